@@ -1,0 +1,1 @@
+"""Runs real Spring Boot on scenarios and records what it does."""

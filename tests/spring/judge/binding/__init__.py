@@ -1,0 +1,1 @@
+"""Which shutdown settings Spring binds, out of many competing sources."""

@@ -1,0 +1,1 @@
+"""How long Spring takes from SIGTERM to exit."""
