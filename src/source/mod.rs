@@ -1,0 +1,16 @@
+//! Files, places in them, and values that know their place.
+
+mod discover;
+mod fact;
+mod kind;
+pub mod paths;
+mod redact;
+mod span;
+mod store;
+
+pub use discover::{Scope, ScopeError, discover};
+pub use fact::{Doubt, Fact, Label, Note, Seconds};
+pub use kind::FileKind;
+pub use redact::{mask_secrets, printable};
+pub use span::{FileId, Locator, Span, Text, UNKNOWN};
+pub use store::{MANIFEST_LIMIT, Position, Store, decode};
