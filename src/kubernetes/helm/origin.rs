@@ -1,0 +1,177 @@
+//! Finds the template line and the values line behind a place in a chart's output.
+//!
+//! Helm keeps no source map, so lines are matched by their keys and values.
+
+use super::chart::Chart;
+use super::{Charts, Rendering};
+use crate::source::{FileId, Span, Store};
+use crate::syntax::range_of;
+use crate::syntax::yaml::outline::{Line, keys_upward, outline};
+
+const SOURCE: &str = "# Source: ";
+
+pub struct Origin {
+    pub template: Span,
+    pub values: Option<Span>,
+    /// The very text that was rendered, where it is written once and can be changed.
+    pub editable: Option<Span>,
+}
+
+impl Chart {
+    /// The chart and the file that Helm calls, say, `shop/charts/orders/templates/app.yaml`.
+    pub(super) fn template(&self, store: &Store, path: &str) -> (&Self, Option<FileId>) {
+        let rest = path.split_once('/').map_or("", |(_, rest)| rest);
+        let Some(inner) = rest.strip_prefix("charts/") else {
+            return (self, store.find_in(store.folder(self.file), rest));
+        };
+        let part = self.local.iter().find(|part| part.names.iter().any(|name| inner.split('/').next() == Some(name)));
+        part.map_or((self, None), |part| part.template(store, inner))
+    }
+}
+
+impl Rendering {
+    /// The document around a place, from its `# Source:` line on.
+    fn document(store: &Store, at: Span) -> &str {
+        let text = store.text(at.file);
+        let start = memchr::memmem::rfind(&text.as_bytes()[..at.start as usize], format!("\n{SOURCE}").as_bytes());
+        let rest = &text[start.map_or(0, |start| start + 1)..];
+        &rest[..memchr::memmem::find(rest.as_bytes(), format!("\n{SOURCE}").as_bytes()).unwrap_or(rest.len())]
+    }
+
+    pub(super) fn source_of(&self, store: &Store, at: Span) -> (&Chart, Option<FileId>) {
+        let first_line = Self::document(store, at).lines().next().unwrap_or("");
+        self.release.chart.template(store, first_line.trim_start_matches(SOURCE))
+    }
+
+    fn origin(&self, store: &Store, at: Span) -> Origin {
+        let (chart, template) = self.source_of(store, at);
+        let document = Self::document(store, at);
+        let lines = outline(document);
+        let offset = at.start as usize - range_of(document, store.text(at.file)).start;
+        let index = lines.partition_point(|line| line.range.start <= offset).checked_sub(1);
+        let fallback = template.map_or(chart.at, |file| store.trimmed(store.line(file, 1)));
+        let Some(index) = index else { return Origin { template: fallback, values: None, editable: None } };
+
+        let family = chart.family().into_iter().flat_map(|member| store.listing(store.folder(member.file)));
+        let (helpers, others): (Vec<_>, Vec<_>) = family.filter(|(path, _)| !path.starts_with("charts/")).partition(|(path, _)| path.starts_with("templates/"));
+        let templates: Vec<FileId> = template.into_iter().chain(helpers.into_iter().filter(|(path, _)| path.contains("/_")).map(|(_, file)| file)).collect();
+        // `.Files.Get` may bring in any other file of the chart.
+        let data = others.into_iter().filter(|(path, _)| path.contains('/') && !path.starts_with("ci/")).map(|(_, file)| file);
+        let values: Vec<FileId> = self.release.values_files(store, chart).into_iter().chain(data).collect();
+
+        let search = Search { store, lines: &lines };
+        let (own, wanted) = (&lines[index], store.slice(at));
+        let narrowed = |found: &Found| found.narrowed(store, wanted, store.slice(at).starts_with(own.key) && !own.key.is_empty());
+        let in_values = search.best(&values, index, |line| line.key == own.key && bare(line.value) == bare(own.value));
+        let in_template = search.best(&templates, index, |line| line.key == own.key && could_give(line.value, own.value));
+        match in_template.filter(|found| in_values.as_ref().is_none_or(|other| found.score.0 >= other.score.0)) {
+            Some(found) if !found.value.contains("{{") || (own.key == wanted && !wanted.is_empty()) => {
+                let (place, exact) = narrowed(&found);
+                Origin { template: place, values: None, editable: exact.then_some(place) }
+            }
+            Some(found) => {
+                let (literal, exact) = narrowed(&found);
+                let value = search.referenced(&values, found.value, own.value);
+                let whole = value.filter(|&value| bare(store.slice(value)) == bare(wanted));
+                Origin { template: if exact && value.is_none() { literal } else { found.value_span }, values: value, editable: whole }
+            }
+            None => {
+                let mut above = std::iter::successors(own.parent, |&up| lines[up].parent);
+                let holder = above.find_map(|up| search.best(&templates, up, |line| line.key == lines[up].key));
+                let (place, exact) = in_values.as_ref().map(narrowed).unzip();
+                Origin { template: holder.map_or(fallback, |found| found.line), values: place, editable: place.filter(|_| exact == Some(true)) }
+            }
+        }
+    }
+}
+
+impl Charts {
+    /// `None` for a place that is not in a chart's output.
+    pub fn origin(&self, store: &Store, at: Span) -> Option<Origin> {
+        let index = self.renderings.binary_search_by_key(&at.file, |rendering| rendering.output).ok()?;
+        Some(self.renderings[index].origin(store, at))
+    }
+
+    /// The template that a place in a chart's output comes from.
+    pub fn template_of(&self, store: &Store, at: Span) -> Option<FileId> {
+        let index = self.renderings.binary_search_by_key(&at.file, |rendering| rendering.output).ok()?;
+        self.renderings[index].source_of(store, at).1
+    }
+}
+
+struct Search<'a> {
+    store: &'a Store,
+    lines: &'a [Line<'a>],
+}
+
+struct Found<'a> {
+    /// Keys in common above it, whether the line before agrees, and whether the value is the same.
+    score: (usize, bool, bool),
+    line: Span,
+    value: &'a str,
+    value_span: Span,
+}
+
+impl Found<'_> {
+    /// The wanted text within the line, if it is there, else the line.
+    fn narrowed(&self, store: &Store, wanted: &str, is_key: bool) -> (Span, bool) {
+        let within = if is_key { self.line } else { self.value_span };
+        let found = [wanted, bare(wanted)].into_iter().find_map(|text| Some((store.slice(within).find(text)?, text.len())));
+        found.map_or((self.line, false), |(start, length)| {
+            let start = within.start as usize + start;
+            (Span::new(within.file, start..start + length), true)
+        })
+    }
+}
+
+impl<'a> Search<'a> {
+    /// The line of these files that best fits a rendered one. Among equals, the first.
+    fn best(&self, files: &[FileId], index: usize, fits: impl Fn(&Line) -> bool) -> Option<Found<'a>> {
+        let (wanted, mut best) = (keys_upward(self.lines, index), None::<Found>);
+        let before = index.checked_sub(1).map(|before| &self.lines[before]);
+        for &file in files {
+            let text = self.store.text(file);
+            let lines = outline(text);
+            for (position, line) in lines.iter().enumerate().filter(|(_, line)| fits(line)) {
+                let shared = keys_upward(&lines, position).iter().zip(&wanted).take_while(|(a, b)| a == b).count();
+                let own_before = lines[..position].iter().rfind(|line| !(line.key.is_empty() && line.value.starts_with("{{")));
+                let follows = own_before.zip(before).is_some_and(|(a, b)| a.key == b.key && could_give(a.value, b.value));
+                let score = (shared, follows, bare(line.value) == bare(self.lines[index].value));
+                if best.as_ref().is_none_or(|best| score > best.score) {
+                    let (line_span, value_span) = (Span::new(file, line.range.clone()), Span::new(file, range_of(line.value, text)));
+                    best = Some(Found { score, line: line_span, value: line.value, value_span });
+                }
+            }
+        }
+        best
+    }
+
+    /// The value that a template expression names and that shows in what it rendered.
+    fn referenced(&self, files: &[FileId], expression: &str, rendered: &str) -> Option<Span> {
+        let names: Vec<&str> = expression.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').collect();
+        let mut best: Option<(usize, Span)> = None;
+        for &file in files {
+            let text = self.store.text(file);
+            let lines = outline(text);
+            for (index, line) in lines.iter().enumerate().filter(|(_, line)| !bare(line.value).is_empty() && rendered.contains(bare(line.value))) {
+                let named = keys_upward(&lines, index).iter().take_while(|key| !key.is_empty() && names.contains(key)).count();
+                if named > best.map_or(0, |(named, _)| named) {
+                    best = Some((named, Span::new(file, range_of(line.value, text))));
+                }
+            }
+        }
+        best.map(|(_, span)| span)
+    }
+}
+
+fn bare(value: &str) -> &str {
+    value.trim_matches(['"', '\''])
+}
+
+/// Whether a template's value could render as this one.
+fn could_give(template: &str, rendered: &str) -> bool {
+    match (template.split_once("{{"), template.rsplit_once("}}")) {
+        (Some((start, _)), Some((_, end))) => rendered.starts_with(start.trim_end()) && rendered.ends_with(end.trim_start()) && (!rendered.is_empty() || template.contains("indent")),
+        _ => bare(template) == bare(rendered),
+    }
+}
