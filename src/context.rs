@@ -2,7 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use crate::source::{FileId, Locator, Span, Store};
+use crate::source::{FileId, Locator, Span, Store, paths};
+use crate::syntax::image_name::ImageName;
 use crate::syntax::{SyntaxError, yaml};
 
 /// What the user has told us that the repository does not. Paths are absolute.
@@ -54,6 +55,11 @@ impl Default for Settings {
             use_helm: true,
         }
     }
+}
+
+/// Whether a pattern from the config matches an image, with or without its tag.
+pub fn names_image(pattern: &str, image: &str) -> bool {
+    [image, ImageName::new(image).written].iter().any(|name| paths::wildcard(pattern, name))
 }
 
 impl Settings {

@@ -88,6 +88,13 @@ impl Flavour {
     }
 }
 
+impl Trace {
+    /// Whether nothing in the script comes after this call.
+    pub fn is_last(&self, call: &Call) -> bool {
+        call.offset.is_some_and(|offset| ends_in(&self.script, offset, true))
+    }
+}
+
 /// Whether the simple command at `offset` is the last thing that a block does.
 fn ends_in(block: &Block, offset: usize, nested: bool) -> bool {
     let last = block.last().filter(|last| !last.background).and_then(|last| last.pipelines.last());

@@ -4,6 +4,7 @@ pub mod dockerfile;
 pub mod duration;
 pub mod image_name;
 pub mod properties;
+pub mod settings;
 pub mod shell;
 pub mod tokens;
 pub mod words;
