@@ -1,8 +1,39 @@
-pub mod build;
-pub mod context;
-pub mod image;
-pub mod kubernetes;
-pub mod link;
-pub mod shell;
+//! Will this rollout drop requests? The command line is the interface; this library may change freely.
+//!
+//! The modules are listed in the order in which data flows, and none uses a later one.
+
 pub mod source;
+
 pub mod syntax;
+
+pub mod context;
+
+pub mod shell;
+
+pub mod kubernetes;
+
+pub mod build;
+
+pub mod image;
+
+pub mod link;
+
+pub mod app;
+
+pub mod budget;
+
+pub mod model;
+
+pub mod rules;
+
+pub mod lint;
+
+pub mod policy;
+
+pub mod fix;
+
+pub mod report;
+
+pub mod verify;
+
+pub mod cli;

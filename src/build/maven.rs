@@ -13,7 +13,8 @@ use crate::syntax::yaml::{Node, Value};
 const CHAIN_LIMIT: usize = 32;
 
 /// Plugins that say something about the app or its image.
-const PLUGINS: [&str; 4] = ["spring-boot-maven-plugin", "jib-maven-plugin", "docker-maven-plugin", "dockerfile-maven-plugin"];
+const PLUGINS: [&str; 4] =
+    ["spring-boot-maven-plugin", "jib-maven-plugin", "docker-maven-plugin", "dockerfile-maven-plugin"];
 
 struct Pom<'a> {
     file: FileId,
@@ -28,42 +29,68 @@ struct Poms<'p, 'a> {
 pub(super) fn modules<'a>(context: &Context<'a>) -> Vec<Module<'a>> {
     let store = context.store;
     let read = |file: FileId| {
-        let root = context.read(file).and_then(|text| xml::parse(text, file).map_err(|error| context.malformed("this pom", &error)).ok());
+        let root = context.read(file).and_then(|text| {
+            xml::parse(text, file).map_err(|error| context.malformed("this pom", &error)).ok()
+        });
         Pom { file, folder: store.folder(file), root: root.unwrap_or_default() }
     };
-    let files = store.of_kind(FileKind::Pom).filter(|&file| !store.path(file).contains("/src/main/resources/"));
+    let files =
+        store.of_kind(FileKind::Pom).filter(|&file| !store.path(file).contains("/src/main/resources/"));
     let all: Vec<Pom> = files.collect::<Vec<_>>().into_par_iter().map(read).collect();
     let mut poms = Poms { by_artifact: FxHashMap::default() };
-    all.iter().for_each(|pom| poms.by_artifact.entry(pom.root["artifactId"].str().unwrap_or("")).or_default().push(pom));
-    all.par_iter().map(|pom| Module { folder: pom.folder, file: pom.file, jvm: Some(poms.effective(pom, 0)) }).collect()
+    all.iter().for_each(|pom| {
+        poms.by_artifact.entry(pom.root["artifactId"].str().unwrap_or("")).or_default().push(pom)
+    });
+    all.par_iter()
+        .map(|pom| Module { folder: pom.folder, file: pom.file, jvm: Some(poms.effective(pom, 0)) })
+        .collect()
 }
 
 impl<'p, 'a> Poms<'p, 'a> {
     /// The nearest pom with these coordinates.
     fn find(&self, from: &Pom, group: &str, artifact: &str) -> Option<&'p Pom<'a>> {
-        let group_of = |pom: &'p Pom| pom.root["groupId"].str().or(pom.root["parent"]["groupId"].str()).unwrap_or("");
+        let group_of =
+            |pom: &'p Pom| pom.root["groupId"].str().or(pom.root["parent"]["groupId"].str()).unwrap_or("");
         let namesakes = self.by_artifact.get(artifact)?.iter().copied().filter(|pom| pom.file != from.file);
-        let same = namesakes.filter(|pom| group_of(pom) == group || group_of(pom).contains('$') || group.contains(['$', UNKNOWN]));
-        same.max_by_key(|pom| (paths::shared_depth(pom.folder, from.folder), std::cmp::Reverse(pom.folder.len())))
+        let same = namesakes.filter(|pom| {
+            group_of(pom) == group || group_of(pom).contains('$') || group.contains(['$', UNKNOWN])
+        });
+        same.max_by_key(|pom| {
+            (paths::shared_depth(pom.folder, from.folder), std::cmp::Reverse(pom.folder.len()))
+        })
     }
 
     fn effective(&self, pom: &'p Pom<'a>, depth: usize) -> Jvm {
-        let parent = |pom: &&'p Pom| self.find(pom, pom.root["parent"]["groupId"].str()?, pom.root["parent"]["artifactId"].str()?);
+        let parent = |pom: &&'p Pom| {
+            self.find(pom, pom.root["parent"]["groupId"].str()?, pom.root["parent"]["artifactId"].str()?)
+        };
         let chain: Vec<&Pom> = std::iter::successors(Some(pom), parent).take(CHAIN_LIMIT).collect();
         let profiles = || chain.iter().flat_map(|pom| children(&pom.root["profiles"]));
         let is_active = |profile: &&Node| profile["activation"]["activeByDefault"].is("true");
         // Nearest first. A pom's active profiles beat the pom itself.
-        let sections: Vec<&Node> = chain.iter().flat_map(|pom| children(&pom.root["profiles"]).filter(is_active).chain([&pom.root])).collect();
+        let sections: Vec<&Node> = chain
+            .iter()
+            .flat_map(|pom| children(&pom.root["profiles"]).filter(is_active).chain([&pom.root]))
+            .collect();
 
         let mut jvm = Jvm { properties: properties(&chain, &sections), ..Jvm::default() };
         jvm.artifact = pom.root["artifactId"].str().unwrap_or("").into();
         jvm.is_aggregate = pom.root["packaging"].is("pom");
-        let outside = chain.last().map(|top| &top.root["parent"]).filter(|parent| parent.is_map()).map(|parent| jvm.dependency(parent));
-        let optional_dependencies = profiles().any(|profile| !is_active(&profile) && profile["dependencies"].is_map());
-        jvm.is_complete = pom.root.is_map() && !optional_dependencies && outside.as_ref().is_none_or(|parent| parent.group == "org.springframework.boot");
+        let outside = chain
+            .last()
+            .map(|top| &top.root["parent"])
+            .filter(|parent| parent.is_map())
+            .map(|parent| jvm.dependency(parent));
+        let optional_dependencies =
+            profiles().any(|profile| !is_active(&profile) && profile["dependencies"].is_map());
+        jvm.is_complete = pom.root.is_map()
+            && !optional_dependencies
+            && outside.as_ref().is_none_or(|parent| parent.group == "org.springframework.boot");
         jvm.boms.extend(outside);
 
-        for node in sections.iter().flat_map(|section| children(&section["dependencyManagement"]["dependencies"])) {
+        for node in
+            sections.iter().flat_map(|section| children(&section["dependencyManagement"]["dependencies"]))
+        {
             let (managed, imported) = (jvm.dependency(node), node["scope"].is("import"));
             match self.find(pom, &managed.group, &managed.artifact).filter(|_| imported && depth < 3) {
                 Some(bom) => jvm.boms.extend(self.effective(bom, depth + 1).boms),
@@ -71,9 +98,14 @@ impl<'p, 'a> Poms<'p, 'a> {
                 None => {}
             }
         }
-        for node in sections.iter().flat_map(|section| children(&section["dependencies"])).filter(|node| !node["scope"].is("test")) {
+        for node in sections
+            .iter()
+            .flat_map(|section| children(&section["dependencies"]))
+            .filter(|node| !node["scope"].is("test"))
+        {
             let mut dependency = jvm.dependency(node);
-            dependency.sibling = self.find(pom, &dependency.group, &dependency.artifact).map(|sibling| sibling.folder.into());
+            dependency.sibling =
+                self.find(pom, &dependency.group, &dependency.artifact).map(|sibling| sibling.folder.into());
             jvm.dependencies.push(dependency);
         }
         // An image is often built under a profile that only the pipeline turns on.
@@ -81,7 +113,8 @@ impl<'p, 'a> Poms<'p, 'a> {
         let used = || builds().flat_map(|build| children(&build["plugins"]));
         for name in PLUGINS {
             let managed = builds().flat_map(|build| children(&build["pluginManagement"]["plugins"]));
-            let nodes: Vec<&Node> = used().chain(managed).filter(|node| node["artifactId"].is(name)).collect();
+            let nodes: Vec<&Node> =
+                used().chain(managed).filter(|node| node["artifactId"].is(name)).collect();
             if used().any(|node| node["artifactId"].is(name)) {
                 jvm.plugins.push(jvm.plugin_from(name, &nodes));
             }
@@ -104,8 +137,12 @@ fn properties(chain: &[&Pom], sections: &[&Node]) -> FxHashMap<CompactString, Te
         ("project.build.finalName", own["build"]["finalName"].text()),
         ("maven.multiModuleProjectDirectory", chain.last().map(|top| Text::new(top.folder, here))),
     ];
-    let written = sections.iter().flat_map(|section| section["properties"].entries()).map(|entry| (entry.key.as_str(), entry.value.text()));
-    for (name, value) in built_in.into_iter().chain(written).filter_map(|(name, value)| Some((name, value?))) {
+    let written = sections
+        .iter()
+        .flat_map(|section| section["properties"].entries())
+        .map(|entry| (entry.key.as_str(), entry.value.text()));
+    for (name, value) in built_in.into_iter().chain(written).filter_map(|(name, value)| Some((name, value?)))
+    {
         properties.entry(name.into()).or_insert(value);
     }
     properties
@@ -116,11 +153,20 @@ impl Jvm {
     pub fn interpolate(&self, text: &Text) -> Text {
         let mut filled = text.clone();
         for _ in 0..CHAIN_LIMIT {
-            let Some((start, length)) = filled.find("${").and_then(|start| Some((start, filled[start..].find('}')?))) else { return filled };
+            let Some((start, length)) =
+                filled.find("${").and_then(|start| Some((start, filled[start..].find('}')?)))
+            else {
+                return filled;
+            };
             let name = &filled[start + 2..start + length];
-            let value = self.properties.get(name).or_else(|| self.properties.get(format!("project.{name}").as_str()));
-            filled.span = value.filter(|_| length + 1 == filled.len()).map_or(filled.span, |value| value.span);
-            filled.value.replace_range(start..=start + length, value.map_or(UNKNOWN.encode_utf8(&mut [0; 4]), Text::as_str));
+            let value =
+                self.properties.get(name).or_else(|| self.properties.get(format!("project.{name}").as_str()));
+            filled.span =
+                value.filter(|_| length + 1 == filled.len()).map_or(filled.span, |value| value.span);
+            filled.value.replace_range(
+                start..=start + length,
+                value.map_or(UNKNOWN.encode_utf8(&mut [0; 4]), Text::as_str),
+            );
         }
         Text::new(UNKNOWN.to_string(), text.span)
     }
@@ -130,7 +176,8 @@ impl Jvm {
     }
 
     fn dependency(&self, node: &Node) -> Dependency {
-        let [group, artifact] = ["groupId", "artifactId"].map(|key| self.filled(&node[key]).unwrap_or_default().value);
+        let [group, artifact] =
+            ["groupId", "artifactId"].map(|key| self.filled(&node[key]).unwrap_or_default().value);
         Dependency {
             group,
             artifact,
@@ -138,7 +185,9 @@ impl Jvm {
             at: node["artifactId"].span,
             sibling: None,
             is_transitive: !node["optional"].is("true") && !node["scope"].is("provided"),
-            exclusions: children(&node["exclusions"]).filter_map(|excluded| excluded["artifactId"].str().map(str::to_owned)).collect(),
+            exclusions: children(&node["exclusions"])
+                .filter_map(|excluded| excluded["artifactId"].str().map(str::to_owned))
+                .collect(),
         }
     }
 
@@ -147,7 +196,9 @@ impl Jvm {
         let mut settings = Node::default();
         for node in nodes {
             let executions = children(&node["executions"]).map(|execution| &execution["configuration"]);
-            std::iter::once(&node["configuration"]).chain(executions).for_each(|configuration| self.inherit(&mut settings, configuration));
+            std::iter::once(&node["configuration"])
+                .chain(executions)
+                .for_each(|configuration| self.inherit(&mut settings, configuration));
         }
         let version = nodes.iter().find_map(|node| self.filled(&node["version"]));
         Plugin { name: name.into(), version, at: nodes[0]["artifactId"].span, settings }
@@ -156,16 +207,28 @@ impl Jvm {
     /// Adds what `own` does not set itself. Repeated elements become a list.
     fn inherit(&self, own: &mut Node, from: &Node) {
         match from.entries() {
-            [] if own.is_null() => *own = self.filled(from).filter(|text| !text.is_empty()).as_ref().map(Node::string).unwrap_or_default(),
+            [] if own.is_null() => {
+                *own = self
+                    .filled(from)
+                    .filter(|text| !text.is_empty())
+                    .as_ref()
+                    .map(Node::string)
+                    .unwrap_or_default()
+            }
             [first, second, ..] if first.key.value == second.key.value && own.is_null() => {
                 let item = |node| {
                     let mut item = Node::default();
                     self.inherit(&mut item, node);
                     item
                 };
-                *own = Node { span: from.span, value: Value::List(children(from).map(item).collect::<Vec<_>>().into()) };
+                *own = Node {
+                    span: from.span,
+                    value: Value::List(children(from).map(item).collect::<Vec<_>>().into()),
+                };
             }
-            entries if own.is_null() || own.is_map() => entries.iter().for_each(|entry| self.inherit(own.slot(&entry.key, entry.key.span), &entry.value)),
+            entries if own.is_null() || own.is_map() => entries
+                .iter()
+                .for_each(|entry| self.inherit(own.slot(&entry.key, entry.key.span), &entry.value)),
             _ => {}
         }
     }

@@ -26,7 +26,11 @@ impl<'a> Modules<'a> {
         let store = context.store;
         let (mut all, gradle) = rayon::join(|| maven::modules(context), || gradle::modules(context));
         all.extend(gradle);
-        all.extend(store.of_kind(FileKind::OtherBuild).map(|file| Module { folder: store.folder(file), file, jvm: None }));
+        all.extend(store.of_kind(FileKind::OtherBuild).map(|file| Module {
+            folder: store.folder(file),
+            file,
+            jvm: None,
+        }));
         // Config with no build file beside it still belongs to a module.
         let bare = store.of_kind(FileKind::AppConfig).filter_map(|file| {
             let folder = store.path(file).rsplit_once("/src/main/resources/")?.0;
@@ -55,8 +59,12 @@ impl<'a> Modules<'a> {
         let mut next = 0;
         while let Some(jvm) = classpath.modules.get(next).map(|module| module.jvm.as_ref()) {
             classpath.is_complete &= jvm.is_some_and(|jvm| jvm.is_complete);
-            let passed_on = |dependency: &&Dependency| next == 0 || (dependency.is_transitive && !excluded.contains(&dependency.artifact.as_str()));
-            for dependency in jvm.iter().flat_map(|jvm| &jvm.dependencies).filter(passed_on).collect::<Vec<_>>() {
+            let passed_on = |dependency: &&Dependency| {
+                next == 0 || (dependency.is_transitive && !excluded.contains(&dependency.artifact.as_str()))
+            };
+            for dependency in
+                jvm.iter().flat_map(|jvm| &jvm.dependencies).filter(passed_on).collect::<Vec<_>>()
+            {
                 excluded.extend(dependency.exclusions.iter().map(String::as_str));
                 match dependency.sibling.as_deref().and_then(|folder| self.at(folder)) {
                     Some(sibling) => classpath.modules.extend(seen.insert(sibling.folder).then_some(sibling)),
@@ -80,7 +88,10 @@ pub struct Classpath<'m> {
 impl<'m> Classpath<'m> {
     /// The first dependency whose artifact matches one of these wildcard patterns.
     pub fn find(&self, patterns: &[&str]) -> Option<&'m Dependency> {
-        self.dependencies.iter().copied().find(|dependency| patterns.iter().any(|pattern| paths::wildcard(pattern, &dependency.artifact)))
+        self.dependencies
+            .iter()
+            .copied()
+            .find(|dependency| patterns.iter().any(|pattern| paths::wildcard(pattern, &dependency.artifact)))
     }
 
     pub fn has(&self, patterns: &[&str]) -> bool {
@@ -88,7 +99,9 @@ impl<'m> Classpath<'m> {
     }
 
     pub fn excludes(&self, artifact: &str) -> bool {
-        self.dependencies.iter().any(|dependency| dependency.exclusions.iter().any(|excluded| excluded == artifact))
+        self.dependencies
+            .iter()
+            .any(|dependency| dependency.exclusions.iter().any(|excluded| excluded == artifact))
     }
 
     /// The version of a library: its own, or that of the BOM that manages it.

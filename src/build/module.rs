@@ -65,7 +65,8 @@ impl Jvm {
 
     /// The version that decides the classpath: a parent's or BOM's, else a starter's, else the plugin's.
     pub fn boot_version(&self) -> Option<(Version, Span)> {
-        let of_boot = self.boms.iter().chain(&self.dependencies).filter(|own| own.group == "org.springframework.boot");
+        let of_boot =
+            self.boms.iter().chain(&self.dependencies).filter(|own| own.group == "org.springframework.boot");
         let plugin = self.plugin(&Self::BOOT_PLUGINS).and_then(|plugin| plugin.version.as_ref());
         let mut texts = of_boot.filter_map(|own| own.version.as_ref()).chain(plugin);
         texts.find_map(|text| Some((Version::parse(text)?, text.span)))

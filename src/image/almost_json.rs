@@ -13,7 +13,8 @@ pub struct AlmostJson {
 pub(super) fn find(text: &Text) -> Option<AlmostJson> {
     const CURLY: [char; 4] = ['“', '”', '‘', '’'];
     let inner = text.strip_prefix('[')?;
-    let is_test = inner.starts_with('[') || (inner.starts_with(' ') && [" ] &&", " ] ||", " ];"].iter().any(|end| inner.contains(end)));
+    let is_test = inner.starts_with('[')
+        || (inner.starts_with(' ') && [" ] &&", " ] ||", " ];"].iter().any(|end| inner.contains(end)));
     if is_test {
         return None;
     }
@@ -25,8 +26,13 @@ pub(super) fn find(text: &Text) -> Option<AlmostJson> {
         () if items.trim_end().ends_with(',') => "it ends with a comma",
         () => "it is not a JSON array of strings",
     };
-    let repaired = quoted_words(&items.replace(['“', '”'], "\"").replace(['‘', '’'], "'")).filter(|_| after.trim().is_empty());
-    Some(AlmostJson { at: text.span, flaw, repaired: repaired.map(|words| format!("[{}]", words.join(", "))) })
+    let repaired = quoted_words(&items.replace(['“', '”'], "\"").replace(['‘', '’'], "'"))
+        .filter(|_| after.trim().is_empty());
+    Some(AlmostJson {
+        at: text.span,
+        flaw,
+        repaired: repaired.map(|words| format!("[{}]", words.join(", "))),
+    })
 }
 
 /// Each item as a JSON string, if every item is plainly one word.
@@ -37,9 +43,12 @@ fn quoted_words(mut items: &str) -> Option<Vec<String>> {
         let (word, rest) = match items.chars().next() {
             None => return Some(words).filter(|words| !words.is_empty()),
             Some(quote @ ('"' | '\'')) => items[1..].split_once(quote)?,
-            Some(_) => Some(items.split_once(',').unwrap_or((items.trim_end(), ""))).filter(|(word, _)| !word.contains([' ', '"', '\'']))?,
+            Some(_) => Some(items.split_once(',').unwrap_or((items.trim_end(), "")))
+                .filter(|(word, _)| !word.contains([' ', '"', '\'']))?,
         };
-        if word.contains('\\') || !(rest.is_empty() || rest.starts_with([' ', '\t', ','])) && items.starts_with(['"', '\'']) {
+        if word.contains('\\')
+            || !(rest.is_empty() || rest.starts_with([' ', '\t', ','])) && items.starts_with(['"', '\''])
+        {
             return None;
         }
         words.push(serde_json::Value::from(word).to_string());

@@ -10,9 +10,9 @@ use crate::build::recipes::DockerBuild;
 use crate::context::Context;
 use crate::shell::signal_name;
 use crate::source::{Fact, Label, Text, UNKNOWN, paths};
+use crate::syntax::SyntaxError;
 use crate::syntax::dockerfile::{self, Instruction};
 use crate::syntax::words::{self, Variable};
-use crate::syntax::SyntaxError;
 
 const STAGE_LIMIT: usize = 255;
 
@@ -39,18 +39,31 @@ impl Image {
     pub fn from_dockerfile(context: &Context, recipe: &DockerBuild) -> Option<Self> {
         let (store, text) = (context.store, context.read(recipe.file)?);
         let is_template = text.contains("{{") || text.contains("{%") || text.contains("<%");
-        let complain = |error: SyntaxError| (!is_template).then(|| context.malformed("this Dockerfile", &error));
+        let complain =
+            |error: SyntaxError| (!is_template).then(|| context.malformed("this Dockerfile", &error));
         let instructions = dockerfile::parse(text, recipe.file).map_err(complain).ok()?;
-        let guesses = paths::ancestors(store.folder(recipe.file)).take_while(|folder| store.is_inside_roots(folder)).map(str::to_owned);
+        let guesses = paths::ancestors(store.folder(recipe.file))
+            .take_while(|folder| store.is_inside_roots(folder))
+            .map(str::to_owned);
         let roots = recipe.context.clone().into_iter().chain(guesses).collect();
         let mut build = Build { context, recipe, roots, global: FxHashMap::default(), done: Vec::new() };
 
         let mut current: Option<Stage> = None;
         for instruction in &instructions {
             match (&mut current, instruction.keyword) {
-                (Some(stage), "FROM") if recipe.target.as_ref().is_some_and(|target| target.eq_ignore_ascii_case(&stage.name)) => break,
+                (Some(stage), "FROM")
+                    if recipe
+                        .target
+                        .as_ref()
+                        .is_some_and(|target| target.eq_ignore_ascii_case(&stage.name)) =>
+                {
+                    break;
+                }
                 (_, "FROM") if build.done.len() >= STAGE_LIMIT => {
-                    complain(SyntaxError::new(instruction.span, format!("it has more than the limit of {STAGE_LIMIT} stages")));
+                    complain(SyntaxError::new(
+                        instruction.span,
+                        format!("it has more than the limit of {STAGE_LIMIT} stages"),
+                    ));
                     return None;
                 }
                 (_, "FROM") => {
@@ -84,9 +97,15 @@ impl Stage {
 
 impl Build<'_> {
     /// The `NAME=value` words of an ARG or ENV.
-    fn assignments(&self, instruction: &Instruction, lookup: &dyn Fn(&str) -> Variable) -> Vec<(Text, Option<Text>)> {
+    fn assignments(
+        &self,
+        instruction: &Instruction,
+        lookup: &dyn Fn(&str) -> Variable,
+    ) -> Vec<(Text, Option<Text>)> {
         let (text, locator) = (&instruction.arguments, self.context.store.locator(&instruction.arguments));
-        let value = |range: std::ops::Range<usize>| Text::new(words::expand(&text[range.clone()], &lookup), locator.span(range));
+        let value = |range: std::ops::Range<usize>| {
+            Text::new(words::expand(&text[range.clone()], &lookup), locator.span(range))
+        };
         match &words::split(text)[..] {
             [name, first, ..] if instruction.keyword == "ENV" && !text[name.clone()].contains('=') => {
                 vec![(locator.text(text, name.clone()), Some(value(first.start..text.len())))]
@@ -102,7 +121,12 @@ impl Build<'_> {
 
     fn arguments(&self, instruction: &Instruction, lookup: &dyn Fn(&str) -> Variable) -> Vec<(String, Text)> {
         let resolve = |(name, default): (Text, Option<Text>)| {
-            let given = self.recipe.arguments.iter().rfind(|(own, _)| own == name.as_str()).map(|(_, value)| Text::new(value.as_str(), name.span));
+            let given = self
+                .recipe
+                .arguments
+                .iter()
+                .rfind(|(own, _)| own == name.as_str())
+                .map(|(_, value)| Text::new(value.as_str(), name.span));
             Some((name.to_string(), given.or(default).or_else(|| self.global.get(name.as_str()).cloned())?))
         };
         self.assignments(instruction, lookup).into_iter().filter_map(resolve).collect()
@@ -117,14 +141,21 @@ impl Build<'_> {
         let text = &from.arguments;
         let mut words = words::split(text).into_iter().filter(|word| !text[word.clone()].starts_with("--"));
         let written = self.context.store.locator(text).text(text, words.next().unwrap_or(0..0));
-        let base = Text::new(words::expand(&written, &|name: &str| variable(self.global.get(name))), written.span);
+        let base =
+            Text::new(words::expand(&written, &|name: &str| variable(self.global.get(name))), written.span);
         let name = words.nth(1).map_or("", |name| &text[name]).to_owned();
         if let Some(parent) = self.stage(&base).filter(|_| !base.is_empty()) {
             return Stage { name, owns_command: false, ..parent.clone() };
         }
-        let argument = self.global.iter().filter(|(name, _)| written.contains(name.as_str())).map(|(_, value)| value.span).min();
+        let argument = self
+            .global
+            .iter()
+            .filter(|(name, _)| written.contains(name.as_str()))
+            .map(|(_, value)| value.span)
+            .min();
         let base_reason = argument.map(|at| Label::new(at, "the base comes from this argument"));
-        let image = Image { is_fully_known: true, base_reason, ..Image::of(Base::new(base, self.context.settings)) };
+        let image =
+            Image { is_fully_known: true, base_reason, ..Image::of(Base::new(base, self.context.settings)) };
         Stage { name, image, shell: None, arguments: FxHashMap::default(), owns_command: false }
     }
 
@@ -146,32 +177,50 @@ impl Build<'_> {
             "SHELL" => stage.shell = exec_form(),
             "STOPSIGNAL" => {
                 stage.image.stop_signal = match stage.expand(text) {
-                    signal if signal.contains(UNKNOWN) => Fact::unknown("it comes from a build argument", Some(text.span)),
+                    signal if signal.contains(UNKNOWN) => {
+                        Fact::unknown("it comes from a build argument", Some(text.span))
+                    }
                     signal => Fact::stated(signal_name(&signal), text.span),
                 };
             }
             "CMD" | "ENTRYPOINT" => {
-                let argv = exec_form().map(|argv| argv.into_iter().skip_while(|word| word.is_empty()).collect()).unwrap_or_else(|| {
-                    stage.image.almost_json.extend(almost_json::find(text));
-                    let default = || ["/bin/sh", "-c"].map(|word| Text::new(word, instruction.span)).to_vec();
-                    [stage.shell.clone().unwrap_or_else(default), vec![text.clone()]].concat()
-                });
+                let argv = exec_form()
+                    .map(|argv| argv.into_iter().skip_while(|word| word.is_empty()).collect())
+                    .unwrap_or_else(|| {
+                        stage.image.almost_json.extend(almost_json::find(text));
+                        let default =
+                            || ["/bin/sh", "-c"].map(|word| Text::new(word, instruction.span)).to_vec();
+                        [stage.shell.clone().unwrap_or_else(default), vec![text.clone()]].concat()
+                    });
                 if instruction.keyword == "CMD" {
                     (stage.image.command, stage.owns_command) = (Some(argv), true);
                 } else {
                     stage.image.entrypoint = Some(argv);
-                    stage.image.command = stage.image.command.take().filter(|_| stage.owns_command).or(Some(Vec::new()));
+                    stage.image.command =
+                        stage.image.command.take().filter(|_| stage.owns_command).or(Some(Vec::new()));
                 }
             }
             "COPY" | "ADD" => self.copy(stage, instruction),
             "RUN" => {
                 let bodies = instruction.heredocs.iter().map(|(_, body)| body.as_str());
-                stage.image.layers.push(Layer::Run(std::iter::once(text.as_str()).chain(bodies).collect::<Vec<_>>().join("\n").into()));
+                stage.image.layers.push(Layer::Run(
+                    std::iter::once(text.as_str()).chain(bodies).collect::<Vec<_>>().join("\n").into(),
+                ));
                 // `RUN cat <<EOF > /start.sh`
-                let target = text.split_once('>').filter(|(_, rest)| !rest.starts_with('>')).and_then(|(_, rest)| rest.split_whitespace().next());
-                if let (Some(target), [(_, body)], true) = (target, &instruction.heredocs[..], text.contains("cat ")) {
+                let target = text
+                    .split_once('>')
+                    .filter(|(_, rest)| !rest.starts_with('>'))
+                    .and_then(|(_, rest)| rest.split_whitespace().next());
+                if let (Some(target), [(_, body)], true) =
+                    (target, &instruction.heredocs[..], text.contains("cat "))
+                {
                     let to = paths::join(&stage.image.directory, &stage.expand(target));
-                    stage.image.layers.push(Layer::Copy { from: paths::name(&to).into(), to, into_folder: false, origin: inline(body, text) });
+                    stage.image.layers.push(Layer::Copy {
+                        from: paths::name(&to).into(),
+                        to,
+                        into_folder: false,
+                        origin: inline(body, text),
+                    });
                 }
             }
             _ => {}
@@ -183,9 +232,14 @@ impl Build<'_> {
         let ranges = words::split(text);
         let flags = ranges.iter().take_while(|word| text[(*word).clone()].starts_with("--")).count();
         let rest = ranges.get(flags).map_or("", |first| &text[first.start..]);
-        let listed = serde_json::from_str::<Vec<String>>(rest).ok().unwrap_or_else(|| ranges[flags..].iter().map(|word| text[word.clone()].into()).collect());
+        let listed = serde_json::from_str::<Vec<String>>(rest)
+            .ok()
+            .unwrap_or_else(|| ranges[flags..].iter().map(|word| text[word.clone()].into()).collect());
         let Some((target, sources)) = listed.split_last() else { return };
-        let other = ranges[..flags].iter().find_map(|flag| text[flag.clone()].strip_prefix("--from=")).map(|name| stage.expand(name));
+        let other = ranges[..flags]
+            .iter()
+            .find_map(|flag| text[flag.clone()].strip_prefix("--from="))
+            .map(|name| stage.expand(name));
         let target = stage.expand(target);
         let into_folder = target.ends_with(['/', '.']) || sources.len() > 1;
         let to = paths::join(&stage.image.directory, &target);
@@ -193,8 +247,16 @@ impl Build<'_> {
         for source in sources {
             let (from, origin) = match (source.starts_with("<<").then(|| heredocs.next()).flatten(), &other) {
                 (Some((name, body)), _) => (name.clone(), inline(body, text)),
-                (None, Some(name)) => (stage.expand(source), self.stage(name).map_or(Origin::Elsewhere, |other| Origin::Stage(other.image.layers.as_slice().into()))),
-                (None, None) if instruction.keyword == "ADD" && [".tar", ".tgz", "://"].iter().any(|mark| source.contains(mark)) => {
+                (None, Some(name)) => (
+                    stage.expand(source),
+                    self.stage(name).map_or(Origin::Elsewhere, |other| {
+                        Origin::Stage(other.image.layers.as_slice().into())
+                    }),
+                ),
+                (None, None)
+                    if instruction.keyword == "ADD"
+                        && [".tar", ".tgz", "://"].iter().any(|mark| source.contains(mark)) =>
+                {
                     (stage.expand(source), Origin::Elsewhere)
                 }
                 (None, None) => (stage.expand(source), Origin::Context(self.roots.clone())),
@@ -206,6 +268,7 @@ impl Build<'_> {
 
 /// An unquoted heredoc is expanded at build time, so its script escapes what is meant for later.
 fn inline(body: &Text, instruction: &str) -> Origin {
-    let is_quoted = ["<<\"", "<<'", "<<-\"", "<<-'", "<< '", "<< \""].iter().any(|mark| instruction.contains(mark));
+    let is_quoted =
+        ["<<\"", "<<'", "<<-\"", "<<-'", "<< '", "<< \""].iter().any(|mark| instruction.contains(mark));
     Origin::Inline(if is_quoted { body.clone() } else { Text::new(body.replace("\\$", "$"), body.span) })
 }

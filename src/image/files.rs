@@ -49,12 +49,23 @@ impl<'a> Files<'a> {
         if program.contains('/') {
             return vec![paths::join(directory, program)];
         }
-        let own = self.image.environment.value("PATH").map_or("", Text::as_str).split(':').filter(|folder| folder.starts_with('/'));
+        let own = self
+            .image
+            .environment
+            .value("PATH")
+            .map_or("", Text::as_str)
+            .split(':')
+            .filter(|folder| folder.starts_with('/'));
         own.chain(DEFAULT_PATH.split(':')).map(|folder| paths::join(folder, program)).collect()
     }
 
     fn find(&self, path: &str) -> Option<Found> {
-        let Some(mount) = self.mounts.iter().filter(|mount| paths::is_within(path, &mount.path)).max_by_key(|mount| mount.path.len()) else {
+        let Some(mount) = self
+            .mounts
+            .iter()
+            .filter(|mount| paths::is_within(path, &mount.path))
+            .max_by_key(|mount| mount.path.len())
+        else {
             return in_layers(self.store, &self.image.layers, path, 0);
         };
         let file = mount.files.iter().flatten().find(|(own, _)| own == path).map(|(_, text)| text);
@@ -76,32 +87,47 @@ impl<'a> Files<'a> {
         if base.has(program) == Some(true) || program.contains(UNKNOWN) {
             return base.has(program);
         }
-        let found: Vec<Found> = self.candidates(program, directory).iter().filter_map(|path| self.find(path)).collect();
+        let found: Vec<Found> =
+            self.candidates(program, directory).iter().filter_map(|path| self.find(path)).collect();
         if !found.is_empty() {
             return found.iter().any(|found| !matches!(found, Found::Perhaps)).then_some(true);
         }
-        let runs_any = |marks: &[&str]| self.runs().any(|command| marks.iter().any(|mark| command.contains(mark)));
-        if self.runs().any(|command| command.split(|c: char| c.is_whitespace() || c == '/' || c == '=').any(|word| word == name)) {
+        let runs_any =
+            |marks: &[&str]| self.runs().any(|command| marks.iter().any(|mark| command.contains(mark)));
+        if self.runs().any(|command| {
+            command.split(|c: char| c.is_whitespace() || c == '/' || c == '=').any(|word| word == name)
+        }) {
             return runs_any(&INSTALLERS).then_some(true);
         }
-        if base.has(program) == Some(false) || (base.is_bare() && matches!(Program::of(name), Program::Utility | Program::Idle)) {
+        if base.has(program) == Some(false)
+            || (base.is_bare() && matches!(Program::of(name), Program::Utility | Program::Idle))
+        {
             return (!runs_any(&INSTALLERS) && !runs_any(&[".sh", "busybox"])).then_some(false);
         }
         // A script that is neither the base's own nor brought in by any line of the build.
         let path = paths::join(directory, program);
-        let may_be_inherited = ["/opt/", "/etc/", "/usr/local/tomcat/", "/deployments/"].iter().any(|folder| path.starts_with(folder)) || name.contains("entrypoint");
+        let may_be_inherited = ["/opt/", "/etc/", "/usr/local/tomcat/", "/deployments/"]
+            .iter()
+            .any(|folder| path.starts_with(folder))
+            || name.contains("entrypoint");
         let is_ours = program.contains('/') && name.ends_with(".sh") && !may_be_inherited;
         (is_ours && self.image.is_fully_known && base.is_known() && !runs_any(&UNPACKERS)).then_some(false)
     }
 
     fn runs(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.image.layers.iter().filter_map(|layer| if let Layer::Run(command) = layer { Some(&**command) } else { None })
+        self.image
+            .layers
+            .iter()
+            .filter_map(|layer| if let Layer::Run(command) = layer { Some(&**command) } else { None })
     }
 
     /// The shell that a name such as `/bin/sh` starts here.
     pub fn shell(&self, program: &str) -> Flavour {
         let name = paths::name(program);
-        let relinks = |command: &str| command.contains("dpkg-reconfigure dash") || (command.contains("ln ") && command.contains("bin/sh"));
+        let relinks = |command: &str| {
+            command.contains("dpkg-reconfigure dash")
+                || (command.contains("ln ") && command.contains("bin/sh"))
+        };
         if name == "sh" && self.runs().any(relinks) { Flavour::Unknown } else { self.image.base.shell(name) }
     }
 }
@@ -112,7 +138,8 @@ impl Machine for Files<'_> {
     }
 
     fn lacks(&self, program: &str, directory: &str) -> bool {
-        !matches!(program, "kill" | "trap" | "wait" | "exit" | "time") && self.has(program, directory) == Some(false)
+        !matches!(program, "kill" | "trap" | "wait" | "exit" | "time")
+            && self.has(program, directory) == Some(false)
     }
 }
 
@@ -125,17 +152,31 @@ fn in_layers(store: &Store, layers: &[Layer], path: &str, depth: usize) -> Optio
             doubtful = Some(Found::Perhaps);
         }
         let Some(inner) = paths::below(path, to) else { continue };
-        let is_that_file = if inner.is_empty() { !into_folder } else { paths::wildcard(paths::name(from), inner) && !inner.contains('/') };
+        let is_that_file = if inner.is_empty() {
+            !into_folder
+        } else {
+            paths::wildcard(paths::name(from), inner) && !inner.contains('/')
+        };
         // The source is either the file itself, or a folder that holds it.
-        let as_file = is_that_file.then(|| if inner.is_empty() { from.clone() } else { format!("{}/{inner}", paths::parent(from)) });
+        let as_file = is_that_file.then(|| {
+            if inner.is_empty() { from.clone() } else { format!("{}/{inner}", paths::parent(from)) }
+        });
         let in_folder = (!inner.is_empty()).then(|| format!("{}/{inner}", from.trim_end_matches('*')));
         let fetch = |source: String| match origin {
             Origin::Inline(text) => is_that_file.then(|| Found::Text(text.clone())),
-            Origin::Context(roots) => roots.iter().find_map(|root| store.find_in(root, source.trim_start_matches('/'))).map(|file| {
-                store.read(file).ok().filter(|text| !text.contains('\0')).map_or(Found::Unreadable, |_| Found::Text(store.whole(file)))
-            }),
+            Origin::Context(roots) => roots
+                .iter()
+                .find_map(|root| store.find_in(root, source.trim_start_matches('/')))
+                .map(|file| {
+                    store
+                        .read(file)
+                        .ok()
+                        .filter(|text| !text.contains('\0'))
+                        .map_or(Found::Unreadable, |_| Found::Text(store.whole(file)))
+                }),
             Origin::Stage(layers) if depth < STAGE_DEPTH_LIMIT => {
-                in_layers(store, layers, &paths::join("/", &source), depth + 1).filter(|found| !matches!(found, Found::Perhaps))
+                in_layers(store, layers, &paths::join("/", &source), depth + 1)
+                    .filter(|found| !matches!(found, Found::Perhaps))
             }
             _ => None,
         };
@@ -158,9 +199,21 @@ fn may_be_a_folder_with(store: &Store, from: &str, origin: &Origin, path: &str) 
     match origin {
         Origin::Inline(_) => false,
         Origin::Elsewhere => true,
-        _ if [".jar", ".war", ".sh", ".crt", ".yml", ".yaml", ".json"].iter().any(|extension| name.ends_with(extension)) => false,
+        _ if [".jar", ".war", ".sh", ".crt", ".yml", ".yaml", ".json"]
+            .iter()
+            .any(|extension| name.ends_with(extension)) =>
+        {
+            false
+        }
         // A checkout is seen whole, and nobody generates system tools into one.
-        Origin::Context(roots) => !is_system_path && !roots.iter().any(|root| store.find_in(root, from).is_some()),
-        Origin::Stage(_) => !is_system_path || ["", "bin", "usr", "rootfs", "out", "sbin"].iter().any(|folder| name.starts_with(folder) && (name.is_empty() || !folder.is_empty())),
+        Origin::Context(roots) => {
+            !is_system_path && !roots.iter().any(|root| store.find_in(root, from).is_some())
+        }
+        Origin::Stage(_) => {
+            !is_system_path
+                || ["", "bin", "usr", "rootfs", "out", "sbin"]
+                    .iter()
+                    .any(|folder| name.starts_with(folder) && (name.is_empty() || !folder.is_empty()))
+        }
     }
 }

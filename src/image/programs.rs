@@ -11,9 +11,15 @@ pub enum Program {
     /// Runs servers and one-off scripts alike.
     Interpreter,
     /// Runs its operands after `skip` of its own, and passes signals on.
-    Wrapper { with_value: &'static [&'static str], skip: usize },
+    Wrapper {
+        with_value: &'static [&'static str],
+        skip: usize,
+    },
     /// Stays as the parent and forwards signals: to the whole process group if `group`, until `flag` turns that round.
-    Init { group: bool, flags: &'static [&'static str] },
+    Init {
+        group: bool,
+        flags: &'static [&'static str],
+    },
     /// Stays as the parent and forwards nothing.
     Deaf,
     SwitchUser,
@@ -71,8 +77,12 @@ const DRAIN_SIGNALS: [(&str, &[&str]); 5] = [
     ("httpd httpd-foreground apache2 apache2-foreground", &["WINCH"]),
 ];
 
-static BY_NAME: std::sync::LazyLock<rustc_hash::FxHashMap<&str, Program>> =
-    std::sync::LazyLock::new(|| PROGRAMS.iter().flat_map(|(names, program)| names.split_whitespace().map(|name| (name, *program))).collect());
+static BY_NAME: std::sync::LazyLock<rustc_hash::FxHashMap<&str, Program>> = std::sync::LazyLock::new(|| {
+    PROGRAMS
+        .iter()
+        .flat_map(|(names, program)| names.split_whitespace().map(|name| (name, *program)))
+        .collect()
+});
 
 impl Program {
     /// A version suffix, as in `python3.12`, is ignored.
@@ -83,5 +93,8 @@ impl Program {
 }
 
 pub fn drains_on(name: &str) -> Option<&'static [&'static str]> {
-    DRAIN_SIGNALS.iter().find(|(names, _)| names.split(' ').any(|own| own == name)).map(|(_, signals)| *signals)
+    DRAIN_SIGNALS
+        .iter()
+        .find(|(names, _)| names.split(' ').any(|own| own == name))
+        .map(|(_, signals)| *signals)
 }

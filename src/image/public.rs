@@ -32,7 +32,11 @@ fn listed(list: &str, name: &str) -> bool {
 pub fn is_data_store(image: &str) -> bool {
     let name = ImageName::new(image);
     // Red Hat's images carry the version in their name, as in `postgresql-15`.
-    let bare = name.last_name().split_once('-').filter(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit())).map(|(bare, _)| bare);
+    let bare = name
+        .last_name()
+        .split_once('-')
+        .filter(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()))
+        .map(|(bare, _)| bare);
     listed(DATA_STORES, bare.unwrap_or(name.last_name())) || name.written.contains("mssql")
 }
 

@@ -51,20 +51,33 @@ impl Variant {
         let store = context.store;
         let (mut variants, claimed) = kustomize::variants(context);
         let is_plain = |file: &FileId| !claimed.contains(file) && !charts.owns(store.path(*file));
-        let files: Vec<FileId> = store.of_kind(FileKind::Data).chain(store.of_kind(FileKind::AppConfig).filter(|&file| {
-            // `application.yaml` is also a common name for a manifest.
-            !store.path(file).contains("/src/main/") && !store.name(file).ends_with(".properties")
-        })).filter(is_plain).collect();
-        let objects = files.par_iter().flat_map_iter(|&file| manifest::objects(context, file, Reading::Loose)).collect();
+        let files: Vec<FileId> = store
+            .of_kind(FileKind::Data)
+            .chain(store.of_kind(FileKind::AppConfig).filter(|&file| {
+                // `application.yaml` is also a common name for a manifest.
+                !store.path(file).contains("/src/main/") && !store.name(file).ends_with(".properties")
+            }))
+            .filter(is_plain)
+            .collect();
+        let objects = files
+            .par_iter()
+            .flat_map_iter(|&file| manifest::objects(context, file, Reading::Loose))
+            .collect();
         variants.insert(0, Self { name: None, home: None, is_overlay: false, objects });
         variants.extend(charts.variants(context));
 
         let piped = stdin.map(|file| manifest::objects(context, file, Reading::Rendered)).unwrap_or_default();
         if !piped.is_empty() {
             let mut by_name = FxHashMap::<_, Vec<&Object>>::default();
-            piped.iter().for_each(|object| by_name.entry((object.kind(), object.name())).or_default().push(object));
+            piped
+                .iter()
+                .for_each(|object| by_name.entry((object.kind(), object.name())).or_default().push(object));
             for variant in &mut variants {
-                variant.objects.retain(|old| !by_name.get(&(old.kind(), old.name())).is_some_and(|new| new.iter().any(|new| new.shares_namespace(old))));
+                variant.objects.retain(|old| {
+                    !by_name
+                        .get(&(old.kind(), old.name()))
+                        .is_some_and(|new| new.iter().any(|new| new.shares_namespace(old)))
+                });
             }
         }
         variants[0].objects.extend(piped);
@@ -80,13 +93,20 @@ impl<'a> Cluster<'a> {
             *label_uses.entry((entry.key.as_str(), entry.value.str())).or_default() += 1;
         }
         for placed @ Placed { variant, object } in cluster.objects() {
-            let shared = (!variants[variant].is_overlay && matches!(object.kind(), "ConfigMap" | "Secret" | "Namespace")).then_some(None);
+            let shared = (!variants[variant].is_overlay
+                && matches!(object.kind(), "ConfigMap" | "Secret" | "Namespace"))
+            .then_some(None);
             let scopes = || shared.into_iter().chain([Some(variant)]);
-            let named = object.names().flat_map(|name| scopes().map(move |scope| Key::Named(scope, object.kind(), name)));
+            let named = object
+                .names()
+                .flat_map(|name| scopes().map(move |scope| Key::Named(scope, object.kind(), name)));
             let referring = routing::referents(object).into_iter().map(|name| Key::RefersTo(variant, name));
             // The rarest label keeps each list short, however many Services share the others.
-            let labels = routing::selector(object).iter().map(|entry| (entry.key.as_str(), entry.value.str()));
-            let rarest = labels.min_by_key(|label| label_uses[label]).map(|(key, value)| Key::Selects(variant, key, value.unwrap_or("")));
+            let labels =
+                routing::selector(object).iter().map(|entry| (entry.key.as_str(), entry.value.str()));
+            let rarest = labels
+                .min_by_key(|label| label_uses[label])
+                .map(|(key, value)| Key::Selects(variant, key, value.unwrap_or("")));
             for key in named.chain(referring).chain(rarest) {
                 let list = cluster.index.entry(FxBuildHasher.hash_one(key)).or_default();
                 if list.last().is_none_or(|last| !std::ptr::eq(last.object, object)) {
@@ -102,7 +122,11 @@ impl<'a> Cluster<'a> {
         variants.flat_map(|(variant, all)| all.objects.iter().map(move |object| Placed { variant, object }))
     }
 
-    pub(super) fn lookup(&self, key: Key, from: Placed<'a>) -> impl Iterator<Item = &'a Object> + use<'a, '_> {
+    pub(super) fn lookup(
+        &self,
+        key: Key,
+        from: Placed<'a>,
+    ) -> impl Iterator<Item = &'a Object> + use<'a, '_> {
         let found = self.index.get(&FxBuildHasher.hash_one(key)).into_iter().flatten();
         found.map(|placed| placed.object).filter(move |object| object.shares_namespace(from.object))
     }
@@ -113,19 +137,30 @@ impl<'a> Cluster<'a> {
         paths::best_by(objects, |object| {
             let place = object.shaped_by.first().copied().unwrap_or(object.at.file);
             let together = object.at.file == from.object.at.file;
-            (object.affixes == from.object.affixes, together, paths::shared_depth(self.store.path(place), here), object.namespace() == from.object.namespace())
+            (
+                object.affixes == from.object.affixes,
+                together,
+                paths::shared_depth(self.store.path(place), here),
+                object.namespace() == from.object.namespace(),
+            )
         })
     }
 
     pub(super) fn home_of(&self, placed: Placed) -> &'a str {
-        self.variants[placed.variant].home.as_deref().unwrap_or_else(|| self.store.folder(placed.object.at.file))
+        self.variants[placed.variant]
+            .home
+            .as_deref()
+            .unwrap_or_else(|| self.store.folder(placed.object.at.file))
     }
 
     /// The objects that a name may mean: more than one if nothing decides between them.
     pub fn find(&self, from: Placed<'a>, kind: &str, name: &str) -> Vec<&'a Object> {
         let within = |scope| {
             let found = self.lookup(Key::Named(scope, kind, name), from);
-            self.nearest(from, found.filter(|object| object.kind() == kind && object.names().any(|own| own == name)))
+            self.nearest(
+                from,
+                found.filter(|object| object.kind() == kind && object.names().any(|own| own == name)),
+            )
         };
         Some(within(Some(from.variant))).filter(|own| !own.is_empty()).unwrap_or_else(|| within(None))
     }
@@ -137,7 +172,10 @@ impl<'a> Cluster<'a> {
         for placed in self.objects() {
             let reference = &placed.object.spec()["workloadRef"];
             if placed.object.kind() == "HelmRelease" {
-                let message = format!("HelmRelease {} was not checked: its chart is rendered in the cluster", placed.object.name());
+                let message = format!(
+                    "HelmRelease {} was not checked: its chart is rendered in the cluster",
+                    placed.object.name()
+                );
                 let help = "render the chart with these values, and pipe the result into `gracelint - .`";
                 context.complain(ProblemKind::Unavailable, placed.object.at, message, help);
             } else if let (Some(kind), Some(name)) = (reference["kind"].str(), reference["name"].str()) {
@@ -149,7 +187,9 @@ impl<'a> Cluster<'a> {
             }
         }
         candidates.retain(|(placed, _)| !borrowed.contains(&std::ptr::from_ref(placed.object)));
-        let described = candidates.par_iter().filter_map(|&(placed, template)| Workload::describe(context, self, placed, template));
+        let described = candidates
+            .par_iter()
+            .filter_map(|&(placed, template)| Workload::describe(context, self, placed, template));
         let workloads: Vec<_> = described.collect();
         let fragments = candidates.len() - workloads.len();
         (workloads, fragments)

@@ -68,27 +68,42 @@ impl ProbeKind {
 impl Request {
     pub(super) fn read(action: &Node, container: &Node) -> Option<Self> {
         let port = &action["port"];
-        let named = container["ports"].items().iter().find(|own| own["name"].str().is_some_and(|name| port.is(name)));
+        let named =
+            container["ports"].items().iter().find(|own| own["name"].str().is_some_and(|name| port.is(name)));
         let path = action["path"].text().unwrap_or_else(|| Text::new("/", port.span));
         let path = Text::new(template::blank_placeholders(&path), path.span);
-        let number = named.map_or(port, |named| &named["containerPort"]).str().and_then(|number| number.parse().ok());
+        let number =
+            named.map_or(port, |named| &named["containerPort"]).str().and_then(|number| number.parse().ok());
         action.is_map().then_some(Self { path, port: number, port_at: port.span })
     }
 }
 
 impl Container {
-    pub(super) fn describe<'a>(cluster: &Cluster<'a>, owner: Placed<'a>, pod: &Node, node: &Node, native: bool, doubt: Option<&Doubt>) -> Self {
+    pub(super) fn describe<'a>(
+        cluster: &Cluster<'a>,
+        owner: Placed<'a>,
+        pod: &Node,
+        node: &Node,
+        native: bool,
+        doubt: Option<&Doubt>,
+    ) -> Self {
         let references = References { cluster, owner };
         let mut environment = references.environment(node);
         environment.unseen = environment.unseen.or(doubt.cloned());
+        // If a pipeline fills in the image, it may fill in any `${NAME}`.
+        environment.open = node["image"].str().is_some_and(|image| image.contains('$'));
         let words = |key: &str| node[key].texts().iter().map(|word| expand(word, &environment)).collect();
         let probe = |kind: ProbeKind| {
             let probe = &node[kind.key()];
-            let request = Request::read(&probe["httpGet"], node).filter(|_| probe["httpGet"]["host"].is_null());
+            let request =
+                Request::read(&probe["httpGet"], node).filter(|_| probe["httpGet"]["host"].is_null());
             (!probe.is_null()).then(|| Probe { kind, request, command: probe["exec"]["command"].texts() })
         };
-        let at = [&node["name"], &node["image"]].into_iter().find(|part| !part.is_null()).unwrap_or(node).span;
-        let image = node["image"].text().map(|image| Text::new(template::blank_placeholders(image.trim()), image.span));
+        let at =
+            [&node["name"], &node["image"]].into_iter().find(|part| !part.is_null()).unwrap_or(node).span;
+        let image = node["image"]
+            .text()
+            .map(|image| Text::new(template::blank_placeholders(image.trim()), image.span));
         Self {
             name: node["name"].str().unwrap_or("user-container").into(),
             at,
@@ -97,8 +112,15 @@ impl Container {
             command: words("command"),
             args: words("args"),
             pre_stop: PreStop::read(node, doubt),
-            probes: [ProbeKind::Liveness, ProbeKind::Readiness, ProbeKind::Startup].into_iter().filter_map(probe).collect(),
-            mounts: node["volumeMounts"].items().iter().filter_map(|mount| references.mount(mount, pod)).collect(),
+            probes: [ProbeKind::Liveness, ProbeKind::Readiness, ProbeKind::Startup]
+                .into_iter()
+                .filter_map(probe)
+                .collect(),
+            mounts: node["volumeMounts"]
+                .items()
+                .iter()
+                .filter_map(|mount| references.mount(mount, pod))
+                .collect(),
             is_native_sidecar: native,
             environment,
         }
@@ -110,12 +132,21 @@ impl Container {
 
     /// Whether it declares the port that a Service targets, by name or by number.
     pub fn declares_port(&self, target: &str) -> bool {
-        self.node["ports"].items().iter().any(|port| port["name"].is(target) || port["containerPort"].is(target))
+        self.node["ports"]
+            .items()
+            .iter()
+            .any(|port| port["name"].is(target) || port["containerPort"].is(target))
     }
 
-    pub fn port_number(&self, target: &str) -> Option<i64> {
-        let named = self.node["ports"].items().iter().find(|port| port["name"].is(target));
-        named.map_or_else(|| target.parse().ok(), |port| port["containerPort"].integer())
+    /// The `command` key of an exec hook.
+    pub fn hook_command(&self) -> Option<Span> {
+        self.node.at("lifecycle.preStop.exec").key_span("command")
+    }
+
+    /// A key in the file that defines the container, beside which another can be added.
+    pub fn key_for_additions(&self) -> Span {
+        let keys = ["image", "name"].into_iter().filter_map(|key| self.node.key_span(key));
+        keys.into_iter().find(|key| key.file == self.at.file).unwrap_or(self.at)
     }
 }
 
@@ -129,8 +160,14 @@ pub(super) fn expand(text: &Text, environment: &Environment) -> Text {
         rest = if let Some(after) = from.strip_prefix("$$") {
             expanded.push('$');
             after
-        } else if let Some((value, after)) = reference.and_then(|(name, after)| Some((environment.value(name)?, after))) {
-            if expanded.len() > EXPANSION_LIMIT { expanded.push(UNKNOWN) } else { expanded.push_str(value) }
+        } else if let Some((value, after)) =
+            reference.and_then(|(name, after)| Some((environment.value(name)?, after)))
+        {
+            if expanded.len() > EXPANSION_LIMIT {
+                expanded.push(UNKNOWN)
+            } else {
+                expanded.push_str(value)
+            }
             after
         } else if let Some((_, after)) = from.strip_prefix("{{").and_then(|inner| inner.split_once("}}")) {
             expanded.push(UNKNOWN);
@@ -156,7 +193,9 @@ impl References<'_, '_> {
         let found = self.cluster.find(self.owner, kind, name.str()?);
         let complete = !found.is_empty() && found.iter().all(|object| object.doubt.is_none());
         let agreed = |entry: &Entry| {
-            let same = |object: &&Object| found.len() == 1 || object.node["data"][&entry.key].str() == entry.value.str();
+            let same = |object: &&Object| {
+                found.len() == 1 || object.node["data"][&entry.key].str() == entry.value.str()
+            };
             let value = entry.value.text().filter(|_| found.iter().all(same));
             (entry.key.clone(), value.unwrap_or_else(|| Text::new(UNKNOWN.to_string(), name.span)))
         };
@@ -169,8 +208,13 @@ impl References<'_, '_> {
             let (kind, name) = kind_of(source, "configMapRef", "secretRef");
             let prefix = source["prefix"].str().unwrap_or("");
             match self.data(kind, &name["name"]) {
-                Some(data) => data.into_iter().for_each(|(key, value)| environment.export(Text::new([prefix, &key].concat(), key.span), value)),
-                None => environment.unseen = Some(Doubt::new(format!("a {kind} that is not in these files"), name["name"].span)),
+                Some(data) => data.into_iter().for_each(|(key, value)| {
+                    environment.export(Text::new([prefix, &key].concat(), key.span), value)
+                }),
+                None => {
+                    environment.unseen =
+                        Some(Doubt::new(format!("a {kind} that is not in these files"), name["name"].span))
+                }
             }
         }
         for variable in container["env"].items() {
@@ -200,16 +244,26 @@ impl References<'_, '_> {
         });
         let files_of = |source: &Node| {
             let (kind, reference) = kind_of(source, "configMap", "secret");
-            let name = if reference["secretName"].is_null() { &reference["name"] } else { &reference["secretName"] };
+            let name =
+                if reference["secretName"].is_null() { &reference["name"] } else { &reference["secretName"] };
             let items = reference["items"].items();
             let place = |(key, value): (Text, Text)| {
-                let inner = if items.is_empty() { key.as_str() } else { items.iter().find(|item| item["key"].is(&key))?["path"].str()? };
+                let inner = if items.is_empty() {
+                    key.as_str()
+                } else {
+                    items.iter().find(|item| item["key"].is(&key))?["path"].str()?
+                };
                 let inner = mount["subPath"].str().map_or(Some(inner), |part| paths::below(inner, part))?;
                 Some((paths::join(&path, inner), value))
             };
             Some(self.data(kind, name)?.into_iter().filter_map(place).collect::<Vec<_>>())
         };
-        let files = sources.iter().map(files_of).collect::<Option<Vec<_>>>().filter(|_| volume.is_some()).map(|all| all.concat());
+        let files = sources
+            .iter()
+            .map(files_of)
+            .collect::<Option<Vec<_>>>()
+            .filter(|_| volume.is_some())
+            .map(|all| all.concat());
         let holds_config = sources.iter().any(|source| kind_of(source, "configMap", "secret").1.is_map());
         Some(Mount { at: mount["mountPath"].span, path, files, holds_config })
     }

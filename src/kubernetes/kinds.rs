@@ -30,7 +30,13 @@ pub struct WorkloadKind {
     pub update: Update,
 }
 
-const fn row(groups: &'static [&'static str], name: &'static str, template: &'static str, role: Role, update: Update) -> WorkloadKind {
+const fn row(
+    groups: &'static [&'static str],
+    name: &'static str,
+    template: &'static str,
+    role: Role,
+    update: Update,
+) -> WorkloadKind {
     WorkloadKind { groups, name, template, role, update }
 }
 
@@ -61,9 +67,22 @@ const WORKLOAD_KINDS: &[WorkloadKind] = &[
 
 /// Kinds that run no pods but say something about those that do.
 const SUPPORTING_KINDS: [&str; 16] = [
-    "Service", "ConfigMap", "Secret", "Namespace", "Ingress", "HTTPRoute", "GRPCRoute", "Gateway", "VirtualService",
-    "BackendConfig", "TargetGroupBinding", "HorizontalPodAutoscaler", "ScaledObject", "PersistentVolumeClaim",
-    "HelmRelease", "Template",
+    "Service",
+    "ConfigMap",
+    "Secret",
+    "Namespace",
+    "Ingress",
+    "HTTPRoute",
+    "GRPCRoute",
+    "Gateway",
+    "VirtualService",
+    "BackendConfig",
+    "TargetGroupBinding",
+    "HorizontalPodAutoscaler",
+    "ScaledObject",
+    "PersistentVolumeClaim",
+    "HelmRelease",
+    "Template",
 ];
 
 pub fn workload_kind(group: &str, name: &str) -> Option<&'static WorkloadKind> {

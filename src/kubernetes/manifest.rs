@@ -23,7 +23,8 @@ pub enum Reading {
 
 pub fn objects(context: &Context, file: FileId, reading: Reading) -> Vec<Object> {
     let mentions_api = |text: &str| contains(text, "apiVersion") || contains(text, "apiversion");
-    let is_other = |text: &str| !mentions_api(text) && !(text.contains('\0') && mentions_api(&text.replace('\0', "")));
+    let is_other =
+        |text: &str| !mentions_api(text) && !(text.contains('\0') && mentions_api(&text.replace('\0', "")));
     if reading != Reading::Whole && context.store.read(file).is_ok_and(is_other) {
         return Vec::new();
     }
@@ -32,7 +33,13 @@ pub fn objects(context: &Context, file: FileId, reading: Reading) -> Vec<Object>
     documents.flat_map_iter(|range| document(context, file, text, range, reading)).collect()
 }
 
-fn document(context: &Context, file: FileId, text: &str, range: Range<usize>, reading: Reading) -> Vec<Object> {
+fn document(
+    context: &Context,
+    file: FileId,
+    text: &str,
+    range: Range<usize>,
+    reading: Reading,
+) -> Vec<Object> {
     let body = &text[range.clone()];
     let (outermost, inner) = kind_lines(body);
     let kind = outermost.or(inner).filter(|kind| relevant_kind(kind).is_some());
@@ -40,17 +47,32 @@ fn document(context: &Context, file: FileId, text: &str, range: Range<usize>, re
         return Vec::new();
     }
     let masked = (reading != Reading::Rendered).then(|| template::mask_actions(body)).flatten();
-    let root = match yaml::parse(text, range.clone(), masked.as_ref().map(|masked| masked.text.as_str()), &Locator::file(file)) {
+    let root = match yaml::parse(
+        text,
+        range.clone(),
+        masked.as_ref().map(|masked| masked.text.as_str()),
+        &Locator::file(file),
+    ) {
         Ok(parsed) => parsed.root,
         // An indented `kind:` in a broken file is as likely some tool's setting as a manifest.
-        Err(_) if outermost.is_none() && reading == Reading::Loose && !starts_like_an_object(body) => return Vec::new(),
+        Err(_) if outermost.is_none() && reading == Reading::Loose && !starts_like_an_object(body) => {
+            return Vec::new();
+        }
         Err(error) => {
             let kind_at = kind.map(|kind| Span::new(file, range_of(kind, text)));
             // No line of a Secret is ever shown.
-            let at = kind_at.filter(|_| contains(body, "kind: Secret") || contains(body, "\"Secret\"")).unwrap_or(error.at);
+            let at = kind_at
+                .filter(|_| contains(body, "kind: Secret") || contains(body, "\"Secret\""))
+                .unwrap_or(error.at);
             if masked.is_some() {
-                let message = "this manifest was not checked: it is a template that is not YAML until it is filled in";
-                context.complain(ProblemKind::Unavailable, at, message, "render it, and pipe the result into `gracelint - .`");
+                let message =
+                    "this manifest was not checked: it is a template that is not YAML until it is filled in";
+                context.complain(
+                    ProblemKind::Unavailable,
+                    at,
+                    message,
+                    "render it, and pipe the result into `gracelint - .`",
+                );
             } else {
                 context.malformed("this manifest", &SyntaxError { at, ..error });
             }
@@ -60,7 +82,8 @@ fn document(context: &Context, file: FileId, text: &str, range: Range<usize>, re
     let mut found = Vec::new();
     unwrap_lists(context, root, &mut found);
     let holes = masked.iter().flat_map(|masked| &masked.holes);
-    let holes: Vec<Span> = holes.map(|hole| Span::new(file, range.start + hole.start..range.start + hole.end)).collect();
+    let holes: Vec<Span> =
+        holes.map(|hole| Span::new(file, range.start + hole.start..range.start + hole.end)).collect();
     for object in &mut found {
         // An action above the object only decides whether it exists.
         let hole = holes.iter().find(|hole| hole.start > object.node.span.start);
@@ -70,15 +93,20 @@ fn document(context: &Context, file: FileId, text: &str, range: Range<usize>, re
 }
 
 fn starts_like_an_object(body: &str) -> bool {
-    let first = body.lines().map(str::trim).find(|line| !matches!(*line, "" | "---" | "{") && !line.starts_with('#'));
-    first.is_some_and(|line| ["apiVersion", "kind"].iter().any(|key| line.trim_start_matches(['{', '"', ' ']).starts_with(key)))
+    let first =
+        body.lines().map(str::trim).find(|line| !matches!(*line, "" | "---" | "{") && !line.starts_with('#'));
+    first.is_some_and(|line| {
+        ["apiVersion", "kind"].iter().any(|key| line.trim_start_matches(['{', '"', ' ']).starts_with(key))
+    })
 }
 
 /// The value of an unindented `kind:`, and else of the first one anywhere that matters to us.
 fn kind_lines(body: &str) -> (Option<&str>, Option<&str>) {
     let mut inner = None;
     for at in memchr::memmem::find_iter(body.as_bytes(), b"kind") {
-        let Some(rest) = body[at + 4..].trim_start_matches(['"', '\'', ' ']).strip_prefix(':') else { continue };
+        let Some(rest) = body[at + 4..].trim_start_matches(['"', '\'', ' ']).strip_prefix(':') else {
+            continue;
+        };
         let rest = rest.trim_start_matches([' ', '\t', '\n', '"', '\'']);
         let kind = &rest[..rest.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(rest.len())];
         if at == 0 || body.as_bytes()[at - 1] == b'\n' {
@@ -99,7 +127,10 @@ fn unwrap_lists(context: &Context, node: Node, found: &mut Vec<Object>) {
         return;
     }
     if let Some(proper) = proper.filter(|proper| *proper != kind) {
-        return context.malformed("this manifest", &SyntaxError::new(node["kind"].span, format!("the kind is spelt `{proper}`")));
+        return context.malformed(
+            "this manifest",
+            &SyntaxError::new(node["kind"].span, format!("the kind is spelt `{proper}`")),
+        );
     }
     let members = if kind == "Template" { &node["objects"] } else { &node["items"] };
     if kind.ends_with("List") || (kind == "Template" && members.is_list()) {

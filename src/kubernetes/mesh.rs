@@ -4,8 +4,8 @@ use super::Cluster;
 use super::cluster::Placed;
 use crate::context::Context;
 use crate::source::{Fact, Span, Store};
-use crate::syntax::yaml::{self, Node};
 use crate::syntax::duration;
+use crate::syntax::yaml::{self, Node};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum MeshKind {
@@ -33,31 +33,61 @@ impl MeshKind {
 }
 
 impl Mesh {
-    pub(super) fn describe<'a>(context: &Context, cluster: &Cluster<'a>, placed: Placed<'a>, template: &Node) -> Option<Self> {
-        let namespaces = placed.object.namespace().map(|name| cluster.find(placed, "Namespace", name)).unwrap_or_default();
+    pub(super) fn describe<'a>(
+        context: &Context,
+        cluster: &Cluster<'a>,
+        placed: Placed<'a>,
+        template: &Node,
+    ) -> Option<Self> {
+        let namespaces =
+            placed.object.namespace().map(|name| cluster.find(placed, "Namespace", name)).unwrap_or_default();
         let around = namespaces.first().map_or(&yaml::ABSENT, |namespace| &namespace.node["metadata"]);
         let pod = &template["metadata"];
         // The pod's own word beats its namespace's.
         let setting = |key: &str| {
-            let mut places = [pod, around].into_iter().flat_map(|metadata| [&metadata["labels"][key], &metadata["annotations"][key]]);
+            let mut places = [pod, around]
+                .into_iter()
+                .flat_map(|metadata| [&metadata["labels"][key], &metadata["annotations"][key]]);
             places.find(|value| !value.is_null())
         };
-        let injected = |kind: MeshKind| template["spec"]["containers"].items().iter().any(|own| own["name"].is(kind.container_name()));
+        let injected = |kind: MeshKind| {
+            template["spec"]["containers"].items().iter().any(|own| own["name"].is(kind.container_name()))
+        };
         if template["spec"]["hostNetwork"].boolean() == Some(true) {
             return None;
         }
 
-        let istio = ["sidecar.istio.io/inject", "istio-injection", "istio.io/rev"].into_iter().find_map(setting);
-        let (kind, switch, native, lifetime) = if let Some(switch) = istio.filter(|value| !value.is("false") && !value.is("disabled")) {
-            (MeshKind::Istio, switch, setting("sidecar.istio.io/nativeSidecar"), istio_lifetime(context.store, &pod["annotations"]))
-        } else {
-            let switch = setting("linkerd.io/inject").filter(|value| value.is("enabled") || value.is("ingress"))?;
-            let native = ["", ".beta", ".alpha"].iter().find_map(|stage| setting(&format!("config{stage}.linkerd.io/proxy-enable-native-sidecar")));
-            let wait = setting("config.alpha.linkerd.io/proxy-wait-before-exit-seconds");
-            (MeshKind::Linkerd, switch, native, wait.map_or(Fact::default_of(0.0, "Linkerd", None), |wait| seconds(wait.str().and_then(duration::sleep), wait.span)))
-        };
+        let istio =
+            ["sidecar.istio.io/inject", "istio-injection", "istio.io/rev"].into_iter().find_map(setting);
+        let (kind, switch, native, lifetime) =
+            if let Some(switch) = istio.filter(|value| !value.is("false") && !value.is("disabled")) {
+                (
+                    MeshKind::Istio,
+                    switch,
+                    setting("sidecar.istio.io/nativeSidecar"),
+                    istio_lifetime(context.store, &pod["annotations"]),
+                )
+            } else {
+                let switch = setting("linkerd.io/inject")
+                    .filter(|value| value.is("enabled") || value.is("ingress"))?;
+                let native = ["", ".beta", ".alpha"].iter().find_map(|stage| {
+                    setting(&format!("config{stage}.linkerd.io/proxy-enable-native-sidecar"))
+                });
+                let wait = setting("config.alpha.linkerd.io/proxy-wait-before-exit-seconds");
+                (
+                    MeshKind::Linkerd,
+                    switch,
+                    native,
+                    wait.map_or(Fact::default_of(0.0, "Linkerd", None), |wait| {
+                        seconds(wait.str().and_then(duration::sleep), wait.span)
+                    }),
+                )
+            };
         // Istio goes native from Kubernetes 1.33, and neither mesh can before 1.29.
-        let too_old = context.settings.kubernetes_minor.is_some_and(|minor| minor < if kind == MeshKind::Istio { 33 } else { 29 });
+        let too_old = context
+            .settings
+            .kubernetes_minor
+            .is_some_and(|minor| minor < if kind == MeshKind::Istio { 33 } else { 29 });
         let surely_classic = native.is_some() || too_old || !lifetime.is_default();
         let is_native = native.is_some_and(|native| native.is("true"));
         (!is_native && !injected(kind)).then_some(Self { kind, at: switch.span, surely_classic, lifetime })

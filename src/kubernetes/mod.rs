@@ -16,7 +16,7 @@ mod workload;
 
 pub use cluster::{Cluster, Variant};
 pub use container::{Container, Mount, Probe, ProbeKind, Request};
-pub use fields::{Misplaced, Remedy};
+pub use fields::{GRACE, Misplaced};
 pub use hook::{Handler, PreStop};
 pub use kinds::Role;
 pub use mesh::{Mesh, MeshKind};

@@ -23,8 +23,20 @@ pub struct Object {
 
 impl Object {
     pub fn new(node: Node) -> Self {
-        let at = [&node["metadata"]["name"], &node["kind"]].into_iter().find(|part| !part.is_null()).unwrap_or(&node).span;
-        Self { node, at, former_names: Vec::new(), former_namespaces: Vec::new(), affixes: CompactString::default(), shaped_by: Vec::new(), doubt: None }
+        let at = [&node["metadata"]["name"], &node["kind"]]
+            .into_iter()
+            .find(|part| !part.is_null())
+            .unwrap_or(&node)
+            .span;
+        Self {
+            node,
+            at,
+            former_names: Vec::new(),
+            former_namespaces: Vec::new(),
+            affixes: CompactString::default(),
+            shaped_by: Vec::new(),
+            doubt: None,
+        }
     }
 
     pub fn kind(&self) -> &str {
@@ -32,7 +44,10 @@ impl Object {
     }
 
     pub fn group(&self) -> &str {
-        self.node["apiVersion"].str().and_then(|version| version.split_once('/')).map_or("", |(group, _)| group)
+        self.node["apiVersion"]
+            .str()
+            .and_then(|version| version.split_once('/'))
+            .map_or("", |(group, _)| group)
     }
 
     pub fn name(&self) -> &str {
@@ -49,7 +64,8 @@ impl Object {
     }
 
     pub fn namespaces(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(self.namespace().unwrap_or("default")).chain(self.former_namespaces.iter().map(CompactString::as_str))
+        std::iter::once(self.namespace().unwrap_or("default"))
+            .chain(self.former_namespaces.iter().map(CompactString::as_str))
     }
 
     /// An object with no namespace goes wherever it is applied, so it may meet any other.
@@ -66,12 +82,18 @@ impl Object {
         &self.node["spec"]
     }
 
+    /// The names or numbers of the container ports that a Service sends to.
+    pub fn target_ports(&self) -> impl Iterator<Item = &str> {
+        self.spec()["ports"].items().iter().filter_map(|port| port["targetPort"].str().or(port["port"].str()))
+    }
+
     pub fn workload_kind(&self) -> Option<&'static WorkloadKind> {
         kinds::workload_kind(self.group(), self.kind())
     }
 
     /// What holds the pod's `metadata` and `spec`.
     pub fn pod_template(&self) -> Option<&Node> {
-        self.workload_kind().map(|kind| if kind.template.is_empty() { &self.node } else { self.node.at(kind.template) })
+        self.workload_kind()
+            .map(|kind| if kind.template.is_empty() { &self.node } else { self.node.at(kind.template) })
     }
 }

@@ -49,24 +49,38 @@ pub struct Traffic<'a> {
 impl<'a> Traffic<'a> {
     pub(super) fn describe(cluster: &Cluster<'a>, placed: Placed<'a>, template: &'a Node) -> Self {
         let labels = &template["metadata"]["labels"];
-        let selects = |service: &&Object| selector(service).iter().all(|wanted| labels[&wanted.key].str() == wanted.value.str());
-        let by_label = |label: &'a Entry| cluster.lookup(Key::Selects(placed.variant, &label.key, label.value.str().unwrap_or("")), placed);
+        let selects = |service: &&Object| {
+            selector(service).iter().all(|wanted| labels[&wanted.key].str() == wanted.value.str())
+        };
+        let by_label = |label: &'a Entry| {
+            cluster.lookup(Key::Selects(placed.variant, &label.key, label.value.str().unwrap_or("")), placed)
+        };
         let mut services: Vec<_> = labels.entries().iter().flat_map(by_label).filter(selects).collect();
         // Of several copies of one Service, the nearest is the one that is deployed with this workload.
         let all = services.clone();
         services.retain(|service| {
-            let nearest = cluster.nearest(placed, all.iter().copied().filter(|other| other.name() == service.name()));
+            let nearest =
+                cluster.nearest(placed, all.iter().copied().filter(|other| other.name() == service.name()));
             nearest.first().is_some_and(|first| std::ptr::eq(*first, *service))
         });
-        let leading_to = |name| cluster.lookup(Key::RefersTo(placed.variant, name), placed).filter(move |route| backends(route).contains(&name));
-        let routes: Vec<_> = services.iter().flat_map(|service| service.names()).flat_map(leading_to).collect();
+        let leading_to = |name| {
+            cluster
+                .lookup(Key::RefersTo(placed.variant, name), placed)
+                .filter(move |route| backends(route).contains(&name))
+        };
+        let routes: Vec<_> =
+            services.iter().flat_map(|service| service.names()).flat_map(leading_to).collect();
 
-        let parents = routes.iter().flat_map(|route| route.spec()["parentRefs"].items()).filter_map(|parent| parent["name"].str());
+        let parents = routes
+            .iter()
+            .flat_map(|route| route.spec()["parentRefs"].items())
+            .filter_map(|parent| parent["name"].str());
         let gateways: Vec<_> = parents.flat_map(|name| cluster.find(placed, "Gateway", name)).collect();
         let marked = services.iter().chain(&routes).chain(&gateways).filter_map(|object| balancer(object));
         let mut balancer = marked.max_by(|a, b| a.lag.total_cmp(&b.lag));
         if let Some(balancer) = balancer.as_mut().filter(|balancer| balancer.name == GKE.0) {
-            balancer.lag += services.iter().filter_map(|service| gke_drain(cluster, placed, service)).fold(0.0, f64::max);
+            balancer.lag +=
+                services.iter().filter_map(|service| gke_drain(cluster, placed, service)).fold(0.0, f64::max);
         }
         let unsafe_retries = routes.iter().flat_map(|route| unsafe_retries(route)).collect();
         Self { services, routes, balancer, unsafe_retries }
@@ -74,19 +88,25 @@ impl<'a> Traffic<'a> {
 
     /// The Services that balance requests. A headless one only names the pods.
     pub fn balancing(&self) -> impl Iterator<Item = &'a Object> {
-        self.services.iter().copied().filter(|service| !service.spec()["clusterIP"].is("None") || !self.routes.is_empty())
+        self.services
+            .iter()
+            .copied()
+            .filter(|service| !service.spec()["clusterIP"].is("None") || !self.routes.is_empty())
     }
 }
 
 pub(super) fn selector(object: &Object) -> &[Entry] {
-    let selects = object.kind() == "Service" && object.group().is_empty() && !object.spec()["type"].is("ExternalName");
+    let selects =
+        object.kind() == "Service" && object.group().is_empty() && !object.spec()["type"].is("ExternalName");
     if selects { object.spec()["selector"].entries() } else { &[] }
 }
 
 /// The names of the Services or the workload that an object refers to.
 pub(super) fn referents(object: &Object) -> Vec<&str> {
     match object.kind() {
-        "HorizontalPodAutoscaler" | "ScaledObject" => object.spec()["scaleTargetRef"]["name"].str().into_iter().collect(),
+        "HorizontalPodAutoscaler" | "ScaledObject" => {
+            object.spec()["scaleTargetRef"]["name"].str().into_iter().collect()
+        }
         _ => backends(object),
     }
 }
@@ -100,8 +120,15 @@ fn backends(route: &Object) -> Vec<&str> {
             let all = paths.chain([&spec["defaultBackend"], &spec["backend"]]);
             all.flat_map(|backend| [&backend["service"]["name"], &backend["serviceName"]]).collect()
         }
-        "HTTPRoute" | "GRPCRoute" => rules.flat_map(|rule| rule["backendRefs"].items()).map(|backend| &backend["name"]).collect(),
-        "VirtualService" => spec["http"].items().iter().flat_map(|rule| rule["route"].items()).map(|to| &to["destination"]["host"]).collect(),
+        "HTTPRoute" | "GRPCRoute" => {
+            rules.flat_map(|rule| rule["backendRefs"].items()).map(|backend| &backend["name"]).collect()
+        }
+        "VirtualService" => spec["http"]
+            .items()
+            .iter()
+            .flat_map(|rule| rule["route"].items())
+            .map(|to| &to["destination"]["host"])
+            .collect(),
         "TargetGroupBinding" => vec![&spec["serviceRef"]["name"]],
         _ => return Vec::new(),
     };
@@ -111,7 +138,11 @@ fn backends(route: &Object) -> Vec<&str> {
 fn balancer(object: &Object) -> Option<Balancer> {
     BALANCER_MARKS.iter().find_map(|&(key, holds, (name, lag))| {
         let mut values = [&object.annotations()[key], &object.spec()[key]].into_iter();
-        values.find(|value| value.str().is_some_and(|text| text.contains(holds))).map(|value| Balancer { name, lag, at: value.span })
+        values.find(|value| value.str().is_some_and(|text| text.contains(holds))).map(|value| Balancer {
+            name,
+            lag,
+            at: value.span,
+        })
     })
 }
 
@@ -119,7 +150,9 @@ fn balancer(object: &Object) -> Option<Balancer> {
 fn gke_drain<'a>(cluster: &Cluster<'a>, placed: Placed<'a>, service: &Object) -> Option<f64> {
     let names = service.annotations()["cloud.google.com/backend-config"].str()?.split('"');
     let mut configs = names.flat_map(|name| cluster.find(placed, "BackendConfig", name));
-    configs.find_map(|config| config.spec()["connectionDraining"]["drainingTimeoutSec"].integer()).map(|seconds| seconds as f64)
+    configs
+        .find_map(|config| config.spec()["connectionDraining"]["drainingTimeoutSec"].integer())
+        .map(|seconds| seconds as f64)
 }
 
 fn unsafe_retries(route: &Object) -> Vec<Span> {
@@ -128,7 +161,14 @@ fn unsafe_retries(route: &Object) -> Vec<Span> {
     let is_unsafe = |rule: &&Node| {
         let conditions = rule["retries"]["retryOn"].str().unwrap_or("").split(',');
         let any_method = rule["match"].items().iter().all(|request| request["method"].is_null());
-        any_method && !rule["retries"]["attempts"].is("0") && conditions.into_iter().any(|on| UNSAFE_RETRY_CONDITIONS.contains(&on.trim()))
+        any_method
+            && !rule["retries"]["attempts"].is("0")
+            && conditions.into_iter().any(|on| UNSAFE_RETRY_CONDITIONS.contains(&on.trim()))
     };
-    nginx.into_iter().chain(route.spec()["http"].items().iter().filter(is_unsafe).map(|rule| rule["retries"]["retryOn"].span)).collect()
+    nginx
+        .into_iter()
+        .chain(
+            route.spec()["http"].items().iter().filter(is_unsafe).map(|rule| rule["retries"]["retryOn"].span),
+        )
+        .collect()
 }

@@ -41,8 +41,14 @@ pub struct Workload<'a> {
 impl<'a> Workload<'a> {
     /// `holder` has the pod template: it is the workload itself, unless that borrows one.
     /// Gives `None` for a patch, which names no image.
-    pub(super) fn describe(context: &Context, cluster: &Cluster<'a>, placed: Placed<'a>, holder: &'a Object) -> Option<Self> {
-        let (object, kind, template) = (placed.object, placed.object.workload_kind()?, holder.pod_template()?);
+    pub(super) fn describe(
+        context: &Context,
+        cluster: &Cluster<'a>,
+        placed: Placed<'a>,
+        holder: &'a Object,
+    ) -> Option<Self> {
+        let (object, kind, template) =
+            (placed.object, placed.object.workload_kind()?, holder.pod_template()?);
         let spec = &template["spec"];
         let regular = spec["containers"].items();
         if let Some(at) = fields::stray_containers(holder, spec) {
@@ -50,14 +56,18 @@ impl<'a> Workload<'a> {
             context.malformed("this manifest", &SyntaxError::new(at, why));
         }
         // An image trigger fills in a DeploymentConfig's images.
-        let has_images = regular.iter().all(|container| !container["image"].is_null()) || !object.spec()["triggers"].is_null();
+        let has_images = regular.iter().all(|container| !container["image"].is_null())
+            || !object.spec()["triggers"].is_null();
         if regular.is_empty() || (!has_images && cluster.variants[placed.variant].name.is_none()) {
             return None;
         }
-        let native = spec["initContainers"].items().iter().filter(|container| container["restartPolicy"].is("Always"));
+        let native =
+            spec["initContainers"].items().iter().filter(|container| container["restartPolicy"].is("Always"));
         let all = regular.iter().map(|node| (node, false)).chain(native.map(|node| (node, true)));
         let doubt = holder.doubt.as_ref();
-        let containers = all.map(|(node, native)| Container::describe(cluster, placed, spec, node, native, doubt)).collect();
+        let containers = all
+            .map(|(node, native)| Container::describe(cluster, placed, spec, node, native, doubt))
+            .collect();
         let replicas = rollout::replicas(cluster, placed);
         Some(Self {
             placed,
@@ -97,7 +107,9 @@ impl<'a> Workload<'a> {
 
     /// Whether a container's first process is an ordinary one, and so not PID 1.
     pub fn shares_processes(&self) -> bool {
-        ["shareProcessNamespace", "hostPID"].iter().any(|key| self.template["spec"][key].boolean() == Some(true))
+        ["shareProcessNamespace", "hostPID"]
+            .iter()
+            .any(|key| self.template["spec"][key].boolean() == Some(true))
     }
 
     /// A key of the pod spec, beside which another can be added.
@@ -107,7 +119,9 @@ impl<'a> Workload<'a> {
 
     /// The files that define it.
     pub fn files(&self) -> impl Iterator<Item = FileId> {
-        [self.at().file, self.template.span.file].into_iter().chain(self.placed.object.shaped_by.iter().copied())
+        [self.at().file, self.template.span.file]
+            .into_iter()
+            .chain(self.placed.object.shaped_by.iter().copied())
     }
 
     /// The `gracelint/ignore` annotations of the workload and of its pod template.
@@ -132,10 +146,21 @@ fn grace(spec: &Node, role: Role, doubt: Option<&Doubt>) -> Fact<f64> {
 }
 
 fn node_limit(spec: &Node) -> Option<(f64, Span)> {
-    let terms = spec.at("affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms");
-    let required = || terms.items().iter().flat_map(|term| term["matchExpressions"].items()).filter(|rule| rule["operator"].is("In"));
+    let terms =
+        spec.at("affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms");
+    let required = || {
+        terms
+            .items()
+            .iter()
+            .flat_map(|term| term["matchExpressions"].items())
+            .filter(|rule| rule["operator"].is("In"))
+    };
     SPOT_LABELS.iter().find_map(|&(key, value, seconds)| {
-        let by_affinity = required().filter(|rule| rule["key"].is(key)).flat_map(|rule| rule["values"].items());
-        std::iter::once(&spec["nodeSelector"][key]).chain(by_affinity).find(|node| node.is(value)).map(|node| (seconds, node.span))
+        let by_affinity =
+            required().filter(|rule| rule["key"].is(key)).flat_map(|rule| rule["values"].items());
+        std::iter::once(&spec["nodeSelector"][key])
+            .chain(by_affinity)
+            .find(|node| node.is(value))
+            .map(|node| (seconds, node.span))
     })
 }

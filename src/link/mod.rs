@@ -38,19 +38,30 @@ fn last_name(image: &str) -> Option<String> {
 
 /// The link of each container of each workload, in order.
 pub fn link<'a>(sources: &Sources<'a>, recipes: &[Recipe], workloads: &[Workload]) -> Vec<Option<Link<'a>>> {
-    let containers = workloads.iter().flat_map(|workload| workload.containers.iter().map(move |container| (workload, container)));
-    let seekers: Vec<Seeker> = containers.map(|(workload, container)| Seeker { workload, container, name: last_name(&container.image) }).collect();
+    let containers = workloads
+        .iter()
+        .flat_map(|workload| workload.containers.iter().map(move |container| (workload, container)));
+    let seekers: Vec<Seeker> = containers
+        .map(|(workload, container)| Seeker { workload, container, name: last_name(&container.image) })
+        .collect();
     let mut by_image = FxHashMap::<String, Vec<&Recipe>>::default();
     for (name, recipe) in recipes.iter().filter_map(|recipe| Some((last_name(&recipe.image)?, recipe))) {
         by_image.entry(name).or_default().push(recipe);
     }
     let names = Names::new(sources);
-    let stated = |seeker: &Seeker| configured(sources, seeker).or_else(|| from_recipe(sources, seeker, by_image.get(seeker.name.as_ref()?)?));
-    let mut links: Vec<_> = seekers.par_iter().map(|seeker| stated(seeker).or_else(|| names.exact(seeker))).collect();
+    let stated = |seeker: &Seeker| {
+        configured(sources, seeker)
+            .or_else(|| from_recipe(sources, seeker, by_image.get(seeker.name.as_ref()?)?))
+    };
+    let mut links: Vec<_> =
+        seekers.par_iter().map(|seeker| stated(seeker).or_else(|| names.exact(seeker))).collect();
 
     let is_open = |index: usize, links: &[Option<Link>]| {
         let image = &seekers[index].container.image;
-        links[index].is_none() && !public::is_public(image) && !public::is_helper(image) && !public::is_data_store(image)
+        links[index].is_none()
+            && !public::is_public(image)
+            && !public::is_helper(image)
+            && !public::is_data_store(image)
     };
     let open: Vec<usize> = (0..seekers.len()).filter(|&index| is_open(index, &links)).collect();
     if open.is_empty() {
@@ -60,26 +71,42 @@ pub fn link<'a>(sources: &Sources<'a>, recipes: &[Recipe], workloads: &[Workload
     for &index in &open {
         links[index] = names.exact(&seekers[index]);
     }
-    let claimed: FxHashSet<&str> = links.iter().flatten().flat_map(|link| link.source.places(sources)).collect();
+    let claimed: FxHashSet<&str> =
+        links.iter().flatten().flat_map(|link| link.source.places(sources)).collect();
     let open: Vec<usize> = open.into_iter().filter(|&index| links[index].is_none()).collect();
     let mut lodgers = FxHashMap::<&str, FxHashSet<&str>>::default();
     for seeker in open.iter().map(|&index| &seekers[index]) {
-        lodgers.entry(sources.home_of(seeker.workload.home).unwrap_or("")).or_default().insert(seeker.identity());
+        lodgers
+            .entry(sources.home_of(seeker.workload.home).unwrap_or(""))
+            .or_default()
+            .insert(seeker.identity());
     }
     let similar = names.similar(&claimed);
     for &index in &open {
         let seeker = &seekers[index];
         let by_affix = similar.find(seeker);
-        let home = sources.home_of(seeker.workload.home).filter(|home| !claimed.contains(home) && lodgers[home].len() == 1);
-        let lies_deeper = |link: &Link| home.is_none_or(|home| link.source.places(sources).all(|place| paths::is_within(place, home)));
-        let by_place = || Some(seeker.link(sources.of_folder(home?, seeker.container)?, "the manifest lies inside the module"));
+        let home = sources
+            .home_of(seeker.workload.home)
+            .filter(|home| !claimed.contains(home) && lodgers[home].len() == 1);
+        let lies_deeper = |link: &Link| {
+            home.is_none_or(|home| link.source.places(sources).all(|place| paths::is_within(place, home)))
+        };
+        let by_place = || {
+            Some(
+                seeker
+                    .link(sources.of_folder(home?, seeker.container)?, "the manifest lies inside the module"),
+            )
+        };
         links[index] = by_affix.clone().filter(lies_deeper).or_else(by_place).or(by_affix);
     }
 
     let unmatched: FxHashSet<&str> = open.iter().map(|&index| seekers[index].identity()).collect();
-    if let ([only], 1, true) = (&sources.dockerfiles[..], unmatched.len(), links.iter().all(Option::is_none)) {
+    if let ([only], 1, true) = (&sources.dockerfiles[..], unmatched.len(), links.iter().all(Option::is_none))
+    {
         let source = sources.of_dockerfile(DockerBuild::of(*only));
-        open.iter().for_each(|&index| links[index] = Some(seekers[index].link(source.clone(), "the only image and the only Dockerfile")));
+        open.iter().for_each(|&index| {
+            links[index] = Some(seekers[index].link(source.clone(), "the only image and the only Dockerfile"))
+        });
     }
     links
 }
@@ -101,9 +128,16 @@ impl Seeker<'_> {
 
 fn configured<'a>(sources: &Sources<'a>, seeker: &Seeker) -> Option<Link<'a>> {
     let written = seeker.container.node["image"].str().unwrap_or("");
-    let setting = sources.context.settings.links.iter().find(|setting| names_image(&setting.image, written))?;
-    let build = setting.dockerfile.as_ref().and_then(|path| sources.context.store.find(path)).map(DockerBuild::of);
-    let source = sources.complete(build.map_or(Builder::OfModule, Builder::Dockerfile), setting.module.as_deref(), seeker.container, setting.at);
+    let setting =
+        sources.context.settings.links.iter().find(|setting| names_image(&setting.image, written))?;
+    let build =
+        setting.dockerfile.as_ref().and_then(|path| sources.context.store.find(path)).map(DockerBuild::of);
+    let source = sources.complete(
+        build.map_or(Builder::OfModule, Builder::Dockerfile),
+        setting.module.as_deref(),
+        seeker.container,
+        setting.at,
+    );
     Some(Link { source, evidence: "a [[link]] in the config", at: setting.at })
 }
 
@@ -120,9 +154,22 @@ fn from_recipe<'a>(sources: &Sources<'a>, seeker: &Seeker, recipes: &[&Recipe]) 
     let best = paths::best_by(candidates, |recipe| {
         let tags = telling(image.tag).zip(telling(ImageName::new(&recipe.image).tag));
         let agree = tags.map(|(a, b)| a == b || (!stem(a).is_empty() && stem(a) == stem(b)));
-        (agree != Some(false), seeker.nearness(&place(recipe)), tags.is_some_and(|(a, b)| a == b), agree == Some(true), same_repository(recipe))
+        (
+            agree != Some(false),
+            seeker.nearness(&place(recipe)),
+            tags.is_some_and(|(a, b)| a == b),
+            agree == Some(true),
+            same_repository(recipe),
+        )
     });
-    let resolve = |recipe: &Recipe| sources.complete(recipe.builder.clone(), recipe.module.as_deref(), seeker.container, recipe.image.span);
+    let resolve = |recipe: &Recipe| {
+        sources.complete(
+            recipe.builder.clone(),
+            recipe.module.as_deref(),
+            seeker.container,
+            recipe.image.span,
+        )
+    };
     let chosen = *best.iter().rev().max_by_key(|recipe| recipe.author)?;
     let source = resolve(chosen);
     let is_the_same = |other: &Source| other.folder(sources) == source.folder(sources);

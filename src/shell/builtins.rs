@@ -12,18 +12,25 @@ use crate::syntax::{shell, words};
 const WORD_LIMIT: usize = 1000;
 
 /// Builtins that change nothing we follow.
-const INERT: [&str; 11] = [":", "true", "echo", "printf", "umask", "ulimit", "shopt", "alias", "pushd", "popd", "hash"];
+const INERT: [&str; 11] =
+    [":", "true", "echo", "printf", "umask", "ulimit", "shopt", "alias", "pushd", "popd", "hash"];
 
 impl Shell<'_> {
     /// A field that comes from a variable is located where that variable's value is written.
     pub fn fields(&self, ranges: &[Range<usize>]) -> Vec<Text> {
         let mut fields = Vec::new();
         for range in ranges {
-            for (field, variable) in words::fields(self.source.slice(range), &self.state).into_iter().take(WORD_LIMIT) {
+            for (field, variable) in
+                words::fields(self.source.slice(range), &self.state).into_iter().take(WORD_LIMIT)
+            {
                 let origin = variable.and_then(|name| self.state.origin(&name)).filter(|_| !field.is_empty());
                 let inside = origin.and_then(|origin| {
                     let start = origin.find(&field)?;
-                    Some(if field == origin.as_str() { origin.span } else { self.store.locator(origin).span(start..start + field.len()) })
+                    Some(if field == origin.as_str() {
+                        origin.span
+                    } else {
+                        self.store.locator(origin).span(start..start + field.len())
+                    })
                 });
                 fields.push(Text::new(field, inside.unwrap_or_else(|| self.span(range))));
             }
@@ -40,14 +47,18 @@ impl Shell<'_> {
     /// `NAME=value`, or a bare `NAME` after `export`.
     fn assignment(&mut self, range: &Range<usize>, export: bool) {
         let source = self.source.clone();
-        let (name, written) = source.slice(range).split_once('=').map_or((source.slice(range), None), |(n, v)| (n, Some(v)));
+        let (name, written) =
+            source.slice(range).split_once('=').map_or((source.slice(range), None), |(n, v)| (n, Some(v)));
         let (appends, name) = (name.ends_with('+'), name.trim_end_matches('+'));
         let name = Text::new(name, self.span(&(range.start..range.start + name.len())));
         let old = self.state.environment.value(&name).cloned();
         let value = written.map(|written| {
-            let new = if written.starts_with('(') { UNKNOWN.into() } else { words::expand(written, &self.state) };
+            let new =
+                if written.starts_with('(') { UNKNOWN.into() } else { words::expand(written, &self.state) };
             match &old {
-                Some(old) if appends => Text::new(words::expand(&format!("\"${name}\"{written}"), &self.state), old.span),
+                Some(old) if appends => {
+                    Text::new(words::expand(&format!("\"${name}\"{written}"), &self.state), old.span)
+                }
                 Some(old) if old.as_str() == new => old.clone(),
                 _ => Text::new(new, self.span(&(range.end - written.len()..range.end))),
             }
@@ -82,7 +93,8 @@ impl Shell<'_> {
         let state = std::mem::replace(&mut self.state, outer);
         let missing = self.machine.lacks(&argv[0], &state.directory);
         let leaves = argv[0].as_str() == "exit";
-        let failing = missing || (leaves && argv.get(1).is_some_and(|code| code.parse().is_ok_and(|code: u8| code > 0)));
+        let failing = missing
+            || (leaves && argv.get(1).is_some_and(|code| code.parse().is_ok_and(|code: u8| code > 0)));
         self.record(argv, first.start..last.end, says_exec, state);
         if says_exec || leaves || (missing && self.state.exits_on_error && !self.place.tested) {
             return Err(Jump::Exit { failing });
@@ -106,9 +118,12 @@ impl Shell<'_> {
             "return" => return Some(Err(Jump::Return)),
             "eval" => {
                 let text = operands.iter().map(Text::as_str).collect::<Vec<_>>().join(" ");
-                return Some(self.include(Text::new(text, self.span(written.first()?).to(self.span(written.last()?)))));
+                return Some(
+                    self.include(Text::new(text, self.span(written.first()?).to(self.span(written.last()?)))),
+                );
             }
-            "." | "source" => match self.machine.read(&paths::join(&self.state.directory, operands.first()?)) {
+            "." | "source" => match self.machine.read(&paths::join(&self.state.directory, operands.first()?))
+            {
                 Some(text) => return Some(self.include(text)),
                 None => self.state.environment.open = true,
             },
@@ -142,7 +157,9 @@ impl Shell<'_> {
     /// `[[` does not split its words.
     fn condition(&self, name: &str, operands: &[Text], written: &[Range<usize>]) -> Option<bool> {
         let mut words: Vec<String> = match name {
-            "[[" => written.iter().map(|range| words::expand(self.source.slice(range), &self.state)).collect(),
+            "[[" => {
+                written.iter().map(|range| words::expand(self.source.slice(range), &self.state)).collect()
+            }
             _ => operands.iter().map(Text::to_string).collect(),
         };
         words.pop_if(|last| matches!(last.as_str(), "]" | "]]"));

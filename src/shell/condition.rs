@@ -13,7 +13,9 @@ pub(super) fn holds(words: &[&str], patterns: bool) -> Option<bool> {
             return if sides.contains(&Some(decisive)) { Some(decisive) } else { sides[0].and(sides[1]) };
         }
     }
-    let filled = |word: &str| if word.chars().all(|c| c == UNKNOWN) { word.is_empty().then_some(false) } else { Some(true) };
+    let filled = |word: &str| {
+        if word.chars().all(|c| c == UNKNOWN) { word.is_empty().then_some(false) } else { Some(true) }
+    };
     match *words {
         [] => Some(false),
         [word] | ["-n", word] => filled(word),
@@ -25,7 +27,14 @@ pub(super) fn holds(words: &[&str], patterns: bool) -> Option<bool> {
         }
         [left, operator, right] => {
             let order = left.parse::<i64>().ok()?.cmp(&right.parse().ok()?);
-            let table = [("-eq", order.is_eq()), ("-ne", order.is_ne()), ("-lt", order.is_lt()), ("-le", order.is_le()), ("-gt", order.is_gt()), ("-ge", order.is_ge())];
+            let table = [
+                ("-eq", order.is_eq()),
+                ("-ne", order.is_ne()),
+                ("-lt", order.is_lt()),
+                ("-le", order.is_le()),
+                ("-gt", order.is_gt()),
+                ("-ge", order.is_ge()),
+            ];
             table.iter().find(|(name, _)| *name == operator).map(|(_, holds)| *holds)
         }
         _ => None,

@@ -8,7 +8,17 @@ use crate::syntax::words::Variable;
 
 /// Variables that a base image, a shell or the kubelet sets by itself.
 const ALWAYS_SET: [&str; 12] = [
-    "PATH", "HOME", "HOSTNAME", "USER", "UID", "EUID", "RANDOM", "LANG", "JAVA_HOME", "JAVA_VERSION", "CATALINA_HOME",
+    "PATH",
+    "HOME",
+    "HOSTNAME",
+    "USER",
+    "UID",
+    "EUID",
+    "RANDOM",
+    "LANG",
+    "JAVA_HOME",
+    "JAVA_VERSION",
+    "CATALINA_HOME",
     "BASH_VERSION",
 ];
 
@@ -74,7 +84,9 @@ impl Environment {
         let from_a_service = name.contains("_SERVICE_") || name.ends_with("_TCP_ADDR");
         match self.value(name) {
             Some(value) => Variable::Set(value.to_string()),
-            None if self.open || self.unseen.is_some() || from_a_service || ALWAYS_SET.contains(&name) => Variable::Unseen,
+            None if self.open || self.unseen.is_some() || from_a_service || ALWAYS_SET.contains(&name) => {
+                Variable::Unseen
+            }
             None => Variable::Unset,
         }
     }
@@ -85,11 +97,15 @@ impl Environment {
         if Arc::ptr_eq(&self.vars, &other.vars) {
             return;
         }
-        let differs = |var: &&Var| self.value(&var.name).map(Text::as_str) != other.value(&var.name).map(Text::as_str);
+        let differs =
+            |var: &&Var| self.value(&var.name).map(Text::as_str) != other.value(&var.name).map(Text::as_str);
         for var in self.iter().chain(other.iter()).filter(differs).cloned().collect::<Vec<_>>() {
             // `OPTS="$OPTS -x"` on one path leaves the start of the value known.
             let values = [&*self, other].map(|side| side.value(&var.name).map_or("", Text::as_str));
-            let shared = values[0].split(' ').zip(values[1].split(' ')).take_while(|(a, b)| a == b && !a.contains(UNKNOWN));
+            let shared = values[0]
+                .split(' ')
+                .zip(values[1].split(' '))
+                .take_while(|(a, b)| a == b && !a.contains(UNKNOWN));
             let value: String = shared.flat_map(|(word, _)| [word, " "]).collect();
             self.insert(Var { value: Text::new(format!("{value}{UNKNOWN}"), var.value.span), ..var });
         }

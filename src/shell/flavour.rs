@@ -10,7 +10,10 @@ pub enum Flavour {
     Dash,
     Busybox,
     /// `version` is 44 for 4.4. Called as `sh`, bash is `posix`.
-    Bash { version: Option<u8>, posix: bool },
+    Bash {
+        version: Option<u8>,
+        posix: bool,
+    },
     Unknown,
 }
 
@@ -27,7 +30,9 @@ impl<'a> Invocation<'a> {
 
     pub fn new(mut operands: &'a [Text]) -> Self {
         let mut flags = String::new();
-        while let Some((option, rest)) = operands.split_first().filter(|(word, _)| word.starts_with(['-', '+'])) {
+        while let Some((option, rest)) =
+            operands.split_first().filter(|(word, _)| word.starts_with(['-', '+']))
+        {
             let short = if option.starts_with("--") { "" } else { option.as_str() };
             flags.push_str(short);
             operands = rest.get(usize::from(short.ends_with(['o', 'O']))..).unwrap_or(&[]);
@@ -67,7 +72,8 @@ impl Flavour {
         match self {
             Self::Busybox => trap.is_none() && !after.contains('\n') && ends_in(&trace.script, offset, true),
             Self::Bash { version: Some(version), .. } => {
-                let on_last_line = |end: usize| text.get(end..last.range.start).is_none_or(|gap| !gap.contains('\n'));
+                let on_last_line =
+                    |end: usize| text.get(end..last.range.start).is_none_or(|gap| !gap.contains('\n'));
                 let before = trace.script.iter().rev().nth(1).filter(|before| on_last_line(before.range.end));
                 let chained = last.pipelines.len() > 1;
                 let needs = match before {
@@ -81,7 +87,11 @@ impl Flavour {
                     _ => version != 42,
                 });
                 let is_end = after.split_once('\n').is_none_or(|(_, more)| more.is_empty());
-                version >= needs && is_end && !trap_counts && !call.place.redirected && ends_in(&trace.script, offset, false)
+                version >= needs
+                    && is_end
+                    && !trap_counts
+                    && !call.place.redirected
+                    && ends_in(&trace.script, offset, false)
             }
             _ => false,
         }

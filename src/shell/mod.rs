@@ -11,7 +11,7 @@ mod state;
 
 pub use environment::{Environment, Var};
 pub use flavour::{Flavour, Invocation};
-pub use options::{option_values, operands};
+pub use options::{operands, option_values};
 pub use run::evaluate;
 pub use state::State;
 
@@ -80,8 +80,13 @@ impl Call {
 impl Trace {
     /// Whether one run of the script can make both calls.
     pub fn on_one_path(&self, a: &Call, b: &Call) -> bool {
-        let above = |branch| std::iter::successors(Some(branch), |&branch: &usize| (branch != 0).then(|| self.branches[branch]));
-        above(a.state.branch).any(|up| up == b.state.branch) || above(b.state.branch).any(|up| up == a.state.branch)
+        let above = |branch| {
+            std::iter::successors(Some(branch), |&branch: &usize| {
+                (branch != 0).then(|| self.branches[branch])
+            })
+        };
+        above(a.state.branch).any(|up| up == b.state.branch)
+            || above(b.state.branch).any(|up| up == a.state.branch)
     }
 }
 
@@ -93,11 +98,22 @@ pub fn process_id(call: usize) -> String {
 /// A signal's name in upper case without `SIG`, from any spelling of it.
 pub fn signal_name(text: &str) -> String {
     const NUMBERED: [(&str, &str); 9] = [
-        ("0", "EXIT"), ("1", "HUP"), ("2", "INT"), ("3", "QUIT"), ("9", "KILL"), ("10", "USR1"), ("12", "USR2"),
-        ("15", "TERM"), ("28", "WINCH"),
+        ("0", "EXIT"),
+        ("1", "HUP"),
+        ("2", "INT"),
+        ("3", "QUIT"),
+        ("9", "KILL"),
+        ("10", "USR1"),
+        ("12", "USR2"),
+        ("15", "TERM"),
+        ("28", "WINCH"),
     ];
     let upper = text.to_ascii_uppercase();
-    NUMBERED.iter().find(|(number, _)| *number == text).map_or(upper.trim_start_matches("SIG"), |(_, name)| name).into()
+    NUMBERED
+        .iter()
+        .find(|(number, _)| *number == text)
+        .map_or(upper.trim_start_matches("SIG"), |(_, name)| name)
+        .into()
 }
 
 #[cfg(test)]
@@ -119,7 +135,11 @@ mod tests {
         let trace = evaluate(&store, &store, &text, State::new(Environment::default(), "/", &arguments));
         let show = |call: &Call| {
             let words: Vec<_> = call.argv.iter().map(Text::as_str).collect();
-            format!("{}{}", if call.is_conditional() { "?" } else { "" }, words.join(" ").replace(UNKNOWN, "_"))
+            format!(
+                "{}{}",
+                if call.is_conditional() { "?" } else { "" },
+                words.join(" ").replace(UNKNOWN, "_")
+            )
         };
         trace.calls.iter().map(show).collect()
     }

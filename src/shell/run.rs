@@ -45,7 +45,19 @@ pub fn evaluate(store: &Store, machine: &dyn Machine, text: &Text, state: State)
     let script = shell::parse(text);
     let source = Rc::new(Source { text: text.clone(), locator: store.locator(text) });
     let (calls, branches, place) = (Vec::new(), vec![0], Place::default());
-    let mut shell = Shell { store, machine, state, source, place, nesting: 0, calls, branches, steps: 0, depth: 0, breaks: 0 };
+    let mut shell = Shell {
+        store,
+        machine,
+        state,
+        source,
+        place,
+        nesting: 0,
+        calls,
+        branches,
+        steps: 0,
+        depth: 0,
+        breaks: 0,
+    };
     shell.block(&script).ok();
     Trace { calls: shell.calls, script, branches: shell.branches }
 }
@@ -112,7 +124,8 @@ impl Shell<'_> {
                 }
                 _ => run(self)?,
             };
-            after_test = self.calls[calls..].iter().all(|call| call.is_conditional() || call.program() == "grep");
+            after_test =
+                self.calls[calls..].iter().all(|call| call.is_conditional() || call.program() == "grep");
         }
         Ok(status)
     }
@@ -122,7 +135,10 @@ impl Shell<'_> {
             return self.command(only);
         }
         let place = Place { piped: true, ..self.place };
-        pipeline.commands.iter().try_fold(None, |_, command| self.forked(place, |shell| shell.command(command)))
+        pipeline
+            .commands
+            .iter()
+            .try_fold(None, |_, command| self.forked(place, |shell| shell.command(command)))
     }
 
     /// Takes each of several ways from the same state, then joins those that go on.
@@ -135,7 +151,9 @@ impl Shell<'_> {
                 (Ok(_), Some(joined)) => joined.merge(&self.state),
                 (Ok(_), None) => joined = Some(self.state.clone()),
                 (Err(Jump::Exit { failing: true }), _) => {}
-                (Err(taken), _) => (jump, left_early) = (taken, left_early || matches!(taken, Jump::Exit { .. })),
+                (Err(taken), _) => {
+                    (jump, left_early) = (taken, left_early || matches!(taken, Jump::Exit { .. }))
+                }
             }
         }
         let flow = if joined.is_some() { Ok(None) } else { Err(jump) };
@@ -176,19 +194,24 @@ impl Shell<'_> {
         match &command.form {
             Form::Simple { assignments, words } => self.simple(assignments, words),
             Form::Group(block) => self.block(block),
-            Form::Subshell(block) => self.forked(Place { subshell: true, ..self.place }, |shell| shell.block(block)),
+            Form::Subshell(block) => {
+                self.forked(Place { subshell: true, ..self.place }, |shell| shell.block(block))
+            }
             Form::Not(block) => Ok(self.test(block)?.map(|success| !success)),
             Form::If { condition, then, otherwise } => match self.test(condition)? {
                 Some(holds) => self.block(if holds { then } else { otherwise }),
                 None => self.either(2, |shell, way| shell.block([then, otherwise][way])),
             },
-            Form::While { condition, until, body } => {
-                self.placed(Place { looped: true, ..self.place }, |shell| shell.repeat(condition, *until, body))
-            }
+            Form::While { condition, until, body } => self
+                .placed(Place { looped: true, ..self.place }, |shell| shell.repeat(condition, *until, body)),
             Form::For { variable, values, body } => self.iterate(variable, values.as_deref(), body),
             Form::Case { value, arms } => self.choose(value, arms),
             Form::Function { name, body } => {
-                let function = Function { name: self.source.slice(name).into(), body: body.clone(), source: self.source.clone() };
+                let function = Function {
+                    name: self.source.slice(name).into(),
+                    body: body.clone(),
+                    source: self.source.clone(),
+                };
                 Rc::make_mut(&mut self.state.functions).push(function);
                 Ok(Some(true))
             }
@@ -219,7 +242,9 @@ impl Shell<'_> {
             let (arguments, breaks) = (self.state.arguments.len(), self.breaks);
             match self.test(condition)?.map(|holds| holds != until) {
                 Some(true) if settled => return Err(Jump::Exit { failing: false }),
-                Some(true) if self.round(body)? && (self.breaks == breaks || self.state.arguments.len() < arguments) => {}
+                Some(true)
+                    if self.round(body)?
+                        && (self.breaks == breaks || self.state.arguments.len() < arguments) => {}
                 None if !settled => return self.uncertain_round(body),
                 _ => return Ok(None),
             }
@@ -250,8 +275,11 @@ impl Shell<'_> {
         let mut sure = false;
         for (patterns, body) in arms {
             let patterns: Vec<String> = patterns.iter().map(expand).collect();
-            let unclear = value.contains(UNKNOWN) || patterns.iter().any(|pattern| pattern.contains([UNKNOWN, '[']));
-            sure = patterns.iter().any(|pattern| pattern == "*" || (!unclear && paths::wildcard(pattern, &value)));
+            let unclear =
+                value.contains(UNKNOWN) || patterns.iter().any(|pattern| pattern.contains([UNKNOWN, '[']));
+            sure = patterns
+                .iter()
+                .any(|pattern| pattern == "*" || (!unclear && paths::wildcard(pattern, &value)));
             possible.extend((sure || unclear).then_some(body));
             if sure {
                 break;

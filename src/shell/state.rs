@@ -69,7 +69,10 @@ impl State {
             self.functions = other.functions.clone();
         }
         if self.arguments != other.arguments {
-            self.arguments = Rc::new(vec![self.arguments[0].clone(), Text::new(UNKNOWN.to_string(), self.arguments[0].span)]);
+            self.arguments = Rc::new(vec![
+                self.arguments[0].clone(),
+                Text::new(UNKNOWN.to_string(), self.arguments[0].span),
+            ]);
         }
     }
 }
@@ -80,7 +83,9 @@ impl Variables for State {
         match name {
             "#" if known => Variable::Set((self.arguments.len() - 1).to_string()),
             "*" | "@" => Variable::Set(self.arguments().join(" ")),
-            "!" => self.last_background.map_or(Variable::Unset, |call| Variable::Set(super::process_id(call))),
+            "!" => {
+                self.last_background.map_or(Variable::Unset, |call| Variable::Set(super::process_id(call)))
+            }
             "#" | "?" | "$" => Variable::Set(UNKNOWN.into()),
             "PWD" => Variable::Set(self.directory.to_string()),
             "BASH_SOURCE" => self.get("0"),

@@ -7,7 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
 use super::store::File;
-use super::{FileKind, Store, paths};
+use super::{FileKind, STDIN, Store, paths};
 
 const DEPTH_LIMIT: usize = 255;
 
@@ -35,7 +35,8 @@ pub enum ScopeError {
 impl Scope {
     pub fn new(named: &[PathBuf], root: Option<&Path>, sources: &[PathBuf]) -> Result<Self, ScopeError> {
         let working_directory = Self::real_path(Path::new("."))?;
-        let real = |list: &[PathBuf]| list.iter().map(|path| Self::real_path(path)).collect::<Result<Vec<_>, _>>();
+        let real =
+            |list: &[PathBuf]| list.iter().map(|path| Self::real_path(path)).collect::<Result<Vec<_>, _>>();
         let named = real(named)?;
         let first = named.first().unwrap_or(&working_directory);
         let above_all = |marker: &str| {
@@ -55,7 +56,9 @@ impl Scope {
         if !metadata.is_file() && !metadata.is_dir() {
             return Err(ScopeError::Special(shown()));
         }
-        dunce::canonicalize(path).map(|real| paths::from_os(&real)).map_err(|error| ScopeError::Missing(shown(), error))
+        dunce::canonicalize(path)
+            .map(|real| paths::from_os(&real))
+            .map_err(|error| ScopeError::Missing(shown(), error))
     }
 
     /// The folder that paths in SARIF and annotations start from.
@@ -63,16 +66,24 @@ impl Scope {
         self.root.as_deref().unwrap_or(&self.working_directory)
     }
 
+    /// Whether the named paths hold all the evidence, so that the run leaves nothing out.
+    pub fn is_whole(&self) -> bool {
+        self.root.as_ref().is_none_or(|root| self.selects(root))
+    }
+
     pub fn selects(&self, path: &str) -> bool {
-        self.named.iter().any(|named| paths::is_within(path, named))
+        path == STDIN || self.named.iter().any(|named| paths::is_within(path, named))
     }
 
     fn evidence(&self) -> Vec<String> {
         let beside_dockerfiles = self.named.iter().filter(|path| {
-            FileKind::of(paths::name(path)) == FileKind::Dockerfile && self.root.is_none() && Path::new(path).is_file()
+            FileKind::of(paths::name(path)) == FileKind::Dockerfile
+                && self.root.is_none()
+                && Path::new(path).is_file()
         });
         let folders = beside_dockerfiles.map(|path| paths::parent(path).to_owned());
-        let mut all: Vec<String> = self.root.iter().chain(&self.sources).chain(&self.named).cloned().chain(folders).collect();
+        let mut all: Vec<String> =
+            self.root.iter().chain(&self.sources).chain(&self.named).cloned().chain(folders).collect();
         // A folder sorts before what it holds, so it is walked first.
         all.sort();
         all.dedup();
@@ -102,7 +113,7 @@ pub fn discover(scope: &Scope, excluded: &Gitignore) -> Store {
     }
     found.links.retain(|(_, target)| roots.iter().any(|root| paths::is_within(target, root)));
     found.links.sort();
-    Store::new(found.files, found.links, roots, scope.working_directory.clone())
+    Store::new(found.files, found.links, roots, scope.working_directory.clone(), scope.base().into())
 }
 
 #[derive(Default)]
@@ -138,10 +149,14 @@ impl Walk<'_> {
         let entries = match self.entries(folder) {
             Ok(entries) => entries,
             Err(error) => {
-                return Found { files: vec![File::unreadable(folder.into(), error.to_string())], links: Vec::new() };
+                return Found {
+                    files: vec![File::unreadable(folder.into(), error.to_string())],
+                    links: Vec::new(),
+                };
             }
         };
-        let file_named = |name| entries.iter().find(|(path, kind)| kind.is_file() && paths::name(path) == name);
+        let file_named =
+            |name| entries.iter().find(|(path, kind)| kind.is_file() && paths::name(path) == name);
         let own = file_named(".gitignore").and_then(|(path, _)| {
             let mut builder = GitignoreBuilder::new(folder);
             builder.add(path);
@@ -150,7 +165,9 @@ impl Walk<'_> {
         let walk = Walk { ignored: own.as_ref().or(self.ignored), depth: self.depth + 1, ..self };
         let is_maven = file_named("pom.xml").is_some();
         let is_skipped = |name: &str| {
-            NEVER_ENTERED.contains(&name) || (is_maven && name == "target") || (name == "test" && folder.ends_with("/src"))
+            NEVER_ENTERED.contains(&name)
+                || (is_maven && name == "target")
+                || (name == "test" && folder.ends_with("/src"))
         };
 
         let (mut found, mut folders) = (Found::default(), Vec::new());
@@ -158,7 +175,9 @@ impl Walk<'_> {
             if kind.is_file() {
                 found.files.push(File::new(path));
             } else if kind.is_symlink() {
-                found.links.extend(dunce::canonicalize(&path).ok().map(|target| (path, paths::from_os(&target))));
+                found
+                    .links
+                    .extend(dunce::canonicalize(&path).ok().map(|target| (path, paths::from_os(&target))));
             } else if kind.is_dir() && !is_skipped(paths::name(&path)) {
                 folders.push(path);
             } else if !kind.is_dir() && FileKind::of(paths::name(&path)) != FileKind::Other {
@@ -170,7 +189,9 @@ impl Walk<'_> {
 
     fn entries(self, folder: &str) -> std::io::Result<Vec<(String, std::fs::FileType)>> {
         if self.depth > DEPTH_LIMIT {
-            return Err(std::io::Error::other(format!("folders nest deeper than the limit of {DEPTH_LIMIT}")));
+            return Err(std::io::Error::other(format!(
+                "folders nest deeper than the limit of {DEPTH_LIMIT}"
+            )));
         }
         let entry = |entry: std::io::Result<std::fs::DirEntry>| {
             let entry = entry?;

@@ -9,10 +9,21 @@ pub type Note = Cow<'static, str>;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fact<T> {
     /// Written at `at`. `via` holds the other places that it is derived from.
-    Stated { value: T, at: Span, via: Vec<Label> },
+    Stated {
+        value: T,
+        at: Span,
+        via: Vec<Label>,
+    },
     /// Not written anywhere. `whose` names the owner of the default, `at` what selects that owner.
-    Default { value: T, whose: Note, at: Option<Span> },
-    Unknown { why: Note, at: Option<Span> },
+    Default {
+        value: T,
+        whose: Note,
+        at: Option<Span>,
+    },
+    Unknown {
+        why: Note,
+        at: Option<Span>,
+    },
 }
 
 impl<T> Fact<T> {
@@ -110,6 +121,10 @@ pub struct Seconds(pub f64);
 impl fmt::Display for Seconds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let millis = (self.0 * 1000.0).round() + 0.0;
-        if millis != 0.0 && millis.abs() < 1000.0 { write!(f, "{millis}ms") } else { write!(f, "{}s", millis / 1000.0) }
+        if millis != 0.0 && millis.abs() < 1000.0 {
+            write!(f, "{millis}ms")
+        } else {
+            write!(f, "{}s", millis / 1000.0)
+        }
     }
 }

@@ -22,9 +22,47 @@ const TEMPLATE_SUFFIXES: [&str; 5] = [".tmpl", ".template", ".tpl", ".j2", ".env
 
 /// Extensions of files that are about a Dockerfile, or are templates for one.
 const NOT_DOCKERFILES: &[&str] = &[
-    "adoc", "bak", "dockerignore", "ejs", "erb", "ftl", "gif", "go", "hbs", "html", "in", "j2", "jinja", "jpeg", "jpg",
-    "json", "md", "mustache", "orig", "pdf", "png", "py", "qute", "rb", "rs", "rst", "sh", "snap", "svg", "swp",
-    "template", "tmpl", "toml", "tpl", "ts", "js", "txt", "vm", "xml", "yaml", "yml",
+    "adoc",
+    "bak",
+    "dockerignore",
+    "ejs",
+    "erb",
+    "ftl",
+    "gif",
+    "go",
+    "hbs",
+    "html",
+    "in",
+    "j2",
+    "jinja",
+    "jpeg",
+    "jpg",
+    "json",
+    "md",
+    "mustache",
+    "orig",
+    "pdf",
+    "png",
+    "py",
+    "qute",
+    "rb",
+    "rs",
+    "rst",
+    "sh",
+    "snap",
+    "svg",
+    "swp",
+    "template",
+    "tmpl",
+    "toml",
+    "tpl",
+    "ts",
+    "js",
+    "txt",
+    "vm",
+    "xml",
+    "yaml",
+    "yml",
 ];
 
 impl FileKind {
@@ -69,7 +107,14 @@ mod tests {
 
     #[test]
     fn dockerfiles_have_many_names() {
-        for name in ["Dockerfile", "dockerfile", "Dockerfile.java", "api.Dockerfile", "Containerfile", "Dockerfile-dev"] {
+        for name in [
+            "Dockerfile",
+            "dockerfile",
+            "Dockerfile.java",
+            "api.Dockerfile",
+            "Containerfile",
+            "Dockerfile-dev",
+        ] {
             assert_eq!(FileKind::of(name), FileKind::Dockerfile, "{name}");
         }
         for name in ["dockerfile.png", "Dockerfile.dockerignore", "dockerfile_test.go", "Dockerfile.j2"] {

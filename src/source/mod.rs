@@ -1,5 +1,6 @@
 //! Files, places in them, and values that know their place.
 
+mod change;
 mod discover;
 mod fact;
 mod kind;
@@ -8,9 +9,10 @@ mod redact;
 mod span;
 mod store;
 
+pub use change::{Change, Literal};
 pub use discover::{Scope, ScopeError, discover};
 pub use fact::{Doubt, Fact, Label, Note, Seconds};
 pub use kind::FileKind;
-pub use redact::{mask_secrets, printable};
+pub use redact::{harmless, mask_secrets, printable};
 pub use span::{FileId, Locator, Span, Text, UNKNOWN};
-pub use store::{MANIFEST_LIMIT, Position, Store, decode};
+pub use store::{MANIFEST_LIMIT, Position, STDIN, Store, decode};

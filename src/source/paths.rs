@@ -72,7 +72,9 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
         match (pattern.get(p), retry) {
             (Some(b'*'), _) => (p, retry) = (p + 1, Some((p + 1, t))),
             (Some(&byte), _) if byte == b'?' || byte == text[t] => (p, t) = (p + 1, t + 1),
-            (_, Some((after_star, from))) => (p, t, retry) = (after_star, from + 1, Some((after_star, from + 1))),
+            (_, Some((after_star, from))) => {
+                (p, t, retry) = (after_star, from + 1, Some((after_star, from + 1)))
+            }
             (_, None) => return false,
         }
     }

@@ -12,8 +12,22 @@ const VALUE: &str = r#"(?:\\"(.*?)\\"|"([^"\n]*)"|'([^'\n]*)'|([^\s"']+))"#;
 
 /// Any of these must occur for a pattern to match, which spares most text the patterns.
 const TRIGGERS: [&str; 16] = [
-    "pass", "pwd", "secret", "token", "credential", "key", "authorization", "cookie", "dsn", "@", "bearer", "curl",
-    "mysql", "redis-cli", "mongo", "login",
+    "pass",
+    "pwd",
+    "secret",
+    "token",
+    "credential",
+    "key",
+    "authorization",
+    "cookie",
+    "dsn",
+    "@",
+    "bearer",
+    "curl",
+    "mysql",
+    "redis-cli",
+    "mongo",
+    "login",
 ];
 
 /// Each pattern's captures are the secrets.
@@ -58,15 +72,19 @@ fn is_reference(value: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
 }
 
-/// Users' text, made safe to print: no secrets, no control codes and no line breaks.
-pub fn printable(text: &str) -> String {
-    let harmless = |c| match c {
+/// A character that can neither move the cursor nor reorder the line.
+pub fn harmless(character: char) -> char {
+    match character {
         UNKNOWN => '…',
         '\n' | '\t' | '\r' => ' ',
         '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '�',
-        c if c.is_control() => '�',
-        c => c,
-    };
+        _ if character.is_control() => '�',
+        _ => character,
+    }
+}
+
+/// Users' text, made safe to print: no secrets, no control codes and no line breaks.
+pub fn printable(text: &str) -> String {
     let masked = mask_secrets(text);
     if masked.bytes().all(|byte| (b' '..0x7f).contains(&byte)) {
         return masked.into_owned();
@@ -104,7 +122,11 @@ mod tests {
 
     #[test]
     fn ordinary_text_is_left_alone() {
-        for line in ["password: ${DB_PASSWORD}", "image: shop/orders@sha256:0a1b", "dash does not pass it on: add exec"] {
+        for line in [
+            "password: ${DB_PASSWORD}",
+            "image: shop/orders@sha256:0a1b",
+            "dash does not pass it on: add exec",
+        ] {
             assert_eq!(mask_secrets(line), line);
         }
         assert_eq!(printable("a\u{1b}[2J\n::error"), "a�[2J ::error");

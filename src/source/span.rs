@@ -36,6 +36,10 @@ impl Span {
         self.file == other.file && self.start <= other.start && other.end <= self.end
     }
 
+    pub fn after(self) -> Self {
+        Self { start: self.end, ..self }
+    }
+
     pub fn before(self) -> Self {
         Self { end: self.start, ..self }
     }

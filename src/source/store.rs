@@ -3,6 +3,7 @@ use std::sync::OnceLock;
 
 use super::{FileId, FileKind, Locator, Span, Text, paths};
 
+pub const STDIN: &str = "<stdin>";
 const MIB: u64 = 1 << 20;
 pub const MANIFEST_LIMIT: u64 = 256 * MIB;
 const FILE_LIMIT: u64 = 16 * MIB;
@@ -16,6 +17,7 @@ pub struct Store {
     links: Vec<(String, String)>,
     roots: Vec<String>,
     working_directory: String,
+    base: String,
 }
 
 pub(super) struct File {
@@ -39,7 +41,11 @@ pub struct Position {
 /// Text with `\n` line ends, from UTF-8 or from UTF-16 with a byte order mark.
 pub fn decode(bytes: &[u8]) -> String {
     let text = encoding_rs::UTF_8.decode(bytes).0;
-    if memchr::memchr(b'\r', text.as_bytes()).is_some() { text.replace("\r\n", "\n") } else { text.into_owned() }
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+        text.replace("\r\n", "\n")
+    } else {
+        text.into_owned()
+    }
 }
 
 impl File {
@@ -71,13 +77,23 @@ impl Content {
 }
 
 impl Store {
-    pub(super) fn new(files: Vec<File>, links: Vec<(String, String)>, roots: Vec<String>, cwd: String) -> Self {
-        Self { on_disk: files.len(), files, links, roots, working_directory: cwd }
+    pub(super) fn new(
+        files: Vec<File>,
+        links: Vec<(String, String)>,
+        roots: Vec<String>,
+        cwd: String,
+        base: String,
+    ) -> Self {
+        Self { on_disk: files.len(), files, links, roots, working_directory: cwd, base }
     }
 
     /// Adds text that is no file, such as standard input or a rendered chart.
     pub fn add(&mut self, path: String, text: String) -> FileId {
-        self.files.push(File { path, kind: FileKind::Other, content: OnceLock::from(Ok(Content::new(text))) });
+        self.files.push(File {
+            path,
+            kind: FileKind::Other,
+            content: OnceLock::from(Ok(Content::new(text))),
+        });
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -117,7 +133,12 @@ impl Store {
 
     /// The path as reports show it.
     pub fn display(&self, path: &str) -> String {
-        paths::relative(path, &self.working_directory)
+        if path == STDIN { path.into() } else { paths::relative(path, &self.working_directory) }
+    }
+
+    /// The path from the root, which is the same wherever the run starts.
+    pub fn rooted(&self, path: &str) -> String {
+        if path == STDIN { path.into() } else { paths::relative(path, &self.base) }
     }
 
     /// The path with any symbolic link in it replaced by its target.
@@ -134,8 +155,11 @@ impl Store {
     }
 
     pub fn find(&self, path: &str) -> Option<FileId> {
-        let search = |path: &str| self.files[..self.on_disk].binary_search_by(|file| file.path.as_str().cmp(path)).ok();
-        let index = search(path).or_else(|| (!self.links.is_empty()).then(|| search(&self.resolve(path)))?)?;
+        let search = |path: &str| {
+            self.files[..self.on_disk].binary_search_by(|file| file.path.as_str().cmp(path)).ok()
+        };
+        let index =
+            search(path).or_else(|| (!self.links.is_empty()).then(|| search(&self.resolve(path)))?)?;
         Some(FileId(index as u32))
     }
 
@@ -145,10 +169,13 @@ impl Store {
 
     /// The files at any depth below a folder, without following links.
     pub fn under(&self, folder: &str) -> impl Iterator<Item = FileId> + use<> {
-        let prefix = format!("{}/", folder.trim_end_matches('/'));
+        self.starting_with(&[folder.trim_end_matches('/'), "/"].concat())
+    }
+
+    pub fn starting_with(&self, prefix: &str) -> impl Iterator<Item = FileId> + use<> {
         let files = &self.files[..self.on_disk];
-        let start = files.partition_point(|file| file.path < prefix);
-        let count = files[start..].partition_point(|file| file.path.starts_with(&prefix));
+        let start = files.partition_point(|file| file.path.as_str() < prefix);
+        let count = files[start..].partition_point(|file| file.path.starts_with(prefix));
         (start as u32..(start + count) as u32).map(FileId)
     }
 
@@ -163,7 +190,10 @@ impl Store {
 
     fn content(&self, file: FileId) -> Result<&Content, &str> {
         let file = &self.files[file.0 as usize];
-        file.content.get_or_init(|| file.read().map_err(|error| error.to_string())).as_ref().map_err(String::as_str)
+        file.content
+            .get_or_init(|| file.read().map_err(|error| error.to_string()))
+            .as_ref()
+            .map_err(String::as_str)
     }
 
     /// The text, or why it cannot be read.
@@ -187,7 +217,9 @@ impl Store {
 
     /// The files that this run has looked into.
     pub fn opened(&self) -> impl Iterator<Item = FileId> {
-        (0..self.on_disk as u32).map(FileId).filter(|file| self.files[file.0 as usize].content.get().is_some())
+        (0..self.on_disk as u32)
+            .map(FileId)
+            .filter(|file| self.files[file.0 as usize].content.get().is_some())
     }
 
     pub fn locator(&self, text: &Text) -> Locator {
@@ -234,7 +266,7 @@ impl Store {
         let mut files = files.to_vec();
         files.sort_unstable();
         let entries = files.iter().map(|(path, _)| File::new((*path).into())).collect();
-        let mut store = Self::new(entries, Vec::new(), vec!["/".into()], "/".into());
+        let mut store = Self::new(entries, Vec::new(), vec!["/".into()], "/".into(), "/".into());
         for (index, (_, text)) in files.iter().enumerate() {
             store.overlay(FileId(index as u32), (*text).into());
         }

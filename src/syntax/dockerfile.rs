@@ -6,8 +6,24 @@ use super::{SyntaxError, lines, range_of, words};
 use crate::source::{FileId, Locator, Span, Text};
 
 const KEYWORDS: [&str; 18] = [
-    "ADD", "ARG", "CMD", "COPY", "ENTRYPOINT", "ENV", "EXPOSE", "FROM", "HEALTHCHECK", "LABEL", "MAINTAINER", "ONBUILD",
-    "RUN", "SHELL", "STOPSIGNAL", "USER", "VOLUME", "WORKDIR",
+    "ADD",
+    "ARG",
+    "CMD",
+    "COPY",
+    "ENTRYPOINT",
+    "ENV",
+    "EXPOSE",
+    "FROM",
+    "HEALTHCHECK",
+    "LABEL",
+    "MAINTAINER",
+    "ONBUILD",
+    "RUN",
+    "SHELL",
+    "STOPSIGNAL",
+    "USER",
+    "VOLUME",
+    "WORKDIR",
 ];
 
 #[derive(Clone, Debug)]
@@ -32,7 +48,8 @@ pub fn parse(text: &str, file: FileId) -> Result<Vec<Instruction>, SyntaxError> 
         let Some(&keyword) = KEYWORDS.iter().find(|keyword| keyword.eq_ignore_ascii_case(word)) else {
             return Err(SyntaxError::new(span(word), "this is not a Dockerfile instruction"));
         };
-        if !matches!(keyword, "ARG" | "FROM") && !instructions.iter().any(|earlier| earlier.keyword == "FROM") {
+        if !matches!(keyword, "ARG" | "FROM") && !instructions.iter().any(|earlier| earlier.keyword == "FROM")
+        {
             return Err(SyntaxError::new(span(word), format!("{keyword} comes before any FROM")));
         }
         let (mut joined, mut written) = (String::new(), span(line.trim_start()));
@@ -46,7 +63,8 @@ pub fn parse(text: &str, file: FileId) -> Result<Vec<Instruction>, SyntaxError> 
         for delimiter in heredoc_delimiters(keyword, &joined) {
             let mut body: Option<Span> = None;
             loop {
-                let unclosed = || SyntaxError::new(written, format!("the heredoc {delimiter} is never closed"));
+                let unclosed =
+                    || SyntaxError::new(written, format!("the heredoc {delimiter} is never closed"));
                 let line = lines.next().ok_or_else(unclosed)?;
                 if line.trim_start_matches('\t') == delimiter {
                     let body = body.unwrap_or(span(line).before());
@@ -64,17 +82,22 @@ pub fn parse(text: &str, file: FileId) -> Result<Vec<Instruction>, SyntaxError> 
 
 fn escape_directive(text: &str) -> char {
     let directives = text.lines().map_while(|line| line.trim().strip_prefix('#')?.split_once('='));
-    let backtick = |(key, value): (&str, &str)| key.trim().eq_ignore_ascii_case("escape") && value.trim() == "`";
+    let backtick =
+        |(key, value): (&str, &str)| key.trim().eq_ignore_ascii_case("escape") && value.trim() == "`";
     if directives.take(3).any(backtick) { '`' } else { '\\' }
 }
 
 fn heredoc_delimiters(keyword: &str, arguments: &str) -> Vec<String> {
-    if !matches!(keyword, "RUN" | "COPY" | "ADD" | "ONBUILD") || !arguments.contains("<<") || arguments.trim_start().starts_with('[') {
+    if !matches!(keyword, "RUN" | "COPY" | "ADD" | "ONBUILD")
+        || !arguments.contains("<<")
+        || arguments.trim_start().starts_with('[')
+    {
         return Vec::new();
     }
     let words: Vec<&str> = words::split(arguments).into_iter().map(|range| &arguments[range]).collect();
     let delimiter = |(index, word): (usize, &&str)| {
-        let name = word.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix("<<")?.trim_start_matches('-');
+        let name =
+            word.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix("<<")?.trim_start_matches('-');
         let name = if name.is_empty() { words.get(index + 1)? } else { name };
         (!name.contains('<')).then(|| name.replace(['"', '\''], ""))
     };
@@ -83,7 +106,8 @@ fn heredoc_delimiters(keyword: &str, arguments: &str) -> Vec<String> {
 
 /// The words of an exec form: strictly a JSON array of strings. Anything else is shell form.
 pub fn exec_form(arguments: &str, locator: &Locator) -> Option<Vec<Text>> {
-    let items: Vec<&RawValue> = arguments.starts_with('[').then(|| serde_json::from_str(arguments).ok())??;
+    let items: Vec<&RawValue> =
+        arguments.starts_with('[').then(|| serde_json::from_str(arguments).ok())??;
     let word = |item: &RawValue| {
         let value: String = serde_json::from_str(item.get()).ok()?;
         Some(Text::new(value, locator.span(range_of(item.get(), arguments))))
@@ -96,7 +120,14 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Vec<String> {
-        let show = |i: &Instruction| format!("{} {}{}", i.keyword, i.arguments, i.heredocs.iter().map(|h| format!("<{}>", h.1)).collect::<String>());
+        let show = |i: &Instruction| {
+            format!(
+                "{} {}{}",
+                i.keyword,
+                i.arguments,
+                i.heredocs.iter().map(|h| format!("<{}>", h.1)).collect::<String>()
+            )
+        };
         parse(text, FileId::default()).unwrap().iter().map(show).collect()
     }
 
@@ -108,8 +139,12 @@ mod tests {
 
     #[test]
     fn heredocs_may_stand_anywhere_in_a_command() {
-        let text = "FROM a\nRUN cat <<'EOF' > /run.sh\nCMD no\nEOF\nRUN echo $((1 << 2)) '<<X'\nENTRYPOINT []";
-        assert_eq!(read(text)[1..], ["RUN cat <<'EOF' > /run.sh<CMD no>", "RUN echo $((1 << 2)) '<<X'", "ENTRYPOINT []"]);
+        let text =
+            "FROM a\nRUN cat <<'EOF' > /run.sh\nCMD no\nEOF\nRUN echo $((1 << 2)) '<<X'\nENTRYPOINT []";
+        assert_eq!(
+            read(text)[1..],
+            ["RUN cat <<'EOF' > /run.sh<CMD no>", "RUN echo $((1 << 2)) '<<X'", "ENTRYPOINT []"]
+        );
         assert!(parse("FROM a\nCOPY <<EOF /x\nbody", FileId::default()).is_err());
     }
 

@@ -44,7 +44,8 @@ pub fn spring(text: &str) -> Option<f64> {
 }
 
 fn iso(lower: &str) -> Option<f64> {
-    let (sign, rest) = lower.strip_prefix('-').map_or((1.0, lower.trim_start_matches('+')), |rest| (-1.0, rest));
+    let (sign, rest) =
+        lower.strip_prefix('-').map_or((1.0, lower.trim_start_matches('+')), |rest| (-1.0, rest));
     let rest = rest.strip_prefix('p').filter(|rest| !rest.is_empty() && !rest.ends_with('t'))?;
     let (date, time) = rest.split_once('t').unwrap_or((rest, ""));
     let mut total = 0.0;
@@ -72,7 +73,8 @@ pub fn sleep(text: &str) -> Option<f64> {
         return Some(f64::INFINITY);
     }
     let [(number, name)] = terms(text)?[..] else { return None };
-    scaled(number, if name.is_empty() { 1.0 } else { unit(name).filter(|_| name.len() == 1)? }).filter(|value| *value >= 0.0)
+    scaled(number, if name.is_empty() { 1.0 } else { unit(name).filter(|_| name.len() == 1)? })
+        .filter(|value| *value >= 0.0)
 }
 
 /// Quarkus: bare seconds, `500ms`, or ISO 8601 with or without its `PT`.
@@ -91,10 +93,19 @@ mod tests {
 
     #[test]
     fn spring_is_strict() {
-        for (text, seconds) in [("30", 0.03), ("30S", 30.0), ("2M", 120.0), ("-5s", -5.0), ("pt1m30s", 90.0), ("P1D", 86400.0), ("PT0.5S", 0.5)] {
+        for (text, seconds) in [
+            ("30", 0.03),
+            ("30S", 30.0),
+            ("2M", 120.0),
+            ("-5s", -5.0),
+            ("pt1m30s", 90.0),
+            ("P1D", 86400.0),
+            ("PT0.5S", 0.5),
+        ] {
             assert_eq!(spring(text), Some(seconds), "{text}");
         }
-        for text in ["1m30s", "30 s", "1.5s", "30sec", "1w", "PT30", "30s ", " 30s", "P", "PT", "PT1S1M", ""] {
+        for text in ["1m30s", "30 s", "1.5s", "30sec", "1w", "PT30", "30s ", " 30s", "P", "PT", "PT1S1M", ""]
+        {
             assert_eq!(spring(text), None, "{text}");
         }
     }
@@ -102,7 +113,13 @@ mod tests {
     #[test]
     fn other_dialects_differ() {
         assert_eq!([go("1m30s"), go("30"), go("1d")], [Some(90.0), None, None]);
-        assert_eq!([sleep("0.5"), sleep("1m"), sleep("1000ms"), sleep("-1")], [Some(0.5), Some(60.0), None, None]);
-        assert_eq!([quarkus("30"), quarkus("1m30s"), quarkus("PT5S"), quarkus("500ms")], [30.0, 90.0, 5.0, 0.5].map(Some));
+        assert_eq!(
+            [sleep("0.5"), sleep("1m"), sleep("1000ms"), sleep("-1")],
+            [Some(0.5), Some(60.0), None, None]
+        );
+        assert_eq!(
+            [quarkus("30"), quarkus("1m30s"), quarkus("PT5S"), quarkus("500ms")],
+            [30.0, 90.0, 5.0, 0.5].map(Some)
+        );
     }
 }

@@ -76,7 +76,10 @@ mod tests {
 
     fn read(text: &str) -> Vec<Vec<String>> {
         let show = |entry: &Entry| format!("{}={}", entry.key, entry.value.str().unwrap());
-        parse(text, &Locator::file(FileId::default())).iter().map(|entries| entries.iter().map(show).collect()).collect()
+        parse(text, &Locator::file(FileId::default()))
+            .iter()
+            .map(|entries| entries.iter().map(show).collect())
+            .collect()
     }
 
     #[test]

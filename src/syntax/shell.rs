@@ -36,16 +36,37 @@ pub struct Command {
 
 #[derive(Debug)]
 pub enum Form {
-    Simple { assignments: Vec<Range<usize>>, words: Vec<Range<usize>> },
+    Simple {
+        assignments: Vec<Range<usize>>,
+        words: Vec<Range<usize>>,
+    },
     Group(Block),
     Subshell(Block),
     Not(Block),
-    If { condition: Block, then: Block, otherwise: Block },
-    While { condition: Block, until: bool, body: Block },
+    If {
+        condition: Block,
+        then: Block,
+        otherwise: Block,
+    },
+    While {
+        condition: Block,
+        until: bool,
+        body: Block,
+    },
     /// With no `values`, the number of rounds is not known.
-    For { variable: Range<usize>, values: Option<Vec<Range<usize>>>, body: Block },
-    Case { value: Range<usize>, arms: Vec<(Vec<Range<usize>>, Block)> },
-    Function { name: Range<usize>, body: std::rc::Rc<Block> },
+    For {
+        variable: Range<usize>,
+        values: Option<Vec<Range<usize>>>,
+        body: Block,
+    },
+    Case {
+        value: Range<usize>,
+        arms: Vec<(Vec<Range<usize>>, Block)>,
+    },
+    Function {
+        name: Range<usize>,
+        body: std::rc::Rc<Block>,
+    },
     /// Not understood: it may do anything.
     Opaque,
 }
@@ -60,16 +81,24 @@ thread_local! {
 }
 
 pub fn parse(text: &str) -> Block {
-    let tree = (text.len() <= LENGTH_LIMIT).then(|| PARSER.with_borrow_mut(|parser| parser.parse(text, None))).flatten();
+    let tree = (text.len() <= LENGTH_LIMIT)
+        .then(|| PARSER.with_borrow_mut(|parser| parser.parse(text, None)))
+        .flatten();
     match tree {
-        Some(tree) if !tree.root_node().is_error() => Lowering { text, depth: 0 }.block(&children(tree.root_node())),
+        Some(tree) if !tree.root_node().is_error() => {
+            Lowering { text, depth: 0 }.block(&children(tree.root_node()))
+        }
         _ => single(Command { form: Form::Opaque, redirected: false, range: 0..text.len() }),
     }
 }
 
 fn single(command: Command) -> Block {
     let range = command.range.clone();
-    vec![Statement { pipelines: vec![Pipeline { runs_after: None, commands: vec![command] }], background: false, range }]
+    vec![Statement {
+        pipelines: vec![Pipeline { runs_after: None, commands: vec![command] }],
+        background: false,
+        range,
+    }]
 }
 
 fn children(node: Node) -> Vec<Node> {
@@ -105,8 +134,12 @@ impl Lowering<'_> {
         let mut pending = vec![node];
         while let (Some(next), Some(pipeline)) = (pending.pop(), pipelines.last_mut()) {
             match next.kind() {
-                "list" | "pipeline" | "redirected_statement" => pending.extend(children(next).into_iter().rev()),
-                "&&" | "||" => pipelines.push(Pipeline { runs_after: Some(next.kind() == "&&"), commands: Vec::new() }),
+                "list" | "pipeline" | "redirected_statement" => {
+                    pending.extend(children(next).into_iter().rev())
+                }
+                "&&" | "||" => {
+                    pipelines.push(Pipeline { runs_after: Some(next.kind() == "&&"), commands: Vec::new() })
+                }
                 "file_redirect" | "herestring_redirect" | "heredoc_redirect" => {
                     let Some(command) = pipeline.commands.last_mut() else { continue };
                     command.redirected = true;
@@ -114,8 +147,15 @@ impl Lowering<'_> {
                         words.extend(field(next, "destination").into_iter().skip(1));
                     }
                     // What follows a heredoc's marker on its line belongs to the chain.
-                    let rest = children(next).into_iter().skip_while(|part| !matches!(part.kind(), "&&" | "||" | "pipeline"));
-                    pending.extend(rest.filter(|part| !part.kind().starts_with("heredoc_")).collect::<Vec<_>>().into_iter().rev());
+                    let rest = children(next)
+                        .into_iter()
+                        .skip_while(|part| !matches!(part.kind(), "&&" | "||" | "pipeline"));
+                    pending.extend(
+                        rest.filter(|part| !part.kind().starts_with("heredoc_"))
+                            .collect::<Vec<_>>()
+                            .into_iter()
+                            .rev(),
+                    );
                 }
                 _ if next.is_named() => pipeline.commands.push(self.command(next)),
                 _ => {}
@@ -134,7 +174,8 @@ impl Lowering<'_> {
         let parts = children(node);
         let body = || Some(self.block(&children(node.child_by_field_name("body")?)));
         let position = |kind: &str| parts.iter().position(|part| part.kind() == kind);
-        let of_kind = |kind: &str| parts.iter().filter(|part| part.kind() == kind).map(Node::byte_range).collect();
+        let of_kind =
+            |kind: &str| parts.iter().filter(|part| part.kind() == kind).map(Node::byte_range).collect();
         Some(match node.kind() {
             "command" | "variable_assignments" => {
                 let words = field(node, "name").into_iter().chain(field(node, "argument")).collect();
@@ -147,10 +188,15 @@ impl Lowering<'_> {
             "test_command" => {
                 let start = node.start_byte();
                 let words = words::split(&self.text[node.byte_range()]).into_iter();
-                Form::Simple { assignments: Vec::new(), words: words.map(|word| start + word.start..start + word.end).collect() }
+                Form::Simple {
+                    assignments: Vec::new(),
+                    words: words.map(|word| start + word.start..start + word.end).collect(),
+                }
             }
             // Arithmetic: a test whose result is not known.
-            "compound_statement" if position("((").is_some() => Form::Simple { assignments: Vec::new(), words: Vec::new() },
+            "compound_statement" if position("((").is_some() => {
+                Form::Simple { assignments: Vec::new(), words: Vec::new() }
+            }
             "compound_statement" => Form::Group(self.block(&parts)),
             "subshell" => Form::Subshell(self.block(&parts)),
             "negated_command" => Form::Not(self.block(&parts)),
@@ -171,7 +217,8 @@ impl Lowering<'_> {
                     let close = parts.iter().position(|part| part.kind() == ")")?;
                     Some((field(item, "value"), self.block(&parts[close..])))
                 };
-                let arms = parts.iter().filter(|part| part.kind() == "case_item").map(arm).collect::<Option<_>>()?;
+                let arms =
+                    parts.iter().filter(|part| part.kind() == "case_item").map(arm).collect::<Option<_>>()?;
                 Form::Case { value: field(node, "value").pop()?, arms }
             }
             "function_definition" => Form::Function {
@@ -196,7 +243,11 @@ impl Lowering<'_> {
             Some(_) => return None,
             None => Block::new(),
         };
-        Some(Form::If { condition: self.block(&parts[..then]), then: self.block(parts.get(then..end)?), otherwise })
+        Some(Form::If {
+            condition: self.block(&parts[..then]),
+            then: self.block(parts.get(then..end)?),
+            otherwise,
+        })
     }
 }
 
@@ -209,7 +260,9 @@ mod tests {
         let block = parse("a && X=1 b > f 2>&1 arg | tee x & c");
         let [first, second] = &block[0].pipelines[..] else { panic!("{block:?}") };
         assert_eq!((first.commands.len(), second.commands.len(), block[0].background), (1, 2, true));
-        assert!(matches!(&second.commands[0], Command { form: Form::Simple { words, .. }, redirected: true, .. } if words.len() == 2));
+        assert!(
+            matches!(&second.commands[0], Command { form: Form::Simple { words, .. }, redirected: true, .. } if words.len() == 2)
+        );
     }
 
     #[test]

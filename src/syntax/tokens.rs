@@ -46,14 +46,20 @@ impl<'a> Tokens<'a> {
         let in_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..);
         while at < bytes.len() && open.len() <= NESTING_LIMIT {
             let (start, rest) = (at, &text[at..]);
-            let run = |more: &dyn Fn(u8) -> bool| start + rest.bytes().position(|byte| !more(byte)).unwrap_or(rest.len());
+            let run = |more: &dyn Fn(u8) -> bool| {
+                start + rest.bytes().position(|byte| !more(byte)).unwrap_or(rest.len())
+            };
             let (kind, inner) = match bytes[at] {
                 byte if byte.is_ascii_whitespace() => {
                     (at, starts_line) = (at + 1, starts_line || byte == b'\n');
                     continue;
                 }
                 b'/' if rest.starts_with("//") || rest.starts_with("/*") => {
-                    let end = if rest.starts_with("//") { rest.find('\n') } else { rest[2..].find("*/").map(|end| end + 4) };
+                    let end = if rest.starts_with("//") {
+                        rest.find('\n')
+                    } else {
+                        rest[2..].find("*/").map(|end| end + 4)
+                    };
                     at += end.unwrap_or(rest.len());
                     continue;
                 }
@@ -62,16 +68,32 @@ impl<'a> Tokens<'a> {
                     (inner, at) = string(text, at);
                     (Kind::String, inner)
                 }
-                b'0'..=b'9' => (Kind::Number, start..run(&|byte| in_word(byte)).max(decimal_end(bytes, start))),
+                b'0'..=b'9' => {
+                    (Kind::Number, start..run(&|byte| in_word(byte)).max(decimal_end(bytes, start)))
+                }
                 byte if in_word(byte) => (Kind::Name, start..run(&in_word)),
                 _ => (Kind::Mark, start..start + 1),
             };
             at = at.max(inner.end);
             let index = list.len();
-            let mut token = Token { kind, text: &text[inner], range: start..at, starts_line, partner: index, within: open.last().copied() };
-            if let Some(opener) = [(")", "("), ("]", "["), ("}", "{")].iter().find(|(closer, _)| token.is(closer)).map(|pair| pair.1) {
+            let mut token = Token {
+                kind,
+                text: &text[inner],
+                range: start..at,
+                starts_line,
+                partner: index,
+                within: open.last().copied(),
+            };
+            if let Some(opener) = [(")", "("), ("]", "["), ("}", "{")]
+                .iter()
+                .find(|(closer, _)| token.is(closer))
+                .map(|pair| pair.1)
+            {
                 match open.pop_if(|last| list[*last].is(opener)) {
-                    Some(partner) => (token.partner, token.within, list[partner].partner) = (partner, list[partner].within, index),
+                    Some(partner) => {
+                        (token.partner, token.within, list[partner].partner) =
+                            (partner, list[partner].within, index)
+                    }
                     None => unbalanced = unbalanced.or(Some(start)),
                 }
             } else if kind == Kind::Mark && "([{".contains(token.text) {
@@ -86,7 +108,10 @@ impl<'a> Tokens<'a> {
 
     /// Whether these names and marks follow one another from `index` on.
     pub fn matches(&self, index: usize, pattern: &[&str]) -> bool {
-        pattern.iter().enumerate().all(|(offset, text)| self.list.get(index + offset).is_some_and(|token| token.is(text)))
+        pattern
+            .iter()
+            .enumerate()
+            .all(|(offset, text)| self.list.get(index + offset).is_some_and(|token| token.is(text)))
     }
 
     /// Where each occurrence of a name is.
@@ -102,7 +127,9 @@ impl<'a> Tokens<'a> {
     /// The comma-separated parts between a bracket and its partner.
     pub fn arguments(&self, bracket: usize) -> Vec<Range<usize>> {
         let inside = self.inside(bracket);
-        let commas = inside.clone().filter(|&index| self.list[index].is(",") && self.list[index].within == Some(bracket));
+        let commas = inside
+            .clone()
+            .filter(|&index| self.list[index].is(",") && self.list[index].within == Some(bracket));
         let ends: Vec<usize> = std::iter::once(bracket).chain(commas).chain([inside.end]).collect();
         ends.windows(2).map(|pair| pair[0] + 1..pair[1]).filter(|range| !range.is_empty()).collect()
     }
@@ -145,10 +172,13 @@ fn string(text: &str, start: usize) -> (Range<usize>, usize) {
     let mut at = start + 1;
     while let Some(&byte) = bytes.get(at).filter(|&&byte| byte != quote && byte != b'\n') {
         // An interpolation may hold quotes of its own.
-        let interpolation = || bytes[at..].iter().take(200).take_while(|&&byte| byte != b'\n').position(|&byte| byte == b'}');
+        let interpolation =
+            || bytes[at..].iter().take(200).take_while(|&&byte| byte != b'\n').position(|&byte| byte == b'}');
         at += match byte {
             b'\\' if bytes.get(at + 1).is_some_and(u8::is_ascii) => 2,
-            b'$' if bytes.get(at + 1) == Some(&b'{') && bytes.get(at + 2) != Some(&quote) => interpolation().unwrap_or(1),
+            b'$' if bytes.get(at + 1) == Some(&b'{') && bytes.get(at + 2) != Some(&quote) => {
+                interpolation().unwrap_or(1)
+            }
             _ => 1,
         };
     }

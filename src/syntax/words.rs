@@ -55,7 +55,9 @@ pub fn split(text: &str) -> Vec<Range<usize>> {
 fn end_of_unit(bytes: &[u8], at: usize, depth: usize) -> usize {
     let (closer, mut next) = match (bytes[at], bytes.get(at + 1)) {
         (b'\\', Some(byte)) if byte.is_ascii() => return at + 2,
-        (quote @ (b'\'' | b'`'), _) => return memchr::memchr(quote, &bytes[at + 1..]).map_or(bytes.len(), |end| at + end + 2),
+        (quote @ (b'\'' | b'`'), _) => {
+            return memchr::memchr(quote, &bytes[at + 1..]).map_or(bytes.len(), |end| at + end + 2);
+        }
         (b'"', _) => (b'"', at + 1),
         (b'$', Some(b'{')) => (b'}', at + 2),
         (b'$', Some(b'(')) => (b')', at + 2),
@@ -110,7 +112,9 @@ impl<'a> Expansion<'a> {
 
     fn push(&mut self, text: &str, variable: Option<&str>) {
         match self.fields.last_mut() {
-            Some((field, _)) if self.open && field.len() + text.len() > LENGTH_LIMIT => *field = UNKNOWN.into(),
+            Some((field, _)) if self.open && field.len() + text.len() > LENGTH_LIMIT => {
+                *field = UNKNOWN.into()
+            }
             Some((field, _)) if self.open => field.push_str(text),
             _ => self.fields.push((text.into(), variable.map(str::to_owned))),
         }
@@ -176,7 +180,8 @@ impl<'a> Expansion<'a> {
             }
             return;
         }
-        let value = if name.is_empty() || self.depth >= DEPTH_LIMIT { None } else { self.operate(name, operation) };
+        let value =
+            if name.is_empty() || self.depth >= DEPTH_LIMIT { None } else { self.operate(name, operation) };
         self.push_value(&value.unwrap_or_else(|| UNKNOWN.into()), name, quoted);
     }
 
@@ -194,7 +199,9 @@ impl<'a> Expansion<'a> {
             None => Some(value),
             Some('-' | '=') => Some(if is_set { value } else { operand(&bare[1..]) }),
             Some('?') => is_set.then_some(value),
-            Some('+') if !value.contains(UNKNOWN) => Some(if is_set { operand(&bare[1..]) } else { String::new() }),
+            Some('+') if !value.contains(UNKNOWN) => {
+                Some(if is_set { operand(&bare[1..]) } else { String::new() })
+            }
             Some(end @ ('#' | '%')) if !value.contains(UNKNOWN) => {
                 let pattern = operand(bare.trim_start_matches(end));
                 Some(trim(&value, &pattern, end == '#', bare[1..].starts_with(end)).into())
@@ -241,12 +248,18 @@ mod tests {
 
     #[test]
     fn only_unquoted_values_split() {
-        assert_eq!(run(r#"x$OPTS "$OPTS" $NONE "$NONE" '$OPTS' a\ b"#), ["x-a", "-b", "-a  -b", "", "$OPTS", "a b"]);
+        assert_eq!(
+            run(r#"x$OPTS "$OPTS" $NONE "$NONE" '$OPTS' a\ b"#),
+            ["x-a", "-b", "-a  -b", "", "$OPTS", "a b"]
+        );
     }
 
     #[test]
     fn operators_and_unknown_parts() {
-        assert_eq!(run("${N:-${M:-5}} ${JAR##*/} ${JAR%.jar} ${JAR:+y} ${SECRET:-d}"), ["5", "x.jar", "lib/x", "y", "d"]);
+        assert_eq!(
+            run("${N:-${M:-5}} ${JAR##*/} ${JAR%.jar} ${JAR:+y} ${SECRET:-d}"),
+            ["5", "x.jar", "lib/x", "y", "d"]
+        );
         assert_eq!(run("$SECRET/bin/java -D=$(a \"b)\") ${JAR/x/y}"), ["?/bin/java", "-D=?", "?"]);
     }
 }

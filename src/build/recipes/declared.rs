@@ -8,7 +8,9 @@ use crate::syntax::yaml::{self, Node, template};
 /// A file that does not parse is some other tool's problem: it only gives no evidence.
 pub(super) fn documents(store: &Store, file: FileId) -> Vec<Node> {
     let text = store.text(file);
-    let parsed = yaml::documents(text).into_iter().filter_map(|range| yaml::parse(text, range, None, &Locator::file(file)).ok());
+    let parsed = yaml::documents(text)
+        .into_iter()
+        .filter_map(|range| yaml::parse(text, range, None, &Locator::file(file)).ok());
     parsed.map(|parsed| parsed.root).collect()
 }
 
@@ -29,13 +31,29 @@ pub(super) fn compose(store: &Store, file: FileId) -> Vec<Recipe> {
     let filled = |node: &Node| node.str().map(|text| words::expand(text, &variables));
     let recipe = |service: &Node| {
         let build = Some(&service["build"]).filter(|build| !build.is_null())?;
-        let context = paths::join(folder, &filled(build).or_else(|| filled(&build["context"])).unwrap_or_default());
+        let context =
+            paths::join(folder, &filled(build).or_else(|| filled(&build["context"])).unwrap_or_default());
         let dockerfile = filled(&build["dockerfile"]).map(|path| paths::join(&context, &path));
-        let arguments = pairs(&build["args"]).into_iter().map(|(name, value)| (name, words::expand(&value, &variables))).collect();
-        let build = DockerBuild { arguments, target: filled(&build["target"]), ..DockerBuild::find(store, context, dockerfile)? };
-        Some(Recipe::docker(Text::new(filled(&service["image"])?, service["image"].span), build, Author::Compose))
+        let arguments = pairs(&build["args"])
+            .into_iter()
+            .map(|(name, value)| (name, words::expand(&value, &variables)))
+            .collect();
+        let build = DockerBuild {
+            arguments,
+            target: filled(&build["target"]),
+            ..DockerBuild::find(store, context, dockerfile)?
+        };
+        Some(Recipe::docker(
+            Text::new(filled(&service["image"])?, service["image"].span),
+            build,
+            Author::Compose,
+        ))
     };
-    documents(store, file).iter().flat_map(|root| root["services"].entries()).filter_map(|service| recipe(&service.value)).collect()
+    documents(store, file)
+        .iter()
+        .flat_map(|root| root["services"].entries())
+        .filter_map(|service| recipe(&service.value))
+        .collect()
 }
 
 pub(super) fn skaffold(store: &Store, file: FileId) -> Vec<Recipe> {
@@ -43,18 +61,30 @@ pub(super) fn skaffold(store: &Store, file: FileId) -> Vec<Recipe> {
         let image = artifact["image"].text()?;
         let context = paths::join(store.folder(file), artifact["context"].str().unwrap_or("."));
         let (builder, module) = if artifact.entry("jib").is_some() {
-            let project = artifact["jib"]["project"].str().unwrap_or(".").trim_start_matches(':').replace(':', "/");
+            let project =
+                artifact["jib"]["project"].str().unwrap_or(".").trim_start_matches(':').replace(':', "/");
             (Builder::Jib(artifact["jib"]["fromImage"].text()), paths::join(&context, &project))
         } else if artifact.entry("buildpacks").is_some() {
-            (artifact["buildpacks"]["builder"].text().map_or(Builder::OfModule, |builder| Builder::Buildpack(Some(builder))), context)
+            (
+                artifact["buildpacks"]["builder"]
+                    .text()
+                    .map_or(Builder::OfModule, |builder| Builder::Buildpack(Some(builder))),
+                context,
+            )
         } else if ["custom", "ko", "bazel"].iter().any(|key| artifact.entry(key).is_some()) {
             (Builder::OfModule, context)
         } else {
             let docker = if artifact["kaniko"].is_null() { &artifact["docker"] } else { &artifact["kaniko"] };
             let dockerfile = docker["dockerfile"].str().map(|path| paths::join(&context, path));
-            let arguments = pairs(&docker["buildArgs"]).into_iter().map(|(name, value)| (name, template::blank_placeholders(&value).into()));
+            let arguments = pairs(&docker["buildArgs"])
+                .into_iter()
+                .map(|(name, value)| (name, template::blank_placeholders(&value).into()));
             let build = DockerBuild::find(store, context, dockerfile)?;
-            let build = DockerBuild { arguments: arguments.collect(), target: docker["target"].str().map(str::to_owned), ..build };
+            let build = DockerBuild {
+                arguments: arguments.collect(),
+                target: docker["target"].str().map(str::to_owned),
+                ..build
+            };
             return Some(Recipe::docker(image, build, Author::Skaffold));
         };
         Some(Recipe { image, builder, module: Some(module), author: Author::Skaffold })

@@ -58,7 +58,11 @@ impl DockerBuild {
 
     /// `None` if there is no such Dockerfile.
     fn find(store: &Store, context: String, dockerfile: Option<String>) -> Option<Self> {
-        let default = || ["Dockerfile", "dockerfile", "Containerfile"].iter().find_map(|name| store.find_in(&context, name));
+        let default = || {
+            ["Dockerfile", "dockerfile", "Containerfile"]
+                .iter()
+                .find_map(|name| store.find_in(&context, name))
+        };
         let file = dockerfile.map_or_else(default, |path| store.find(&path))?;
         Some(Self { context: Some(context), ..Self::of(file) })
     }
@@ -91,13 +95,18 @@ pub fn read(context: &Context, modules: &Modules) -> Vec<Recipe> {
     };
     let files: Vec<FileId> = store.of_kind(FileKind::Data).chain(store.of_kind(FileKind::Script)).collect();
     let found: Vec<Findings> = files.into_par_iter().map(read_file).collect();
-    let mut recipes: Vec<Recipe> = modules.all.par_iter().flat_map_iter(|module| plugins::read(store, module)).collect();
+    let mut recipes: Vec<Recipe> =
+        modules.all.par_iter().flat_map_iter(|module| plugins::read(store, module)).collect();
     recipes.extend(found.iter().flat_map(|found| found.recipes.iter().cloned()));
 
     for (old, new) in found.iter().flat_map(|found| &found.retags) {
         let last_name = |image| ImageName::new(image).last_name();
-        let sources = recipes.iter().filter(|recipe| last_name(&recipe.image) == last_name(old) && last_name(old) != last_name(new));
-        let nearest = sources.max_by_key(|recipe| paths::shared_depth(store.path(recipe.image.span.file), store.path(old.span.file)));
+        let sources = recipes
+            .iter()
+            .filter(|recipe| last_name(&recipe.image) == last_name(old) && last_name(old) != last_name(new));
+        let nearest = sources.max_by_key(|recipe| {
+            paths::shared_depth(store.path(recipe.image.span.file), store.path(old.span.file))
+        });
         recipes.extend(nearest.cloned().map(|recipe| Recipe { image: new.clone(), ..recipe }));
     }
     recipes

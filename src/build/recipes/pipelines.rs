@@ -23,10 +23,19 @@ const PIPELINES: [(&str, usize); 7] = [
 type Bindings = Vec<(String, String)>;
 
 pub(super) fn read(store: &Store, file: FileId, found: &mut Findings) {
-    let Some(&(_, depth)) = PIPELINES.iter().find(|(mark, _)| store.path(file).contains(mark)) else { return };
+    let Some(&(_, depth)) = PIPELINES.iter().find(|(mark, _)| store.path(file).contains(mark)) else {
+        return;
+    };
     let checkout = paths::ancestors(store.folder(file)).nth(depth).unwrap_or("/");
     for root in documents(store, file) {
-        let scope = Scope { store, checkout, folder: checkout.into(), bindings: Vec::new(), root: &root, in_matrix: false };
+        let scope = Scope {
+            store,
+            checkout,
+            folder: checkout.into(),
+            bindings: Vec::new(),
+            root: &root,
+            in_matrix: false,
+        };
         scope.enter(&root, found);
     }
 }
@@ -46,8 +55,14 @@ impl Scope<'_> {
     /// Fills in `${{ }}`.
     fn fill(&self, text: &str) -> String {
         let (mut filled, mut rest) = (String::new(), text);
-        while let Some((before, (name, after))) = rest.split_once("${{").and_then(|(before, inner)| Some((before, inner.split_once("}}")?))) {
-            let value = self.bindings.iter().rfind(|(own, value)| own == name.trim() && value.len() < 500).map(|(_, value)| value.as_str());
+        while let Some((before, (name, after))) =
+            rest.split_once("${{").and_then(|(before, inner)| Some((before, inner.split_once("}}")?)))
+        {
+            let value = self
+                .bindings
+                .iter()
+                .rfind(|(own, value)| own == name.trim() && value.len() < 500)
+                .map(|(_, value)| value.as_str());
             filled.extend([before, value.unwrap_or(UNKNOWN.encode_utf8(&mut [0; 4]))]);
             rest = after;
         }
@@ -64,31 +79,54 @@ impl Scope<'_> {
         for row in rows {
             let mut scope = Self { in_matrix: self.in_matrix || matrix.is_map(), ..self.clone() };
             scope.bindings.extend(row);
-            scope.bindings.extend([("github.workspace", self.checkout), ("env.CI_PROJECT_DIR", self.checkout)].into_iter().filter(|_| self.bindings.is_empty()).map(|(a, b)| (a.into(), b.into())));
-            for (name, value) in ["env", "variables", "substitutions"].iter().flat_map(|key| pairs(&node[key])) {
+            scope.bindings.extend(
+                [("github.workspace", self.checkout), ("env.CI_PROJECT_DIR", self.checkout)]
+                    .into_iter()
+                    .filter(|_| self.bindings.is_empty())
+                    .map(|(a, b)| (a.into(), b.into())),
+            );
+            for (name, value) in
+                ["env", "variables", "substitutions"].iter().flat_map(|key| pairs(&node[key]))
+            {
                 scope.bindings.push((format!("env.{name}"), scope.fill(&value)));
             }
-            let folder = [&node["working-directory"], node.at("defaults.run.working-directory"), &node["dir"]].iter().find_map(|path| scope.filled(path));
+            let folder =
+                [&node["working-directory"], node.at("defaults.run.working-directory"), &node["dir"]]
+                    .iter()
+                    .find_map(|path| scope.filled(path));
             scope.folder = folder.map_or(scope.folder, |folder| paths::join(self.checkout, &folder));
             scope.step(node, found);
             let children = node.items().iter().chain(node.entries().iter().map(|entry| &entry.value));
-            children.filter(|child| child.is_map() || child.is_list()).for_each(|child| scope.enter(child, found));
+            children
+                .filter(|child| child.is_map() || child.is_list())
+                .for_each(|child| scope.enter(child, found));
         }
     }
 
     fn step(&self, node: &Node, found: &mut Findings) {
         self.action(&node["with"], found);
         if node["name"].str().is_some_and(|name| name.ends_with("docker")) {
-            let argv: Vec<Text> = node["args"].texts().iter().map(|word| Text::new(crate::syntax::yaml::template::blank_placeholders(word), word.span)).collect();
+            let argv: Vec<Text> = node["args"]
+                .texts()
+                .iter()
+                .map(|word| Text::new(crate::syntax::yaml::template::blank_placeholders(word), word.span))
+                .collect();
             commands::command(self.store, &argv, &self.folder, Author::Pipeline, found);
         }
         for script in ["run", "script", "command", "commands"].iter().map(|key| &node[key]) {
-            let lines: Vec<_> = script.items().iter().chain([script]).filter_map(|line| Some(self.fill(line.str()?))).collect();
+            let lines: Vec<_> = script
+                .items()
+                .iter()
+                .chain([script])
+                .filter_map(|line| Some(self.fill(line.str()?)))
+                .collect();
             let script = Text::new(lines.join("\n"), script.span);
             if commands::builds_images(&script) {
                 let mut environment = Environment::default();
                 environment.open = true;
-                for (name, value) in self.bindings.iter().filter_map(|(name, value)| Some((name.strip_prefix("env.")?, value))) {
+                for (name, value) in
+                    self.bindings.iter().filter_map(|(name, value)| Some((name.strip_prefix("env.")?, value)))
+                {
                     let value = words::expand(value, &|name: &str| environment.lookup(name));
                     environment.export(Text::new(name, script.span), Text::new(value, script.span));
                 }
@@ -100,19 +138,35 @@ impl Scope<'_> {
     /// The inputs of `docker/build-push-action`, and of the many actions and workflows modelled on it.
     fn action(&self, inputs: &Node, found: &mut Findings) {
         let first = |keys: &[&str]| keys.iter().find_map(|key| self.filled(&inputs[key]));
-        let Some(mut names) = first(&["image", "image-name", "image-names", "image_name", "images", "tags"]) else { return };
+        let Some(mut names) = first(&["image", "image-name", "image-names", "image_name", "images", "tags"])
+        else {
+            return;
+        };
         if inputs["tags"].str().is_some_and(|tags| tags.contains("steps.")) && !names.contains('/') {
             names = metadata_images(self.root).and_then(|images| self.filled(images)).unwrap_or(names);
         }
-        let path = |keys: &[&str]| first(keys).map(|path| paths::join(self.checkout, path.trim_start_matches("{{defaultContext}}:")));
+        let path = |keys: &[&str]| {
+            first(keys).map(|path| paths::join(self.checkout, path.trim_start_matches("{{defaultContext}}:")))
+        };
         let (context, dockerfile) = (path(&["context"]), path(&["file", "dockerfile"]));
         let is_build = context.is_some() || dockerfile.is_some() || !inputs["push"].is_null();
-        let Some(mut build) = DockerBuild::find(self.store, context.unwrap_or(self.checkout.into()), dockerfile).filter(|_| is_build) else { return };
+        let Some(mut build) =
+            DockerBuild::find(self.store, context.unwrap_or(self.checkout.into()), dockerfile)
+                .filter(|_| is_build)
+        else {
+            return;
+        };
         let arguments = first(&["build-args"]).unwrap_or_default();
-        build.arguments = arguments.lines().filter_map(|line| line.trim().split_once('=')).map(|(name, value)| (name.into(), value.into())).collect();
+        build.arguments = arguments
+            .lines()
+            .filter_map(|line| line.trim().split_once('='))
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect();
         build.target = first(&["target"]).map(|target| target.to_string());
         let images = names.split([',', '\n']).map(str::trim).filter(|name| !name.is_empty());
-        found.recipes.extend(images.map(|name| Recipe::docker(Text::new(name, names.span), build.clone(), Author::Pipeline)));
+        found.recipes.extend(
+            images.map(|name| Recipe::docker(Text::new(name, names.span), build.clone(), Author::Pipeline)),
+        );
     }
 }
 
@@ -129,8 +183,18 @@ fn combinations(matrix: &Node) -> Vec<Bindings> {
         inner.chain(node.str().map(|value| (prefix.into(), value.into()))).collect()
     };
     let mut rows = vec![Vec::new()];
-    for axis in matrix.entries().iter().filter(|axis| axis.value.is_list() && !matches!(axis.key.as_str(), "include" | "exclude")) {
-        let extended = |row: &Bindings| axis.value.items().iter().map(|value| [row.clone(), fields(&format!("matrix.{}", axis.key), value)].concat()).collect::<Vec<_>>();
+    for axis in matrix
+        .entries()
+        .iter()
+        .filter(|axis| axis.value.is_list() && !matches!(axis.key.as_str(), "include" | "exclude"))
+    {
+        let extended = |row: &Bindings| {
+            axis.value
+                .items()
+                .iter()
+                .map(|value| [row.clone(), fields(&format!("matrix.{}", axis.key), value)].concat())
+                .collect::<Vec<_>>()
+        };
         rows = rows.iter().flat_map(extended).take(MATRIX_LIMIT).collect();
     }
     rows.extend(matrix["include"].items().iter().take(MATRIX_LIMIT).map(|row| fields("matrix", row)));

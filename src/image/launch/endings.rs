@@ -27,7 +27,9 @@ pub(super) fn rank(call: &Call) -> Rank {
         }
     }
     match Program::of(paths::name(&argv[0])) {
-        _ if argv.len() == 2 && matches!(argv[1].as_str(), "-version" | "--version" | "-v" | "-t" | "-V") => Rank::Step,
+        _ if argv.len() == 2 && matches!(argv[1].as_str(), "-version" | "--version" | "-v" | "-t" | "-V") => {
+            Rank::Step
+        }
         Program::Utility | Program::Idle => Rank::Step,
         Program::OneShot => Rank::OneShot,
         Program::Jvm | Program::JvmScript => Rank::Jvm,
@@ -48,8 +50,16 @@ pub(super) fn endings(trace: &Trace) -> Vec<usize> {
     let mut candidates: Vec<_> = all.filter(|own| own.rank > Rank::Step).collect();
     candidates.drain(..candidates.len().saturating_sub(CANDIDATE_LIMIT));
     let is_beaten = |own: &Candidate| {
-        let mut rivals = candidates.iter().filter(|rival| rival.index != own.index && trace.on_one_path(own.call, rival.call));
-        rivals.any(|rival| if rival.index < own.index { keeps_place(rival, own) } else { !keeps_place(own, rival) && !own.call.replaces_shell() })
+        let mut rivals = candidates
+            .iter()
+            .filter(|rival| rival.index != own.index && trace.on_one_path(own.call, rival.call));
+        rivals.any(|rival| {
+            if rival.index < own.index {
+                keeps_place(rival, own)
+            } else {
+                !keeps_place(own, rival) && !own.call.replaces_shell()
+            }
+        })
     };
     candidates.iter().filter(|own| !is_beaten(own)).map(|own| own.index).take(ENDING_LIMIT).collect()
 }

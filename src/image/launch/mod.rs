@@ -14,13 +14,28 @@ const CHAIN_LIMIT: usize = 24;
 
 /// Options of inits that take a value.
 const INIT_OPTIONS: [&str; 15] = [
-    "-p", "-e", "-r", "--rewrite", "-u", "-wait", "-timeout", "-template", "-stdout", "-stderr", "-delims", "-wait-retry-interval",
-    "-wait-http-header", "--wait", "--timeout",
+    "-p",
+    "-e",
+    "-r",
+    "--rewrite",
+    "-u",
+    "-wait",
+    "-timeout",
+    "-template",
+    "-stdout",
+    "-stderr",
+    "-delims",
+    "-wait-retry-interval",
+    "-wait-http-header",
+    "--wait",
+    "--timeout",
 ];
 
 #[derive(Default)]
 pub struct Launch {
     pub app: Option<Process>,
+    /// What the first process starts with.
+    pub environment: Environment,
     pub obstacles: Vec<Obstacle>,
     /// Why the chain could not be followed to its end, or may begin otherwise than we think.
     pub unknown: Option<Note>,
@@ -75,14 +90,17 @@ pub struct Obstacle {
     pub cuts: bool,
     pub labels: Vec<Label>,
     pub advice: String,
-    /// Where `exec` can be put in without changing anything else.
+    /// The command before which `exec` can be put without changing anything else.
     pub exec_at: Option<Span>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Signal {
     Delivered,
+    /// The app never gets it, or is cut off before it can drain.
     Lost,
+    #[default]
     Unknown,
 }
 
@@ -96,7 +114,19 @@ impl Process {
     }
 
     pub fn is_jvm(&self) -> bool {
-        matches!(self.program(), Program::Jvm | Program::JvmScript | Program::BuildTool) || self.name().ends_with(".jar")
+        matches!(self.program(), Program::Jvm | Program::JvmScript | Program::BuildTool)
+            || self.name().ends_with(".jar")
+    }
+
+    /// Whether it does one job and ends, rather than serve.
+    pub fn is_task(&self) -> bool {
+        let runs = || {
+            self.argv.iter().any(|goal| {
+                [":run", "Run", ":dev", "Dev", "exec:"].iter().any(|mark| goal.contains(mark))
+                    || goal.as_str() == "run"
+            })
+        };
+        self.program() == Program::OneShot || (self.program() == Program::BuildTool && !runs())
     }
 
     fn with(&self, argv: &[Text]) -> Self {
@@ -112,27 +142,47 @@ impl Launch {
     /// With no `container`, the image is started as it is, in surroundings that we do not know.
     pub fn new(files: Files, container: Option<&Container>, shares_processes: bool) -> Self {
         let image = files.image;
-        let given = |pick: fn(&Container) -> &Vec<Text>| container.map(pick).filter(|words| !words.is_empty()).cloned();
+        let given = |pick: fn(&Container) -> &Vec<Text>| {
+            container.map(pick).filter(|words| !words.is_empty()).cloned()
+        };
         let (command, args) = (given(|own| &own.command), given(|own| &own.args));
         let mut chain = Chain { files, launch: Self::default(), steps: 0 };
         if command.is_none() && image.entrypoint.is_none() {
             chain.give_up(format!("the entrypoint of {} is not known", image.base.name));
         }
         let rest = if command.is_some() { args } else { args.or_else(|| image.command.clone()) };
-        let argv = [command.or_else(|| image.entrypoint.clone()).unwrap_or_default(), rest.unwrap_or_default()].concat();
-        let mut environment = container.map_or_else(|| image.environment.clone(), |own| image.environment.under(&own.environment));
+        let argv =
+            [command.or_else(|| image.entrypoint.clone()).unwrap_or_default(), rest.unwrap_or_default()]
+                .concat();
+        let mut environment = container
+            .map_or_else(|| image.environment.clone(), |own| image.environment.under(&own.environment));
         environment.open |= container.is_none();
-        let directory = container.and_then(|own| own.node["workingDir"].str()).map_or(image.directory.clone(), |own| paths::join("/", own));
+        chain.launch.environment = environment.clone();
+        let directory = container
+            .and_then(|own| own.node["workingDir"].str())
+            .map_or(image.directory.clone(), |own| paths::join("/", own));
         let signal = image.stop_signal.get().cloned();
-        chain.follow(Process { argv, environment, directory, signal, group_signalled: false, is_pid_1: !shares_processes });
+        chain.follow(Process {
+            argv,
+            environment,
+            directory,
+            signal,
+            group_signalled: false,
+            is_pid_1: !shares_processes,
+        });
         chain.launch
     }
 
     pub fn signal(&self) -> Signal {
-        let any = |wanted: fn(&Certainty) -> bool| self.obstacles.iter().any(|obstacle| wanted(&obstacle.certainty));
+        let any = |wanted: fn(&Certainty) -> bool| {
+            self.obstacles.iter().any(|obstacle| wanted(&obstacle.certainty))
+        };
         if any(|certainty| *certainty == Certainty::Certain) {
             Signal::Lost
-        } else if self.unknown.is_some() || self.cannot_start.is_some() || any(|certainty| matches!(certainty, Certainty::Depends(_))) {
+        } else if self.unknown.is_some()
+            || self.cannot_start.is_some()
+            || any(|certainty| matches!(certainty, Certainty::Depends(_)))
+        {
             Signal::Unknown
         } else {
             Signal::Delivered
@@ -172,26 +222,41 @@ impl Chain<'_> {
             return self.shell(&process);
         }
         let program = process.program();
-        if matches!(program, Program::Unknown | Program::JvmScript) && let Some(text) = self.files.script(first, &process.directory) {
+        if matches!(program, Program::Unknown | Program::JvmScript)
+            && let Some(text) = self.files.script(first, &process.directory)
+        {
             return self.executable(&process, &text);
         }
         match program {
-            Program::Wrapper { with_value, skip } => self.wrapper(&process, operands(arguments, with_value).get(skip..).unwrap_or(&[])),
+            Program::Wrapper { with_value, skip } => {
+                self.wrapper(&process, operands(arguments, with_value).get(skip..).unwrap_or(&[]))
+            }
             Program::Init { group, flags } => {
                 let inner = operands(arguments, &INIT_OPTIONS);
                 let own = &arguments[..arguments.len() - inner.len()];
-                let by_variable = process.environment.get("TINI_KILL_PROCESS_GROUP").is_some() && name.starts_with("tini");
-                let group_signalled = by_variable || group != own.iter().any(|option| flags.contains(&option.as_str()));
-                let rewrites = own.iter().any(|option| option.starts_with("-r") || option.starts_with("--rewrite"));
+                let by_variable =
+                    process.environment.get("TINI_KILL_PROCESS_GROUP").is_some() && name.starts_with("tini");
+                let group_signalled =
+                    by_variable || group != own.iter().any(|option| flags.contains(&option.as_str()));
+                let rewrites =
+                    own.iter().any(|option| option.starts_with("-r") || option.starts_with("--rewrite"));
                 self.launch.parents.push(name.into());
-                self.follow(Process { group_signalled, signal: process.signal.clone().filter(|_| !rewrites), ..process.child(inner) });
+                self.follow(Process {
+                    group_signalled,
+                    signal: process.signal.clone().filter(|_| !rewrites),
+                    ..process.child(inner)
+                });
             }
             Program::Deaf => self.deaf(&process),
             Program::SwitchUser => self.switch_user(&process),
             Program::PackageManager => self.package_manager(&process),
             Program::BuildTool => self.build_tool(process),
             Program::Supervisor => self.supervisor(&process),
-            Program::Interpreter if arguments.len() > 1 && arguments[0].as_str() == "-m" && Program::of(&arguments[1]) == Program::Server => {
+            Program::Interpreter
+                if arguments.len() > 1
+                    && arguments[0].as_str() == "-m"
+                    && Program::of(&arguments[1]) == Program::Server =>
+            {
                 self.follow(process.with(&arguments[1..]));
             }
             Program::Unknown => self.unseen(process),
@@ -208,7 +273,9 @@ impl Chain<'_> {
 
     fn wrapper(&mut self, process: &Process, mut inner: &[Text]) {
         let mut environment = process.environment.clone();
-        while let Some((name, value)) = inner.first().and_then(|word| word.split_once('=')).filter(|_| process.name() == "env") {
+        while let Some((name, value)) =
+            inner.first().and_then(|word| word.split_once('=')).filter(|_| process.name() == "env")
+        {
             environment.export(Text::new(name, inner[0].span), Text::new(value, inner[0].span));
             inner = &inner[1..];
         }
@@ -220,18 +287,23 @@ impl Chain<'_> {
         let (name, image) = (process.name(), self.files.image);
         let is_inherited = process.argv[0].span == image.base.name.span;
         let after_dashes = process.argv.iter().position(|word| word.as_str() == "--");
-        let looks_like_a_script = ["entrypoint", "start", "launch", "run", ".sh"].iter().any(|mark| name.contains(mark));
+        let looks_like_a_script =
+            ["entrypoint", "start", "launch", "run", ".sh"].iter().any(|mark| name.contains(mark));
         if is_inherited && name == "docker-entrypoint.sh" {
             // Node's entrypoint puts `node` before anything that is no command.
-            let needs_node = process.argv.get(1).is_some_and(|word| word.starts_with('-') || word.ends_with("js"));
+            let needs_node =
+                process.argv.get(1).is_some_and(|word| word.starts_with('-') || word.ends_with("js"));
             let node = needs_node.then(|| Text::new("node", process.argv[0].span));
-            self.follow(process.with(&node.into_iter().chain(process.argv[1..].iter().cloned()).collect::<Vec<_>>()));
+            self.follow(
+                process.with(&node.into_iter().chain(process.argv[1..].iter().cloned()).collect::<Vec<_>>()),
+            );
         } else if name.ends_with(".jar") {
             self.executable_jar(process);
         } else if let Some(dashes) = after_dashes.filter(|_| name.starts_with("wait-for")) {
             self.follow(process.with(&process.argv[dashes + 1..]));
         } else {
-            let is_binary = image.base.is_bare() || (!looks_like_a_script && self.files.was_added(&process.argv[0], &process.directory));
+            let is_binary = image.base.is_bare()
+                || (!looks_like_a_script && self.files.was_added(&process.argv[0], &process.directory));
             if !is_binary {
                 self.give_up(format!("`{name}` is not in these files"));
             }

@@ -19,7 +19,9 @@ struct Run<'a> {
 impl Chain<'_> {
     pub(super) fn shell(&mut self, process: &Process) {
         let invocation = Invocation::new(&process.argv[1..]);
-        let Some((script, rest)) = invocation.operands.split_first() else { return self.give_up("it starts an interactive shell") };
+        let Some((script, rest)) = invocation.operands.split_first() else {
+            return self.give_up("it starts an interactive shell");
+        };
         let almost_json = self.files.image.almost_json.iter().find(|flawed| flawed.at == script.span);
         if let Some(flawed) = almost_json {
             self.launch.cannot_start = Some(CannotStart::AlmostJson(flawed.clone()));
@@ -41,7 +43,8 @@ impl Chain<'_> {
         let line = text.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or("sh");
         let locator = self.files.store.locator(text);
         let interpreter = line.split_whitespace().filter(|word| !word.ends_with("/env") && *word != "-S");
-        let interpreter: Vec<Text> = interpreter.map(|word| Text::new(word, locator.span(0..text.find('\n').unwrap_or(0)))).collect();
+        let interpreter: Vec<Text> =
+            interpreter.map(|word| Text::new(word, locator.span(0..text.find('\n').unwrap_or(0)))).collect();
         let started = process.with(&[interpreter, process.argv.clone()].concat());
         if !Invocation::SHELLS.contains(&started.name()) {
             self.arrive(started);
@@ -57,7 +60,13 @@ impl Chain<'_> {
         let mut state = State::new(process.environment.clone(), &process.directory, arguments);
         state.exits_on_error = invocation.exits_on_error;
         let trace = shell::evaluate(self.files.store, &self.files, text, state);
-        let run = Run { process, text, flavour: self.files.shell(&process.argv[0]), inline: invocation.inline, trace };
+        let run = Run {
+            process,
+            text,
+            flavour: self.files.shell(&process.argv[0]),
+            inline: invocation.inline,
+            trace,
+        };
         let endings = endings(&run.trace);
         if endings.is_empty() {
             return self.give_up("its script starts no program that could be the app");
@@ -66,50 +75,92 @@ impl Chain<'_> {
         for &index in &endings {
             let before = self.launch.obstacles.len();
             self.ending(&run, index);
-            faulty += usize::from(self.launch.obstacles[before..].iter().any(|obstacle| obstacle.certainty == Certainty::Certain));
+            faulty += usize::from(
+                self.launch.obstacles[before..]
+                    .iter()
+                    .any(|obstacle| obstacle.certainty == Certainty::Certain),
+            );
         }
-        for obstacle in self.launch.obstacles[known..].iter_mut().filter(|obstacle| faulty < endings.len() && obstacle.certainty == Certainty::Certain) {
+        for obstacle in self.launch.obstacles[known..]
+            .iter_mut()
+            .filter(|obstacle| faulty < endings.len() && obstacle.certainty == Certainty::Certain)
+        {
             obstacle.certainty = Certainty::Depends("which path the script takes");
         }
     }
 
     fn ending(&mut self, run: &Run, index: usize) {
         let (call, process) = (&run.trace.calls[index], run.process);
-        let mut app = Process { environment: call.state.environment.exported(), directory: call.state.directory.to_string(), ..process.with(&call.argv) };
+        let mut app = Process {
+            environment: call.state.environment.exported(),
+            directory: call.state.directory.to_string(),
+            ..process.with(&call.argv)
+        };
         if call.program().contains(UNKNOWN) {
             return self.follow(app);
         }
         if call.replaces_shell() {
             if let Some(ignoring) = trap::ignoring(&run.trace, index, process) {
                 let cause = "`trap ''` makes the app ignore it".into();
-                self.obstruct(Obstacle { at: ignoring.span, cause, cuts: false, advice: "remove the trap".into(), ..run.obstacle(call, Certainty::Certain) });
+                self.obstruct(Obstacle {
+                    at: ignoring.span,
+                    cause,
+                    cuts: false,
+                    advice: "remove the trap".into(),
+                    ..run.obstacle(call, Certainty::Certain)
+                });
             }
             return self.follow(app);
         }
-        let execs = if run.inline { run.flavour.decide(|shell| shell.execs_by_itself(run.text, &run.trace, call) && call.program() != "time") } else { Some(false) };
+        let execs = if run.inline {
+            run.flavour
+                .decide(|shell| shell.execs_by_itself(run.text, &run.trace, call) && call.program() != "time")
+        } else {
+            Some(false)
+        };
         let mut obstacle = run.obstacle(call, Certainty::Certain);
         if execs == Some(true) {
             let cause = format!("{} happens to replace itself with this command", run.flavour.name());
             self.obstruct(Obstacle { certainty: Certainty::Fragile, cause, ..obstacle });
             return self.follow(app);
         }
-        let forwarding = run.flavour.decide(|shell| trap::forwarding(self.files, &run.trace, index, process, shell));
+        let forwarding =
+            run.flavour.decide(|shell| trap::forwarding(self.files, &run.trace, index, process, shell));
         match forwarding.clone() {
             Some(Forwarding::Forwards(signal)) => app.signal = signal,
-            Some(Forwarding::Unclear) => self.give_up("what its script's trap does is not clear from the files"),
+            Some(Forwarding::Unclear) => {
+                self.give_up("what its script's trap does is not clear from the files")
+            }
             Some(Forwarding::Fails { cause, cuts, at }) => {
                 obstacle.labels.push(Label::new(at, "the trap"));
                 let advice = "`exec` the app; or start it with `&`, keep `pid=$!`, and use `trap 'kill -TERM $pid; wait $pid' TERM` before `wait $pid`";
-                self.obstruct(Obstacle { cause: cause.into(), cuts, advice: advice.into(), exec_at: None, ..obstacle });
+                self.obstruct(Obstacle {
+                    cause: cause.into(),
+                    cuts,
+                    advice: advice.into(),
+                    exec_at: None,
+                    ..obstacle
+                });
             }
             Some(Forwarding::NoTrap) | None => {
                 if execs.is_none() || forwarding.is_none() {
                     obstacle.certainty = Certainty::Depends("the image's shell");
-                } else if rank(call) == Rank::Unknown && !call.place.background && run.trace.calls[index..].iter().any(|later| Program::of(later.program()) == Program::Idle) {
+                } else if rank(call) == Rank::Unknown
+                    && !call.place.background
+                    && run.trace.calls[index..]
+                        .iter()
+                        .any(|later| Program::of(later.program()) == Program::Idle)
+                {
                     obstacle.certainty = Certainty::Depends("whether this command is the app");
                 }
-                if run.inline && !call.place.piped && !call.place.background && self.files.image.base.name.is_known() && process.name() == "sh" {
-                    let shell = if run.flavour == Flavour::Unknown { "not known" } else { run.flavour.name() };
+                if run.inline
+                    && !call.place.piped
+                    && !call.place.background
+                    && self.files.image.base.name.is_known()
+                    && process.name() == "sh"
+                {
+                    let shell =
+                        if run.flavour == Flavour::Unknown { "not known" } else { run.flavour.name() };
                     obstacle.labels = self.files.image.base_labels(format!("its /bin/sh is {shell}"));
                 }
                 self.obstruct(obstacle);
@@ -123,14 +174,33 @@ impl Chain<'_> {
 impl Run<'_> {
     fn obstacle(&self, call: &Call, certainty: Certainty) -> Obstacle {
         let (place, name, shell) = (call.place, call.program(), self.flavour.name());
-        let can_exec = self.trace.is_last(call) && !(place.piped || place.background || place.subshell || place.looped) && name != "time";
+        let can_exec = self.trace.is_last(call)
+            && !(place.piped || place.background || place.subshell || place.looped)
+            && name != "time";
         let has_trap = self.trace.calls.iter().any(|call| call.program() == "trap");
         let (cause, advice) = match () {
-            () if place.piped => (format!("{shell} stays to run the pipeline"), format!("drop the pipe and `exec {name}`; to copy the output, use bash's `exec {name} … > >(tee FILE)`")),
-            () if place.background => (format!("{shell} runs `{name}` in the background and sets no trap"), format!("run it in the foreground, last, with `exec {name}`")),
-            () if place.looped => (format!("{shell} stays to run the loop"), format!("`exec {name}` once, and let Kubernetes restart it")),
-            () if can_exec => (format!("{shell} starts `{name}` without `exec`"), format!("write `exec {name}`; variables still expand")),
-            () => (format!("{shell} starts `{name}` without `exec`"), format!("make it the last command, and write `exec {name}`")),
+            () if place.piped => (
+                format!("{shell} stays to run the pipeline"),
+                format!(
+                    "drop the pipe and `exec {name}`; to copy the output, use bash's `exec {name} … > >(tee FILE)`"
+                ),
+            ),
+            () if place.background => (
+                format!("{shell} runs `{name}` in the background and sets no trap"),
+                format!("run it in the foreground, last, with `exec {name}`"),
+            ),
+            () if place.looped => (
+                format!("{shell} stays to run the loop"),
+                format!("`exec {name}` once, and let Kubernetes restart it"),
+            ),
+            () if can_exec => (
+                format!("{shell} starts `{name}` without `exec`"),
+                format!("write `exec {name}`; variables still expand"),
+            ),
+            () => (
+                format!("{shell} starts `{name}` without `exec`"),
+                format!("make it the last command, and write `exec {name}`"),
+            ),
         };
         Obstacle {
             kind: if self.inline { ObstacleKind::InlineShell } else { ObstacleKind::Script },
@@ -140,7 +210,7 @@ impl Run<'_> {
             cuts: !self.process.is_pid_1,
             labels: Vec::new(),
             advice,
-            exec_at: (can_exec && !has_trap).then(|| call.span.before()),
+            exec_at: (can_exec && !has_trap).then_some(call.span),
         }
     }
 }

@@ -14,16 +14,30 @@ pub(super) enum Forwarding {
     /// With the signal that the app gets.
     Forwards(Option<String>),
     NoTrap,
-    Fails { cause: &'static str, cuts: bool, at: Span },
+    Fails {
+        cause: &'static str,
+        cuts: bool,
+        at: Span,
+    },
     Unclear,
 }
 
 /// The last `trap` before a call that names this signal in a way that the shell accepts.
-fn trap_for<'a>(trace: &'a Trace, before: usize, signal: &str, shell: Flavour) -> Option<(&'a Call, &'a Text)> {
-    let names_it = |word: &Text| signal_name(word) == signal && !(shell == Flavour::Dash && word.starts_with("SIG"));
-    let mut traps = trace.calls[..before].iter().rev().filter(|call| call.program() == "trap" && !call.place.subshell && !call.place.background);
+fn trap_for<'a>(
+    trace: &'a Trace,
+    before: usize,
+    signal: &str,
+    shell: Flavour,
+) -> Option<(&'a Call, &'a Text)> {
+    let names_it =
+        |word: &Text| signal_name(word) == signal && !(shell == Flavour::Dash && word.starts_with("SIG"));
+    let mut traps = trace.calls[..before]
+        .iter()
+        .rev()
+        .filter(|call| call.program() == "trap" && !call.place.subshell && !call.place.background);
     let found = traps.find_map(|call| {
-        let (handler, signals) = call.argv[1 + usize::from(call.argv.get(1)?.as_str() == "--")..].split_first()?;
+        let (handler, signals) =
+            call.argv[1 + usize::from(call.argv.get(1)?.as_str() == "--")..].split_first()?;
         signals.iter().any(names_it).then_some((call, handler))
     });
     found.filter(|(_, handler)| handler.as_str() != "-")
@@ -31,26 +45,49 @@ fn trap_for<'a>(trace: &'a Trace, before: usize, signal: &str, shell: Flavour) -
 
 /// A signal that is ignored stays ignored across `exec`.
 pub(super) fn ignoring<'a>(trace: &'a Trace, app: usize, process: &Process) -> Option<&'a Call> {
-    let (trap, handler) = trap_for(trace, app, process.signal.as_deref().unwrap_or("TERM"), Flavour::Busybox)?;
+    let (trap, handler) =
+        trap_for(trace, app, process.signal.as_deref().unwrap_or("TERM"), Flavour::Busybox)?;
     handler.is_empty().then_some(trap)
 }
 
-pub(super) fn forwarding(files: Files, trace: &Trace, app: usize, process: &Process, shell: Flavour) -> Forwarding {
+pub(super) fn forwarding(
+    files: Files,
+    trace: &Trace,
+    app: usize,
+    process: &Process,
+    shell: Flavour,
+) -> Forwarding {
     let (call, stop_signal) = (&trace.calls[app], process.signal.as_deref().unwrap_or("TERM"));
     // The command at which the shell sits while the app runs.
-    let is_rest = |later: &&Call| !later.place.background && trace.on_one_path(call, later) && Program::of(later.program()) == Program::Idle;
-    let rests: Vec<(usize, &Call)> = trace.calls.iter().enumerate().skip(app + 1).filter(|(_, later)| is_rest(later)).collect();
-    let lasting = rests.iter().position(|(_, rest)| rest.program() != "sleep" || rest.place.looped || !is_short_sleep(rest));
-    let (index, rest) = lasting.filter(|_| call.place.background).map_or((app, call), |position| rests[position]);
+    let is_rest = |later: &&Call| {
+        !later.place.background
+            && trace.on_one_path(call, later)
+            && Program::of(later.program()) == Program::Idle
+    };
+    let rests: Vec<(usize, &Call)> =
+        trace.calls.iter().enumerate().skip(app + 1).filter(|(_, later)| is_rest(later)).collect();
+    let lasting = rests
+        .iter()
+        .position(|(_, rest)| rest.program() != "sleep" || rest.place.looped || !is_short_sleep(rest));
+    let (index, rest) =
+        lasting.filter(|_| call.place.background).map_or((app, call), |position| rests[position]);
 
     // Only bash runs its EXIT trap when a signal ends it.
     let on_exit = || trap_for(trace, index, "EXIT", shell).filter(|_| matches!(shell, Flavour::Bash { .. }));
     let own = trap_for(trace, index, stop_signal, shell);
-    let Some((trap, handler)) = own.or_else(on_exit).filter(|_| !rest.replaces_shell()) else { return Forwarding::NoTrap };
+    let Some((trap, handler)) = own.or_else(on_exit).filter(|_| !rest.replaces_shell()) else {
+        return Forwarding::NoTrap;
+    };
     let fails = |cause, cuts| Forwarding::Fails { cause, cuts, at: trap.span };
     if !call.place.background {
         let waits = process.group_signalled && own.is_some() && !handler.is_empty();
-        return if waits { Forwarding::Forwards(process.signal.clone()) } else if own.is_some() { fails("the trap runs only after the app has ended", false) } else { Forwarding::NoTrap };
+        return if waits {
+            Forwarding::Forwards(process.signal.clone())
+        } else if own.is_some() {
+            fails("the trap runs only after the app has ended", false)
+        } else {
+            Forwarding::NoTrap
+        };
     }
     if index == app {
         return Forwarding::Unclear;
@@ -61,21 +98,44 @@ pub(super) fn forwarding(files: Files, trace: &Trace, app: usize, process: &Proc
 
     let mut steps = shell::evaluate(files.store, &files, handler, rest.state.for_trap()).calls;
     // A handler that only exits leaves the work to the EXIT trap, in every shell.
-    if let Some((_, last)) = trap_for(trace, index, "EXIT", shell).filter(|_| own.is_some() && steps.last().is_some_and(|step| step.program() == "exit")) {
+    if let Some((_, last)) = trap_for(trace, index, "EXIT", shell)
+        .filter(|_| own.is_some() && steps.last().is_some_and(|step| step.program() == "exit"))
+    {
         let exit = steps.pop();
-        steps.extend(shell::evaluate(files.store, &files, last, rest.state.for_trap()).calls.into_iter().chain(exit));
+        steps.extend(
+            shell::evaluate(files.store, &files, last, rest.state.for_trap()).calls.into_iter().chain(exit),
+        );
     }
-    let kill = steps.iter().enumerate().find_map(|(position, step)| Some((position, signal_sent(step, app, shell)?)));
+    let kill = steps
+        .iter()
+        .enumerate()
+        .find_map(|(position, step)| Some((position, signal_sent(step, app, shell)?)));
     let (after, signal) = match kill {
         Some((position, signal)) => (position + 1, Some(signal)),
         None if process.group_signalled => (0, process.signal.clone()),
-        None if steps.iter().any(|step| !matches!(Program::of(step.program()), Program::Utility | Program::Idle)) => return Forwarding::Unclear,
-        None => return fails("the trap does not signal the app", rest.program() == "wait" && !steps.iter().any(|step| step.program() == "wait")),
+        None if steps
+            .iter()
+            .any(|step| !matches!(Program::of(step.program()), Program::Utility | Program::Idle)) =>
+        {
+            return Forwarding::Unclear;
+        }
+        None => {
+            return fails(
+                "the trap does not signal the app",
+                rest.program() == "wait" && !steps.iter().any(|step| step.program() == "wait"),
+            );
+        }
     };
     let steps = &steps[after..];
-    let waits_again = rests.iter().any(|(later, again)| *later > index && (again.program() == "wait" || again.place.looped));
-    let goes_on = own.is_some() && !steps.iter().any(|step| step.program() == "exit") && (rest.place.tested || !rest.state.exits_on_error || rest.program() != "wait");
-    if steps.iter().any(|step| step.program() == "wait" || step.place.looped) || (goes_on && (waits_again || rest.place.looped)) {
+    let waits_again = rests
+        .iter()
+        .any(|(later, again)| *later > index && (again.program() == "wait" || again.place.looped));
+    let goes_on = own.is_some()
+        && !steps.iter().any(|step| step.program() == "exit")
+        && (rest.place.tested || !rest.state.exits_on_error || rest.program() != "wait");
+    if steps.iter().any(|step| step.program() == "wait" || step.place.looped)
+        || (goes_on && (waits_again || rest.place.looped))
+    {
         Forwarding::Forwards(signal)
     } else if steps.iter().any(|step| Program::of(step.program()) != Program::Utility) {
         Forwarding::Unclear
@@ -85,7 +145,12 @@ pub(super) fn forwarding(files: Files, trace: &Trace, app: usize, process: &Proc
 }
 
 fn is_short_sleep(call: &Call) -> bool {
-    call.program() == "sleep" && call.argv.get(1).and_then(|operand| duration::sleep(operand)).is_some_and(|seconds| seconds <= SHORT_SLEEP)
+    call.program() == "sleep"
+        && call
+            .argv
+            .get(1)
+            .and_then(|operand| duration::sleep(operand))
+            .is_some_and(|seconds| seconds <= SHORT_SLEEP)
 }
 
 /// The signal that a command sends, if it may reach the app.
@@ -93,12 +158,17 @@ fn signal_sent(step: &Call, app: usize, shell: Flavour) -> Option<String> {
     let kill = step.argv.iter().position(|word| matches!(word.as_str(), "kill" | "pkill" | "killall"))?;
     let (signal, targets) = match &step.argv[kill + 1..] {
         [flag, signal, targets @ ..] if flag.as_str() == "-s" => (signal.as_str(), targets),
-        [flag, targets @ ..] if flag.starts_with('-') && !matches!(flag.as_str(), "--" | "-f" | "-P") => (&flag[1..], targets),
+        [flag, targets @ ..] if flag.starts_with('-') && !matches!(flag.as_str(), "--" | "-f" | "-P") => {
+            (&flag[1..], targets)
+        }
         targets => ("TERM", targets),
     };
     let is_builtin = step.program() == "kill";
-    let is_refused = is_builtin && signal.starts_with("SIG") && matches!(shell, Flavour::Dash | Flavour::Bash { posix: true, .. });
-    let is_another = |target: &Text| target.parse::<usize>().is_ok_and(|id| id > 0) && target.as_str() != process_id(app);
+    let is_refused = is_builtin
+        && signal.starts_with("SIG")
+        && matches!(shell, Flavour::Dash | Flavour::Bash { posix: true, .. });
+    let is_another =
+        |target: &Text| target.parse::<usize>().is_ok_and(|id| id > 0) && target.as_str() != process_id(app);
     let reaches = !is_builtin || !targets.iter().all(is_another);
     (reaches && !is_refused && signal != "0").then(|| signal_name(signal))
 }

@@ -51,7 +51,10 @@ impl Charts {
         releases.retain(|release| release.files(store).any(|file| wanted(store.path(file))));
 
         let bar = ProgressBar::with_draw_target(Some(releases.len() as u64), ProgressDrawTarget::hidden());
-        bar.set_style(ProgressStyle::with_template("Rendering charts {bar:30} {pos}/{len}").unwrap_or_else(|_| ProgressStyle::default_bar()));
+        bar.set_style(
+            ProgressStyle::with_template("Rendering charts {bar:30} {pos}/{len}")
+                .unwrap_or_else(|_| ProgressStyle::default_bar()),
+        );
         let started = Instant::now();
         let render = |release: Release| {
             let output = render::render(&context, &release);
@@ -66,36 +69,59 @@ impl Charts {
 
         let problems = context.into_problems();
         let folders = files.iter().map(|&file| store.folder(file).to_owned()).collect();
-        let add = |(release, text): (Release, String)| Rendering { output: store.add(store.path(release.chart.file).to_owned(), text), release };
+        let add = |(release, text): (Release, String)| Rendering {
+            output: store.add(store.path(release.chart.file).to_owned(), text),
+            release,
+        };
         let renderings = outputs.into_iter().map(add).collect();
-        Self { folders, values: settings.charts.iter().flat_map(|chart| chart.values.clone()).collect(), renderings, problems }
+        Self {
+            folders,
+            values: settings.charts.iter().flat_map(|chart| chart.values.clone()).collect(),
+            renderings,
+            problems,
+        }
     }
 
     /// Whether a file is a chart's template or values, and so no manifest of its own.
     pub fn owns(&self, path: &str) -> bool {
         let in_chart = |folder: &str| {
             let inner = paths::below(path, folder).filter(|_| self.folders.contains(folder));
-            inner.is_some_and(|inner| ["templates/", "values", "ci/", "tests/", "files/"].iter().any(|start| inner.starts_with(start)))
+            inner.is_some_and(|inner| {
+                ["templates/", "values", "ci/", "tests/", "files/"]
+                    .iter()
+                    .any(|start| inner.starts_with(start))
+            })
         };
         !self.folders.is_empty() && (self.values.contains(path) || paths::ancestors(path).any(in_chart))
     }
 
     pub(super) fn variants(&self, context: &Context) -> Vec<Variant> {
         let store = context.store;
-        self.problems.iter().for_each(|problem| context.complain(problem.kind, problem.at, &problem.message, &problem.help));
+        self.problems
+            .iter()
+            .for_each(|problem| context.complain(problem.kind, problem.at, &problem.message, &problem.help));
         let variant = |rendering @ Rendering { release, output }: &Rendering| {
             let mut objects = manifest::objects(context, *output, Reading::Rendered);
             for object in &mut objects {
                 let (chart, template) = rendering.source_of(store, object.at);
-                object.shaped_by = [template.unwrap_or(chart.file), release.chart.file].into_iter().chain(release.values_files(store, chart)).collect();
+                object.shaped_by = [template.unwrap_or(chart.file), release.chart.file]
+                    .into_iter()
+                    .chain(release.values_files(store, chart))
+                    .collect();
                 // Helm fills in `default` where the install will name a namespace.
                 if object.namespace() == Some("default") {
                     object.node.get_mut("metadata").map(|metadata| metadata.remove("namespace"));
                 }
             }
             let folder = store.folder(release.chart.file);
-            let values = release.values.iter().map(|&file| store.display(store.path(file))).collect::<Vec<_>>().join(", ");
-            let name = if values.is_empty() { store.display(&paths::join(folder, "values.yaml")) } else { values };
+            let values = release
+                .values
+                .iter()
+                .map(|&file| store.rooted(store.path(file)))
+                .collect::<Vec<_>>()
+                .join(", ");
+            let name =
+                if values.is_empty() { store.rooted(&paths::join(folder, "values.yaml")) } else { values };
             Variant { name: Some(name), home: Some(folder.into()), is_overlay: false, objects }
         };
         self.renderings.par_iter().map(variant).collect()
@@ -105,12 +131,20 @@ impl Charts {
 impl Release {
     /// Every file that can change its output.
     fn files(&self, store: &Store) -> impl Iterator<Item = FileId> {
-        self.chart.family().into_iter().flat_map(|chart| store.under(store.folder(chart.file))).chain(self.values.iter().copied())
+        self.chart
+            .family()
+            .into_iter()
+            .flat_map(|chart| store.under(store.folder(chart.file)))
+            .chain(self.values.iter().copied())
     }
 
     /// The values that reach one of its charts, highest priority first.
     fn values_files(&self, store: &Store, target: &Chart) -> Vec<FileId> {
-        let above = self.chart.family().into_iter().filter(|chart| chart.family().iter().any(|member| std::ptr::eq(*member, target)));
+        let above = self
+            .chart
+            .family()
+            .into_iter()
+            .filter(|chart| chart.family().iter().any(|member| std::ptr::eq(*member, target)));
         let own = above.filter_map(|chart| store.find_in(store.folder(chart.file), "values.yaml"));
         self.values.iter().rev().copied().chain(own).collect()
     }
@@ -119,19 +153,36 @@ impl Release {
 /// Each chart that is not part of another, once for every `[[chart]]` that names it.
 fn releases(context: &Context, files: &[FileId]) -> Vec<Release> {
     let store = context.store;
-    let charts: Vec<Chart> = files.iter().filter_map(|&file| Chart::read(context, file, &mut Vec::new())).collect();
-    let parts: FxHashSet<FileId> = charts.iter().flat_map(|chart| chart.family().into_iter().skip(1)).map(|part| part.file).collect();
-    let (common, named): (Vec<&ChartSetting>, Vec<_>) = context.settings.charts.iter().partition(|setting| setting.path.is_none());
+    let charts: Vec<Chart> =
+        files.iter().filter_map(|&file| Chart::read(context, file, &mut Vec::new())).collect();
+    let parts: FxHashSet<FileId> =
+        charts.iter().flat_map(|chart| chart.family().into_iter().skip(1)).map(|part| part.file).collect();
+    let (common, named): (Vec<&ChartSetting>, Vec<_>) =
+        context.settings.charts.iter().partition(|setting| setting.path.is_none());
     let (mut releases, plain) = (Vec::new(), ChartSetting::default());
     for chart in charts.iter().filter(|chart| !chart.is_library) {
-        let mut own: Vec<_> = named.iter().copied().filter(|setting| setting.path.as_deref() == Some(store.folder(chart.file))).collect();
+        let mut own: Vec<_> = named
+            .iter()
+            .copied()
+            .filter(|setting| setting.path.as_deref() == Some(store.folder(chart.file)))
+            .collect();
         own.extend((own.is_empty() && !parts.contains(&chart.file)).then_some(&plain));
         for setting in own {
             let all = || std::iter::once(setting).chain(common.iter().copied());
-            let values: Option<Vec<FileId>> = all().flat_map(|setting| &setting.values).map(|path| store.find(path)).collect();
+            let values: Option<Vec<FileId>> =
+                all().flat_map(|setting| &setting.values).map(|path| store.find(path)).collect();
             match values {
-                Some(values) => releases.push(Release { chart: chart.clone(), values, set: all().flat_map(|setting| setting.set.clone()).collect() }),
-                None => context.complain(ProblemKind::NotBuilt, chart.at, "this chart was not checked: a values file for it cannot be read", "keep it inside the root"),
+                Some(values) => releases.push(Release {
+                    chart: chart.clone(),
+                    values,
+                    set: all().flat_map(|setting| setting.set.clone()).collect(),
+                }),
+                None => context.complain(
+                    ProblemKind::NotBuilt,
+                    chart.at,
+                    "this chart was not checked: a values file for it cannot be read",
+                    "keep it inside the root",
+                ),
             }
         }
     }

@@ -24,7 +24,10 @@ impl Chart {
         let Some(inner) = rest.strip_prefix("charts/") else {
             return (self, store.find_in(store.folder(self.file), rest));
         };
-        let part = self.local.iter().find(|part| part.names.iter().any(|name| inner.split('/').next() == Some(name)));
+        let part = self
+            .local
+            .iter()
+            .find(|part| part.names.iter().any(|name| inner.split('/').next() == Some(name)));
         part.map_or((self, None), |part| part.template(store, inner))
     }
 }
@@ -33,7 +36,8 @@ impl Rendering {
     /// The document around a place, from its `# Source:` line on.
     fn document(store: &Store, at: Span) -> &str {
         let text = store.text(at.file);
-        let start = memchr::memmem::rfind(&text.as_bytes()[..at.start as usize], format!("\n{SOURCE}").as_bytes());
+        let start =
+            memchr::memmem::rfind(&text.as_bytes()[..at.start as usize], format!("\n{SOURCE}").as_bytes());
         let rest = &text[start.map_or(0, |start| start + 1)..];
         &rest[..memchr::memmem::find(rest.as_bytes(), format!("\n{SOURCE}").as_bytes()).unwrap_or(rest.len())]
     }
@@ -53,18 +57,32 @@ impl Rendering {
         let Some(index) = index else { return Origin { template: fallback, values: None, editable: None } };
 
         let family = chart.family().into_iter().flat_map(|member| store.listing(store.folder(member.file)));
-        let (helpers, others): (Vec<_>, Vec<_>) = family.filter(|(path, _)| !path.starts_with("charts/")).partition(|(path, _)| path.starts_with("templates/"));
-        let templates: Vec<FileId> = template.into_iter().chain(helpers.into_iter().filter(|(path, _)| path.contains("/_")).map(|(_, file)| file)).collect();
+        let (helpers, others): (Vec<_>, Vec<_>) = family
+            .filter(|(path, _)| !path.starts_with("charts/"))
+            .partition(|(path, _)| path.starts_with("templates/"));
+        let templates: Vec<FileId> = template
+            .into_iter()
+            .chain(helpers.into_iter().filter(|(path, _)| path.contains("/_")).map(|(_, file)| file))
+            .collect();
         // `.Files.Get` may bring in any other file of the chart.
-        let data = others.into_iter().filter(|(path, _)| path.contains('/') && !path.starts_with("ci/")).map(|(_, file)| file);
+        let data = others
+            .into_iter()
+            .filter(|(path, _)| path.contains('/') && !path.starts_with("ci/"))
+            .map(|(_, file)| file);
         let values: Vec<FileId> = self.release.values_files(store, chart).into_iter().chain(data).collect();
 
         let search = Search { store, lines: &lines };
         let (own, wanted) = (&lines[index], store.slice(at));
-        let narrowed = |found: &Found| found.narrowed(store, wanted, store.slice(at).starts_with(own.key) && !own.key.is_empty());
-        let in_values = search.best(&values, index, |line| line.key == own.key && bare(line.value) == bare(own.value));
-        let in_template = search.best(&templates, index, |line| line.key == own.key && could_give(line.value, own.value));
-        match in_template.filter(|found| in_values.as_ref().is_none_or(|other| found.score.0 >= other.score.0)) {
+        let narrowed = |found: &Found| {
+            found.narrowed(store, wanted, store.slice(at).starts_with(own.key) && !own.key.is_empty())
+        };
+        let in_values =
+            search.best(&values, index, |line| line.key == own.key && bare(line.value) == bare(own.value));
+        let in_template =
+            search.best(&templates, index, |line| line.key == own.key && could_give(line.value, own.value));
+        match in_template
+            .filter(|found| in_values.as_ref().is_none_or(|other| found.score.0 >= other.score.0))
+        {
             Some(found) if !found.value.contains("{{") || (own.key == wanted && !wanted.is_empty()) => {
                 let (place, exact) = narrowed(&found);
                 Origin { template: place, values: None, editable: exact.then_some(place) }
@@ -73,13 +91,22 @@ impl Rendering {
                 let (literal, exact) = narrowed(&found);
                 let value = search.referenced(&values, found.value, own.value);
                 let whole = value.filter(|&value| bare(store.slice(value)) == bare(wanted));
-                Origin { template: if exact && value.is_none() { literal } else { found.value_span }, values: value, editable: whole }
+                Origin {
+                    template: if exact && value.is_none() { literal } else { found.value_span },
+                    values: value,
+                    editable: whole,
+                }
             }
             None => {
                 let mut above = std::iter::successors(own.parent, |&up| lines[up].parent);
-                let holder = above.find_map(|up| search.best(&templates, up, |line| line.key == lines[up].key));
+                let holder =
+                    above.find_map(|up| search.best(&templates, up, |line| line.key == lines[up].key));
                 let (place, exact) = in_values.as_ref().map(narrowed).unzip();
-                Origin { template: holder.map_or(fallback, |found| found.line), values: place, editable: place.filter(|_| exact == Some(true)) }
+                Origin {
+                    template: holder.map_or(fallback, |found| found.line),
+                    values: place,
+                    editable: place.filter(|_| exact == Some(true)),
+                }
             }
         }
     }
@@ -116,7 +143,9 @@ impl Found<'_> {
     /// The wanted text within the line, if it is there, else the line.
     fn narrowed(&self, store: &Store, wanted: &str, is_key: bool) -> (Span, bool) {
         let within = if is_key { self.line } else { self.value_span };
-        let found = [wanted, bare(wanted)].into_iter().find_map(|text| Some((store.slice(within).find(text)?, text.len())));
+        let found = [wanted, bare(wanted)]
+            .into_iter()
+            .find_map(|text| Some((store.slice(within).find(text)?, text.len())));
         found.map_or((self.line, false), |(start, length)| {
             let start = within.start as usize + start;
             (Span::new(within.file, start..start + length), true)
@@ -133,12 +162,18 @@ impl<'a> Search<'a> {
             let text = self.store.text(file);
             let lines = outline(text);
             for (position, line) in lines.iter().enumerate().filter(|(_, line)| fits(line)) {
-                let shared = keys_upward(&lines, position).iter().zip(&wanted).take_while(|(a, b)| a == b).count();
-                let own_before = lines[..position].iter().rfind(|line| !(line.key.is_empty() && line.value.starts_with("{{")));
-                let follows = own_before.zip(before).is_some_and(|(a, b)| a.key == b.key && could_give(a.value, b.value));
+                let shared =
+                    keys_upward(&lines, position).iter().zip(&wanted).take_while(|(a, b)| a == b).count();
+                let own_before = lines[..position]
+                    .iter()
+                    .rfind(|line| !(line.key.is_empty() && line.value.starts_with("{{")));
+                let follows = own_before
+                    .zip(before)
+                    .is_some_and(|(a, b)| a.key == b.key && could_give(a.value, b.value));
                 let score = (shared, follows, bare(line.value) == bare(self.lines[index].value));
                 if best.as_ref().is_none_or(|best| score > best.score) {
-                    let (line_span, value_span) = (Span::new(file, line.range.clone()), Span::new(file, range_of(line.value, text)));
+                    let (line_span, value_span) =
+                        (Span::new(file, line.range.clone()), Span::new(file, range_of(line.value, text)));
                     best = Some(Found { score, line: line_span, value: line.value, value_span });
                 }
             }
@@ -148,13 +183,21 @@ impl<'a> Search<'a> {
 
     /// The value that a template expression names and that shows in what it rendered.
     fn referenced(&self, files: &[FileId], expression: &str, rendered: &str) -> Option<Span> {
-        let names: Vec<&str> = expression.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').collect();
+        let names: Vec<&str> =
+            expression.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').collect();
         let mut best: Option<(usize, Span)> = None;
         for &file in files {
             let text = self.store.text(file);
             let lines = outline(text);
-            for (index, line) in lines.iter().enumerate().filter(|(_, line)| !bare(line.value).is_empty() && rendered.contains(bare(line.value))) {
-                let named = keys_upward(&lines, index).iter().take_while(|key| !key.is_empty() && names.contains(key)).count();
+            for (index, line) in lines
+                .iter()
+                .enumerate()
+                .filter(|(_, line)| !bare(line.value).is_empty() && rendered.contains(bare(line.value)))
+            {
+                let named = keys_upward(&lines, index)
+                    .iter()
+                    .take_while(|key| !key.is_empty() && names.contains(key))
+                    .count();
                 if named > best.map_or(0, |(named, _)| named) {
                     best = Some((named, Span::new(file, range_of(line.value, text))));
                 }
@@ -171,7 +214,11 @@ fn bare(value: &str) -> &str {
 /// Whether a template's value could render as this one.
 fn could_give(template: &str, rendered: &str) -> bool {
     match (template.split_once("{{"), template.rsplit_once("}}")) {
-        (Some((start, _)), Some((_, end))) => rendered.starts_with(start.trim_end()) && rendered.ends_with(end.trim_start()) && (!rendered.is_empty() || template.contains("indent")),
+        (Some((start, _)), Some((_, end))) => {
+            rendered.starts_with(start.trim_end())
+                && rendered.ends_with(end.trim_start())
+                && (!rendered.is_empty() || template.contains("indent"))
+        }
         _ => bare(template) == bare(rendered),
     }
 }

@@ -32,31 +32,54 @@ impl From<io::Error> for Failure {
 
 pub(super) fn render(context: &Context, release: &Release) -> Option<String> {
     let (chart, name) = (&release.chart, &release.chart.names[0]);
-    let unchecked = |kind, at, why: &str, help: &str| context.complain(kind, at, format!("chart {name} was not checked: {why}"), help);
+    let unchecked = |kind, at, why: &str, help: &str| {
+        context.complain(kind, at, format!("chart {name} was not checked: {why}"), help)
+    };
     if !context.settings.use_helm {
-        unchecked(ProblemKind::Unavailable, chart.at, "`--no-helm` is set", "to check it, run `helm template CHART | gracelint - .`");
+        unchecked(
+            ProblemKind::Unavailable,
+            chart.at,
+            "`--no-helm` is set",
+            "to check it, run `helm template CHART | gracelint - .`",
+        );
         return None;
     }
-    let remote: Vec<_> = chart.family().into_iter().flat_map(|member| &member.remote).map(|(name, _)| name).collect();
+    let remote: Vec<_> =
+        chart.family().into_iter().flat_map(|member| &member.remote).map(|(name, _)| name).collect();
     let vendor = "run `helm dependency build` in the chart first; gracelint fetches nothing";
     match run(context, release) {
         Ok(output) => {
             for name in remote {
-                context.complain(ProblemKind::Unavailable, name.span, format!("dependency {name} was not checked: it is not in the repository"), vendor);
+                context.complain(
+                    ProblemKind::Unavailable,
+                    name.span,
+                    format!("dependency {name} was not checked: it is not in the repository"),
+                    vendor,
+                );
             }
             return Some(output);
         }
         Err(Failure::NoHelm) => {
-            let help = "install Helm 3 or 4, pipe the rendered chart into `gracelint - .`, or pass `--no-helm`";
+            let help =
+                "install Helm 3 or 4, pipe the rendered chart into `gracelint - .`, or pass `--no-helm`";
             unchecked(ProblemKind::NotBuilt, chart.at, "`helm` is not on PATH", help);
         }
         Err(Failure::Helm(message)) => {
             let lacks_helper = !remote.is_empty() && message.contains("no template");
-            let help = if lacks_helper { vendor } else { "supply the values that it is deployed with: `--values FILE`, `--set K=V`, or `[[chart]]` in gracelint.toml" };
+            let help = if lacks_helper {
+                vendor
+            } else {
+                "supply the values that it is deployed with: `--values FILE`, `--set K=V`, or `[[chart]]` in gracelint.toml"
+            };
             let at = blamed_line(context.store, chart, &message).unwrap_or(chart.at);
             unchecked(ProblemKind::NotBuilt, at, &format!("it does not render: {message}"), help);
         }
-        Err(Failure::Io(error)) => unchecked(ProblemKind::NotBuilt, chart.at, &error.to_string(), "check that the temporary folder can be written"),
+        Err(Failure::Io(error)) => unchecked(
+            ProblemKind::NotBuilt,
+            chart.at,
+            &error.to_string(),
+            "check that the temporary folder can be written",
+        ),
     }
     None
 }
@@ -67,7 +90,8 @@ fn run(context: &Context, release: &Release) -> Result<String, Failure> {
     let has_archives = copy(context.store, &release.chart, &home.join("chart"))?;
 
     let name = release.chart.names[0].to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    let name = Some(name.trim_matches('-')).filter(|name| (1..=53).contains(&name.len())).unwrap_or("release");
+    let name =
+        Some(name.trim_matches('-')).filter(|name| (1..=53).contains(&name.len())).unwrap_or("release");
     let mut helm = Command::new("helm");
     helm.args(["template", name, "./chart", "--skip-tests"]).current_dir(home).env_clear();
     helm.envs(["PATH", "SystemRoot"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
@@ -83,21 +107,34 @@ fn run(context: &Context, release: &Release) -> Result<String, Failure> {
 
     let (output, errors) = (home.join("output"), home.join("errors"));
     helm.stdin(Stdio::null()).stdout(fs::File::create(&output)?).stderr(fs::File::create(&errors)?);
-    let mut child = helm.spawn().map_err(|error| if error.kind() == ErrorKind::NotFound { Failure::NoHelm } else { error.into() })?;
+    let mut child = helm
+        .spawn()
+        .map_err(|error| if error.kind() == ErrorKind::NotFound { Failure::NoHelm } else { error.into() })?;
     let Some(status) = child.wait_timeout(TIME_LIMIT)? else {
         child.kill()?;
         child.wait()?;
-        return Err(Failure::Helm(format!("Helm did not finish within the limit of {}s", TIME_LIMIT.as_secs())));
+        return Err(Failure::Helm(format!(
+            "Helm did not finish within the limit of {}s",
+            TIME_LIMIT.as_secs()
+        )));
     };
     let result = if status.success() { output } else { errors };
     if result.metadata()?.len() > MANIFEST_LIMIT {
-        return Err(Failure::Helm(format!("its output is larger than the limit of {} MiB", MANIFEST_LIMIT >> 20)));
+        return Err(Failure::Helm(format!(
+            "its output is larger than the limit of {} MiB",
+            MANIFEST_LIMIT >> 20
+        )));
     }
     let text = decode(&fs::read(result)?);
     if status.success() {
         return Ok(text);
     }
-    let error = text.split_once("Error: ").map_or(text.as_str(), |(_, error)| error).split("\n\n").next().unwrap_or("");
+    let error = text
+        .split_once("Error: ")
+        .map_or(text.as_str(), |(_, error)| error)
+        .split("\n\n")
+        .next()
+        .unwrap_or("");
     let error = error.split_whitespace().collect::<Vec<_>>().join(" ").replace(&*home.to_string_lossy(), "");
     Err(Failure::Helm(error.chars().take(400).collect()))
 }
@@ -110,7 +147,9 @@ fn copy(store: &Store, chart: &Chart, to: &Path) -> io::Result<bool> {
         fs::write(to.join(path), bytes)
     };
     for (path, file) in store.listing(folder) {
-        let is_left_out = path.starts_with("charts/") || path == "values.schema.json" || store.kind(file) == FileKind::JvmSource;
+        let is_left_out = path.starts_with("charts/")
+            || path == "values.schema.json"
+            || store.kind(file) == FileKind::JvmSource;
         if let Some(text) = store.read(file).ok().filter(|_| !is_left_out) {
             write(path, text.as_bytes())?;
         }
@@ -129,7 +168,12 @@ fn copy(store: &Store, chart: &Chart, to: &Path) -> io::Result<bool> {
     }
     // An empty chart stands in for each remote one, so that the rest still renders.
     for (index, (name, version)) in chart.remote.iter().enumerate() {
-        let exact = version.trim_start_matches(['^', '~', '>', '=', ' ']).split([' ', ',']).next().unwrap_or("").replace(['x', '*'], "0");
+        let exact = version
+            .trim_start_matches(['^', '~', '>', '=', ' '])
+            .split([' ', ','])
+            .next()
+            .unwrap_or("")
+            .replace(['x', '*'], "0");
         let stub = serde_json::json!({"apiVersion": "v2", "name": name.as_str(), "version": if exact.is_empty() { "0.0.0" } else { &exact }});
         write(&format!("charts/remote-{index}/Chart.yaml"), stub.to_string().as_bytes())?;
     }

@@ -12,7 +12,11 @@ impl Build<'_, '_> {
             for recipe in own.node[key].items() {
                 let Some(name) = recipe["name"].text() else { continue };
                 let behaviour = recipe["behavior"].str().unwrap_or("create");
-                let is_base = |object: &Object| behaviour != "create" && object.kind() == kind && object.names().any(|own| own == name.as_str());
+                let is_base = |object: &Object| {
+                    behaviour != "create"
+                        && object.kind() == kind
+                        && object.names().any(|own| own == name.as_str())
+                };
                 let index = objects.iter().position(is_base).unwrap_or_else(|| {
                     objects.push(empty(kind, &name, &recipe["namespace"]));
                     objects.len() - 1
@@ -40,29 +44,40 @@ impl Build<'_, '_> {
             let locator = store.locator(text);
             let part = |part: &str| locator.text(text, range_of(part, text));
             let pairs = lines.filter_map(|line| line.split_once('='));
-            pairs.map(|(key, value)| Entry { key: part(key), value: Node::string(&part(value)) }).collect::<Vec<_>>()
+            pairs
+                .map(|(key, value)| Entry { key: part(key), value: Node::string(&part(value)) })
+                .collect::<Vec<_>>()
         };
         let (mut data, mut complete) = (Vec::new(), true);
         for path in recipe["envs"].texts().into_iter().chain(recipe["env"].text()) {
             let is_absent = secret && store.find_in(own.folder, &path).is_none();
             match if is_absent { None } else { self.read(own, &path) } {
-                Some(text) => data.extend(assignments(&text, &mut lines(&text).map(|(_, line)| line.trim_start()).filter(|line| !line.starts_with('#')))),
+                Some(text) => data.extend(assignments(
+                    &text,
+                    &mut lines(&text)
+                        .map(|(_, line)| line.trim_start())
+                        .filter(|line| !line.starts_with('#')),
+                )),
                 None => complete = false,
             }
         }
         for literal in recipe["literals"].texts() {
             for mut entry in assignments(&literal, &mut std::iter::once(literal.as_str())) {
                 let value = entry.value.text().unwrap_or_default();
-                let bare = ['"', '\''].iter().find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));
+                let bare =
+                    ['"', '\''].iter().find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));
                 entry.value = Node::string(&Text::new(bare.unwrap_or(&value), value.span));
                 data.push(entry);
             }
         }
         for file in recipe["files"].texts() {
             let (key, path) = file.split_once('=').unwrap_or((paths::name(&file), &file));
-            let text = if secret { Some(Text::default()) } else { self.read(own, &Text::new(path, file.span)) };
+            let text =
+                if secret { Some(Text::default()) } else { self.read(own, &Text::new(path, file.span)) };
             complete &= text.is_some();
-            data.extend(text.map(|text| Entry { key: Text::new(key, file.span), value: Node::string(&text) }));
+            data.extend(
+                text.map(|text| Entry { key: Text::new(key, file.span), value: Node::string(&text) }),
+            );
         }
         (data, complete)
     }

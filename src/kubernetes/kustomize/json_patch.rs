@@ -13,9 +13,13 @@ pub fn apply(root: &mut Node, operations: &Node) -> Result<(), SyntaxError> {
         let at = if operation["path"].is_null() { operation.span } else { operation["path"].span };
         copies += usize::from(operation["op"].is("copy"));
         if copies > COPY_LIMIT {
-            return Err(SyntaxError::new(at, format!("a patch has more than {COPY_LIMIT} `copy` operations")));
+            return Err(SyntaxError::new(
+                at,
+                format!("a patch has more than {COPY_LIMIT} `copy` operations"),
+            ));
         }
-        one(root, operation, at).ok_or_else(|| SyntaxError::new(at, "this patch's path is not in its target"))?;
+        one(root, operation, at)
+            .ok_or_else(|| SyntaxError::new(at, "this patch's path is not in its target"))?;
     }
     Ok(())
 }
@@ -55,7 +59,13 @@ fn pointer(node: &Node) -> Option<Vec<String>> {
 }
 
 fn descend<'a>(root: &'a mut Node, path: &[String]) -> Option<&'a mut Node> {
-    path.iter().try_fold(root, |node, part| if node.is_list() { node.items_mut().get_mut(part.parse::<usize>().ok()?) } else { node.get_mut(part) })
+    path.iter().try_fold(root, |node, part| {
+        if node.is_list() {
+            node.items_mut().get_mut(part.parse::<usize>().ok()?)
+        } else {
+            node.get_mut(part)
+        }
+    })
 }
 
 fn remove(root: &mut Node, path: &[String]) -> Option<Node> {

@@ -41,8 +41,12 @@ pub fn merge(target: &mut Node, patch: &Node, built_in: bool) {
         }
         let keys = MERGE_KEYS.iter().find(|(list, _)| built_in && *list == entry.key.as_str());
         match keys {
-            Some((_, keys)) if entry.value.is_list() => merge_items(target.slot(&entry.key, entry.key.span), &entry.value, keys),
-            _ if entry.value.is_map() => merge(target.slot(&entry.key, entry.key.span), &entry.value, built_in),
+            Some((_, keys)) if entry.value.is_list() => {
+                merge_items(target.slot(&entry.key, entry.key.span), &entry.value, keys)
+            }
+            _ if entry.value.is_map() => {
+                merge(target.slot(&entry.key, entry.key.span), &entry.value, built_in)
+            }
             _ => target.set(entry.clone()),
         }
     }

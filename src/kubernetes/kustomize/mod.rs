@@ -35,14 +35,17 @@ pub fn variants(context: &Context) -> (Vec<Variant>, FxHashSet<FileId>) {
         // Flux has a resource of the same name.
         let is_flux = node["apiVersion"].str().is_some_and(|version| version.contains("fluxcd"));
         let in_chart = store.path(file).contains("/templates/") && store.text(file).contains("{{");
-        (!is_flux && !in_chart).then(|| (store.folder(file), Kustomization { file, folder: store.folder(file), node }))
+        (!is_flux && !in_chart)
+            .then(|| (store.folder(file), Kustomization { file, folder: store.folder(file), node }))
     };
     let all: FxHashMap<&str, Kustomization> = files.par_iter().filter_map(read).collect();
     let claimed: FxHashSet<FileId> = all.values().flat_map(|own| own.files(context)).collect();
     let tree = Tree { context, parsed: claimed.iter().map(|&file| (file, OnceLock::new())).collect(), all };
 
-    let mut order: Vec<&Kustomization> = tree.all.values().filter(|own| !own.node["kind"].is("Component")).collect();
-    let referenced: FxHashSet<FileId> = tree.all.values().flat_map(|own| tree.children(own)).map(|child| child.file).collect();
+    let mut order: Vec<&Kustomization> =
+        tree.all.values().filter(|own| !own.node["kind"].is("Component")).collect();
+    let referenced: FxHashSet<FileId> =
+        tree.all.values().flat_map(|own| tree.children(own)).map(|child| child.file).collect();
     order.sort_by_key(|own| (referenced.contains(&own.file), own.file));
     // Members of a cycle are all referred to, so one of them is built too, which reports it.
     let mut reached = FxHashSet::default();
@@ -50,8 +53,15 @@ pub fn variants(context: &Context) -> (Vec<Variant>, FxHashSet<FileId>) {
     let variants = order.par_iter().map(|own| {
         let mut build = Build { tree: &tree, stack: Vec::new(), size: 0, doubt: None, lacks_objects: false };
         let mut objects = build.kustomization(own, Vec::new());
-        objects.iter_mut().for_each(|object| object.doubt = object.doubt.take().or_else(|| build.doubt.clone()));
-        Variant { name: Some(store.display(own.folder)), home: Some(own.folder.into()), is_overlay: true, objects }
+        objects
+            .iter_mut()
+            .for_each(|object| object.doubt = object.doubt.take().or_else(|| build.doubt.clone()));
+        Variant {
+            name: Some(store.rooted(own.folder)),
+            home: Some(own.folder.into()),
+            is_overlay: true,
+            objects,
+        }
     });
     (variants.collect(), claimed)
 }
@@ -91,7 +101,10 @@ impl<'a> Tree<'a> {
     }
 
     fn children(&self, own: &Kustomization) -> Vec<&Kustomization<'a>> {
-        own.listed(&["resources", "bases", "components", "transformers", "generators"]).iter().filter_map(|path| self.at(own, path)).collect()
+        own.listed(&["resources", "bases", "components", "transformers", "generators"])
+            .iter()
+            .filter_map(|path| self.at(own, path))
+            .collect()
     }
 
     /// Marks all that a kustomization leads to. False if it was marked itself.
@@ -136,16 +149,22 @@ impl<'t, 'a> Build<'t, 'a> {
         for path in own.listed(&["resources", "bases"]) {
             match self.tree.context.store.find_in(own.folder, &path) {
                 Some(file) => objects.extend(self.tree.objects(file)),
-                None if let Some(base) = self.enter(own, &path) => objects.extend(self.kustomization(base, Vec::new())),
+                None if let Some(base) = self.enter(own, &path) => {
+                    objects.extend(self.kustomization(base, Vec::new()))
+                }
                 None => self.lacks_objects = true,
             }
         }
         self.size += objects.len() + 1;
-        for (key, at) in UNSUPPORTED.iter().filter_map(|&key| Some((key, own.node.key_span(key).filter(|_| !own.node[key].items().is_empty())?))) {
+        for (key, at) in UNSUPPORTED.iter().filter_map(|&key| {
+            Some((key, own.node.key_span(key).filter(|_| !own.node[key].items().is_empty())?))
+        }) {
             let message = format!("`{key}` was not applied: it needs the real Kustomize");
             self.tree.context.complain(ProblemKind::Unavailable, at, message, PIPE_IT);
             self.lacks_objects = true;
-            self.doubt = (key == "transformers").then(|| Doubt::new("a Kustomize transformer", at)).or(self.doubt.take());
+            self.doubt = (key == "transformers")
+                .then(|| Doubt::new("a Kustomize transformer", at))
+                .or(self.doubt.take());
         }
         self.generate(own, &mut objects);
         for path in own.listed(&["components"]) {
@@ -162,7 +181,12 @@ impl<'t, 'a> Build<'t, 'a> {
 
     fn fail(&mut self, at: Span, cause: &str) {
         let message = format!("this kustomization does not build: {cause}");
-        self.tree.context.complain(ProblemKind::NotBuilt, at, message, "repair it; until then its workloads are judged without this part");
+        self.tree.context.complain(
+            ProblemKind::NotBuilt,
+            at,
+            message,
+            "repair it; until then its workloads are judged without this part",
+        );
     }
 
     /// Reports a path that leads nowhere.
@@ -170,7 +194,10 @@ impl<'t, 'a> Build<'t, 'a> {
         let context = self.tree.context;
         let absolute = paths::join(own.folder, path);
         let first = path.split('/').next().unwrap_or("");
-        let is_host = path.contains('/') && !first.starts_with('.') && first.contains('.') && context.store.under(&paths::join(own.folder, first)).next().is_none();
+        let is_host = path.contains('/')
+            && !first.starts_with('.')
+            && first.contains('.')
+            && context.store.under(&paths::join(own.folder, first)).next().is_none();
         let cause = if path.contains("://") || path.starts_with("git@") || is_host {
             "it is remote, and nothing is fetched"
         } else if !context.store.is_inside_roots(&absolute) {
@@ -178,9 +205,15 @@ impl<'t, 'a> Build<'t, 'a> {
         } else if std::path::Path::new(&absolute).is_file() {
             "it is ignored, excluded or a link that leaves the root"
         } else {
-            return self.fail(path.span, &format!("`{path}` is neither a file nor a folder with a kustomization"));
+            return self
+                .fail(path.span, &format!("`{path}` is neither a file nor a folder with a kustomization"));
         };
-        context.complain(ProblemKind::Unavailable, path.span, format!("`{path}` was not checked: {cause}"), PIPE_IT);
+        context.complain(
+            ProblemKind::Unavailable,
+            path.span,
+            format!("`{path}` was not checked: {cause}"),
+            PIPE_IT,
+        );
     }
 
     /// The text of a file that a kustomization names.
@@ -196,7 +229,9 @@ impl<'t, 'a> Build<'t, 'a> {
     fn enter(&mut self, own: &Kustomization, path: &Text) -> Option<&'t Kustomization<'a>> {
         match self.tree.at(own, path) {
             None => self.missing(own, path),
-            Some(child) if self.stack.contains(&child.file) => self.fail(path.span, &format!("`{path}` leads back to it")),
+            Some(child) if self.stack.contains(&child.file) => {
+                self.fail(path.span, &format!("`{path}` leads back to it"))
+            }
             Some(_) if self.stack.len() >= DEPTH_LIMIT || self.size > SIZE_LIMIT => {
                 let cause = format!("it passes the limit of {DEPTH_LIMIT} levels or {SIZE_LIMIT} objects");
                 self.fail(Span::new(self.stack[0], 0..0), &cause);

@@ -15,10 +15,16 @@ impl Build<'_, '_> {
                 Some(path) => (None, Some(path)),
                 None => (entry["patch"].text(), entry["path"].text()),
             };
-            let documents = inline.or_else(|| self.read(own, path.as_ref()?)).and_then(|text| self.documents(&text));
+            let documents =
+                inline.or_else(|| self.read(own, path.as_ref()?)).and_then(|text| self.documents(&text));
             match documents {
                 Some(documents) => documents.iter().for_each(|patch| self.apply(patch, entry, objects)),
-                None => self.doubt = Some(Doubt::new("a patch that cannot be read", path.map_or(entry.span, |path| path.span))),
+                None => {
+                    self.doubt = Some(Doubt::new(
+                        "a patch that cannot be read",
+                        path.map_or(entry.span, |path| path.span),
+                    ))
+                }
             }
         }
     }
@@ -42,7 +48,9 @@ impl Build<'_, '_> {
             true => {
                 object.kind() == wanted.kind()
                     && object.names().any(|name| name == wanted.name())
-                    && wanted.namespace().is_none_or(|namespace| object.namespaces().any(|own| own == namespace))
+                    && wanted
+                        .namespace()
+                        .is_none_or(|namespace| object.namespaces().any(|own| own == namespace))
             }
         };
         let mut matched = false;
@@ -71,7 +79,14 @@ impl Build<'_, '_> {
         });
         // A `target` that selects nothing is no error to Kustomize.
         if !matched && entry["target"].is_null() && !self.lacks_objects {
-            self.fail(wanted.at, &format!("this patch is for {} `{}`, which is not among its resources", wanted.kind(), wanted.name()));
+            self.fail(
+                wanted.at,
+                &format!(
+                    "this patch is for {} `{}`, which is not among its resources",
+                    wanted.kind(),
+                    wanted.name()
+                ),
+            );
         }
     }
 }

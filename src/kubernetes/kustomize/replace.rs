@@ -32,39 +32,59 @@ fn replace(replacement: &Node, objects: &mut [Object]) {
         visit(&mut object.node, &path, false, &mut |found| value = Some(found.clone()));
     }
     // A source that we lack, or may not read, gives a placeholder.
-    let mut value = value.filter(|value| !value.is_null()).unwrap_or_else(|| Node::string(&Text::new(UNKNOWN.to_string(), source.span)));
+    let mut value = value
+        .filter(|value| !value.is_null())
+        .unwrap_or_else(|| Node::string(&Text::new(UNKNOWN.to_string(), source.span)));
     if let Some((delimiter, index)) = part_of(source) {
         let part = value.str().and_then(|text| text.split(delimiter).nth(index.try_into().ok()?));
         value = part.map_or(value.clone(), |part| Node::string(&Text::new(part, value.span)));
     }
     for target in replacement["targets"].items() {
-        let (selected, rejected) = (Selector::new(&target["select"]), target["reject"].items().iter().map(Selector::new).collect::<Vec<_>>());
+        let (selected, rejected) = (
+            Selector::new(&target["select"]),
+            target["reject"].items().iter().map(Selector::new).collect::<Vec<_>>(),
+        );
         let create = target["options"]["create"].boolean() == Some(true);
-        let paths = target["fieldPaths"].items().iter().filter_map(Node::str).chain(target["fieldPaths"].is_null().then_some("metadata.name"));
+        let paths = target["fieldPaths"]
+            .items()
+            .iter()
+            .filter_map(Node::str)
+            .chain(target["fieldPaths"].is_null().then_some("metadata.name"));
         let paths: Vec<_> = paths.map(segments).collect();
-        for object in objects.iter_mut().filter(|object| selected.matches(object) && !rejected.iter().any(|not| not.matches(object))) {
-            paths.iter().for_each(|path| visit(&mut object.node, path, create, &mut |field| write(field, &value, target)));
+        for object in objects
+            .iter_mut()
+            .filter(|object| selected.matches(object) && !rejected.iter().any(|not| not.matches(object)))
+        {
+            paths.iter().for_each(|path| {
+                visit(&mut object.node, path, create, &mut |field| write(field, &value, target))
+            });
         }
     }
 }
 
 fn part_of(holder: &Node) -> Option<(&str, i64)> {
     let options = &holder["options"];
-    Some((options["delimiter"].str().filter(|text| !text.is_empty())?, options["index"].integer().unwrap_or(0)))
+    Some((
+        options["delimiter"].str().filter(|text| !text.is_empty())?,
+        options["index"].integer().unwrap_or(0),
+    ))
 }
 
 /// A scalar keeps the type of the field that it replaces.
 fn write(field: &mut Node, value: &Node, target: &Node) {
     let Some(new) = value.str() else { return *field = value.clone() };
-    let text = part_of(target).zip(field.str()).filter(|(_, old)| old.len() < 1 << 16).map_or(new.into(), |((delimiter, index), old)| {
-        let mut parts: Vec<&str> = old.split(delimiter).collect();
-        match usize::try_from(index) {
-            Err(_) => parts.insert(0, new),
-            Ok(index) if index >= parts.len() => parts.push(new),
-            Ok(index) => parts[index] = new,
-        }
-        parts.join(delimiter)
-    });
+    let text = part_of(target).zip(field.str()).filter(|(_, old)| old.len() < 1 << 16).map_or(
+        new.into(),
+        |((delimiter, index), old)| {
+            let mut parts: Vec<&str> = old.split(delimiter).collect();
+            match usize::try_from(index) {
+                Err(_) => parts.insert(0, new),
+                Ok(index) if index >= parts.len() => parts.push(new),
+                Ok(index) => parts[index] = new,
+            }
+            parts.join(delimiter)
+        },
+    );
     let plain = field.is_null() || field.integer().is_some() || field.boolean().is_some();
     *field = Node { span: value.span, value: Value::Scalar { text: text.into(), plain } };
 }
@@ -83,14 +103,22 @@ fn visit(node: &mut Node, path: &[&str], create: bool, found: &mut dyn FnMut(&mu
     let Some((segment, rest)) = path.split_first() else { return found(node) };
     let (key, at) = (segment.trim_matches(['[', ']']), node.span);
     let wanted = key.split_once('=').filter(|_| segment.starts_with('['));
-    if let Some((field, value)) = wanted.filter(|&(field, value)| create && !node.items().iter().any(|item| item[field].is(value))) {
+    if let Some((field, value)) =
+        wanted.filter(|&(field, value)| create && !node.items().iter().any(|item| item[field].is(value)))
+    {
         let mut item = Node { span: at, ..Node::default() };
         *item.slot(field, at) = Node::string(&Text::new(value, at));
         node.items_mut().push(item);
     }
     if node.is_list() {
-        let is_meant = |index: usize, item: &Node| wanted.map_or(key == "*" || key.parse() == Ok(index), |(field, value)| item[field].is(value));
-        node.items_mut().iter_mut().enumerate().filter(|(index, item)| is_meant(*index, item)).for_each(|(_, item)| visit(item, rest, create, found));
+        let is_meant = |index: usize, item: &Node| {
+            wanted.map_or(key == "*" || key.parse() == Ok(index), |(field, value)| item[field].is(value))
+        };
+        node.items_mut()
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, item)| is_meant(*index, item))
+            .for_each(|(_, item)| visit(item, rest, create, found));
     } else if create || node.entry(key).is_some() {
         visit(node.slot(key, at), rest, create, found);
     }

@@ -21,7 +21,9 @@ impl<'a> Pattern<'a> {
     fn new(node: &'a Node) -> Self {
         match node.str() {
             None | Some("") => Self::Any,
-            Some(text) if !text.contains(['*', '+', '?', '|', '(', '[', '\\', '^', '$', '{']) => Self::Exact(text),
+            Some(text) if !text.contains(['*', '+', '?', '|', '(', '[', '\\', '^', '$', '{']) => {
+                Self::Exact(text)
+            }
             Some(text) => Regex::new(&format!("^(?:{text})$")).map_or(Self::Exact(text), Self::Regex),
         }
     }
@@ -37,7 +39,10 @@ impl<'a> Pattern<'a> {
 
 impl<'a> Selector<'a> {
     pub fn new(node: &'a Node) -> Self {
-        Self { node, patterns: ["group", "version", "kind", "name", "namespace"].map(|key| Pattern::new(&node[key])) }
+        Self {
+            node,
+            patterns: ["group", "version", "kind", "name", "namespace"].map(|key| Pattern::new(&node[key])),
+        }
     }
 
     pub fn matches(&self, object: &Object) -> bool {
@@ -45,7 +50,9 @@ impl<'a> Selector<'a> {
         let metadata = &object.node["metadata"];
         kind.matches(object.kind())
             && group.matches(object.group())
-            && version.matches(object.node["apiVersion"].str().and_then(|version| version.rsplit('/').next()).unwrap_or(""))
+            && version.matches(
+                object.node["apiVersion"].str().and_then(|version| version.rsplit('/').next()).unwrap_or(""),
+            )
             && object.names().any(|own| name.matches(own))
             && object.namespaces().any(|own| namespace.matches(own))
             && labels_match(&self.node["labelSelector"], &metadata["labels"])
@@ -63,7 +70,9 @@ fn labels_match(selector: &Node, labels: &Node) -> bool {
     terms.map(str::trim).filter(|term| !term.is_empty()).all(|term| {
         let operators = [(" notin ", false), (" in ", true), ("!=", false), ("==", true), ("=", true)];
         match operators.iter().find_map(|&(operator, wanted)| Some((term.split_once(operator)?, wanted))) {
-            Some(((key, values), wanted)) => values.split(['(', ',', ')']).any(|value| labels[key.trim()].is(value.trim())) == wanted,
+            Some(((key, values), wanted)) => {
+                values.split(['(', ',', ')']).any(|value| labels[key.trim()].is(value.trim())) == wanted
+            }
             None => labels.entry(term.trim_start_matches('!')).is_some() != term.starts_with('!'),
         }
     })

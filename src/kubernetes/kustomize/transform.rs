@@ -7,7 +7,8 @@ use crate::syntax::image_name::ImageName;
 use crate::syntax::yaml::Node;
 
 /// The kinds whose pod template and selector Kustomize knows, beside Service.
-const TEMPLATED_KINDS: [&str; 7] = ["Deployment", "ReplicaSet", "DaemonSet", "StatefulSet", "ReplicationController", "Job", "CronJob"];
+const TEMPLATED_KINDS: [&str; 7] =
+    ["Deployment", "ReplicaSet", "DaemonSet", "StatefulSet", "ReplicationController", "Job", "CronJob"];
 
 impl Build<'_, '_> {
     pub(super) fn transform(&mut self, own: &Kustomization, objects: &mut Vec<Object>) {
@@ -17,7 +18,8 @@ impl Build<'_, '_> {
         for object in objects.iter_mut() {
             rename(object, node);
             for labels in node["labels"].items() {
-                let [selectors, templates] = ["includeSelectors", "includeTemplates"].map(|key| labels[key].boolean() == Some(true));
+                let [selectors, templates] =
+                    ["includeSelectors", "includeTemplates"].map(|key| labels[key].boolean() == Some(true));
                 add_metadata(object, "labels", &labels["pairs"], selectors || templates, selectors);
             }
             add_metadata(object, "labels", &node["commonLabels"], true, true);
@@ -26,8 +28,13 @@ impl Build<'_, '_> {
         self.patch(own, "patchesJson6902", objects);
         for object in objects.iter_mut().filter(|object| object.workload_kind().is_some()) {
             let scales = !matches!(object.kind(), "Pod" | "Job" | "CronJob" | "DaemonSet");
-            if let Some(wanted) = node["replicas"].items().iter().rfind(|wanted| scales && object.names().any(|name| wanted["name"].is(name))) {
-                *object.node.slot("spec", wanted.span).slot("replicas", wanted["count"].span) = wanted["count"].clone();
+            if let Some(wanted) = node["replicas"]
+                .items()
+                .iter()
+                .rfind(|wanted| scales && object.names().any(|name| wanted["name"].is(name)))
+            {
+                *object.node.slot("spec", wanted.span).slot("replicas", wanted["count"].span) =
+                    wanted["count"].clone();
             }
             node["images"].items().iter().for_each(|image| set_image(object, image));
         }
@@ -36,7 +43,8 @@ impl Build<'_, '_> {
 }
 
 fn rename(object: &mut Object, kustomization: &Node) {
-    let (prefix, suffix) = (kustomization["namePrefix"].str().unwrap_or(""), kustomization["nameSuffix"].str().unwrap_or(""));
+    let (prefix, suffix) =
+        (kustomization["namePrefix"].str().unwrap_or(""), kustomization["nameSuffix"].str().unwrap_or(""));
     let namespace = &kustomization["namespace"];
     let at = object.at;
     let name = match object.kind() {
@@ -61,7 +69,10 @@ fn add_metadata(object: &mut Object, section: &str, pairs: &Node, templates: boo
     let mut places = vec![format!("metadata.{section}")];
     let kind = object.workload_kind().filter(|kind| TEMPLATED_KINDS.contains(&kind.name));
     places.extend(kind.filter(|_| templates).map(|kind| format!("{}.metadata.{section}", kind.template)));
-    places.extend((selectors && object.kind() == "Service" && object.group().is_empty()).then(|| "spec.selector".into()));
+    places.extend(
+        (selectors && object.kind() == "Service" && object.group().is_empty())
+            .then(|| "spec.selector".into()),
+    );
     for place in places {
         let target = place.split('.').fold(&mut object.node, |node, key| node.slot(key, pairs.span));
         pairs.entries().iter().for_each(|pair| target.set(pair.clone()));
@@ -71,9 +82,16 @@ fn add_metadata(object: &mut Object, section: &str, pairs: &Node, templates: boo
 fn set_image(object: &mut Object, wanted: &Node) {
     let Some(kind) = object.workload_kind() else { return };
     let path = kind.template.split('.').filter(|key| !key.is_empty()).chain(["spec"]);
-    let Some(pod) = path.into_iter().try_fold(&mut object.node, |node, key| node.get_mut(key)) else { return };
-    let lists = pod.entries_mut().iter_mut().filter(|entry| matches!(entry.key.as_str(), "containers" | "initContainers"));
-    for image in lists.flat_map(|entry| entry.value.items_mut()).filter_map(|container| container.get_mut("image")) {
+    let Some(pod) = path.into_iter().try_fold(&mut object.node, |node, key| node.get_mut(key)) else {
+        return;
+    };
+    let lists = pod
+        .entries_mut()
+        .iter_mut()
+        .filter(|entry| matches!(entry.key.as_str(), "containers" | "initContainers"));
+    for image in
+        lists.flat_map(|entry| entry.value.items_mut()).filter_map(|container| container.get_mut("image"))
+    {
         let old = ImageName::new(image.str().unwrap_or(""));
         if !wanted["name"].is(old.written) && !wanted["name"].is(image.str().unwrap_or("")) {
             continue;
@@ -83,8 +101,16 @@ fn set_image(object: &mut Object, wanted: &Node) {
             new => new,
         };
         let mut name = wanted["newName"].str().unwrap_or(old.written).to_owned();
-        name.extend(tag.into_iter().flat_map(|tag| [":", tag]).chain(digest.into_iter().flat_map(|digest| ["@", digest])));
-        let at = [&wanted["newName"], &wanted["newTag"]].into_iter().find(|part| !part.is_null()).unwrap_or(image).span;
+        name.extend(
+            tag.into_iter()
+                .flat_map(|tag| [":", tag])
+                .chain(digest.into_iter().flat_map(|digest| ["@", digest])),
+        );
+        let at = [&wanted["newName"], &wanted["newTag"]]
+            .into_iter()
+            .find(|part| !part.is_null())
+            .unwrap_or(image)
+            .span;
         *image = Node::string(&Text::new(name, at));
     }
 }

@@ -24,7 +24,12 @@ pub struct Parsed {
 
 /// Parses one document of `text`. A `masked` copy of that document, of the same length, is read in
 /// its place, while scalars keep the original's characters.
-pub fn parse(text: &str, range: Range<usize>, masked: Option<&str>, locator: &Locator) -> Result<Parsed, SyntaxError> {
+pub fn parse(
+    text: &str,
+    range: Range<usize>,
+    masked: Option<&str>,
+    locator: &Locator,
+) -> Result<Parsed, SyntaxError> {
     let (offset, original) = (range.start, &text[range]);
     let mut options = Options::default();
     options.emit_comments = false;
@@ -37,15 +42,28 @@ pub fn parse(text: &str, range: Range<usize>, masked: Option<&str>, locator: &Lo
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let plain = style.is_plain() && tag.is_none_or(|tag| tag.suffix() != "str");
                 let value = match masked {
-                    _ if plain && (style.is_omitted() || matches!(&*value, "" | "~" | "null" | "Null" | "NULL")) => Value::Null,
-                    Some(masked) => Value::Scalar { text: super::template::restore(&value, masked, original, bytes), plain },
+                    _ if plain
+                        && (style.is_omitted() || matches!(&*value, "" | "~" | "null" | "Null" | "NULL")) =>
+                    {
+                        Value::Null
+                    }
+                    Some(masked) => Value::Scalar {
+                        text: super::template::restore(&value, masked, original, bytes),
+                        plain,
+                    },
                     None => Value::Scalar { text: value.as_ref().into(), plain },
                 };
                 tree.add(Measured { node: Node { span, value }, size: 1, height: 1 }, anchor_id);
             }
             Event::Alias { anchor_id, .. } => tree.alias(anchor_id, span)?,
             Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
-                tree.open.push(Open { span, anchor: anchor_id, first: tree.pending.len(), size: 1, height: 0 });
+                tree.open.push(Open {
+                    span,
+                    anchor: anchor_id,
+                    first: tree.pending.len(),
+                    size: 1,
+                    height: 0,
+                });
             }
             Event::SequenceEnd { .. } => tree.close(span, false),
             Event::MappingEnd { .. } => tree.close(span, true),
@@ -112,10 +130,14 @@ impl Tree {
 
     fn alias(&mut self, anchor: usize, at: Span) -> Result<(), SyntaxError> {
         let target = self.anchors.get(&anchor).cloned();
-        let target = target.ok_or_else(|| SyntaxError::new(at, "an alias refers to the node that holds it"))?;
+        let target =
+            target.ok_or_else(|| SyntaxError::new(at, "an alias refers to the node that holds it"))?;
         self.aliased += target.size;
         if self.aliased > ALIAS_LIMIT {
-            return Err(SyntaxError::new(at, format!("its aliases expand past the limit of {ALIAS_LIMIT} nodes")));
+            return Err(SyntaxError::new(
+                at,
+                format!("its aliases expand past the limit of {ALIAS_LIMIT} nodes"),
+            ));
         }
         if target.height + self.open.len() > NESTING_LIMIT {
             return Err(SyntaxError::new(at, too_deep()));
@@ -128,7 +150,8 @@ impl Tree {
     fn close(&mut self, end: Span, is_map: bool) {
         let Some(open) = self.open.pop() else { return };
         // A block collection has no closing mark, so it ends with its last child.
-        let last = if end.start < end.end { end } else { self.pending.last().map_or(open.span, |last| last.span) };
+        let last =
+            if end.start < end.end { end } else { self.pending.last().map_or(open.span, |last| last.span) };
         let value = if is_map {
             Value::Map(Arc::new(self.entries(open.first)))
         } else {

@@ -24,7 +24,10 @@ pub struct Node {
 pub enum Value {
     Null,
     /// Kept as text: `plain` scalars may be numbers or booleans, by YAML 1.1's rules.
-    Scalar { text: CompactString, plain: bool },
+    Scalar {
+        text: CompactString,
+        plain: bool,
+    },
     List(Arc<Vec<Node>>),
     Map(Arc<Vec<Entry>>),
 }
@@ -115,7 +118,8 @@ impl Node {
     /// An unquoted integer, where a leading zero means octal.
     pub fn integer(&self) -> Option<i64> {
         let text = self.plain().filter(|text| !text.starts_with('_'))?.replace('_', "");
-        let (sign, digits) = text.strip_prefix('-').map_or((1, text.trim_start_matches('+')), |rest| (-1, rest));
+        let (sign, digits) =
+            text.strip_prefix('-').map_or((1, text.trim_start_matches('+')), |rest| (-1, rest));
         let (digits, radix) = match digits.as_bytes() {
             [b'0', b'x', ..] => (&digits[2..], 16),
             [b'0', b'b', ..] => (&digits[2..], 2),
@@ -242,7 +246,10 @@ mod tests {
         let level = |n: usize| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(10));
         let bomb = format!("a0: &a0 x\n{}", (1..12).map(level).collect::<String>());
         assert!(read(&bomb).unwrap_err().message.contains("aliases"));
-        let chain = format!("a0: &a0 x\n{}", (1..300).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1)).collect::<String>());
+        let chain = format!(
+            "a0: &a0 x\n{}",
+            (1..300).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1)).collect::<String>()
+        );
         assert!(read(&chain).unwrap_err().message.contains("255"));
         assert!(read("a: &a [*a]").is_err());
         assert!(read(&"[".repeat(10_000)).unwrap_err().message.contains("255"));

@@ -24,7 +24,8 @@ pub fn outline(text: &str) -> Vec<Line<'_>> {
             continue;
         }
         let body = visible.strip_prefix("- ").map_or(visible, str::trim_start);
-        let split = body.split_once(": ").or_else(|| body.strip_suffix(':').map(|key| (key, &body[body.len()..])));
+        let split =
+            body.split_once(": ").or_else(|| body.strip_suffix(':').map(|key| (key, &body[body.len()..])));
         let (key, value) = split.filter(|(key, _)| !key.contains([' ', '{', '['])).unwrap_or(("", body));
         let value = value.split_once(" #").map_or(value, |(value, _)| value).trim();
         let column = range_of(body, line).start;
@@ -36,7 +37,12 @@ pub fn outline(text: &str) -> Vec<Line<'_>> {
         if !key.is_empty() {
             open.push((column, found.len()));
         }
-        found.push(Line { range: range_of(visible, text), key: key.trim_matches(['"', '\'']), value, parent });
+        found.push(Line {
+            range: range_of(visible, text),
+            key: key.trim_matches(['"', '\'']),
+            value,
+            parent,
+        });
     }
     found
 }

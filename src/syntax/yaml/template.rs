@@ -32,7 +32,15 @@ pub fn mask_actions(text: &str) -> Option<Masked> {
         let alone = text[..start].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|c| c == '\n')
             && text[end..].trim_start_matches([' ', '\t']).chars().next().is_none_or(|c| c == '\n');
         let masked = masked.get_or_insert_with(|| Masked { text: text.into(), holes: Vec::new() });
-        let fill = |byte| if byte == b'\n' { '\n' } else if alone { ' ' } else { FILLER };
+        let fill = |byte| {
+            if byte == b'\n' {
+                '\n'
+            } else if alone {
+                ' '
+            } else {
+                FILLER
+            }
+        };
         masked.text.replace_range(start..end, &text[start..end].bytes().map(fill).collect::<String>());
         let verb = text[start + 2..end].trim_start_matches(['-', ' ']).split([' ', '-', '}', '%']).next();
         if alone && !matches!(verb, Some("end" | "endif" | "endfor" | "/*")) {
@@ -49,7 +57,9 @@ pub fn mask_maven_tokens(text: &str) -> Option<String> {
     for (_, line) in lines(text) {
         for token in maven_tokens(line) {
             let range = range_of(&line[token], text);
-            masked.get_or_insert_with(|| text.into()).replace_range(range.clone(), &FILLER.to_string().repeat(range.len()));
+            masked
+                .get_or_insert_with(|| text.into())
+                .replace_range(range.clone(), &FILLER.to_string().repeat(range.len()));
         }
     }
     masked
@@ -59,7 +69,8 @@ pub fn mask_maven_tokens(text: &str) -> Option<String> {
 pub fn maven_tokens(text: &str) -> Vec<Range<usize>> {
     let (mut tokens, mut open) = (Vec::new(), None);
     for at in memchr::memchr_iter(b'@', text.as_bytes()) {
-        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
+        let is_name =
+            |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
         match open.take() {
             Some(start) if is_name(&text[start + 1..at]) => tokens.push(start..at + 1),
             _ => open = Some(at),
@@ -75,7 +86,10 @@ pub(super) fn restore(scalar: &str, masked: &str, original: &str, range: Range<u
     }
     let pairs = masked.as_bytes()[range.clone()].iter().zip(&original.as_bytes()[range]);
     let mut hidden = pairs.filter(|(byte, _)| **byte == FILLER as u8).map(|(_, byte)| *byte);
-    let bytes: Vec<u8> = scalar.bytes().map(|byte| if byte == FILLER as u8 { hidden.next().unwrap_or(byte) } else { byte }).collect();
+    let bytes: Vec<u8> = scalar
+        .bytes()
+        .map(|byte| if byte == FILLER as u8 { hidden.next().unwrap_or(byte) } else { byte })
+        .collect();
     CompactString::from_utf8_lossy(&bytes)
 }
 
@@ -86,8 +100,11 @@ pub fn blank_placeholders(text: &str) -> CompactString {
     let (mut blanked, mut rest) = (CompactString::default(), text);
     while let Some(at) = rest.find(['$', '{', '#', '<', '_']) {
         let (before, from) = rest.split_at(at);
-        let closed = MARKS.iter().find_map(|(open, close)| Some(from.strip_prefix(open)?.split_once(close)?.1));
-        let bare = from.strip_prefix('$').map(|name| name.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_'));
+        let closed =
+            MARKS.iter().find_map(|(open, close)| Some(from.strip_prefix(open)?.split_once(close)?.1));
+        let bare = from
+            .strip_prefix('$')
+            .map(|name| name.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_'));
         blanked.push_str(before);
         blanked.push(if closed.or(bare).is_some() { UNKNOWN } else { char::from(from.as_bytes()[0]) });
         rest = closed.or(bare).unwrap_or(&from[1..]);
@@ -108,7 +125,8 @@ mod tests {
     fn masked_scalars_keep_their_text() {
         let text = "image: {{ .Values.r | default \"a: b\" }}/app^:{{é}}\n{{- if x }}\nb: 1\n{{- end }}\n";
         let masked = mask_actions(text).unwrap();
-        let root = super::super::parse(text, 0..text.len(), Some(&masked.text), &Locator::file(FileId::default()));
+        let root =
+            super::super::parse(text, 0..text.len(), Some(&masked.text), &Locator::file(FileId::default()));
         assert!(root.unwrap().root["image"].is("{{ .Values.r | default \"a: b\" }}/app^:{{é}}"));
         assert_eq!(masked.holes.iter().map(|hole| &text[hole.clone()]).collect::<Vec<_>>(), ["{{- if x }}"]);
     }

@@ -1,0 +1,301 @@
+//! Spring's shutdown, step by step: close listeners, lifecycle phases, then bean destruction.
+
+use super::{Boot, keys};
+use crate::app::code::{Moment, Wait, WaitKind};
+use crate::app::{App, Flaw, Lane, Remedy, SettingFault, Step, Tier};
+use crate::source::{Change, Fact, Label, Span};
+use crate::syntax::duration;
+
+const WEB_STARTERS: [&str; 14] = [
+    "spring-boot-starter-web",
+    "spring-boot-starter-webmvc",
+    "spring-boot-starter-webflux",
+    "spring-boot-starter-websocket",
+    "spring-boot-starter-jersey",
+    "spring-boot-starter-data-rest",
+    "spring-boot-starter-hateoas",
+    "spring-boot-starter-web-services",
+    "spring-boot-starter-tomcat",
+    "spring-boot-starter-jetty",
+    "spring-boot-starter-undertow",
+    "spring-cloud-starter-gateway*",
+    "spring-cloud-config-server",
+    "spring-cloud-starter-netflix-eureka-server",
+];
+
+/// Message listeners: their starter, their annotation, and the most that they wait if not the whole phase.
+const LISTENERS: [(&str, &[&str], &str, f64); 3] = [
+    (
+        "JMS listeners",
+        &[
+            "spring-boot-starter-activemq",
+            "spring-boot-starter-artemis",
+            "spring-jms",
+            "spring-boot-starter-jms",
+        ],
+        "JmsListener",
+        f64::INFINITY,
+    ),
+    ("Rabbit listeners", &["spring-boot-starter-amqp", "spring-rabbit"], "RabbitListener", 5.0),
+    ("Kafka listeners", &["spring-kafka", "spring-boot-starter-kafka"], "KafkaListener", f64::INFINITY),
+];
+
+struct Pool {
+    name: &'static str,
+    prefix: &'static str,
+    /// The annotations that turn it on and that give it work.
+    annotations: [&'static str; 2],
+    /// A bean of this type takes its place.
+    own_type: &'static str,
+}
+
+const POOLS: [Pool; 2] = [
+    Pool {
+        name: "task executor",
+        prefix: "spring.task.execution",
+        annotations: ["EnableAsync", "Async"],
+        own_type: "ThreadPoolTaskExecutor",
+    },
+    Pool {
+        name: "task scheduler",
+        prefix: "spring.task.scheduling",
+        annotations: ["EnableScheduling", "Scheduled"],
+        own_type: "ThreadPoolTaskScheduler",
+    },
+];
+
+impl Boot<'_, '_> {
+    pub(super) fn shutdown(&self, app: &mut App) {
+        let code = self.evidence.code;
+        let timeout = if self.release.is_before(&[2, 3]) {
+            None
+        } else {
+            self.config.fact(keys::PHASE_TIMEOUT, duration::spring)
+        };
+        let timeout = timeout.unwrap_or_else(|| self.release.default(30.0)).map(|seconds| seconds.max(0.0));
+        self.web_server(app, &timeout);
+        app.streams = code.mark(&[
+            "SseEmitter",
+            "ServerSentEvent",
+            "TEXT_EVENT_STREAM_VALUE",
+            "EnableWebSocket",
+            "EnableWebSocketMessageBroker",
+            "ServerEndpoint",
+        ]);
+
+        let steps_at = |wanted: fn(Moment) -> bool| {
+            code.waits.iter().filter(move |wait| wanted(wait.moment)).map(code_step)
+        };
+        app.steps.extend(steps_at(|moment| moment == Moment::Hook));
+        let hook =
+            self.config.flag("spring.main.register-shutdown-hook").filter(|hook| hook.value() == Some(false));
+        if let Some(at) = hook.as_ref().and_then(Fact::span) {
+            (app.hook_disabled, app.graceful) = (Some(at), Fact::stated(false, at));
+            app.drain_remedy = Remedy {
+                advice: "remove `spring.main.register-shutdown-hook`".into(),
+                changes: vec![Change::set(at, "true")],
+                adds: timeout.value().unwrap_or(0.0),
+            };
+            return;
+        }
+        self.before_phases(app);
+        app.steps.extend(steps_at(|moment| matches!(moment, Moment::CloseListener { .. })));
+        if let Some(port) = self.management_port().and_then(|port| port.span()) {
+            let again = steps_at(|moment| moment == Moment::CloseListener { checks_context: false })
+                .filter(|step| step.tier == Tier::Certain);
+            let because = vec![Label::new(
+                port,
+                "the management context closes too, and its event reaches the same listener",
+            )];
+            app.steps.extend(again.map(|step| Step {
+                name: "second sleep in the close listener".into(),
+                because: because.clone(),
+                ..step
+            }));
+        }
+        let (pool_phase, destruction) = self.pools(app);
+        self.phases(app, &timeout, pool_phase);
+        app.steps.extend(destruction.into_iter().chain(steps_at(|moment| moment == Moment::Teardown)));
+        self.destruction(app);
+    }
+
+    fn has_web_server(&self) -> bool {
+        let called_over_http = || {
+            self.evidence
+                .pod
+                .is_some_and(|(_, _, container)| container.probes.iter().any(|probe| probe.request.is_some()))
+        };
+        let is_suggested = || {
+            self.may_hide_starters()
+                && (called_over_http()
+                    || ["server.port", keys::SHUTDOWN].iter().any(|key| self.config.get(key).is_some()))
+        };
+        let is_off = self
+            .config
+            .get("spring.main.web-application-type")
+            .is_some_and(|kind| kind.value.eq_ignore_ascii_case("none"));
+        let is_war = self.evidence.process().is_some_and(|process| process.name() == "catalina.sh");
+        !is_off && !is_war && (self.evidence.classpath.has(&WEB_STARTERS) || is_suggested())
+    }
+
+    fn web_server(&self, app: &mut App, timeout: &Fact<f64>) {
+        if !self.has_web_server() {
+            return;
+        }
+        let code = self.evidence.code;
+        let own_wait = code.waits.iter().find(|wait| {
+            wait.kind == WaitKind::Limited && matches!(wait.moment, Moment::CloseListener { .. })
+        });
+        let stated = self
+            .config
+            .fact(keys::SHUTDOWN, keys::shutdown_mode)
+            .filter(|_| !self.release.is_before(&[2, 3]));
+        if let Some(wait) = own_wait.filter(|wait| {
+            stated.is_none()
+                && code.mark(&["TomcatConnectorCustomizer"]).is_some_and(|at| at.file == wait.at.file)
+        }) {
+            // A hand-made graceful connector: its wait is already among the listeners' steps.
+            (app.graceful, app.drain_timeout) = (Fact::stated(true, wait.at), wait.seconds.clone());
+            return;
+        }
+        let by_version = || {
+            self.release
+                .since(&[3, 4])
+                .map_or(Fact::unknown("the Spring Boot version is not known", None), |on| {
+                    self.release.default(on)
+                })
+        };
+        (app.graceful, app.drain_timeout) = (stated.unwrap_or_else(by_version), timeout.clone());
+        let added = self.config.main_file().map(|near| Change::AddSetting {
+            near,
+            key: keys::SHUTDOWN,
+            value: "graceful".into(),
+        });
+        let change = app.graceful.stated_at().map(|at| Change::set(at, "graceful")).or(added);
+        app.drain_remedy = match self.release.is_before(&[2, 3]) {
+            true => Remedy::advice(
+                "upgrade to Spring Boot 2.3 or later, which is the first that can drain, and set `server.shutdown=graceful`",
+            ),
+            false => Remedy {
+                advice: "set `server.shutdown=graceful`".into(),
+                changes: change.into_iter().collect(),
+                adds: timeout.value().unwrap_or(0.0),
+            },
+        };
+    }
+
+    /// Members of one phase share its timeout, so only the first of each phase is a step.
+    fn phases(&self, app: &mut App, timeout: &Fact<f64>, pools: Option<Span>) {
+        let (classpath, code) = (&self.evidence.classpath, self.evidence.code);
+        let busy = |name: &'static str, at: Span, most: f64| Step {
+            because: vec![Label::new(at, name)],
+            ..Step::new(name, Tier::WorstCase, timeout.clone().map(|seconds| seconds.min(most)))
+        };
+        let [jms, rabbit, kafka] = LISTENERS.map(|(name, starters, annotation, most)| {
+            let starter = classpath.find(starters).map(|starter| starter.at).filter(|_| code.is_empty());
+            code.mark(&[annotation]).or(starter).map(|at| busy(name, at, most))
+        });
+        let pools = pools.map(|at| busy("running tasks", at, f64::INFINITY));
+        let web = match &app.graceful {
+            _ if app.drain_timeout != *timeout => None,
+            Fact::Unknown { why, at } => {
+                Some(Step::new("web drain", Tier::Drain, Fact::unknown(why.clone(), *at)))
+            }
+            graceful => (graceful.value() == Some(true)).then(|| {
+                let because = graceful
+                    .labels("the server drains")
+                    .into_iter()
+                    .filter(|label| Some(label.span) != timeout.span())
+                    .collect();
+                Step {
+                    because,
+                    is_by_default: graceful.is_default(),
+                    ..Step::new("phase timeout", Tier::Drain, timeout.clone())
+                }
+            }),
+        };
+        let order = if self.release.is_before(&[3]) {
+            [web.or(jms.clone()).or(rabbit), kafka, None, None]
+        } else if self.release.is_before(&[3, 4]) {
+            [jms.clone().or(pools).or(rabbit), kafka, web, None]
+        } else {
+            [jms.clone().or(rabbit), kafka, web, pools]
+        };
+        app.steps.extend(order.into_iter().flatten());
+        // Destruction interrupts a listener that is still stuck, and waits for it without a limit.
+        app.steps.extend(jms.map(|jms| Step {
+            because: jms.because,
+            ..Step::new("stuck JMS listeners", Tier::WorstCase, self.release.default(f64::INFINITY))
+        }));
+    }
+
+    /// What makes the pools wait in a phase, and their waits in destruction.
+    fn pools(&self, app: &mut App) -> (Option<Span>, Vec<Step>) {
+        let code = self.evidence.code;
+        let (has_phase, is_virtual) =
+            (!self.release.is_before(&[3, 2]), self.config.is("spring.threads.virtual.enabled", true));
+        let (mut phase, mut steps) = (None, Vec::new());
+        for Pool { name, prefix, annotations: [switch, annotation], own_type } in POOLS {
+            let (flag_key, period_key) = (
+                format!("{prefix}.shutdown.await-termination"),
+                format!("{prefix}.shutdown.await-termination-period"),
+            );
+            let (work, own) = (code.mark(&[switch]).and(code.mark(&[annotation])), code.mark(&[own_type]));
+            let flag = self.config.flag(&flag_key).filter(|flag| flag.value() == Some(true));
+            let period = self
+                .config
+                .fact(&period_key, duration::spring)
+                .filter(|period| period.get().is_some() || flag.is_some());
+            let is_scheduler = annotation == "Scheduled";
+            let waits_in_code = own.is_some_and(|own| code.waits.iter().any(|wait| wait.at.file == own.file));
+            if has_phase
+                && (flag.is_none() || own.is_some() || is_virtual)
+                && (!is_virtual || is_scheduler || own.is_some())
+            {
+                phase = phase.or(work).or(own);
+            }
+            let exists =
+                own.is_none() && (!is_scheduler || code.is_empty() || code.mark(&[switch]).is_some());
+            match (flag, period) {
+                (flag, Some(period)) if exists && (flag.is_some() || !(is_virtual && has_phase)) => {
+                    steps.push(Step::new(format!("wait for the {name}"), Tier::Configured, period))
+                }
+                (Some(flag), None) if self.doubt.is_none() => app.setting_faults.push(SettingFault {
+                    flaw: Flaw::Ignored,
+                    message: format!("does not wait for its {name}: `await-termination` has no period"),
+                    labels: flag.labels("waits for nothing"),
+                    remedy: Remedy::advice(format!("set `{period_key}`, and count it into the grace period")),
+                }),
+                (None, None)
+                    if !waits_in_code && (!has_phase || (is_virtual && !is_scheduler && own.is_none())) =>
+                {
+                    let advice = match own {
+                        Some(_) => "call `setWaitForTasksToCompleteOnShutdown(true)` and `setAwaitTerminationSeconds` on the pool".into(),
+                        None => format!("set `{flag_key}=true` and `{period_key}`"),
+                    };
+                    app.unawaited
+                        .extend(work.map(|at| (Label::new(at, format!("@{annotation} work")), advice)));
+                }
+                _ => {}
+            }
+        }
+        (phase, steps)
+    }
+}
+
+fn code_step(wait: &Wait) -> Step {
+    let (place, lane) = match wait.moment {
+        Moment::CloseListener { .. } => ("the close listener", Lane::App),
+        Moment::Hook => ("the JVM shutdown hook", Lane::Parallel),
+        Moment::Teardown | Moment::Request => ("a bean's teardown", Lane::App),
+    };
+    let (verb, tier) = match wait.kind {
+        WaitKind::Sleep => ("sleep", Tier::Certain),
+        WaitKind::Limited => ("wait", Tier::Configured),
+        WaitKind::Unlimited => ("wait", Tier::WorstCase),
+        WaitKind::Exit => ("deadlock", Tier::WorstCase),
+    };
+    let keeps_serving = matches!(wait.moment, Moment::CloseListener { .. })
+        && (wait.kind == WaitKind::Sleep || wait.seconds.get().is_none());
+    Step { lane, keeps_serving, ..Step::new(format!("{verb} in {place}"), tier, wait.seconds.clone()) }
+}

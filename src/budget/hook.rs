@@ -1,0 +1,446 @@
+//! What a preStop hook really does in its container.
+
+use crate::app::code::{Code, WaitKind};
+use crate::app::{App, Lane, Step, Tier};
+use crate::context::Context;
+use crate::image::{Files, Program};
+use crate::kubernetes::{Container, Handler, Request};
+use crate::shell::{self, Environment, Invocation, Machine, Place, State, operands};
+use crate::source::{Fact, Label, Note, Span, Text, UNKNOWN, paths};
+use crate::syntax::{duration, words};
+
+const DEPTH_LIMIT: usize = 8;
+const COMMAND_LIMIT: usize = 2000;
+
+#[derive(Default)]
+pub struct Hook {
+    pub steps: Vec<Step>,
+    pub fault: Option<HookFault>,
+    /// The sum of its known sleeps. `None` if it has none, and an unknown step.
+    pub seconds: Option<f64>,
+    /// Where it starts the app's shutdown by itself.
+    pub stops_app: Option<Span>,
+    /// Whether it does so by other means than a signal to PID 1.
+    pub stops_app_directly: bool,
+    /// The first step after it has taken the app out of its registry, or may have.
+    pub deregisters_before: Option<usize>,
+}
+
+pub enum HookFault {
+    /// `sleep` is what the hook would sleep if it did nothing else and could run.
+    Missing { program: Text, sleep: Option<f64> },
+    /// `repaired` is the command that was meant, with its seconds if it only sleeps.
+    Broken {
+        at: Span,
+        cause: String,
+        advice: String,
+        labels: Vec<Label>,
+        repaired: Option<(Vec<String>, Option<f64>)>,
+    },
+}
+
+struct Run<'a> {
+    context: &'a Context<'a>,
+    files: Files<'a>,
+    container: &'a Container,
+    hook: Hook,
+    slept: Option<f64>,
+    commands: usize,
+}
+
+/// Where a command stands in the hook.
+#[derive(Clone)]
+struct Setting {
+    environment: Environment,
+    directory: String,
+    place: Place,
+    is_conditional: bool,
+    depth: usize,
+}
+
+impl Hook {
+    pub fn new(
+        context: &Context,
+        files: Files,
+        container: &Container,
+        app: Option<&App>,
+        code: &Code,
+    ) -> Self {
+        let Some(pre_stop) = &container.pre_stop else {
+            return Self { seconds: Some(0.0), ..Self::default() };
+        };
+        let mut run = Run { context, files, container, hook: Self::default(), slept: None, commands: 0 };
+        let at = pre_stop.at;
+        match &pre_stop.handler {
+            Handler::Sleep { seconds, .. } if !context.settings.has_sleep_action() => {
+                run.broken(
+                    at,
+                    "the sleep action is off before Kubernetes 1.30",
+                    format!("use `exec: {{command: [\"sleep\", \"{seconds}\"]}}`, if the image has `sleep`"),
+                );
+            }
+            Handler::Sleep { seconds, at } if *seconds < 0.0 => {
+                run.broken(*at, "the API server rejects a negative sleep", "write the seconds to sleep")
+            }
+            Handler::Sleep { seconds, at: value } => run.sleep(Fact::stated(*seconds, *value), at),
+            Handler::Exec { argv, key } if argv.is_empty() => {
+                run.broken(*key, "its command is empty", "write `command: [\"sleep\", \"10\"]`")
+            }
+            Handler::Exec { argv, key } => run.exec(argv, *key),
+            Handler::Http { node_host: Some(host), .. } => {
+                run.broken(*host, "the kubelet makes the request, so this host is the node", "remove `host`")
+            }
+            Handler::Http { request: Some(request), .. } => run.get(request, app, code),
+            Handler::Http { .. } => run.unknown("it waits for an HTTP request", at),
+            Handler::Tcp => run.broken(
+                at,
+                "the kubelet has no tcpSocket hook, so it always fails",
+                "use `sleep`, `exec` or `httpGet`",
+            ),
+            Handler::Count(count) => run.broken(
+                at,
+                format!("it has {count} handlers, and the API server wants exactly one"),
+                "keep one of `sleep`, `exec` and `httpGet`",
+            ),
+            Handler::Misshapen => {}
+            Handler::Unknown(doubt) => run.unknown(format!("{} decides it", doubt.what), doubt.at),
+        }
+        let has_unknown = run.hook.steps.iter().any(|step| step.seconds.get().is_none());
+        Self { seconds: run.slept.or((!has_unknown).then_some(0.0)), ..run.hook }
+    }
+}
+
+impl Run<'_> {
+    fn broken(&mut self, at: Span, cause: impl Into<String>, advice: impl Into<String>) {
+        self.hook.fault.get_or_insert(HookFault::Broken {
+            at,
+            cause: cause.into(),
+            advice: advice.into(),
+            labels: Vec::new(),
+            repaired: None,
+        });
+    }
+
+    fn push(&mut self, name: &'static str, seconds: Fact<f64>, because: Vec<Label>) {
+        // Once the app is stopping, the container ends with it, however long the hook would go on.
+        if self.hook.stops_app.is_none() {
+            self.hook.steps.push(Step {
+                lane: Lane::Hook,
+                keeps_serving: true,
+                because,
+                ..Step::new(name, Tier::Certain, seconds)
+            });
+        }
+    }
+
+    fn stop_app(&mut self, at: Span, directly: bool) {
+        self.hook.stops_app.get_or_insert(at);
+        self.hook.stops_app_directly |= directly;
+    }
+
+    fn unknown(&mut self, why: impl Into<Note>, at: Span) {
+        self.push("preStop", Fact::unknown(why, Some(at)), Vec::new());
+    }
+
+    fn sleep(&mut self, seconds: Fact<f64>, hook: Span) {
+        // An endless sleep lasts as long as the kubelet lets it.
+        let seconds = seconds.map(|seconds| seconds.min(86400.0));
+        self.slept = seconds.value().map(|own| own + self.slept.unwrap_or(0.0)).or(self.slept);
+        self.push("preStop", seconds, vec![Label::new(hook, "")]);
+    }
+
+    fn get(&mut self, request: &Request, app: Option<&App>, code: &Code) {
+        let (path, at) =
+            (request.path.split('?').next().unwrap_or("").trim_end_matches('/'), request.path.span);
+        let route = code.route(
+            self.context.store,
+            path.strip_prefix(app.map_or("", |app| &app.endpoints.context_path)).unwrap_or(path),
+        );
+        let is_shutdown = path.ends_with("/actuator/shutdown")
+            || app.is_some_and(|app| app.endpoints.shutdown.as_ref().is_some_and(|own| own.path == path));
+        self.hook.deregisters_before = Some(0);
+        match route {
+            Some(route) if !route.accepts_get => {
+                let (cause, labels) = (
+                    "it sends GET to a handler that does not take GET, and the kubelet ignores the 405"
+                        .into(),
+                    vec![Label::new(route.at, "not for GET")],
+                );
+                self.hook.fault = Some(HookFault::Broken {
+                    at,
+                    cause,
+                    advice: "map the handler to GET".into(),
+                    labels,
+                    repaired: None,
+                });
+            }
+            Some(route) if !route.waits.is_empty() => {
+                for wait in route.waits {
+                    if wait.kind == WaitKind::Sleep {
+                        self.sleep(wait.seconds, at)
+                    } else {
+                        self.unknown("its handler waits for work to end", wait.at)
+                    }
+                }
+            }
+            None if is_shutdown => self.broken(
+                at,
+                "the shutdown endpoint takes only POST, and the kubelet ignores the 405",
+                "sleep instead: SIGTERM shuts the app down anyway",
+            ),
+            _ => self.unknown("it lasts as long as its HTTP handler", at),
+        }
+    }
+
+    fn exec(&mut self, argv: &[Text], key: Span) {
+        let (image, container) = (self.files.image, self.container);
+        let directory = container.node["workingDir"].str().unwrap_or(&image.directory).to_owned();
+        let setting = Setting {
+            environment: image.environment.under(&container.environment),
+            directory,
+            place: Place::default(),
+            is_conditional: false,
+            depth: 0,
+        };
+        let whole = argv[0].span.to(argv[argv.len() - 1].span);
+        let repaired = if argv[0].trim().contains(' ') {
+            self.broken(
+                whole,
+                format!("no shell splits `{}`, so it is looked for as one file name", argv[0]),
+                "write each word as an item of its own",
+            );
+            let is_plain =
+                argv.len() == 1 && !argv[0].contains(['&', '|', ';', '$', '>', '<', '*', '"', '\'', UNKNOWN]);
+            is_plain.then(|| words::unquoted(&argv[0]).map(|(word, _)| word).collect())
+        } else {
+            self.command(argv, whole, &setting);
+            // `["sh", "-c", "sleep", "10"]`
+            (argv.len() == 4 && argv[1].as_str() == "-c" && argv[2].as_str() == "sleep")
+                .then(|| vec![argv[0].to_string(), "-c".into(), format!("sleep {}", argv[3])])
+        };
+        match &mut self.hook.fault {
+            Some(HookFault::Broken { repaired: slot, .. }) => {
+                *slot = repaired.map(|words| (words.clone(), lone_sleep(&words, &setting.environment)))
+            }
+            Some(HookFault::Missing { sleep, .. }) => {
+                *sleep =
+                    lone_sleep(&argv.iter().map(Text::to_string).collect::<Vec<_>>(), &setting.environment)
+            }
+            None => self.hook.steps.iter_mut().for_each(|step| step.because = vec![Label::new(key, "")]),
+        }
+    }
+
+    fn command(&mut self, argv: &[Text], at: Span, setting: &Setting) {
+        let Some((program, arguments)) = argv.split_first() else { return };
+        let name = paths::name(program);
+        self.commands += 1;
+        if setting.depth > DEPTH_LIMIT || self.commands > COMMAND_LIMIT {
+            return self.unknown("its scripts call one another without end", at);
+        }
+        let lacks = if setting.depth == 0 {
+            self.files.has(program, &setting.directory) == Some(false)
+        } else {
+            self.files.lacks(program, &setting.directory)
+        };
+        if lacks {
+            let has_fallback = setting.is_conditional
+                || (setting.place.tested
+                    && matches!(name, "curl" | "wget")
+                    && self.files.has(if name == "curl" { "wget" } else { "curl" }, "/") == Some(true)
+                    && self.context.store.slice(at.to(Span { end: at.end + 12, ..at })).contains("|| "));
+            if !has_fallback {
+                self.hook.fault.get_or_insert(HookFault::Missing { program: program.clone(), sleep: None });
+            }
+            return;
+        }
+        let mentions =
+            |marks: &[&str]| arguments.iter().any(|word| marks.iter().any(|mark| word.contains(mark)));
+        match (name, Program::of(name)) {
+            ("sleep", _) => self.sleep_command(arguments, at, setting),
+            (shell, _) if Invocation::SHELLS.contains(&shell) => self.shell(argv, at, setting),
+            ("kill" | "pkill" | "killall", _) if !mentions(&["-0", "USR", "HUP"]) => {
+                self.stop_app(at, !arguments.iter().any(|word| word.as_str() == "1"))
+            }
+            ("curl" | "wget", _) if mentions(&["/shutdown"]) && mentions(&["POST", "--post", "-d"]) => {
+                self.stop_app(at, true)
+            }
+            ("nginx", _) if mentions(&["quit", "stop"]) => self.stop_app(at, true),
+            ("curl" | "wget", _) if mentions(&["/actuator/shutdown"]) => self.broken(
+                at,
+                "it sends GET to the shutdown endpoint, which takes only POST",
+                "sleep instead: SIGTERM shuts the app down anyway",
+            ),
+            ("curl" | "wget", _) => {
+                self.hook.deregisters_before.get_or_insert(self.hook.steps.len());
+                if !mentions(&["serviceregistry", "service-registry", "/eureka/", "/nacos/", "/v1/agent/"]) {
+                    self.unknown("it waits for an HTTP request", at);
+                }
+            }
+            (_, Program::Wrapper { with_value, skip }) if name != "timeout" => {
+                let inner = operands(arguments, with_value).get(skip..).unwrap_or(&[]);
+                self.command(
+                    &inner[inner.iter().take_while(|word| word.contains('=')).count()..],
+                    at,
+                    setting,
+                );
+            }
+            (_, Program::Utility) => {}
+            _ => match self.files.script(program, &setting.directory).filter(|text| is_shell_script(text)) {
+                Some(text) => self.script(&text, argv, false, setting),
+                None => {
+                    self.hook.deregisters_before.get_or_insert(self.hook.steps.len());
+                    self.unknown(format!("it runs `{name}`"), at);
+                }
+            },
+        }
+    }
+
+    fn shell(&mut self, argv: &[Text], at: Span, setting: &Setting) {
+        let invocation = Invocation::new(&argv[1..]);
+        let Some((script, rest)) = invocation.operands.split_first() else {
+            return self.broken(at, "it gives the shell nothing to run", "add the command after `-c`");
+        };
+        let substituted = script
+            .split("$(")
+            .skip(1)
+            .filter_map(|rest| rest.split_once(')'))
+            .find(|(name, _)| setting.environment.get(name).is_some());
+        if let Some((name, _)) = substituted {
+            self.broken(
+                script.span,
+                format!("hooks do not expand `$({name})`, so the shell runs a program of that name"),
+                format!("write `${name}`"),
+            );
+        } else if invocation.inline {
+            self.script(script, rest, invocation.exits_on_error, setting);
+        } else if let Some(text) = self.files.read(&paths::join(&setting.directory, script)) {
+            self.script(&text, invocation.operands, invocation.exits_on_error, setting);
+        } else if script.contains(' ') || script.as_str() == "sleep" {
+            self.broken(
+                at,
+                "without `-c` the shell takes the command for a file name",
+                "put \"-c\" after the shell",
+            );
+        } else if self.files.has(&paths::join(&setting.directory, script), "/") == Some(false) {
+            self.hook.fault.get_or_insert(HookFault::Missing { program: script.clone(), sleep: None });
+        } else {
+            self.hook.deregisters_before.get_or_insert(self.hook.steps.len());
+            self.unknown(format!("`{script}` is not in these files"), at);
+        }
+    }
+
+    fn script(&mut self, text: &Text, arguments: &[Text], exits_on_error: bool, outer: &Setting) {
+        let interpreter = text
+            .strip_prefix("#!")
+            .and_then(|rest| rest.split_whitespace().find(|word| !word.ends_with("/env")));
+        if let Some(interpreter) = interpreter.filter(|own| {
+            outer.depth == 0
+                && arguments.first().is_some_and(|first| Some(first) == self.first_word())
+                && self.files.has(own, "/") == Some(false)
+        }) {
+            let at = self.context.store.locator(text).span(0..text.find('\n').unwrap_or(0));
+            self.hook
+                .fault
+                .get_or_insert(HookFault::Missing { program: Text::new(interpreter, at), sleep: None });
+            return;
+        }
+        let mut state = State::new(outer.environment.clone(), &outer.directory, arguments);
+        state.exits_on_error = exits_on_error;
+        for call in shell::evaluate(self.context.store, &self.files, text, state).calls {
+            let place = Place { looped: call.place.looped || outer.place.looped, ..call.place };
+            let (environment, directory) =
+                (call.state.environment.exported(), call.state.directory.to_string());
+            let setting = Setting {
+                environment,
+                directory,
+                place,
+                is_conditional: outer.is_conditional || call.is_conditional(),
+                depth: outer.depth + 1,
+            };
+            self.command(&call.argv, call.span, &setting);
+        }
+    }
+
+    fn first_word(&self) -> Option<&Text> {
+        if let Handler::Exec { argv, .. } = &self.container.pre_stop.as_ref()?.handler {
+            argv.first()
+        } else {
+            None
+        }
+    }
+
+    fn sleep_command(&mut self, operands: &[Text], at: Span, setting: &Setting) {
+        // The runtime waits for a background job for as long as that holds the hook's output open.
+        if setting.place.background && setting.place.redirected {
+            return;
+        }
+        let may_be_filled_in = |word: &Text| {
+            !word.is_known()
+                || (word.starts_with("${") && self.container.environment.open)
+                || word.starts_with(['<', '_'])
+        };
+        if setting.place.looped || setting.is_conditional || operands.iter().any(may_be_filled_in) {
+            return self.unknown(
+                if setting.place.looped || setting.is_conditional {
+                    "its sleep depends on a condition"
+                } else {
+                    "the length of its sleep is not in these files"
+                },
+                at,
+            );
+        }
+        match operands.iter().find(|word| duration::sleep(word).is_none()) {
+            None if operands.is_empty() => self.broken(
+                at,
+                "`sleep` gets no operand, so it fails at once",
+                "write the whole command as one string after `-c`, and set any variable that it uses",
+            ),
+            Some(word) if word.starts_with('$') => self.broken(
+                at,
+                format!("hooks expand no variables, so `sleep` gets the text `{word}`"),
+                "write the number itself, or let a shell expand it: [\"sh\", \"-c\", \"sleep $NAME\"]",
+            ),
+            Some(word) => self.broken(
+                at,
+                format!("`sleep` does not take `{word}`, so it fails at once"),
+                "give it seconds only; operators such as `&&` need `sh -c`",
+            ),
+            None => {
+                let via = operands
+                    .iter()
+                    .filter(|word| !at.contains(word.span))
+                    .map(|word| Label::new(word.span, "the length of the sleep"))
+                    .collect();
+                self.sleep(
+                    Fact::Stated {
+                        value: operands.iter().filter_map(|word| duration::sleep(word)).sum(),
+                        at,
+                        via,
+                    },
+                    at,
+                );
+            }
+        }
+    }
+}
+
+fn is_shell_script(text: &str) -> bool {
+    text.lines()
+        .next()
+        .and_then(|line| line.strip_prefix("#!"))
+        .is_none_or(|line| line.split([' ', '/']).any(|word| Invocation::SHELLS.contains(&word)))
+}
+
+/// The seconds of a hook that is one sleep and nothing else.
+fn lone_sleep(argv: &[String], environment: &Environment) -> Option<f64> {
+    let words: Vec<String> = match argv {
+        [_, flag, script] if flag.as_str() == "-c" => script
+            .split_whitespace()
+            .map(|word| words::expand(word, &|name: &str| environment.lookup(name)))
+            .collect(),
+        _ => argv.to_vec(),
+    };
+    let [program, seconds] = &words[..] else { return None };
+    duration::sleep(seconds.trim_end_matches(';'))
+        .filter(|seconds| paths::name(program) == "sleep" && seconds.is_finite())
+}

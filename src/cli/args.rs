@@ -1,0 +1,167 @@
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::policy::config::kubernetes_minor;
+use crate::report::Format;
+use crate::rules::{Level, Rule};
+use crate::verify;
+
+/// Will this rollout drop requests? Reads manifests, Dockerfiles and app config together.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+#[command(after_help = "Exit codes: 0 nothing at or above --fail-on, 1 findings, 2 could not do the job.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub lint: LintArgs,
+    /// When to use colour
+    #[arg(long, global = true, value_enum, default_value_t, value_name = "WHEN")]
+    pub color: Colour,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show each workload's shutdown timeline, and where each number comes from
+    Budget(BudgetArgs),
+    /// Print a rule's page, or list the rules
+    Explain { rule: Option<String> },
+    /// Restart a live workload under load, and check that no request fails
+    Verify(Box<verify::Args>),
+    /// Print the JSON Schema of gracelint.toml or of the JSON report
+    Schema { of: Schema },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Schema {
+    Config,
+    Report,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Input")]
+pub struct Input {
+    /// Files and folders to report on; `-` reads manifests from standard input [default: .]
+    #[arg(value_name = "PATH", help_heading = None)]
+    pub paths: Vec<PathBuf>,
+    /// The folder whose files are evidence [default: the Git root]
+    #[arg(long, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// A further folder of sources, such as another checkout
+    #[arg(long, value_name = "DIR")]
+    pub source: Vec<PathBuf>,
+    /// The config file [default: the nearest gracelint.toml]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// The cluster's version, such as 1.31
+    #[arg(long, value_name = "VERSION", value_parser = kubernetes_minor)]
+    pub kubernetes_version: Option<u32>,
+    /// A values file for every chart
+    #[arg(long, value_name = "FILE")]
+    pub values: Vec<PathBuf>,
+    /// A value for every chart
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// Do not run `helm template`
+    #[arg(long)]
+    pub no_helm: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Output {
+    /// What to write to standard output
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: Format,
+    /// Also write a report to a file; may be repeated
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = format_and_file)]
+    pub output: Vec<(Format, PathBuf)>,
+}
+
+#[derive(Args)]
+pub struct BudgetArgs {
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("fixing").multiple(true))]
+pub struct LintArgs {
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub output: Output,
+    /// The lowest level that makes the run fail
+    #[arg(long, value_enum, default_value = "warning", value_name = "LEVEL", help_heading = "Findings")]
+    pub fail_on: FailOn,
+    /// Exit 2 if any input was not checked
+    #[arg(long, help_heading = "Findings")]
+    pub strict: bool,
+    /// Report only these rules
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = Rule::named, help_heading = "Findings")]
+    pub select: Vec<&'static Rule>,
+    /// Do not report these rules
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = Rule::named, help_heading = "Findings")]
+    pub ignore: Vec<&'static Rule>,
+    /// Do not report the findings that this file lists
+    #[arg(long, value_name = "FILE", help_heading = "Findings")]
+    pub baseline: Option<PathBuf>,
+    /// Accept today's findings: write them to this file, and exit 0
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["fix", "diff"], help_heading = "Findings")]
+    pub write_baseline: Option<PathBuf>,
+    /// Repair what can be repaired safely
+    #[arg(long, group = "fixing", help_heading = "Fixes")]
+    pub fix: bool,
+    /// Print the repairs as a diff and write nothing; exit 1 if there are any
+    #[arg(long, group = "fixing", help_heading = "Fixes")]
+    pub diff: bool,
+    /// Also make repairs that change behaviour
+    #[arg(long, requires = "fixing", help_heading = "Fixes")]
+    pub unsafe_fixes: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum FailOn {
+    Error,
+    Warning,
+    Note,
+    Never,
+}
+
+impl FailOn {
+    pub fn level(self) -> Option<Level> {
+        [Some(Level::Error), Some(Level::Warning), Some(Level::Note), None][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Colour {
+    #[default]
+    Auto,
+    Always,
+    Never,
+}
+
+impl Colour {
+    pub fn choice(self) -> anstream::ColorChoice {
+        [anstream::ColorChoice::Auto, anstream::ColorChoice::Always, anstream::ColorChoice::Never]
+            [self as usize]
+    }
+}
+
+fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
+    let (format, file) = text
+        .split_once('=')
+        .filter(|(_, file)| !file.is_empty())
+        .ok_or("write it as FORMAT=FILE, such as sarif=gracelint.sarif")?;
+    Ok((
+        Format::from_str(format, true)
+            .map_err(|_| format!("`{format}` is not one of the formats of `--format`"))?,
+        file.into(),
+    ))
+}

@@ -1,0 +1,144 @@
+//! The reports for a terminal. Colour is always written; the output stream strips it where unwanted.
+
+use std::fmt::{self, Display, Write};
+
+use anstyle::{AnsiColor, Style};
+use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, Severity, SourceCode};
+
+use super::group::Group;
+use super::snippet::Snippets;
+use super::{Report, plural};
+use crate::rules::Level;
+use crate::source::printable;
+
+/// Findings of one rule and level that are shown in full. The rest get a line each.
+const SHOWN_IN_FULL: usize = 3;
+
+pub(super) fn colour(level: Level) -> Style {
+    [AnsiColor::Cyan, AnsiColor::Yellow, AnsiColor::Red][level as usize].on_default().bold()
+}
+
+pub(super) fn full(report: &Report) -> String {
+    let handler = GraphicalReportHandler::new_themed(GraphicalTheme::unicode())
+        .with_width(report.width)
+        .with_context_lines(1)
+        .with_links(false)
+        .with_break_words(false);
+    let handler = handler
+        .with_word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .with_word_separator(textwrap::WordSeparator::AsciiSpace);
+    let mut out = String::new();
+    for run in report.groups.chunk_by(|a, b| (a.rule.id, a.level) == (b.rule.id, b.level)) {
+        let (shown, listed) =
+            run.split_at(if run.len() > SHOWN_IN_FULL + 1 { SHOWN_IN_FULL } else { run.len() });
+        for group in shown {
+            let labels: Vec<_> =
+                std::iter::once(&group.primary).chain(&group.related[..group.own_related]).collect();
+            handler
+                .render_report(&mut out, &Rendered { group, snippets: Snippets::new(report.store, &labels) })
+                .ok();
+            out.push('\n');
+        }
+        if let Some(first) = listed.first() {
+            let style = colour(first.level);
+            writeln!(
+                out,
+                "{style}{}[{}]{style:#}, {} more:",
+                first.level.name(),
+                first.rule.id,
+                listed.len()
+            )
+            .ok();
+            for group in listed {
+                // Where all say the same, the names are enough.
+                let is_repeat =
+                    group.members[0].message == shown[0].members[0].message && !group.workloads.is_empty();
+                let text = if is_repeat {
+                    group.headline().replacen(&format!(" {}", printable(&group.members[0].message)), "", 1)
+                } else {
+                    group.headline()
+                };
+                writeln!(out, "  {}  {text}", report.place(group.primary.span)).ok();
+            }
+            out.push('\n');
+        }
+    }
+    let fixable = |safe: bool| {
+        report
+            .groups
+            .iter()
+            .filter(|group| group.fix.as_ref().is_some_and(|(is_safe, _)| *is_safe == safe))
+            .count()
+    };
+    match (fixable(true), fixable(false)) {
+        (0, 0) => Ok(()),
+        (safe, 0) => writeln!(out, "`--fix` can repair {}.", plural(safe, "finding")),
+        (0, other) => writeln!(out, "`--fix --unsafe-fixes` can repair {}.", plural(other, "finding")),
+        (safe, other) => writeln!(
+            out,
+            "`--fix` can repair {}, and with `--unsafe-fixes` {other} more.",
+            plural(safe, "finding")
+        ),
+    }
+    .ok();
+    out
+}
+
+pub(super) fn short(report: &Report) -> String {
+    let line = |group: &Group| {
+        let (at, style) = (report.location(group.primary.span), colour(group.level));
+        format!(
+            "{}:{}:{}: {style}{}[{}]{style:#}: {}\n",
+            printable(&at.path),
+            at.line,
+            at.column,
+            group.level.name(),
+            group.rule.id,
+            group.headline()
+        )
+    };
+    report.groups.iter().map(line).collect()
+}
+
+struct Rendered<'a> {
+    group: &'a Group<'a>,
+    snippets: Snippets,
+}
+
+impl Display for Rendered<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.group.headline())
+    }
+}
+
+impl fmt::Debug for Rendered<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Rendered<'_> {}
+
+impl Diagnostic for Rendered<'_> {
+    fn code(&self) -> Option<Box<dyn Display + '_>> {
+        Some(Box::new(format!("{}[{}]", self.group.level.name(), self.group.rule.id)))
+    }
+
+    fn severity(&self) -> Option<Severity> {
+        Some([Severity::Advice, Severity::Warning, Severity::Error][self.group.level as usize])
+    }
+
+    fn help(&self) -> Option<Box<dyn Display + '_>> {
+        let workloads = &self.group.workloads;
+        let named = (workloads.len() > 2).then(|| format!("\nThis concerns {}.", workloads.join(", ")));
+        Some(Box::new(self.group.help.clone() + &named.unwrap_or_default()))
+    }
+
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(&self.snippets)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        Some(Box::new(self.snippets.labels.iter().cloned()))
+    }
+}

@@ -1,0 +1,36 @@
+use super::{Check, Finding, Level, rule};
+use crate::app::code::{Moment, Wait, WaitKind};
+
+rule!(
+    "blocking-shutdown-hook",
+    Error,
+    Check::Image(|running, _| running.code.waits.iter().filter_map(check).collect())
+);
+
+fn check(wait: &Wait) -> Option<Finding> {
+    match wait.kind {
+        WaitKind::Exit => {
+            // A listener or `@PreDestroy` also runs when code closes the context, and exiting is harmless then.
+            let level = if wait.moment == Moment::Hook || wait.is_unconditional {
+                Level::Error
+            } else {
+                Level::Warning
+            };
+            let message = "hangs until it is killed: `System.exit` waits for the shutdown hooks, and this is one of them";
+            Some(
+                Finding::new(level, wait.at, "never returns", message)
+                    .help("remove the call: the JVM exits when its hooks have returned"),
+            )
+        }
+        WaitKind::Unlimited => {
+            let finding = Finding::new(
+                Level::Warning,
+                wait.at,
+                "has no time limit",
+                "waits at shutdown for as long as some work takes, and is killed if that is stuck",
+            );
+            Some(finding.help("give the wait a timeout that fits in the grace period"))
+        }
+        WaitKind::Sleep | WaitKind::Limited => None,
+    }
+}

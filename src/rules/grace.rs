@@ -1,0 +1,52 @@
+//! What the rules on the grace period share.
+
+use super::{Finding, Fix, Level};
+use crate::app::Tier;
+use crate::model::{Member, Pod};
+use crate::source::{Label, Seconds};
+
+/// `message` gets the total, the sum that gives it, and the grace period.
+pub(super) fn finding(
+    pod: &Pod,
+    member: &Member,
+    tier: Tier,
+    level: Level,
+    message: fn(Seconds, String, Seconds) -> String,
+) -> Option<Finding> {
+    let (workload, steps) = (pod.workload, member.budget.counted(tier));
+    let grace = workload.grace.value()?;
+    let sum = steps
+        .iter()
+        .map(|step| format!("{} {}", Seconds(step.counted()), step.name))
+        .collect::<Vec<_>>()
+        .join(" + ");
+    let deadline = match workload.grace.stated_at() {
+        Some(at) => Label::new(at, format!("killed after {}", Seconds(grace))),
+        None => Label::new(
+            workload.pod_spec_key()?,
+            format!("no grace period is set, so it is {}", Seconds(grace)),
+        ),
+    };
+    let labels = std::iter::once(deadline).chain(steps.iter().flat_map(|step| step.labels())).collect();
+    // Without the steps that rest on defaults, would it still not fit?
+    let stated: f64 = steps.iter().filter(|step| !step.rests_on_default()).map(|step| step.counted()).sum();
+    let doubt = member
+        .running
+        .app
+        .as_ref()
+        .and_then(|app| app.doubt.as_ref())
+        .filter(|_| level > Level::Note && stated <= grace && stated < member.budget.total(tier));
+    let headroom = pod.headroom(member);
+    let help = format!(
+        "set `{}: {}`, which leaves {} to clean up; or shorten the steps",
+        headroom.key,
+        headroom.raise_for(0.0)?,
+        Seconds(pod.settings.cleanup_margin)
+    );
+    let finding =
+        Finding::labelled(level, labels, message(Seconds(member.budget.total(tier)), sum, Seconds(grace)))?;
+    Some(Finding {
+        fix: Some(Fix { is_safe: true, changes: Ok(Vec::new()), adds: Some(0.0) }),
+        ..finding.help(help).unless(doubt)
+    })
+}

@@ -1,0 +1,8 @@
+use super::{Check, Level, rule, setting};
+use crate::app::Flaw;
+
+rule!(
+    "unintended-duration",
+    Error,
+    Check::Image(|running, seat| setting::findings(running, seat, Flaw::Unintended, Level::Error))
+);
