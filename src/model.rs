@@ -3,13 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use crate::app::code::Code;
-use crate::app::{Answer, App, Evidence, Tier};
+use crate::app::{Answer, App, Evidence, Health, Tier};
 use crate::budget::{Budget, Hook, Proxy};
 use crate::build::Modules;
 use crate::context::{Context, Settings};
 use crate::image::launch::{Launch, Process};
 use crate::image::{Base, Files, Image, public};
-use crate::kubernetes::{Cluster, Container, GRACE, Probe, Request, Role, Workload};
+use crate::kubernetes::{Cluster, Container, GRACE, Probe, ProbeKind, Request, Role, Workload};
 use crate::link::{Link, Source};
 use crate::source::{Fact, Span, Text, UNKNOWN};
 use crate::syntax::words;
@@ -181,6 +181,21 @@ impl Running<'_> {
 }
 
 impl Member<'_> {
+    /// The liveness probe, if it calls a health URL that we know.
+    pub fn liveness(&self) -> Option<(&Probe, &Request, &Health)> {
+        let (probe, request) =
+            self.probe_requests.iter().find(|(probe, _)| probe.kind == ProbeKind::Liveness)?;
+        let Answer::Health(health) = self.running.app.as_ref()?.endpoints.answer(request.port, &request.path)
+        else {
+            return None;
+        };
+        Some((*probe, request, health)).filter(|_| self.has_source())
+    }
+
+    pub fn has_source(&self) -> bool {
+        self.link.is_some_and(|link| link.source.module.is_some())
+    }
+
     pub fn is_data_store(&self) -> bool {
         public::is_data_store(&self.container.image) || public::is_data_store(&self.running.image.base.name)
     }

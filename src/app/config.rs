@@ -19,6 +19,8 @@ pub enum Kind {
     /// Inside the jar, where the build may have replaced `@tokens@`.
     Packaged,
     External,
+    /// A config tree, whose values are taken as they are.
+    Tree,
 }
 
 pub struct Property {
@@ -91,22 +93,31 @@ impl Layer {
         Self { kind: Kind::External, properties: Arc::default(), doubt: Some(doubt) }
     }
 
+    fn holds(&self, key: &str) -> bool {
+        let name = canonical(key);
+        self.find(key, &name).is_some()
+            || self.properties.iter().any(|own| own.name.strip_prefix(name.as_str()) == Some(".0"))
+    }
+
     /// `name` is the canonical form of `key`.
     pub fn find(&self, key: &str, name: &str) -> Option<&Property> {
         let mut found = None;
         for property in
             self.properties.iter().filter(|property| property.name == name || property.key.len() == key.len())
         {
-            let rank = match () {
-                () if property.key.as_str() == key => 2,
-                () if property.name == name => {
-                    1 + u8::from(self.kind == Kind::Environment && !property.key.contains(char::is_lowercase))
-                        * 2
-                }
-                // The older spelling of a variable has `_` for each dash too.
-                () if self.kind == Kind::Environment && is_older_spelling(&property.key, key) => 1,
-                () => continue,
-            };
+            let is_variable = self.kind == Kind::Environment;
+            // The older spelling of a variable has `_` for each dash too.
+            if property.name != name
+                && property.key.as_str() != key
+                && !(is_variable && is_older_spelling(&property.key, key))
+            {
+                continue;
+            }
+            let rank = (
+                is_variable && !property.key.contains(char::is_lowercase),
+                property.key.as_str() == key,
+                property.name == name,
+            );
             found = Some((rank, property)).filter(|_| found.is_none_or(|(best, _)| rank >= best)).or(found);
         }
         found.map(|(_, property)| property)
@@ -180,7 +191,7 @@ impl Config<'_> {
             );
             setting.value.value.replace_range(token, &value);
         }
-        if setting.value.contains("${") {
+        if setting.value.contains("${") && layer.kind != Kind::Tree {
             setting.value.value = self.fill(&setting.value.clone(), &mut setting, layer.kind, budget).into();
         }
         if setting.value.contains(UNKNOWN) || setting.value.contains("{{") {
@@ -233,12 +244,7 @@ impl Config<'_> {
 
     /// A list, given with commas or with indexes. The highest layer that has it replaces the others.
     pub fn list(&self, key: &str) -> Option<(Vec<String>, Setting)> {
-        let (name, first) = (canonical(key), format!("{key}[0]"));
-        let first_name = canonical(&first);
-        let holder = self
-            .layers
-            .iter()
-            .find(|layer| layer.find(key, &name).is_some() || layer.find(&first, &first_name).is_some());
+        let (name, holder) = (canonical(key), self.layers.iter().find(|layer| layer.holds(key)));
         let items = holder.filter(|layer| layer.find(key, &name).is_none()).map(|layer| {
             let keys = (0..).map(|index| format!("{key}[{index}]"));
             let found = keys
@@ -262,6 +268,11 @@ impl Config<'_> {
             words,
             Setting { unknown, value: Text { span: first.value.span.to(last), ..first.value }, ..first },
         ))
+    }
+
+    /// Whether the highest layer has this key, as a value or as a list.
+    pub fn top_has(&self, key: &str) -> bool {
+        self.layers.first().is_some_and(|layer| layer.holds(key))
     }
 
     /// A typed value. `None` if it is absent or empty, which leaves the default.

@@ -20,7 +20,7 @@ use crate::image::launch::{Launch, Process};
 use crate::image::{Files, Program};
 use crate::kubernetes::{Cluster, Container, Workload};
 use crate::shell::Environment;
-use crate::source::{Change, Doubt, Fact, Label, Span};
+use crate::source::{Change, Doubt, Fact, Label, Note, Span};
 
 /// All that a runtime may look at.
 pub struct Evidence<'a> {
@@ -55,6 +55,8 @@ pub struct App {
     pub streams: Option<Span>,
     /// Config that we cannot see, and that could override any default.
     pub doubt: Option<Doubt>,
+    /// Why its shutdown settings cannot be read, if they cannot.
+    pub unknown: Option<Note>,
 }
 
 #[derive(Clone, Default)]
@@ -161,6 +163,7 @@ impl App {
             unawaited: Vec::new(),
             streams: None,
             doubt: None,
+            unknown: None,
         }
     }
 }

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::{Image, Program};
 use crate::kubernetes::Mount;
-use crate::shell::{Flavour, Machine};
+use crate::shell::{Flavour, Invocation, Machine};
 use crate::source::{Store, Text, UNKNOWN, paths};
 
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
-const INSTALLERS: [&str; 7] = ["apt", "apk ", "yum ", "dnf ", "zypper ", "dpkg ", "rpm "];
+const INSTALLERS: [&str; 11] =
+    ["apt", "apt-get", "aptitude", "apk", "yum", "dnf", "microdnf", "tdnf", "zypper", "dpkg", "rpm"];
 /// Commands after which a folder may hold anything.
-const UNPACKERS: [&str; 8] = ["tar ", "unzip ", "git ", "cp ", "mv ", "ln ", ".sh", "jarmode"];
+const UNPACKERS: [&str; 6] = ["tar", "unzip", "git", "mv", "java", "make"];
 const STAGE_DEPTH_LIMIT: usize = 4;
 
 #[derive(Clone)]
@@ -92,17 +93,20 @@ impl<'a> Files<'a> {
         if !found.is_empty() {
             return found.iter().any(|found| !matches!(found, Found::Perhaps)).then_some(true);
         }
-        let runs_any =
-            |marks: &[&str]| self.runs().any(|command| marks.iter().any(|mark| command.contains(mark)));
+        let runs = |is_it: &dyn Fn(&str) -> bool| self.runs().flat_map(programs_in).any(is_it);
+        let installs = runs(&|program| INSTALLERS.contains(&paths::name(program)));
+        let runs_a_script = runs(&|program| {
+            program.contains('/') || program.ends_with(".sh") || Invocation::SHELLS.contains(&program)
+        });
         if self.runs().any(|command| {
-            command.split(|c: char| c.is_whitespace() || c == '/' || c == '=').any(|word| word == name)
+            command.split(|c: char| c.is_whitespace() || "/=\"".contains(c)).any(|word| word == name)
         }) {
-            return runs_any(&INSTALLERS).then_some(true);
+            return installs.then_some(true);
         }
         if base.has(program) == Some(false)
             || (base.is_bare() && matches!(Program::of(name), Program::Utility | Program::Idle))
         {
-            return (!runs_any(&INSTALLERS) && !runs_any(&[".sh", "busybox"])).then_some(false);
+            return (!installs && !runs_a_script).then_some(false);
         }
         // A script that is neither the base's own nor brought in by any line of the build.
         let path = paths::join(directory, program);
@@ -111,7 +115,12 @@ impl<'a> Files<'a> {
             .any(|folder| path.starts_with(folder))
             || name.contains("entrypoint");
         let is_ours = program.contains('/') && name.ends_with(".sh") && !may_be_inherited;
-        (is_ours && self.image.is_fully_known && base.is_known() && !runs_any(&UNPACKERS)).then_some(false)
+        (is_ours
+            && self.image.is_fully_known
+            && base.is_known()
+            && !runs_a_script
+            && !runs(&|program| UNPACKERS.contains(&program)))
+        .then_some(false)
     }
 
     fn runs(&self) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -141,6 +150,18 @@ impl Machine for Files<'_> {
         !matches!(program, "kill" | "trap" | "wait" | "exit" | "time")
             && self.has(program, directory) == Some(false)
     }
+}
+
+/// The first word of each command in a RUN instruction.
+fn programs_in(script: &str) -> impl Iterator<Item = &str> {
+    let is_program = |word: &&str| {
+        !word.starts_with('-')
+            && !word.contains('=')
+            && !matches!(*word, "sudo" | "then" | "do" | "else" | "{")
+    };
+    script.split(['&', '|', ';', '\n', '(', '[']).filter_map(move |command| {
+        command.split([' ', '\t', '"', ',']).filter(|word| !word.is_empty()).find(is_program)
+    })
 }
 
 /// The last layer that surely has the file wins over those that only might.

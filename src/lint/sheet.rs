@@ -45,6 +45,8 @@ pub struct ContainerSheet {
     /// How long requests may still arrive, for a container that takes them.
     pub routing_lag: Option<f64>,
     pub budget: Budget,
+    /// The health indicators behind its liveness probe.
+    pub liveness_indicators: Option<Vec<String>>,
     /// What the numbers do not show.
     pub caveats: Vec<String>,
     pub verdict: Verdict,
@@ -128,7 +130,8 @@ impl ContainerSheet {
         let (signal, graceful) = (launch.signal(), app.and_then(|app| app.graceful.value()));
         let caveats = [
             launch.unknown.as_ref().map(|why| format!("Whether the signal arrives is unknown: {why}.")),
-            app.and_then(|app| app.doubt.as_ref()).map(|doubt| format!("Defaults may be overridden by {}.", doubt.what)),
+            app.and_then(|app| app.unknown.as_ref()).map(|why| format!("How it drains is unknown: {why}.")),
+app.and_then(|app| app.doubt.as_ref()).map(|doubt| format!("Defaults may be overridden by {}.", doubt.what)),
             app.and_then(|app| app.streams).map(|_| "It serves WebSockets or server-sent events, which outlast any drain: their clients must reconnect.".into()),
         ];
         let faults = [
@@ -164,6 +167,7 @@ impl ContainerSheet {
                 .filter(|seconds| seconds.is_finite()),
             routing_lag: pod.serves(member).then(|| pod.routing_lag()),
             budget: budget.clone(),
+            liveness_indicators: member.liveness().map(|(_, _, health)| health.indicators.clone()),
             caveats: caveats.into_iter().flatten().collect(),
             verdict: faults
                 .iter()

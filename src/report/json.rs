@@ -74,6 +74,10 @@ struct Container {
     /// Null if a step has no limit.
     worst_case_seconds: Option<Number>,
     verdict: Verdict,
+    /// The health indicators that its liveness probe checks.
+    liveness_indicators: Option<Vec<String>>,
+    /// What the numbers do not show.
+    caveats: Vec<String>,
     steps: Vec<Step>,
 }
 
@@ -163,6 +167,8 @@ fn container(report: &Report, sheet: &ContainerSheet) -> Container {
         configured_seconds: Number(budget.total(Tier::Configured)),
         worst_case_seconds: budget.worst_case().map(Number),
         verdict: sheet.verdict,
+        liveness_indicators: sheet.liveness_indicators.clone(),
+        caveats: sheet.caveats.iter().map(|caveat| printable(caveat)).collect(),
         steps: budget.steps.iter().map(|own| step(report, own)).collect(),
     }
 }

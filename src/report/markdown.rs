@@ -15,7 +15,7 @@ fn cell(text: &str) -> String {
     for c in text.chars().take(CELL_LIMIT) {
         match c {
             '|' | '<' | '>' | '&' | '`' | '*' | '_' | '[' | ']' | '\\' | '~' | '$' | '#' | '@' | '!' => {
-                drop(write!(escaped, "&#{};", c as u32))
+                escaped += &format!("&#{};", c as u32)
             }
             _ => escaped.push(c),
         }

@@ -32,8 +32,10 @@ pub(super) fn full(report: &Report) -> String {
         let (shown, listed) =
             run.split_at(if run.len() > SHOWN_IN_FULL + 1 { SHOWN_IN_FULL } else { run.len() });
         for group in shown {
-            let labels: Vec<_> =
-                std::iter::once(&group.primary).chain(&group.related[..group.own_related]).collect();
+            let labels: Vec<_> = std::iter::once(&group.primary)
+                .chain(&group.related[..group.own_related])
+                .filter(|label| !label.text.is_empty())
+                .collect();
             handler
                 .render_report(&mut out, &Rendered { group, snippets: Snippets::new(report.store, &labels) })
                 .ok();

@@ -77,7 +77,7 @@ impl Target {
             workload: workload.id(),
             subject: container
                 .as_ref()
-                .filter(|_| pod.members.len() > 1)
+                .filter(|name| pod.members.len() > 1 && *name != workload.name)
                 .map_or(workload.name.into(), |name| format!("{} (container {name})", workload.name)),
             namespace: workload.namespace().map(str::to_owned),
             variant: workload.variant.name.clone(),

@@ -2,6 +2,7 @@
 
 use super::{Finding, Fix, Level};
 use crate::app::Tier;
+use crate::image::launch::Signal;
 use crate::model::{Member, Pod};
 use crate::source::{Label, Seconds};
 
@@ -30,12 +31,11 @@ pub(super) fn finding(
     let labels = std::iter::once(deadline).chain(steps.iter().flat_map(|step| step.labels())).collect();
     // Without the steps that rest on defaults, would it still not fit?
     let stated: f64 = steps.iter().filter(|step| !step.rests_on_default()).map(|step| step.counted()).sum();
-    let doubt = member
-        .running
-        .app
-        .as_ref()
-        .and_then(|app| app.doubt.as_ref())
-        .filter(|_| level > Level::Note && stated <= grace && stated < member.budget.total(tier));
+    let rests_on_defaults = level > Level::Note && stated <= grace && stated < member.budget.total(tier);
+    let doubt = member.running.app.as_ref().and_then(|app| app.doubt.as_ref()).filter(|_| rests_on_defaults);
+    // Nobody chose that wait, and it does not take place until the signal gets through.
+    let is_hypothetical =
+        rests_on_defaults && level == Level::Error && member.running.launch.signal() == Signal::Lost;
     let headroom = pod.headroom(member);
     let help = format!(
         "set `{}: {}`, which leaves {} to clean up; or shorten the steps",
@@ -43,8 +43,12 @@ pub(super) fn finding(
         headroom.raise_for(0.0)?,
         Seconds(pod.settings.cleanup_margin)
     );
-    let finding =
+    let mut finding =
         Finding::labelled(level, labels, message(Seconds(member.budget.total(tier)), sum, Seconds(grace)))?;
+    if is_hypothetical && doubt.is_none() {
+        (finding.level, finding.message) =
+            (Level::Warning, finding.message + ", once the stop signal reaches it");
+    }
     Some(Finding {
         fix: Some(Fix { is_safe: true, changes: Ok(Vec::new()), adds: Some(0.0) }),
         ..finding.help(help).unless(doubt)

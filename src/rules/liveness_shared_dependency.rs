@@ -1,5 +1,5 @@
 use super::{Check, Finding, Level, rule};
-use crate::app::{Answer, Health, Remedy};
+use crate::app::{Health, Remedy};
 use crate::kubernetes::{ProbeKind, Request};
 use crate::model::{Member, Pod};
 use crate::source::{Change, Label};
@@ -7,24 +7,28 @@ use crate::source::{Change, Label};
 rule!("liveness-shared-dependency", Error, Check::Container(check));
 
 fn check(_: &Pod, member: &Member) -> Option<Finding> {
-    let (probe, request) =
+    if member.has_source() { with_source(member) } else { without_source(member) }
+}
+
+fn without_source(member: &Member) -> Option<Finding> {
+    let (_, Request { path, .. }) =
         member.probe_requests.iter().find(|(probe, _)| probe.kind == ProbeKind::Liveness)?;
-    let app = member.running.app.as_ref()?;
-    let path = &request.path;
-    if member.link.is_none_or(|link| link.source.module.is_none()) {
-        let aggregate = path.split('?').next()?.trim_end_matches('/');
-        let message = "restarts every replica at once when any of its health indicators fails, such as that of a database";
-        let finding = Finding::new(
-            Level::Warning,
-            path.span,
-            "checks every indicator, and the source is not here to say which",
-            message,
-        );
-        return aggregate
-            .ends_with("/actuator/health")
-            .then(|| finding.help(format!("probe `{aggregate}/liveness` instead")));
-    }
-    let Answer::Health(health) = app.endpoints.answer(request.port, path) else { return None };
+    let aggregate = path.split('?').next()?.trim_end_matches('/');
+    let message =
+        "restarts every replica at once when any of its health indicators fails, such as that of a database";
+    let finding = Finding::new(
+        Level::Warning,
+        path.span,
+        "checks every indicator, and the source is not here to say which",
+        message,
+    );
+    aggregate
+        .ends_with("/actuator/health")
+        .then(|| finding.help(format!("probe `{aggregate}/liveness` instead")))
+}
+
+fn with_source(member: &Member) -> Option<Finding> {
+    let (app, (probe, Request { path, .. }, health)) = member.running.app.as_ref().zip(member.liveness())?;
     let worst = health.shared.iter().find(|own| own.is_proven).or(health.shared.first())?;
     let mut names: Vec<&str> =
         health.shared.iter().filter(|own| own.is_proven == worst.is_proven).map(|own| own.what).collect();

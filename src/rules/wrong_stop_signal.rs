@@ -14,7 +14,7 @@ fn check(running: &Running, seat: Option<Seat>) -> Option<Finding> {
         _ if matches!(own, "KILL" | "STOP") => (Level::Error, "no program", "TERM"),
         // A script or an init may have turned it into another signal, which is then theirs to choose.
         Some(app) if app.signal.as_deref() == Some(own) && running.launch.unknown.is_none() => {
-            let name = if app.is_jvm() { "java" } else { app.name() };
+            let name = if running.is_jvm() { "java" } else { app.name() };
             match drains_on(name) {
                 Some(signals) if signals.contains(&own) => return None,
                 // A server that was merely left on the default signal matters only where it takes traffic.

@@ -88,15 +88,18 @@ pub struct Locator {
     /// Pairs of decoded and written offset, from each of which the two run in step.
     /// Empty if the string is not written there as it is.
     anchors: Vec<(u32, u32)>,
+    /// Where the first expansion starts. Nothing after it can be placed.
+    limit: usize,
 }
 
 impl Locator {
     pub fn file(file: FileId) -> Self {
-        Self { whole: Span::new(file, 0..0), anchors: vec![(0, 0)] }
+        Self { whole: Span::new(file, 0..0), anchors: vec![(0, 0)], limit: usize::MAX }
     }
 
     pub(super) fn align(decoded: &str, written: &str, whole: Span) -> Self {
-        Self { whole, anchors: anchors(decoded.as_bytes(), written.as_bytes()).unwrap_or_default() }
+        let (anchors, limit) = anchors(decoded.as_bytes(), written.as_bytes()).unwrap_or_default();
+        Self { whole, anchors, limit }
     }
 
     pub fn span(&self, range: Range<usize>) -> Span {
@@ -105,7 +108,12 @@ impl Locator {
             let &(decoded, written) = self.anchors.get(index.saturating_sub(1))?;
             Some(self.whole.start + written + offset.saturating_sub(decoded))
         };
-        let Some(start) = written(range.start as u32) else { return self.whole };
+        let Some(start) = written(range.start as u32).filter(|_| range.start < self.limit) else {
+            return self.whole;
+        };
+        if range.end > self.limit {
+            return Span { start, ..self.whole };
+        }
         let last = if range.is_empty() { None } else { written(range.end as u32 - 1) };
         Span { start, end: last.map_or(start, |last| last + 1), ..self.whole }
     }
@@ -116,15 +124,16 @@ impl Locator {
 }
 
 /// Finds each visible decoded byte in the written text, past quotes, escapes and indentation.
-fn anchors(decoded: &[u8], written: &[u8]) -> Option<Vec<(u32, u32)>> {
+fn anchors(decoded: &[u8], written: &[u8]) -> Option<(Vec<(u32, u32)>, usize)> {
     if decoded == written {
-        return Some(vec![(0, 0)]);
+        return Some((vec![(0, 0)], usize::MAX));
     }
     let (mut found, mut at, mut line_start) = (Vec::<(u32, u32)>::new(), 0, false);
     for (index, &byte) in decoded.iter().enumerate().filter(|(_, byte)| !byte.is_ascii_whitespace()) {
         loop {
             match *written.get(at)? {
                 same if same == byte => break,
+                b'$' | b'{' => return Some((found, index)),
                 // A comment line inside a continued Dockerfile instruction.
                 b'#' if line_start => at += memchr::memchr(b'\n', &written[at..])?,
                 b'\\' if matches!(written.get(at + 1), Some(b'n' | b't')) => at += 2,
@@ -139,7 +148,7 @@ fn anchors(decoded: &[u8], written: &[u8]) -> Option<Vec<(u32, u32)>> {
         }
         (at, line_start) = (at + 1, false);
     }
-    Some(found)
+    Some((found, usize::MAX))
 }
 
 #[cfg(test)]
@@ -162,5 +171,6 @@ mod tests {
     #[test]
     fn an_expanded_string_points_at_all_of_its_source() {
         assert_eq!(find("sleep 10", "sleep $N", "10"), "sleep $N");
+        assert_eq!(find("a; sleep 10", "a; sleep $N", "sleep 10"), "sleep $N");
     }
 }

@@ -43,3 +43,13 @@ pub fn range_of(part: &str, whole: &str) -> Range<usize> {
 pub fn contains(text: &str, needle: &str) -> bool {
     memchr::memmem::find(text.as_bytes(), needle.as_bytes()).is_some()
 }
+
+/// Splits at each `mark` that no parentheses enclose.
+pub fn outside_parentheses(text: &str, mark: char) -> Vec<&str> {
+    let mut depth = 0;
+    let is_mark = |c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        c == mark && depth == 0
+    };
+    text.split(is_mark).collect()
+}

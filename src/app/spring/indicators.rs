@@ -26,12 +26,12 @@ const fn row(
 }
 
 #[rustfmt::skip]
-const SHARED: [Row; 14] = [
+const SHARED: &[Row] = &[
     row("db", "the database", "DataSource", &["spring-boot-starter-jdbc", "spring-boot-starter-data-jpa", "spring-boot-starter-data-jdbc", "spring-boot-starter-jooq", "mybatis*-starter", "dynamic-datasource-*-starter"]),
     row("r2dbc", "the database", "R2dbc", &["spring-boot-starter-data-r2dbc", "spring-boot-starter-r2dbc"]),
     row("redis", "Redis", "Redis", &["spring-boot-starter-data-redis*", "redisson-spring-boot-starter", "spring-boot-starter-session-data-redis"]),
     row("mongo", "MongoDB", "Mongo", &["spring-boot-starter-data-mongodb*", "spring-boot-starter-mongodb"]),
-    row("rabbit", "RabbitMQ", "Rabbit", &["spring-boot-starter-amqp", "spring-cloud-starter-bus-amqp"]),
+    row("rabbit", "RabbitMQ", "Rabbit", &["spring-boot-starter-amqp", "spring-boot-starter-rabbitmq", "spring-cloud-starter-bus-amqp"]),
     row("jms", "the JMS broker", "Jms", &["spring-boot-starter-activemq", "spring-boot-starter-artemis"]),
     row("elasticsearch", "Elasticsearch", "Elasticsearch", &["spring-boot-starter-data-elasticsearch", "spring-boot-starter-elasticsearch"]),
     row("cassandra", "Cassandra", "Cassandra", &["spring-boot-starter-data-cassandra*"]),
@@ -87,14 +87,20 @@ impl Boot<'_, '_> {
             code.excluded.clone(),
         ]
         .concat();
-        for row in &SHARED {
+        for row in SHARED {
             // A URL shows a database even where a library that we cannot see into brings the starter.
             let by_url = || {
                 self.config.get("spring.datasource.url").filter(|url| {
                     row.id == "db" && url.value.starts_with("jdbc:") && self.may_hide_starters()
                 })
             };
-            let starter = classpath.find(row.starters).map(|starter| starter.at);
+            // From Boot 4.2 that starter is plain AMQP 1.0, with no indicator.
+            let is_generic_amqp = |artifact: &str| {
+                artifact == "spring-boot-starter-amqp" && self.release.since(&[4, 2]) == Some(true)
+            };
+            let starters: Vec<&str> =
+                row.starters.iter().copied().filter(|artifact| !is_generic_amqp(artifact)).collect();
+            let starter = classpath.find(&starters).map(|starter| starter.at);
             let Some(at) = starter.or_else(|| by_url().map(|url| url.key.span)) else { continue };
             let is_excluded = excluded
                 .iter()
@@ -118,6 +124,24 @@ impl Boot<'_, '_> {
             });
             all.push(Indicator { id: row.id.into(), shared });
         }
+        // Nacos has an indicator by default up to Spring Cloud Alibaba 2023.0.3.3.
+        let nacos = classpath.find(&["spring-cloud-starter-alibaba-nacos-discovery"]).filter(|starter| {
+            let is_old = classpath
+                .version_of(starter, "spring-cloud-alibaba-dependencies")
+                .is_some_and(|version| !version.at_least(&[2023, 0, 3, 4]));
+            (is_old || self.config.is("spring.cloud.nacos.discovery.health-indicator.enabled", true))
+                && self.is_enabled("nacos-discovery") == Some(true)
+                && !self.config.is("spring.cloud.nacos.discovery.enabled", false)
+        });
+        all.extend(nacos.map(|starter| Indicator {
+            id: "nacosDiscovery".into(),
+            shared: Some(SharedDependency {
+                indicator: "nacosDiscovery".into(),
+                what: "Nacos",
+                at: starter.at,
+                is_proven: false,
+            }),
+        }));
         for own in &code.indicators {
             let shared = own.store.map(|(what, at)| SharedDependency {
                 indicator: own.id.clone(),

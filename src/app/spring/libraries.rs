@@ -15,7 +15,7 @@ pub(super) const DUBBO_WAITS: [(&str, f64); 4] = [
     ("dubbo.service.shutdown.wait.seconds", 1.0),
 ];
 
-/// Each registry's starters, and the keys that keep an app out of it.
+/// Each registry's starters, and the keys that keep an app out of it. The last one leaves its shutdown steps in place.
 const REGISTRIES: [(&str, &[&str], &[&str]); 3] = [
     (
         "Eureka",
@@ -76,19 +76,28 @@ impl Boot<'_, '_> {
                 });
             }
         }
-        app.steps.push(Step::new("wait for Dubbo calls", Tier::Configured, wait));
+        app.steps.push(Step::new("wait for Dubbo calls", Tier::Configured, wait.clone()));
+        // Before 3.2.5 its waits share no deadline, and closing the server spends the time twice.
+        if self
+            .evidence
+            .classpath
+            .version_of(dubbo, "dubbo-bom")
+            .is_some_and(|version| !version.at_least(&[3, 2, 5]))
+        {
+            app.steps.push(Step::new("second wait for Dubbo", Tier::WorstCase, wait));
+        }
     }
 
     fn registry(&self, app: &mut App) {
         let (classpath, config) = (&self.evidence.classpath, &self.config);
         let may_be_off = |key: &&str| config.flag(key).is_some_and(|flag| flag.value() != Some(true));
         let in_use = REGISTRIES.iter().find_map(|(name, starters, switches)| {
-            Some((
-                *name,
-                classpath.find(starters).filter(|_| !switches.iter().chain(&ANY_REGISTRY).any(may_be_off))?,
-            ))
+            Some((*name, classpath.find(starters)?, switches.split_last()?))
         });
-        let Some((name, starter)) = in_use else { return };
+        let Some((name, starter, (registers, switches))) = in_use else { return };
+        if switches.iter().chain(&ANY_REGISTRY).any(may_be_off) {
+            return;
+        }
         // The caches are the callers', but a fleet that tunes them tunes them everywhere.
         let tuned = |key, parse: fn(&str) -> Option<f64>, default| {
             config.fact(key, parse).and_then(|fact| fact.value()).unwrap_or(default)
@@ -127,8 +136,7 @@ impl Boot<'_, '_> {
             (registry.deregisters_on_close, registry.advice) =
                 (true, format!("set `{NACOS_WAIT}={}`", staleness * 1e3));
         }
-        app.registry = Some(registry)
-            .filter(|_| !matches!(app.graceful, Fact::Unknown { at: None, .. }) || self.release.0.is_none());
+        app.registry = Some(registry).filter(|_| !may_be_off(registers) && self.has_web_server());
     }
 
     pub(super) fn destruction(&self, app: &mut App) {

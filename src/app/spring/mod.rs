@@ -1,10 +1,12 @@
 //! Spring Boot, from 2.0 to 4.x.
 
+mod actuator;
 mod files;
 mod health;
 mod indicators;
 mod keys;
 mod libraries;
+mod locations;
 mod profiles;
 mod shutdown;
 mod sources;
@@ -76,6 +78,14 @@ pub(super) fn describe(evidence: &Evidence) -> Option<App> {
         doubt: boot.doubt.clone(),
         ..App::new("spring-boot")
     };
+    let unseen = boot
+        .config
+        .layers
+        .iter()
+        .filter(|layer| layer.properties.is_empty())
+        .find_map(|layer| layer.doubt.as_ref());
+    let unread = [keys::SHUTDOWN, keys::PHASE_TIMEOUT].iter().find_map(|key| boot.config.get(key)?.unknown);
+    app.unknown = unread.or_else(|| Some(format!("it needs {}", unseen?.what).into()));
     app.endpoints = boot.endpoints(&mut app.setting_faults);
     boot.shutdown(&mut app);
     boot.check_keys(&mut app);

@@ -3,6 +3,7 @@
 use crate::app::Evidence;
 use crate::app::config::Config;
 use crate::source::{Doubt, UNKNOWN};
+use crate::syntax::outside_parentheses;
 
 const PROFILE_LIMIT: usize = 64;
 const EXPRESSION_LIMIT: usize = 500;
@@ -57,12 +58,7 @@ impl Profiles {
         let expression = Some(expression.trim())
             .filter(|text| text.len() < EXPRESSION_LIMIT && !text.contains(UNKNOWN))?;
         for (operator, decisive) in [('|', true), ('&', false)] {
-            let mut depth = 0;
-            let parts = expression.split(|c| {
-                depth += i32::from(c == '(') - i32::from(c == ')');
-                c == operator && depth == 0
-            });
-            let parts: Vec<&str> = parts.collect();
+            let parts = outside_parentheses(expression, operator);
             if parts.len() > 1 {
                 let values: Vec<_> = parts.iter().map(|part| self.satisfy(part)).collect();
                 return if values.contains(&Some(decisive)) {
@@ -81,4 +77,8 @@ impl Profiles {
                 .filter(|&holds| holds || self.doubt.is_none()),
         }
     }
+}
+
+pub(super) fn mixes_operators(expression: &str) -> bool {
+    ['&', '|'].iter().all(|&operator| outside_parentheses(expression, operator).len() > 1)
 }

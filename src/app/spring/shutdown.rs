@@ -36,7 +36,12 @@ const LISTENERS: [(&str, &[&str], &str, f64); 3] = [
         "JmsListener",
         f64::INFINITY,
     ),
-    ("Rabbit listeners", &["spring-boot-starter-amqp", "spring-rabbit"], "RabbitListener", 5.0),
+    (
+        "Rabbit listeners",
+        &["spring-boot-starter-amqp", "spring-boot-starter-rabbitmq", "spring-rabbit"],
+        "RabbitListener",
+        5.0,
+    ),
     ("Kafka listeners", &["spring-kafka", "spring-boot-starter-kafka"], "KafkaListener", f64::INFINITY),
 ];
 
@@ -119,7 +124,7 @@ impl Boot<'_, '_> {
         self.destruction(app);
     }
 
-    fn has_web_server(&self) -> bool {
+    pub(super) fn has_web_server(&self) -> bool {
         let called_over_http = || {
             self.evidence
                 .pod

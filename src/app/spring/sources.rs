@@ -1,6 +1,6 @@
 //! Spring's property sources, in their order.
 
-use super::files::Loader;
+use super::files::{Loader, refuse};
 use super::profiles::Profiles;
 use super::{Boot, Release};
 use crate::app::Evidence;
@@ -76,8 +76,8 @@ pub(super) fn load<'e, 'a>(evidence: &'e Evidence<'a>, release: Release) -> Boot
             && !config.is("spring.cloud.kubernetes.enabled", false)
     }) {
         let name = [
-            "spring.cloud.kubernetes.config.name",
             "spring.cloud.kubernetes.config.sources[0].name",
+            "spring.cloud.kubernetes.config.name",
             "spring.application.name",
         ]
         .iter()
@@ -136,6 +136,11 @@ fn application_json(evidence: &Evidence, json: &Text) -> Layer {
             Kind::Arguments,
             parsed.documents.concat().into_iter().filter(|entry| !entry.value.is_null()),
         ),
-        None => Layer::opaque(Doubt::new("a SPRING_APPLICATION_JSON that cannot be read here", json.span)),
+        None => {
+            if json.is_known() && !json.contains('$') {
+                refuse(evidence, json, "SPRING_APPLICATION_JSON is not a JSON object");
+            }
+            Layer::opaque(Doubt::new("a SPRING_APPLICATION_JSON that cannot be read here", json.span))
+        }
     }
 }

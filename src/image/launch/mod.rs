@@ -259,6 +259,16 @@ impl Chain<'_> {
             {
                 self.follow(process.with(&arguments[1..]));
             }
+            Program::Interpreter if !process.is_pid_1 => {
+                // Behind an init, a script with no handler of its own dies at once.
+                let entry = operands(arguments, &[])
+                    .first()
+                    .and_then(|path| self.files.script(&paths::join(&process.directory, path), "/"));
+                if entry.is_some_and(|text| !text.contains("SIGTERM")) && self.launch.obstacles.is_empty() {
+                    self.give_up("the app's entry file sets no SIGTERM handler, so it may end at once");
+                }
+                self.arrive(process);
+            }
             Program::Unknown => self.unseen(process),
             _ => self.arrive(process),
         }

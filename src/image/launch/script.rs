@@ -5,11 +5,12 @@ use super::trap::{self, Forwarding};
 use super::{CannotStart, Certainty, Chain, Obstacle, ObstacleKind, Process};
 use crate::image::Program;
 use crate::shell::{self, Call, Flavour, Invocation, Machine, State, Trace};
-use crate::source::{Label, Text, UNKNOWN, paths};
+use crate::source::{Label, Store, Text, UNKNOWN, paths};
 
 /// A script and the shell that runs it.
 struct Run<'a> {
     process: &'a Process,
+    store: &'a Store,
     text: &'a Text,
     flavour: Flavour,
     inline: bool,
@@ -62,6 +63,7 @@ impl Chain<'_> {
         let trace = shell::evaluate(self.files.store, &self.files, text, state);
         let run = Run {
             process,
+            store: self.files.store,
             text,
             flavour: self.files.shell(&process.argv[0]),
             inline: invocation.inline,
@@ -178,6 +180,8 @@ impl Run<'_> {
             && !(place.piped || place.background || place.subshell || place.looped)
             && name != "time";
         let has_trap = self.trace.calls.iter().any(|call| call.program() == "trap");
+        let first_word = call.offset.and_then(|offset| self.text.get(offset..)?.split_whitespace().next());
+        let is_written_there = first_word.is_some_and(|word| self.store.slice(call.span).starts_with(word));
         let (cause, advice) = match () {
             () if place.piped => (
                 format!("{shell} stays to run the pipeline"),
@@ -210,7 +214,7 @@ impl Run<'_> {
             cuts: !self.process.is_pid_1,
             labels: Vec::new(),
             advice,
-            exec_at: (can_exec && !has_trap).then_some(call.span),
+            exec_at: (can_exec && !has_trap && is_written_there).then_some(call.span),
         }
     }
 }

@@ -8,6 +8,8 @@ use crate::syntax::{NESTING_LIMIT, SyntaxError};
 const COPY_LIMIT: usize = 16;
 
 pub fn apply(root: &mut Node, operations: &Node) -> Result<(), SyntaxError> {
+    // Kustomize keeps its own notes there, so an object always has annotations to add to.
+    root.slot("metadata", root.span).slot("annotations", operations.span).entries_mut();
     let mut copies = 0;
     for operation in operations.items() {
         let at = if operation["path"].is_null() { operation.span } else { operation["path"].span };

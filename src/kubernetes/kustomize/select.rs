@@ -3,6 +3,7 @@
 use regex_lite::Regex;
 
 use crate::kubernetes::Object;
+use crate::syntax::outside_parentheses;
 use crate::syntax::yaml::Node;
 
 pub struct Selector<'a> {
@@ -62,11 +63,7 @@ impl<'a> Selector<'a> {
 
 /// `a=b,c!=d,e,!f,g in (h,i)`.
 fn labels_match(selector: &Node, labels: &Node) -> bool {
-    let mut depth = 0;
-    let terms = selector.str().unwrap_or("").split(|c| {
-        depth += i32::from(c == '(') - i32::from(c == ')');
-        c == ',' && depth == 0
-    });
+    let terms = outside_parentheses(selector.str().unwrap_or(""), ',').into_iter();
     terms.map(str::trim).filter(|term| !term.is_empty()).all(|term| {
         let operators = [(" notin ", false), (" in ", true), ("!=", false), ("==", true), ("=", true)];
         match operators.iter().find_map(|&(operator, wanted)| Some((term.split_once(operator)?, wanted))) {

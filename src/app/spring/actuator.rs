@@ -1,0 +1,188 @@
+//! The actuator's ports and paths, and which of its endpoints are served.
+
+use super::Boot;
+use super::health::Mount;
+use crate::app::config::Setting;
+use crate::app::endpoints::bare;
+use crate::app::{Endpoints, Flaw, Remedy, SettingFault, ShutdownEndpoint};
+use crate::source::{Fact, Label, UNKNOWN};
+
+/// The settings that shape the URLs, as they are read.
+pub(super) struct Shape<'b> {
+    boot: &'b Boot<'b, 'b>,
+    labels: Vec<Label>,
+    is_known: bool,
+}
+
+impl Shape<'_> {
+    fn note(&mut self, setting: &Setting) {
+        self.is_known &= setting.unknown.is_none();
+        self.labels.push(Label::new(setting.value.span, setting.key.to_string()));
+    }
+
+    pub fn text(&mut self, keys: &[&str], default: &str) -> String {
+        let setting = keys.iter().find_map(|key| self.boot.config.get(key));
+        setting.iter().for_each(|setting| self.note(setting));
+        setting.map_or(default.into(), |setting| setting.value.to_string())
+    }
+
+    fn prefix(&mut self, keys: &[&str], default: &str) -> String {
+        let text = self.text(keys, default);
+        // Without the source, the usual URLs are the only ones that we can speak of.
+        bare(if text.contains(UNKNOWN) { default } else { &text }).trim_end_matches('/').into()
+    }
+
+    fn is_exposed(&mut self, id: &str) -> bool {
+        let mut names = |key| {
+            self.boot
+                .config
+                .list(key)
+                .map(|(names, setting)| (self.note(&setting), names).1)
+                .filter(|names| !names.is_empty())
+        };
+        let holds = |names: Vec<String>| {
+            names.iter().any(|name| {
+                name == "*" || name.eq_ignore_ascii_case(id) || (id == "health" && name.contains(UNKNOWN))
+            })
+        };
+        let included = names("management.endpoints.web.exposure.include").map_or(id == "health", holds);
+        included
+            && !names("management.endpoints.web.exposure.exclude")
+                .is_some_and(|names| !names[0].contains(UNKNOWN) && holds(names))
+    }
+
+    /// The access that an endpoint is given: 0 none, 1 read-only, 2 unrestricted.
+    fn access(&mut self, id: &str, default: u8) -> u8 {
+        let has_access = !self.boot.release.is_before(&[3, 4]);
+        let mut level = |keys: &[&str]| match self
+            .text(&keys[usize::from(!has_access)..], "")
+            .to_ascii_lowercase()
+            .replace(['-', '_'], "")
+            .as_str()
+        {
+            "none" | "false" => Some(0),
+            "readonly" => Some(1),
+            "unrestricted" | "true" => Some(2),
+            _ => None,
+        };
+        let own = level(&[
+            &format!("management.endpoint.{id}.access"),
+            &format!("management.endpoint.{id}.enabled"),
+        ]);
+        let given = own
+            .or_else(|| {
+                level(&["management.endpoints.access.default", "management.endpoints.enabled-by-default"])
+            })
+            .unwrap_or(default);
+        given.min(level(&["management.endpoints.access.max-permitted"]).unwrap_or(2))
+    }
+}
+
+impl Boot<'_, '_> {
+    /// The management server's port, if it is not the app's.
+    pub(super) fn management_port(&self) -> Option<Fact<i64>> {
+        let own = self.config.fact("management.server.port", |text| text.parse().ok())?;
+        own.value().is_some_and(|port| Some(port) != self.port()).then_some(own)
+    }
+
+    fn port(&self) -> Option<i64> {
+        self.config.fact("server.port", |text| text.parse().ok()).map_or(Some(8080), |port| port.value())
+    }
+
+    pub(super) fn endpoints(&self, faults: &mut Vec<SettingFault>) -> Endpoints {
+        let classpath = &self.evidence.classpath;
+        let mut shape =
+            Shape { boot: self, labels: Vec::new(), is_known: self.release.since(&[2]) == Some(true) };
+        ["server.port", "management.server.port"].iter().for_each(|key| drop(shape.text(&[key], "")));
+        let is_reactive = classpath.has(&[
+            "spring-boot-starter-webflux",
+            "spring-cloud-starter-gateway",
+            "*gateway-server-webflux",
+        ]) && !classpath.has(&["spring-boot-starter-web", "spring-boot-starter-webmvc"]);
+        let context_path = match is_reactive {
+            true => shape.prefix(&["spring.webflux.base-path"], ""),
+            false => {
+                shape.prefix(&["server.servlet.context-path"], "")
+                    + &shape.prefix(&["spring.mvc.servlet.path"], "")
+            }
+        };
+        // Unseen config often moves the ports, and the path is evidence enough.
+        let is_fixed = |key| self.doubt.is_none() || self.config.get(key).is_some();
+        let (port, own_port) = (self.port(), self.management_port().and_then(|port| port.value()));
+        let root = match own_port {
+            Some(_) => shape.prefix(
+                &[if self.release.is_before(&[2, 4]) {
+                    "management.server.servlet.context-path"
+                } else {
+                    "management.server.base-path"
+                }],
+                "",
+            ),
+            None => context_path.clone(),
+        };
+        let base = root.clone()
+            + &shape.prefix(
+                &["management.endpoints.web.base-path"],
+                if self.release.is_before(&[2]) { "" } else { "/actuator" },
+            );
+        let actuator_port = own_port.or(port.filter(|_| {
+            is_fixed("server.port")
+                && self.config.get("management.server.port").is_none_or(|own| own.unknown.is_none())
+        }));
+        let mut endpoints = Endpoints { port, context_path, ..Endpoints::default() };
+        let has_actuator =
+            classpath.has(&["spring-boot-starter-actuator", "spring-boot-actuator-autoconfigure"]);
+
+        let mut other = Shape { boot: self, labels: Vec::new(), is_known: true };
+        if has_actuator
+            && own_port.is_none_or(|port| port >= 0)
+            && other.access("shutdown", 0) == 2
+            && other.is_exposed("shutdown")
+            && other.is_known
+        {
+            let path = format!(
+                "{base}{}",
+                other.prefix(&["management.endpoints.web.path-mapping.shutdown"], "shutdown")
+            );
+            let is_secured = classpath.has(&["*security*", "*oauth2*", "*keycloak*", "*shiro*", "sa-token*"])
+                || !classpath.is_complete;
+            endpoints.shutdown =
+                Some(ShutdownEndpoint { port: own_port.or(port), path, labels: other.labels, is_secured });
+        }
+        let cause = match () {
+            () if !has_actuator && !self.may_hide_starters() => Some("the app has no actuator"),
+
+            () if shape.access("health", 2) == 0 => Some("the health endpoint is disabled"),
+            () if !shape.is_exposed("health") => Some("the health endpoint is not exposed"),
+            () => None,
+        };
+        if cause.is_none() {
+            let path = base + &shape.prefix(&["management.endpoints.web.path-mapping.health"], "health");
+            self.health_urls(&mut shape, &mut endpoints, &Mount { port: actuator_port, root, path }, faults);
+        }
+        faults.extend(self.conflicting_access().filter(|_| has_actuator));
+        endpoints.closed = shape.is_known.then_some((shape.labels, cause));
+        endpoints
+    }
+
+    fn conflicting_access(&self) -> Option<SettingFault> {
+        let both = |id: &&str| {
+            let get = |key| {
+                self.config
+                    .get(&format!("management.endpoint.{id}.{key}"))
+                    .filter(|own| own.unknown.is_none())
+            };
+            get("access").zip(get("enabled"))
+        };
+        let (access, enabled) = ["shutdown", "health"]
+            .iter()
+            .filter(|_| self.release.since(&[3, 4]) == Some(true))
+            .find_map(both)?;
+        Some(SettingFault {
+            flaw: Flaw::Invalid,
+            message: format!("does not start: `{}` and `{}` exclude each other", access.key, enabled.key),
+            labels: [enabled.labels("the older key"), access.labels("the newer key")].concat(),
+            remedy: Remedy::advice("keep only `access`"),
+        })
+    }
+}
