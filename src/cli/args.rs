@@ -17,7 +17,7 @@ pub struct Cli {
     #[command(flatten)]
     pub lint: LintArgs,
     /// When to use colour
-    #[arg(long, global = true, value_enum, default_value_t, value_name = "WHEN")]
+    #[arg(long, global = true, help_heading = "Output", value_enum, default_value_t, value_name = "WHEN")]
     pub color: Colour,
 }
 

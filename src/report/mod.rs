@@ -23,6 +23,7 @@ pub enum Format {
     Text,
     /// One line per finding
     Short,
+    /// Findings and budgets, as `gracelint schema report` describes them
     Json,
     /// SARIF 2.1.0, for code scanning
     Sarif,

@@ -34,8 +34,12 @@ pub(super) fn finding(
     let rests_on_defaults = level > Level::Note && stated <= grace && stated < member.budget.total(tier);
     let doubt = member.running.app.as_ref().and_then(|app| app.doubt.as_ref()).filter(|_| rests_on_defaults);
     // Nobody chose that wait, and it does not take place until the signal gets through.
-    let is_hypothetical =
-        rests_on_defaults && level == Level::Error && member.running.launch.signal() == Signal::Lost;
+    let chosen: f64 = steps.iter().filter(|step| !step.seconds.is_default()).map(|step| step.counted()).sum();
+    let is_hypothetical = rests_on_defaults
+        && chosen <= grace
+        && chosen < member.budget.total(tier)
+        && level == Level::Error
+        && member.running.launch.signal() == Signal::Lost;
     let headroom = pod.headroom(member);
     let help = format!(
         "set `{}: {}`, which leaves {} to clean up; or shorten the steps",

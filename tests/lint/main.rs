@@ -2,8 +2,15 @@
 
 #![expect(clippy::unwrap_used, reason = "a failing test should panic")]
 
+mod bad_input;
 mod cases;
+mod fixes;
+mod layers;
+mod options;
 mod pages;
 mod project;
+mod random;
 mod recordings;
+mod reports;
 mod spring;
+mod tools;

@@ -1,0 +1,233 @@
+//! `--fix`, `--unsafe-fixes` and `--diff`.
+
+use proptest::prelude::*;
+
+use crate::cases::{AREAS, Case, load, saved};
+use crate::project::{CONFIG, MANIFEST, Project, findings, items, service};
+use crate::random::for_all;
+
+const FIX_ALL: &str = "--fix --unsafe-fixes";
+
+/// What was fixable is gone, nothing is new, and a second run has nothing to do.
+pub fn check_case(case: &Case) {
+    let (project, arguments) = (case.project(), case.arguments());
+    let before = project.json(arguments);
+    let run = project.run(&format!("{arguments} {FIX_ALL} --format json"));
+    let after = project.json(arguments);
+    assert_eq!(run.json()["findings"], after["findings"], "{}", case.name);
+    assert!(items(&after["findings"]).iter().all(|own| own["fix"].is_null()), "{}: {}", case.name, run.err);
+    assert!(findings(&after).iter().all(|own| findings(&before).contains(own)), "{}", case.name);
+    let again = project.run(&format!("{arguments} --diff --unsafe-fixes"));
+    assert_eq!((again.code, again.out.as_str()), (0, ""), "{}", case.name);
+}
+
+#[test]
+fn every_case_is_fixed_without_harm() {
+    AREAS
+        .into_iter()
+        .flat_map(load)
+        .filter(|case| case.values("stdin").is_empty())
+        .for_each(|case| check_case(&case));
+}
+
+fn overflowing() -> Project {
+    Project::service().replacing(MANIFEST, "Seconds: 45", "Seconds: 20 # agreed")
+}
+
+/// The changed lines of the diff.
+fn changes(project: &Project, flags: &str) -> Vec<String> {
+    let diff = project.run(&format!("--diff {flags}")).out;
+    diff.lines()
+        .filter(|line| line.starts_with(['+', '-']) && !line.starts_with("+++") && !line.starts_with("--- "))
+        .map(str::to_owned)
+        .collect()
+}
+
+#[test]
+fn a_diff_writes_nothing_and_exits_1() {
+    let project = overflowing();
+    assert_eq!(
+        changes(&project, ""),
+        [
+            "-      terminationGracePeriodSeconds: 20 # agreed",
+            "+      terminationGracePeriodSeconds: 35 # agreed"
+        ]
+    );
+    assert_eq!(
+        (project.run("--diff").code, project.findings(".")),
+        (1, vec!["error drain-exceeds-grace".into()])
+    );
+}
+
+#[test]
+fn a_new_hook_and_a_new_drain_raise_the_grace_period_together_and_only_on_request() {
+    let project = Project::service()
+        .without_hook()
+        .replacing(MANIFEST, "      terminationGracePeriodSeconds: 45\n", "")
+        .with(CONFIG, "server:\n    port: 8080\n");
+    assert_eq!(changes(&project, ""), [""; 0]);
+    let expected = [
+        "      terminationGracePeriodSeconds: 45",
+        "          lifecycle:",
+        "            preStop:",
+        "              sleep:",
+        "                seconds: 10",
+        "    shutdown: graceful",
+    ];
+    assert_eq!(changes(&project, "--unsafe-fixes"), expected.map(|line| format!("+{line}")));
+}
+
+#[test]
+fn an_old_cluster_gets_an_exec_sleep() {
+    let added = changes(&Project::service().without_hook(), "--unsafe-fixes --kubernetes-version 1.28");
+    assert_eq!(added.last().unwrap().trim_start_matches(['+', ' ']), r#"command: ["sleep", "10"]"#);
+}
+
+#[test]
+fn json_stays_json() {
+    let container = serde_json::json!({"name": "app", "image": "orders", "readinessProbe": {"tcpSocket": {"port": 8080}}});
+    let pod = serde_json::json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "orders", "labels": {"app": "orders"}}, "spec": {"containers": [container]}});
+    for text in [pod.to_string(), format!("{pod:#}")] {
+        let project = Project::service()
+            .with(MANIFEST, service()[MANIFEST].split_once("---\n").unwrap().1)
+            .with("pod.json", text)
+            .replacing(CONFIG, "20s", "30s");
+        assert_eq!(project.run(FIX_ALL).code, 0);
+        let fixed: serde_json::Value = serde_json::from_str(&project.read("pod.json")).unwrap();
+        assert_eq!(
+            [
+                &fixed["spec"]["terminationGracePeriodSeconds"],
+                &fixed["spec"]["containers"][0]["lifecycle"]["preStop"]["sleep"]["seconds"]
+            ],
+            [45, 10]
+        );
+    }
+}
+
+#[test]
+fn a_misnested_key_moves_with_its_unit() {
+    let project = Project::service().with(CONFIG, "server:\n  shutdown: graceful\n  lifecycle:\n    timeout-per-shutdown-phase: 15\nspring:\n  main:\n    banner-mode: off\n");
+    assert_eq!(project.run(FIX_ALL).code, 0);
+    assert_eq!(
+        project.read(CONFIG),
+        "server:\n  shutdown: graceful\nspring:\n  lifecycle:\n    timeout-per-shutdown-phase: 15s\n  main:\n    banner-mode: off\n"
+    );
+}
+
+#[test]
+fn the_overlay_that_sets_the_value_is_the_one_that_is_edited() {
+    let project =
+        load("overlays").into_iter().find(|case| case.name == "kustomize-overlay-breaks").unwrap().project();
+    assert_eq!(project.run("--fix").code, 0);
+    assert!(
+        project.read("overlays/dev/fast.yaml").ends_with("Seconds: 35\n")
+            && project.read("base/orders.yaml").contains("Seconds: 45\n")
+    );
+}
+
+#[test]
+fn what_cannot_be_edited_safely_is_left_with_a_reason() {
+    let anchored = Project::service().replacing(
+        MANIFEST,
+        "Seconds: 45",
+        "Seconds: &grace 20\n      activeDeadlineSeconds: *grace",
+    );
+    let latin_1 =
+        overflowing().with(MANIFEST, [b"# caf\xe9\n", overflowing().read(MANIFEST).as_bytes()].concat());
+    // With a delay, the app would outlive its proxy.
+    let proxied = Project::service().without_hook().replacing(CONFIG, "20s", "4s").replacing(MANIFEST, "    spec:\n", "      annotations: {sidecar.istio.io/inject: 'true', sidecar.istio.io/nativeSidecar: 'false'}\n    spec:\n");
+    for (project, reason) in [
+        (anchored, "anchor"),
+        (latin_1, "not valid UTF-8"),
+        (proxied, "it would cause `sidecar-exits-first`"),
+    ] {
+        let bytes = || std::fs::read(project.path(MANIFEST)).unwrap();
+        let (before, run) = (bytes(), project.run(FIX_ALL));
+        assert!(run.code == 1 && run.err.contains(reason) && bytes() == before, "{}", run.err);
+    }
+}
+
+#[test]
+fn ignored_findings_are_not_fixed() {
+    assert_eq!(changes(&overflowing(), "--ignore drain-exceeds-grace"), [""; 0]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_file_mode_stays() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = Project::service()
+        .with("Dockerfile", "FROM debian\nCOPY run /\nCMD [\"/run\"]\n")
+        .with("run", "#!/bin/sh\njava -jar a.jar\n");
+    std::fs::set_permissions(project.path("run"), PermissionsExt::from_mode(0o750)).unwrap();
+    project.run("--fix");
+    assert_eq!(
+        (project.read("run").as_str(), project.path("run").metadata().unwrap().permissions().mode() & 0o777),
+        ("#!/bin/sh\nexec java -jar a.jar\n", 0o750)
+    );
+}
+
+/// A file, a line of the correct service, and what takes its place.
+const FAULTS: [(&str, &str, &str); 10] = [
+    (MANIFEST, "      terminationGracePeriodSeconds: 45\n", ""),
+    (MANIFEST, "Seconds: 45", "Seconds: '45'"),
+    (MANIFEST, "          ports:\n", "          terminationGracePeriodSeconds: 60\n          ports:\n"),
+    (MANIFEST, "[\"sleep\", \"10\"]", "[\"sleep 10\"]"),
+    (
+        MANIFEST,
+        "          lifecycle:\n            preStop:\n              exec:\n                command: [\"sleep\", \"10\"]\n",
+        "",
+    ),
+    (MANIFEST, "health/liveness", "health"),
+    (CONFIG, "server:\n  shutdown: graceful\n", ""),
+    (CONFIG, "20s", "50"),
+    ("Dockerfile", "[\"java\", \"-jar\", \"/app/app.jar\"]", "java $OPTS \\\n  -jar /app/app.jar"),
+    ("Dockerfile", "[\"java\", \"-jar\", \"/app/app.jar\"]", "['java', '-jar', '/app/app.jar']"),
+];
+
+/// The only lines that a fix may take away.
+const TOUCHABLE: [&str; 6] = ["terminationGrace", "sleep 10", "exec:", "path:", "timeout-per", "ENTRYPOINT"];
+
+#[test]
+fn fixes_parse_settle_and_touch_nothing_else() {
+    let saving = prop::sample::select(vec!["", "crlf", "bom", "utf-16 crlf"]);
+    for_all(
+        60,
+        (prop::sample::subsequence(FAULTS.to_vec(), 1..5), saving, any::<bool>(), 2..7usize),
+        |(faults, how, has_comments, gap)| {
+            let mut files = service();
+            faults.iter().for_each(|(path, old, new)| {
+                drop(files.insert((*path).into(), files[*path].replacen(old, new, 1)))
+            });
+            for path in [MANIFEST, CONFIG].into_iter().filter(|_| has_comments) {
+                let commented = files[path].lines().enumerate().map(|(index, line)| {
+                    if index % gap == 0 { format!("# é {index}\n{line}\n") } else { format!("{line}\n") }
+                });
+                files.insert(path.into(), commented.collect());
+            }
+            let project = files
+                .iter()
+                .fold(Project::empty(), |project, (path, text)| project.with(path, saved(text, how)));
+            let before = project.findings(".");
+            project.run(FIX_ALL);
+            assert!(
+                project
+                    .findings(".")
+                    .iter()
+                    .all(|left| left == "error misplaced-field" && before.contains(left)),
+                "{:?}",
+                project.findings(".")
+            );
+            assert_eq!(project.run("--diff --unsafe-fixes").out, "");
+            for (path, old) in &files {
+                let bytes = std::fs::read(project.path(path)).unwrap();
+                let new = gracelint::source::decode(&bytes);
+                assert_eq!(saved(&new, how), bytes, "{path} is saved in another way");
+                let mut kept = new.lines();
+                let mut untouchable =
+                    old.lines().filter(|line| !TOUCHABLE.iter().any(|word| line.contains(word)));
+                assert!(untouchable.all(|line| kept.any(|own| own == line)), "{path}:\n{new}");
+            }
+        },
+    );
+}
