@@ -16,6 +16,8 @@ use crate::syntax::words;
 
 /// The lag that is assumed where no balancer is recognised.
 const USUAL_ROUTING_LAG: f64 = 5.0;
+/// The cluster autoscaler's `--max-graceful-termination-sec`, by default.
+const AUTOSCALER_LIMIT: f64 = 600.0;
 
 /// An image as it runs, in a pod or on its own.
 pub struct Running<'a> {
@@ -221,13 +223,18 @@ impl Pod<'_> {
         (self.routing_lag() * if is_usual { 2.0 } else { 1.0 }).ceil() as u64
     }
 
+    /// The longest that the pod's node waits when it is taken away.
+    pub fn node_limit(&self) -> f64 {
+        self.workload.node_limit.map_or(AUTOSCALER_LIMIT, |(limit, _)| limit)
+    }
+
     pub fn headroom(&self, member: &Member) -> Headroom {
         let workload = self.workload;
         let slot = match (&workload.grace, workload.pod_spec_key()) {
+            (Fact::Stated { at, .. }, _) => Ok(GraceSlot::Value(*at)),
             _ if workload.misplaced.iter().any(|own| own.field == GRACE) => {
                 Err("the grace period is misplaced, which has to be repaired first")
             }
-            (Fact::Stated { at, .. }, _) => Ok(GraceSlot::Value(*at)),
             (Fact::Default { .. }, Some(key)) => Ok(GraceSlot::Beside(key)),
             _ => Err("the grace period is not in these files"),
         };
@@ -236,6 +243,7 @@ impl Pod<'_> {
             grace: workload.grace.value(),
             needed: member.budget.total(Tier::Configured) + self.settings.cleanup_margin,
             is_open_ended: member.budget.is_open_ended(),
+            node_limit: self.node_limit(),
             slot,
         }
     }
@@ -248,6 +256,7 @@ pub struct Headroom {
     grace: Option<f64>,
     needed: f64,
     is_open_ended: bool,
+    node_limit: f64,
     pub slot: Result<GraceSlot, &'static str>,
 }
 
@@ -266,5 +275,10 @@ impl Headroom {
             self.grace.filter(|_| self.is_open_ended && added > 0.0).map_or(0.0, |grace| grace + added);
         let needed = (self.needed + added).max(kept).ceil();
         self.grace.is_none_or(|grace| needed > grace).then_some(needed as u64)
+    }
+
+    /// Whether the node honours the present grace period, and would not honour this one.
+    pub fn outgrows_node(&self, seconds: u64) -> bool {
+        seconds as f64 > self.node_limit && self.grace.is_some_and(|grace| grace <= self.node_limit)
     }
 }

@@ -19,6 +19,9 @@ pub(super) struct Plan {
 }
 
 fn raise(store: &Store, headroom: &Headroom, seconds: u64) -> Result<Vec<Edit>, &'static str> {
+    if headroom.outgrows_node(seconds) {
+        return Err("it needs a longer grace period than a node that goes away allows");
+    }
     let change = match headroom.slot? {
         GraceSlot::Value(at) => Change::set(at, seconds.to_string()),
         GraceSlot::Beside(beside) => {

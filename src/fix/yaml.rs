@@ -131,10 +131,9 @@ pub(super) fn swap(
     }
     let style = Style::of(store, key);
     // Comments inside the old entry stay, above the new one.
-    let comments = store
-        .slice(at)
-        .lines()
-        .filter_map(|line| Some(&line[line.find(" # ")? + 1..]).filter(|_| !style.is_flow));
+    let comments = store.slice(at).lines().map(str::trim).filter(|_| !style.is_flow).filter_map(|line| {
+        if line.starts_with('#') { Some(line) } else { line.get(line.find(" # ")? + 1..) }
+    });
     let kept: String = comments.map(|comment| format!("{comment}\n{}", " ".repeat(style.column))).collect();
     Ok(vec![Edit::new(at, kept + &style.entry(path, with))])
 }

@@ -24,7 +24,7 @@ pub enum Reading {
 pub fn objects(context: &Context, file: FileId, reading: Reading) -> Vec<Object> {
     let mentions_api = |text: &str| contains(text, "apiVersion") || contains(text, "apiversion");
     let is_other =
-        |text: &str| !mentions_api(text) && !(text.contains('\0') && mentions_api(&text.replace('\0', "")));
+        |text: &str| !(mentions_api(text) || (text.contains('\0') && mentions_api(&text.replace('\0', ""))));
     if reading != Reading::Whole && context.store.read(file).is_ok_and(is_other) {
         return Vec::new();
     }

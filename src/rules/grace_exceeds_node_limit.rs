@@ -6,15 +6,14 @@ use crate::source::{Label, Seconds};
 
 rule!("grace-exceeds-node-limit", Note, Check::Workload(|pod| check(pod).into_iter().collect()));
 
-/// The cluster autoscaler's `--max-graceful-termination-sec`, by default.
-const AUTOSCALER_LIMIT: f64 = 600.0;
-
 fn check(pod: &Pod) -> Option<Finding> {
     let workload = pod.workload;
-    let (limit, when) =
-        workload.node_limit.map_or((AUTOSCALER_LIMIT, "the autoscaler removes its node"), |(limit, _)| {
-            (limit, "its spot node is taken back")
-        });
+    let limit = pod.node_limit();
+    let when = if workload.node_limit.is_some() {
+        "its spot node is taken back"
+    } else {
+        "the autoscaler removes its node"
+    };
     let grace =
         workload.grace.value().filter(|grace| *grace > limit && workload.kind.role != Role::Knative)?;
     let needed = pod.members.iter().map(|member| member.budget.total(Tier::Configured)).fold(0.0, f64::max);

@@ -41,6 +41,7 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         format!(r#"name["']?[ \t]*:[ \t]*["']?[\w.-]*{SECRET_NAME}[\w.-]*["']?[\s,]*["']?value["']?[ \t]*:[ \t]*{VALUE}"#),
         format!(r#"value["']?[ \t]*:[ \t]*{VALUE}[ \t,]*["']?name["']?[ \t]*:[ \t]*["']?[\w.-]*{SECRET_NAME}"#),
         r#"://[^\s/:@"']*:([^\s"']+)@|://([^\s/:@"']{16,})@|:[\w$]+/([^\s/@:"']+)@(?://|[\w.-]+:\d+[:/])"#.into(),
+        r#"\w:([^\s/:@"']+)@(?:[\w-]+\.|tcp\()"#.into(),
         r#"\bbearer[ \t]+([^\s"']+)"#.into(),
         r#"\bcurl\b.*?[\s"'](?:-u|--user)["']?[ \t,=]*["']?[^\s:"']*:([^\s"']+)"#.into(),
         format!(r#"\b(?:mysql\w*|mongo\w*|sshpass|login)\b.*?[\s"'](?-i:-p)["']?[ \t,]*{VALUE}"#),
@@ -107,6 +108,7 @@ mod tests {
             "- {name: API_TOKEN, value: hunter2}",
             "- name: DB_PASS\n  value: hunter2",
             "url: jdbc:postgresql://shop:hun@ter2hunter2@db/shop",
+            "shop:hunter2@tcp(db:3306)/shop",
             "jdbc:oracle:thin:scott/hunter2@db:1521/shop",
             "curl -H 'Authorization: Basic hunter2' localhost",
             "curl -s -u admin:hunter2 localhost",
@@ -124,7 +126,7 @@ mod tests {
     fn ordinary_text_is_left_alone() {
         for line in [
             "password: ${DB_PASSWORD}",
-            "image: shop/orders@sha256:0a1b",
+            "image: shop/orders:1.4@sha256:0a1b",
             "dash does not pass it on: add exec",
         ] {
             assert_eq!(mask_secrets(line), line);

@@ -218,7 +218,7 @@ fn trim<'a>(value: &'a str, pattern: &str, prefix: bool, longest: bool) -> &'a s
         let (removed, kept) = if prefix { (head, tail) } else { (tail, head) };
         crate::source::paths::wildcard(pattern, removed).then_some(kept)
     });
-    if prefix == longest { kept.last() } else { kept.next() }.unwrap_or(value)
+    if prefix == longest { kept.next_back() } else { kept.next() }.unwrap_or(value)
 }
 
 fn name_length(text: &str) -> usize {

@@ -226,7 +226,12 @@ fn fixes_parse_settle_and_touch_nothing_else() {
                 let mut kept = new.lines();
                 let mut untouchable =
                     old.lines().filter(|line| !TOUCHABLE.iter().any(|word| line.contains(word)));
-                assert!(untouchable.all(|line| kept.any(|own| own == line)), "{path}:\n{new}");
+                assert!(
+                    untouchable
+                        .all(|line| kept
+                            .any(|own| own == line || (line.starts_with('#') && own.trim() == line))),
+                    "{path}:\n{new}"
+                );
             }
         },
     );

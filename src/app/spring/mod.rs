@@ -10,6 +10,7 @@ mod locations;
 mod profiles;
 mod shutdown;
 mod sources;
+mod unread;
 
 use super::config::Config;
 use super::jvm::CommandLine;
