@@ -64,9 +64,7 @@ SCENARIOS = [
         Project("shell", "debian:12", "ENTRYPOINT /server", hook=SLEEP, replicas=2),
         "shell-form-entrypoint",
     ),
-    Scenario(
-        Project("long-drain", hook=SLEEP, drain=40, replicas=2), "drain-exceeds-grace"
-    ),
+    Scenario(Project("long-drain", hook=SLEEP, drain=40, replicas=2), "drain-exceeds-grace"),
     Scenario(
         Project("recreate", hook=SLEEP, in_workload="strategy: {type: Recreate}"),
         "rollout-outage",
@@ -85,9 +83,7 @@ def deploy(namespace: Namespace, project: Project, folder: Path) -> None:
     wait_for("the old pods to go", is_quiet)
 
 
-def verifies(
-    binary: str, namespace: Namespace, project: Project, cause: str | None, *paths: Path
-) -> bool:
+def verifies(binary: str, namespace: Namespace, project: Project, cause: str | None, *paths: Path) -> bool:
     port = namespace.get("service/app")["spec"]["ports"][0]["nodePort"]
     url = f"http://{os.environ['KUBE_LAB_NODE']}:{port}/"
     wait_for(url, lambda: answers(url))

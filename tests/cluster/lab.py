@@ -53,8 +53,7 @@ class Project:
             **self.env,
         }
         variables = "\n".join(
-            f'            - name: {name}\n              value: "{value}"'
-            for name, value in env.items()
+            f'            - name: {name}\n              value: "{value}"' for name, value in env.items()
         )
         workload = f"""
 apiVersion: apps/v1

@@ -88,9 +88,7 @@ def observe(namespace: Namespace, manifest: str) -> Observed:
     observed = Observed(accepted=apply(namespace, manifest, "strict"))
     if not observed.accepted and not apply(namespace, manifest, "false"):
         return observed
-    pod = wait_for(
-        f"a pod in {namespace.name}", lambda: ready_or_crashed_pod(namespace)
-    )
+    pod = wait_for(f"a pod in {namespace.name}", lambda: ready_or_crashed_pod(namespace))
     observed.grace_seconds = pod["spec"]["terminationGracePeriodSeconds"]
     observed.started = container_status(pod)["ready"]
     if observed.started:

@@ -85,17 +85,13 @@ HOOK = [
 ]
 
 BUDGET = [
-    Project(
-        "budget-sleep-over-grace", BUSYBOX, hook=exec_hook("sleep", "60"), drain=15
-    ),
+    Project("budget-sleep-over-grace", BUSYBOX, hook=exec_hook("sleep", "60"), drain=15),
     Project("budget-action-equals-grace", hook=sleep_action(20), drain=15),
     Project("budget-action-over-grace", hook=sleep_action(21)),
     Project("budget-drain-over-grace", hook=sleep_action(10), drain=25),
     Project("budget-default-grace", hook=sleep_action(10), drain=35, grace=None),
     Project("budget-thin-margin", hook=sleep_action(6), drain=10),
-    Project(
-        "budget-failed-hook-costs-nothing", hook=exec_hook("sleep", "18"), drain=10
-    ),
+    Project("budget-failed-hook-costs-nothing", hook=exec_hook("sleep", "18"), drain=10),
     Project(
         "budget-waits-over-grace",
         hook=sleep_action(6),
@@ -110,12 +106,8 @@ GRACE = "terminationGracePeriodSeconds"
 PRESTOP = f"preStop: {{{sleep_action(10)}}}"
 MISPLACED = [
     Project("field-grace-in-pod", grace=60, drain=45),
-    Project(
-        "field-grace-in-container", grace=None, drain=45, in_container=f"{GRACE}: 60"
-    ),
-    Project(
-        "field-grace-in-workload", grace=None, drain=45, in_workload=f"{GRACE}: 60"
-    ),
+    Project("field-grace-in-container", grace=None, drain=45, in_container=f"{GRACE}: 60"),
+    Project("field-grace-in-workload", grace=None, drain=45, in_workload=f"{GRACE}: 60"),
     Project("field-grace-quoted", grace=None, in_pod=f'{GRACE}: "60"'),
     Project("field-hook-in-pod", in_pod=f"lifecycle: {{{PRESTOP}}}"),
     Project("field-hook-without-lifecycle", in_container=PRESTOP),

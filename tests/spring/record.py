@@ -35,9 +35,7 @@ def parse_arguments() -> argparse.Namespace:
         help="run N scenarios afresh and compare them with the recordings",
     )
     parser.add_argument("--seed", type=int, default=0, help="picks the sample to check")
-    parser.add_argument(
-        "--kind", choices=KINDS, action="append", help="only this kind; repeatable"
-    )
+    parser.add_argument("--kind", choices=KINDS, action="append", help="only this kind; repeatable")
     parser.add_argument(
         "--build-dir",
         type=Path,

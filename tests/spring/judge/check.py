@@ -13,9 +13,7 @@ from judge.scenario import BOOT_VERSIONS, Json, Scenario
 ATTEMPTS = 3
 
 
-def check(
-    kinds: Mapping[str, list[Scenario]], size: int, seed: int, builds: Builds
-) -> bool:
+def check(kinds: Mapping[str, list[Scenario]], size: int, seed: int, builds: Builds) -> bool:
     observations: dict[str, Json] = {}
     for kind, scenarios in kinds.items():
         records = recordings.read(kind)
@@ -31,9 +29,7 @@ def check(
     return all(results)
 
 
-def _sample(
-    kinds: Mapping[str, list[Scenario]], size: int, random: Random
-) -> list[Scenario]:
+def _sample(kinds: Mapping[str, list[Scenario]], size: int, random: Random) -> list[Scenario]:
     """Takes from each kind and Boot version in turn."""
     piles = [
         [scenario for scenario in scenarios if scenario.boot == boot]

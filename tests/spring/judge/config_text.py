@@ -60,9 +60,7 @@ def _nest(document: Mapping[str, Value], random: Random) -> Tree:
     root: Tree = {}
     for key, value in document.items():
         parts = key.split(".")
-        depth = (
-            len(parts) - 1 if random.random() < 0.8 else random.randrange(len(parts))
-        )
+        depth = len(parts) - 1 if random.random() < 0.8 else random.randrange(len(parts))
         node = root
         while depth and isinstance(child := node.setdefault(parts[0], {}), dict):
             node, parts, depth = child, parts[1:], depth - 1

@@ -43,9 +43,7 @@ class Jvm:
 
     def start_up_failure(self) -> str | None:
         """Waits for start-up to end, and gives its cause if it failed."""
-        self.wait_until(
-            "start-up end", lambda: bool(self.facts("started") or self.facts("failure"))
-        )
+        self.wait_until("start-up end", lambda: bool(self.facts("started") or self.facts("failure")))
         failures = self.facts("failure")
         if not failures:
             return None
@@ -64,9 +62,7 @@ class Jvm:
 
 
 @contextmanager
-def launch(
-    scenario: Scenario, classpath: str, main: str, helpers: Sequence[str] = ()
-) -> Iterator[Jvm]:
+def launch(scenario: Scenario, classpath: str, main: str, helpers: Sequence[str] = ()) -> Iterator[Jvm]:
     """Starts a main class of the harness, with `helpers` as further beans."""
     with (
         tempfile.TemporaryDirectory(prefix="judge-") as root,

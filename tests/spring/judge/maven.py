@@ -15,9 +15,7 @@ BUILD_TIMEOUT_SECONDS = 900
 def require_tools() -> None:
     missing = [tool for tool in ("java", "mvn") if shutil.which(tool) is None]
     if missing:
-        raise RecorderError(
-            f"{' and '.join(missing)} not found on PATH: install JDK 17 and Maven"
-        )
+        raise RecorderError(f"{' and '.join(missing)} not found on PATH: install JDK 17 and Maven")
 
 
 class Builds:
@@ -62,8 +60,7 @@ class Builds:
         )
         if build.returncode != 0:
             raise RecorderError(
-                f"Maven failed for Boot {boot} with {profiles}:\n"
-                f"{build.stdout}{build.stderr}"
+                f"Maven failed for Boot {boot} with {profiles}:\n{build.stdout}{build.stderr}"
             )
         libraries = (output / "classpath.txt").read_text()
         return f"{output / 'classes'}{os.pathsep}{libraries}"

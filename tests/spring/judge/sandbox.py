@@ -8,10 +8,7 @@ from judge.scenario import ACTIVEMQ, KAFKA, MONGO, POSTGRES, RABBIT, REDIS, Scen
 
 LOOPBACK = "127.0.0.1"
 CONTAINER_PATH = re.compile(r"(?<![\w./])/(?:app|etc|mnt)/")
-IN_PROCESS_ACTIVEMQ = (
-    "vm://judge?broker.persistent=false&broker.useJmx=false"
-    "&broker.useShutdownHook=false"
-)
+IN_PROCESS_ACTIVEMQ = "vm://judge?broker.persistent=false&broker.useJmx=false&broker.useShutdownHook=false"
 
 
 class Sandbox:

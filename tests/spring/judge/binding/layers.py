@@ -52,9 +52,7 @@ def profile_files(draft: Draft) -> None:
 
 def conditional_documents(draft: Draft) -> None:
     _choose_profiles(draft)
-    path = (
-        draft.main_file() if draft.chance(0.7) else draft.file_name("/app/application")
-    )
+    path = draft.main_file() if draft.chance(0.7) else draft.file_name("/app/application")
     draft.set_in_file(path, "spring.application.name", "orders")
     for _ in range(draft.random.randint(1, 3)):
         draft.add_document(path, _conditions(draft) | settings(draft, path))

@@ -35,27 +35,17 @@ def endpoint_urls(settings: Mapping[str, str], endpoint: str) -> list[Url]:
 
 
 def additional_urls(settings: Mapping[str, str]) -> list[Url]:
-    paths = [
-        value.partition(":")[2]
-        for key, value in settings.items()
-        if key.endswith(".additional-path")
-    ]
+    paths = [value.partition(":")[2] for key, value in settings.items() if key.endswith(".additional-path")]
     return _under_every_root(settings, ["/livez", "/readyz", *paths])
 
 
 def child_names(settings: Mapping[str, str]) -> list[str]:
-    groups = [
-        key.removeprefix(GROUP).partition(".")[0]
-        for key in settings
-        if key.startswith(GROUP)
-    ]
+    groups = [key.removeprefix(GROUP).partition(".")[0] for key in settings if key.startswith(GROUP)]
     return list(dict.fromkeys(["liveness", "readiness", *groups, "ping", "db"]))
 
 
 def _under_every_root(settings: Mapping[str, str], paths: list[str]) -> list[Url]:
-    ports = [8080] + [
-        int(port) for key, port in settings.items() if key.endswith("server.port")
-    ]
+    ports = [8080] + [int(port) for key, port in settings.items() if key.endswith("server.port")]
     choices = [("", settings[key]) for key in PREFIX_KEYS if key in settings]
     urls = (
         Url(port, _join(*prefixes, path))

@@ -46,12 +46,7 @@ def _pool_shapes(load: str, pool: str) -> dict[str, Shape]:
     }
 
 
-BOTH_POOLS_AWAIT = (
-    _awaits("execution")
-    | _period("execution")
-    | _awaits("scheduling")
-    | _period("scheduling")
-)
+BOTH_POOLS_AWAIT = _awaits("execution") | _period("execution") | _awaits("scheduling") | _period("scheduling")
 SHAPES = {
     "idle": Shape((), GRACEFUL | BOTH_POOLS_AWAIT),
     "request-by-default": Shape(("request",)),
@@ -66,9 +61,7 @@ SHAPES = {
     **_pool_shapes("async-task", "execution"),
     **_pool_shapes("scheduled-task", "scheduling"),
     "request-and-tasks": Shape(("request", *TASKS), GRACEFUL),
-    "request-and-awaited-tasks": Shape(
-        ("request", *TASKS), GRACEFUL | BOTH_POOLS_AWAIT
-    ),
+    "request-and-awaited-tasks": Shape(("request", *TASKS), GRACEFUL | BOTH_POOLS_AWAIT),
     "own-executor": Shape(
         ("async-task",),
         _awaits("execution") | _period("execution"),
@@ -81,18 +74,14 @@ SHAPES = {
     "pre-destroy": Shape((), {}, ("{boot}/SleepingCleanup",)),
     "lifecycle-stop": Shape((), {}, ("SleepingLifecycle",)),
     "jvm-hook": Shape((), {}, ("SleepingJvmHook",)),
-    "jvm-hook-and-pre-destroy": Shape(
-        (), {}, ("SleepingJvmHook", "{boot}/SleepingCleanup")
-    ),
+    "jvm-hook-and-pre-destroy": Shape((), {}, ("SleepingJvmHook", "{boot}/SleepingCleanup")),
     "sleeps-around-request": Shape(
         ("request",), GRACEFUL, ("SleepingCloseListener", "{boot}/SleepingCleanup")
     ),
     "jms": Shape(("jms-listener",)),
     "jms-and-request": Shape(("jms-listener", "request"), GRACEFUL),
     "kafka": Shape(("kafka-listener",)),
-    "every-phase": Shape(
-        ("jms-listener", "kafka-listener", "request", "async-task"), GRACEFUL
-    ),
+    "every-phase": Shape(("jms-listener", "kafka-listener", "request", "async-task"), GRACEFUL),
 }
 
 
@@ -102,9 +91,7 @@ def scenarios() -> list[Scenario]:
 
 def _scenario(name: str, boot: str) -> Scenario:
     shape = SHAPES[name]
-    scenario = ShutdownScenario(
-        f"shutdown-{name}-{boot}", boot, [starter("web")], load=list(shape.load)
-    )
+    scenario = ShutdownScenario(f"shutdown-{name}-{boot}", boot, [starter("web")], load=list(shape.load))
     settings = TIMEOUT | shape.settings
     if OWN_PORT.keys() <= settings.keys():
         scenario.dependencies.append(starter("actuator"))

@@ -35,9 +35,7 @@ class ShutdownScenario(Scenario):
             for load in self.load:
                 if load.endswith("request"):
                     open_requests.enter_context(closing(_send_request(jvm, load)))
-            jvm.wait_until(
-                "the load get stuck", lambda: set(jvm.facts("stuck")) == set(self.load)
-            )
+            jvm.wait_until("the load get stuck", lambda: set(jvm.facts("stuck")) == set(self.load))
             return {"seconds": round(_seconds_to_exit(jvm), 1)}
 
     def agrees(self, recorded: Json, fresh: Json) -> bool:

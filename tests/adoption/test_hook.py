@@ -1,0 +1,20 @@
+from conftest import replace, run
+
+
+def test_a_commit_of_only_the_app_config_is_stopped_if_it_overflows_the_manifest(
+    checkout, repaired, tmp_path
+):
+    home = {"PRE_COMMIT_HOME": str(tmp_path / "pre-commit")}
+    revision = run("git", "rev-parse", "HEAD", cwd=checkout).stdout.strip()
+    hooks = f"repos:\n- repo: {checkout}\n  rev: '{revision}'\n  hooks:\n  - id: gracelint\n"
+    (repaired / ".pre-commit-config.yaml").write_text(hooks)
+    run("pre-commit", "install", cwd=repaired, env=home)
+    run("git", "add", "-A", cwd=repaired)
+    assert "Passed" in run("git", "commit", "-m", "Add the hook", cwd=repaired, env=home).stderr
+
+    replace(repaired / "src/main/resources/application.yml", "30s", "90s")
+    stopped = run("git", "commit", "-am", "Drain for longer", cwd=repaired, env=home, check=False)
+    assert stopped.returncode == 1 and "needs 100s to drain" in stopped.stderr
+
+    replace(repaired / "k8s/orders.yaml", "Seconds: 45", "Seconds: 105")
+    run("git", "commit", "-am", "Drain for longer", cwd=repaired, env=home)
