@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times gracelint through each of its interfaces. It runs on Linux, and needs git and Rust."""
+"""Times gracelint through each of its interfaces. It runs on Linux, and needs Rust, git and GNU time."""
 
 import argparse
 import json
@@ -14,7 +14,7 @@ from pathlib import Path
 from fleet import Service, plan
 from inputs import as_chart, manifests, repository, with_many_sources, with_overlays
 from service_files import render
-from timing import Command, compare
+from timing import Command, compare, require
 
 FORMATS = ["short", "json", "sarif", "github", "gitlab", "markdown", "html"]
 
@@ -26,12 +26,6 @@ PEERS = {
     "checkov": "CKV_SKIP_PACKAGE_UPDATE_CHECK=true BC_SKIP_MAPPING=TRUE checkov --skip-download"
     " --skip-results-upload --framework kubernetes dockerfile --quiet --compact -o json -d .",
 }
-
-
-def require(program: str) -> str:
-    if not shutil.which(program):
-        raise SystemExit(f"{program} is not on PATH")
-    return program
 
 
 def shell(name: str, script: str, folder: Path) -> Command:

@@ -1,8 +1,10 @@
 """Times commands side by side, in turns, so that a busy machine slows them alike."""
 
 import os
+import shutil
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,6 +15,12 @@ TURNS = 31
 SECONDS = 25
 
 
+def require(program: str) -> str:
+    if not shutil.which(program):
+        raise SystemExit(f"{program} is not on PATH")
+    return program
+
+
 @dataclass
 class Command:
     name: str
@@ -21,22 +29,27 @@ class Command:
     stdin: str = os.devnull
     prepare: Callable[[], object] = lambda: None
     times: list[float] = field(default_factory=list)
-    mebibytes: float = 0
 
-    def run(self) -> None:
+    def run(self, *prefix: str) -> float:
         self.prepare()
-        with open(self.stdin) as stdin:
+        with open(self.stdin) as stdin, open(os.devnull, "w") as quiet:
             start = time.perf_counter()
-            child = subprocess.Popen(
-                self.words, cwd=self.folder, stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            code = subprocess.call(
+                [*prefix, *self.words], cwd=self.folder, stdin=stdin, stdout=quiet, stderr=quiet
             )
-            _, status, usage = os.wait4(child.pid, 0)
-            self.times.append(time.perf_counter() - start)
-        child.returncode = os.waitstatus_to_exitcode(status)
+            seconds = time.perf_counter() - start
         # Linters exit 1 on findings.
-        if child.returncode not in (0, 1):
-            raise SystemExit(f"{self.name} exited {child.returncode}")
-        self.mebibytes = max(self.mebibytes, usage.ru_maxrss / 1024)
+        if code not in (0, 1):
+            raise SystemExit(f"{self.name} exited {code}")
+        return seconds
+
+    def peak_memory(self) -> str:
+        """From GNU time, since a direct child's figure would include this script's own memory."""
+        if self.seconds > 5:
+            return ""
+        with tempfile.NamedTemporaryFile("r") as result:
+            self.run(require("time"), "--quiet", "--format=%M", f"--output={result.name}")
+            return f"{int(result.read()) / 1024:.0f} MiB"
 
     @property
     def seconds(self) -> float:
@@ -49,11 +62,11 @@ def compare(title: str, *commands: Command) -> None:
     for turn in range(TURNS):
         for command in commands:
             if turn == 0 or time.monotonic() < deadline or command.seconds < 1:
-                command.run()
+                command.times.append(command.run())
     print(f"\n| {title} | Runs | Time | Ratio | Peak memory |\n|---|--:|--:|--:|--:|")
     for own in commands:
         ratio = own.seconds / commands[0].seconds
         print(
-            f"| {own.name} | {len(own.times)} | {own.seconds * 1000:,.1f} ms | {ratio:,.2f} | {own.mebibytes:.0f} MiB |",
+            f"| {own.name} | {len(own.times)} | {own.seconds * 1000:,.1f} ms | {ratio:,.2f} | {own.peak_memory()} |",
             flush=True,
         )
