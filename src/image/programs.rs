@@ -61,7 +61,7 @@ const PROGRAMS: &[(&str, Program)] = &[
     ("supervisord", Program::Supervisor),
     ("curl wget psql mysql mongo mongosh redis-cli pg_dump mysqldump pg_isready flyway liquibase alembic pytest k6 jmeter \
       newman kubectl helm terraform aws gcloud gsutil az git make pip pip3 openssl keytool rsync ansible-playbook", Program::OneShot),
-    ("awk base64 basename cat chgrp chmod chown cp cut date dirname envsubst exit expr find getent grep groupadd groupmod head \
+    ("awk base64 basename cat chgrp chmod chown cmp cp cut date diff dirname envsubst exit expr find getent grep groupadd groupmod head \
       hostname id install jq kill killall ln logger ls mkdir mktemp mv nc nslookup pgrep pidof ping pkill printenv ps pwd \
       readlink rm sed seq sort stat sync sysctl tar tee touch tr trap true type uname unzip update-ca-certificates useradd \
       usermod wc which whoami echo printf test", Program::Utility),

@@ -10,8 +10,9 @@ use self::names::Names;
 pub use self::sources::{Source, Sources};
 use crate::build::recipes::{Author, Builder, DockerBuild, Recipe};
 use crate::context::names_image;
-use crate::image::public;
+use crate::image::{Program, public};
 use crate::kubernetes::{Container, Workload};
+use crate::shell::Invocation;
 use crate::source::{Span, UNKNOWN, paths};
 use crate::syntax::image_name::ImageName;
 
@@ -87,7 +88,7 @@ pub fn link<'a>(sources: &Sources<'a>, recipes: &[Recipe], workloads: &[Workload
         let by_affix = similar.find(seeker);
         let home = sources
             .home_of(seeker.workload.home)
-            .filter(|home| !claimed.contains(home) && lodgers[home].len() == 1);
+            .filter(|home| !claimed.contains(home) && lodgers[home].len() == 1 && !seeker.runs_only_tools());
         let lies_deeper = |link: &Link| {
             home.is_none_or(|home| link.source.places(sources).all(|place| paths::is_within(place, home)))
         };
@@ -104,7 +105,7 @@ pub fn link<'a>(sources: &Sources<'a>, recipes: &[Recipe], workloads: &[Workload
     if let ([only], 1, true) = (&sources.dockerfiles[..], unmatched.len(), links.iter().all(Option::is_none))
     {
         let source = sources.of_dockerfile(DockerBuild::of(*only));
-        open.iter().for_each(|&index| {
+        open.iter().filter(|&&index| !seekers[index].runs_only_tools()).for_each(|&index| {
             links[index] = Some(seekers[index].link(source.clone(), "the only image and the only Dockerfile"))
         });
     }
@@ -119,6 +120,25 @@ impl Seeker<'_> {
     /// What tells this image from others. A placeholder goes by its workload's name.
     fn identity(&self) -> &str {
         self.name.as_deref().unwrap_or(self.workload.name)
+    }
+
+    /// Whether its command is a shell script of stock tools, which says that the image is a toolbox
+    /// and not the module that happens to be near.
+    fn runs_only_tools(&self) -> bool {
+        let Some((first, rest)) = self.container.command.split_first() else { return false };
+        let may_be_the_app = |word: &str| match Program::of(paths::name(word)) {
+            Program::OneShot | Program::Utility | Program::Idle => false,
+            Program::Unknown => {
+                word.starts_with('/') || word.starts_with("./") || word.ends_with(".sh") || word == "exec"
+            }
+            _ => true,
+        };
+        Invocation::SHELLS.contains(&paths::name(first))
+            && !rest
+                .iter()
+                .chain(&self.container.args)
+                .flat_map(|text| text.split_whitespace())
+                .any(may_be_the_app)
     }
 
     fn nearness(&self, path: &str) -> usize {

@@ -12,6 +12,7 @@ use crate::app::code::Code;
 use crate::build::Modules;
 use crate::build::recipes::{self, Builder, DockerBuild, Recipe};
 use crate::context::{Context, Settings};
+use crate::image::launch::Signal;
 use crate::kubernetes::helm::Charts;
 use crate::kubernetes::{Cluster, Variant, Workload};
 use crate::link::{self, Link, Source, Sources};
@@ -34,6 +35,8 @@ pub struct Outcome {
     pub sheets: Vec<Sheet>,
     /// Selected Dockerfiles and apps that no workload runs.
     pub standalone: usize,
+    /// Those of them whose start command could not be followed to the app.
+    pub standalone_unknown: usize,
     /// Look-alikes of workloads that no kustomization uses.
     pub fragments: usize,
 }
@@ -119,13 +122,15 @@ impl Linter {
             let is_selected = source.dockerfile().is_some_and(|file| self.selects(store, file));
             let findings =
                 rules::check_alone(&running).into_iter().map(|finding| Finding { is_selected, ..finding });
-            (findings.collect::<Vec<_>>(), usize::from(source.builder.is_some() || running.app.is_some()))
+            let signal = source.builder.as_ref().map(|_| running.launch.signal());
+            (findings.collect::<Vec<_>>(), (signal.is_some() || running.app.is_some()).then_some(signal))
         };
-        let (more, counts): (Vec<_>, Vec<usize>) = standalone.par_iter().map(alone).unzip();
+        let (more, signals): (Vec<_>, Vec<_>) = standalone.par_iter().map(alone).unzip();
         Outcome {
             findings: findings.into_iter().chain(more).flatten().collect(),
             sheets: sheets.into_iter().flatten().collect(),
-            standalone: counts.iter().sum(),
+            standalone: signals.iter().flatten().count(),
+            standalone_unknown: signals.iter().filter(|own| own.flatten() == Some(Signal::Unknown)).count(),
             fragments,
         }
     }

@@ -13,6 +13,7 @@ mod text;
 use serde::Serialize;
 
 use self::group::Group;
+use crate::image::launch::Signal;
 use crate::lint::{Outcome, Sheet};
 use crate::rules::{Finding, Level};
 use crate::source::{Span, Store, printable};
@@ -56,6 +57,8 @@ pub struct Summary {
     pub traced: usize,
     /// Dockerfiles and apps that no workload runs.
     pub standalone: usize,
+    /// Traced containers, and images with no workload, for which it is unknown whether the stop signal arrives.
+    pub unknown_signals: usize,
     /// Inputs that could not be read or built.
     pub unchecked: usize,
     /// Patches that no kustomization uses.
@@ -93,6 +96,8 @@ impl Summary {
             containers: containers().count(),
             traced: containers().filter(|container| container.link.is_some()).count(),
             standalone: outcome.standalone,
+            unknown_signals: outcome.standalone_unknown
+                + containers().filter(|own| own.link.is_some() && own.signal == Signal::Unknown).count(),
             fragments: outcome.fragments,
             ..Self::default()
         }
@@ -136,6 +141,7 @@ impl<'a> Report<'a> {
             containers,
             traced,
             standalone,
+            unknown_signals,
             unchecked,
             fragments,
             ignored,
@@ -146,6 +152,7 @@ impl<'a> Report<'a> {
             Some(format!("Read {}: {}", plural(files, "file"), plural(workloads, "workload"))),
             optional(containers, format!("{traced} of {} traced to source", plural(containers, "container"))),
             optional(standalone, format!("{} with no workload", plural(standalone, "image"))),
+            optional(unknown_signals, format!("{} unknown", plural(unknown_signals, "signal path"))),
             optional(unchecked, format!("{} not checked", plural(unchecked, "input"))),
             optional(fragments, format!("{} not checked", plural(fragments, "stray patch file"))),
             optional(ignored, format!("{ignored} ignored")),

@@ -112,6 +112,14 @@ fn compare_overlays(root: &Path) -> usize {
 const PATCH: &str = "patches:\n- patch: |-\n    apiVersion: apps/v1\n    kind: Deployment\n    metadata: {name: orders}\n    spec:\n      template:\n        spec:\n          ";
 const JSON_PATCH: &str = "- target: {kind: Deployment, name: orders}\n  patch: |-\n    - ";
 
+const TRANSFORMERS: &str = "\
+{apiVersion: builtin, kind: LabelTransformer, metadata: {name: a}, labels: {app: t}, fieldSpecs: [{kind: Service, path: spec/selector}, {kind: Deployment, path: spec/template/metadata/annotations, create: true}, {path: spec/none}]}
+---
+{apiVersion: builtin, kind: ImageTagTransformer, metadata: {name: b}, imageTag: {name: registry.example.com/shop/orders, newTag: t}}
+---
+{apiVersion: builtin, kind: PatchTransformer, metadata: {name: c}, target: {kind: Deployment}, patch: '[{op: add, path: /spec/replicas, value: 7}]'}
+";
+
 /// What one layer of an overlay may say, with `#` for a number.
 fn features() -> Vec<String> {
     let pod_patches = [
@@ -146,6 +154,8 @@ fn features() -> Vec<String> {
         "configMapGenerator: [{name: settings, behavior: merge, literals: [SPRING_LIFECYCLE_TIMEOUTPERSHUTDOWNPHASE=#s]}]",
         "configMapGenerator: [{name: settings, behavior: replace, literals: ['B=\"#\"']}]",
         "components: [../component]",
+        "transformers: [../component/transformers.yaml]",
+        "labels: [{pairs: {f: f#}, fields: [{kind: Deployment, path: spec/template/metadata/labels}]}]",
         "replacements: [{source: {kind: Service, fieldPath: spec.ports.0.port}, targets: [{select: {kind: Deployment}, fieldPaths: ['spec.template.spec.containers.[name=app].ports.0.containerPort']}]}]",
     ];
     let json_patches = ["patches", "patchesJson6902"]
@@ -170,6 +180,7 @@ fn random_overlays_build_as_with_kustomize() {
             .replacing(MANIFEST, "          ports:\n", variables)
             .with("k8s/kustomization.yaml", "resources: [orders.yaml]\nconfigMapGenerator: [{name: settings, literals: [SPRING_LIFECYCLE_TIMEOUTPERSHUTDOWNPHASE=7s]}]\n")
             .with("component/kustomization.yaml", format!("apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n{PATCH}hostPID: true\n"));
+        project = project.with("component/transformers.yaml", TRANSFORMERS);
         let mut top = "k8s".to_owned();
         for (index, mut features) in layers.into_iter().enumerate() {
             features.sort();

@@ -224,6 +224,8 @@ impl Chain<'_> {
         let program = process.program();
         if matches!(program, Program::Unknown | Program::JvmScript)
             && let Some(text) = self.files.script(first, &process.directory)
+// After an entrypoint that we cannot see, a file may as well be its config.
+&& (self.launch.unknown.is_none() || text.starts_with("#!"))
         {
             return self.executable(&process, &text);
         }
@@ -307,7 +309,7 @@ impl Chain<'_> {
             self.follow(
                 process.with(&node.into_iter().chain(process.argv[1..].iter().cloned()).collect::<Vec<_>>()),
             );
-        } else if name.ends_with(".jar") {
+        } else if name.ends_with(".jar") && self.launch.unknown.is_none() {
             self.executable_jar(process);
         } else if let Some(dashes) = after_dashes.filter(|_| name.starts_with("wait-for")) {
             self.follow(process.with(&process.argv[dashes + 1..]));

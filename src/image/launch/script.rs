@@ -128,6 +128,13 @@ impl Chain<'_> {
         }
         let forwarding =
             run.flavour.decide(|shell| trap::forwarding(self.files, &run.trace, index, process, shell));
+        // A command that the shell idles after has to return: it is a step, or it starts a daemon.
+        let idles_after = !call.place.background
+            && run.trace.calls[index..].iter().any(|later| Program::of(later.program()) == Program::Idle);
+        let may_return = idles_after && !call.argv.iter().any(|word| paths::name(word) == "java");
+        let forwarding = forwarding.map(|own| {
+            if may_return && matches!(own, Forwarding::Fails { .. }) { Forwarding::Unclear } else { own }
+        });
         match forwarding.clone() {
             Some(Forwarding::Forwards(signal)) => app.signal = signal,
             Some(Forwarding::Unclear) => {
@@ -147,12 +154,7 @@ impl Chain<'_> {
             Some(Forwarding::NoTrap) | None => {
                 if execs.is_none() || forwarding.is_none() {
                     obstacle.certainty = Certainty::Depends("the image's shell");
-                } else if rank(call) == Rank::Unknown
-                    && !call.place.background
-                    && run.trace.calls[index..]
-                        .iter()
-                        .any(|later| Program::of(later.program()) == Program::Idle)
-                {
+                } else if rank(call) == Rank::Unknown && idles_after {
                     obstacle.certainty = Certainty::Depends("whether this command is the app");
                 }
                 if run.inline

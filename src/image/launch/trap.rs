@@ -8,6 +8,7 @@ use crate::syntax::duration;
 
 /// A trap is held up by the foreground command. Up to this many seconds, that does no harm.
 const SHORT_SLEEP: f64 = 5.0;
+const USUAL_GRACE: f64 = 30.0;
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Forwarding {
@@ -93,7 +94,12 @@ pub(super) fn forwarding(
         return Forwarding::Unclear;
     }
     if rest.program() != "wait" && !is_short_sleep(rest) && !process.group_signalled {
-        return fails("the trap waits for the foreground command, which does not end", false);
+        let may_end_in_time =
+            rest.program() == "sleep" && sleep_of(rest).is_none_or(|seconds| seconds < USUAL_GRACE);
+        return match may_end_in_time {
+            true => Forwarding::Unclear,
+            false => fails("the trap waits for the foreground command, which does not end in time", false),
+        };
     }
 
     let mut steps = shell::evaluate(files.store, &files, handler, rest.state.for_trap()).calls;
@@ -144,13 +150,12 @@ pub(super) fn forwarding(
     }
 }
 
+fn sleep_of(call: &Call) -> Option<f64> {
+    duration::sleep(call.argv.get(1).filter(|_| call.program() == "sleep")?)
+}
+
 fn is_short_sleep(call: &Call) -> bool {
-    call.program() == "sleep"
-        && call
-            .argv
-            .get(1)
-            .and_then(|operand| duration::sleep(operand))
-            .is_some_and(|seconds| seconds <= SHORT_SLEEP)
+    sleep_of(call).is_some_and(|seconds| seconds <= SHORT_SLEEP)
 }
 
 /// The signal that a command sends, if it may reach the app.

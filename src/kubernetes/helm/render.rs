@@ -65,8 +65,10 @@ pub(super) fn render(context: &Context, release: &Release) -> Option<String> {
             unchecked(ProblemKind::NotBuilt, chart.at, "`helm` is not on PATH", help);
         }
         Err(Failure::Helm(message)) => {
-            let lacks_helper = !remote.is_empty() && message.contains("no template");
-            let help = if lacks_helper {
+            let lacks_dependency = remote
+                .iter()
+                .any(|name| message.contains("no template") || message.contains(&format!(".Values.{name}.")));
+            let help = if lacks_dependency {
                 vendor
             } else {
                 "supply the values that it is deployed with: `--values FILE`, `--set K=V`, or `[[chart]]` in gracelint.toml"

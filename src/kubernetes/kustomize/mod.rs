@@ -7,6 +7,7 @@ mod patch;
 mod replace;
 mod select;
 mod transform;
+mod transformers;
 
 use std::sync::OnceLock;
 
@@ -24,7 +25,7 @@ const DEPTH_LIMIT: usize = 64;
 const SIZE_LIMIT: usize = 100_000;
 
 /// Keys whose work is done by a plugin or a program.
-const UNSUPPORTED: [&str; 4] = ["transformers", "generators", "helmCharts", "helmChartInflationGenerator"];
+const UNSUPPORTED: [&str; 3] = ["generators", "helmCharts", "helmChartInflationGenerator"];
 
 /// Each kustomization that no other one refers to, and all the files that any of them uses.
 pub fn variants(context: &Context) -> (Vec<Variant>, FxHashSet<FileId>) {
@@ -162,9 +163,6 @@ impl<'t, 'a> Build<'t, 'a> {
             let message = format!("`{key}` was not applied: it needs the real Kustomize");
             self.tree.context.complain(ProblemKind::Unavailable, at, message, PIPE_IT);
             self.lacks_objects = true;
-            self.doubt = (key == "transformers")
-                .then(|| Doubt::new("a Kustomize transformer", at))
-                .or(self.doubt.take());
         }
         self.generate(own, &mut objects);
         for path in own.listed(&["components"]) {
@@ -174,6 +172,7 @@ impl<'t, 'a> Build<'t, 'a> {
             }
         }
         self.transform(own, &mut objects);
+        self.run_transformers(own, &mut objects);
         objects.iter_mut().for_each(|object| object.shaped_by.push(own.file));
         self.stack.pop();
         objects

@@ -1,5 +1,6 @@
 //! The built-in transformers, in Kustomize's order.
 
+use super::transformers::add_by_field_specs;
 use super::{Build, Kustomization};
 use crate::kubernetes::Object;
 use crate::source::Text;
@@ -24,6 +25,9 @@ impl Build<'_, '_> {
             }
             add_metadata(object, "labels", &node["commonLabels"], true, true);
             add_metadata(object, "annotations", &node["commonAnnotations"], true, false);
+        }
+        for labels in node["labels"].items() {
+            add_by_field_specs(objects, &labels["pairs"], &labels["fields"]);
         }
         self.patch(own, "patchesJson6902", objects);
         for object in objects.iter_mut().filter(|object| object.workload_kind().is_some()) {
