@@ -43,7 +43,7 @@ const PROGRAMS: &[(&str, Program)] = &[
     ("cnb-launcher run-java.sh catalina.sh", Program::JvmScript),
     ("gunicorn uvicorn hypercorn daphne uwsgi celery flask fastapi streamlit nginx httpd httpd-foreground apache2 \
       apache2-foreground apache2ctl apachectl php-fpm puma unicorn rails sidekiq dotnet envoy haproxy caddy next nest \
-      pm2-runtime nodemon serve http-server redis-server mysqld postgres mongod", Program::Server),
+      pm2-runtime nodemon locust vite webpack-dev-server react-scripts serve http-server redis-server mysqld postgres mongod", Program::Server),
     ("node python ruby php perl deno bun ts-node tsx", Program::Interpreter),
     ("env", Program::Wrapper { with_value: &["-u", "-C"], skip: 0 }),
     ("nice ionice", Program::Wrapper { with_value: &["-n", "-c"], skip: 0 }),

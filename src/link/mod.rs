@@ -45,9 +45,10 @@ pub fn link<'a>(sources: &Sources<'a>, recipes: &[Recipe], workloads: &[Workload
     let seekers: Vec<Seeker> = containers
         .map(|(workload, container)| Seeker { workload, container, name: last_name(&container.image) })
         .collect();
-    let mut by_image = FxHashMap::<String, Vec<&Recipe>>::default();
+    let (mut by_image, mut by_service) = (FxHashMap::<String, Vec<&Recipe>>::default(), FxHashMap::default());
     for (name, recipe) in recipes.iter().filter_map(|recipe| Some((last_name(&recipe.image)?, recipe))) {
-        by_image.entry(name).or_default().push(recipe);
+        let index = if recipe.author == Author::ComposeService { &mut by_service } else { &mut by_image };
+        index.entry(name).or_default().push(recipe);
     }
     let names = Names::new(sources);
     let stated = |seeker: &Seeker| {
@@ -70,7 +71,10 @@ pub fn link<'a>(sources: &Sources<'a>, recipes: &[Recipe], workloads: &[Workload
     }
     let names = names.with_application_names();
     for &index in &open {
-        links[index] = names.exact(&seekers[index]);
+        let seeker = &seekers[index];
+        links[index] = names
+            .exact(seeker)
+            .or_else(|| from_recipe(sources, seeker, by_service.get(seeker.name.as_ref()?)?));
     }
     let claimed: FxHashSet<&str> =
         links.iter().flatten().flat_map(|link| link.source.places(sources)).collect();
@@ -194,6 +198,7 @@ fn from_recipe<'a>(sources: &Sources<'a>, seeker: &Seeker, recipes: &[&Recipe]) 
     let source = resolve(chosen);
     let is_the_same = |other: &Source| other.folder(sources) == source.folder(sources);
     let evidence = match chosen.author {
+        Author::ComposeService => "Compose builds a service of the same name",
         Author::Compose => "Compose builds the image",
         Author::Script => "a script builds the image",
         Author::Plugin => "the build file names the image",

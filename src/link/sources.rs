@@ -186,7 +186,20 @@ impl<'a> Sources<'a> {
             .find(usable);
         let beside = beside.filter(|module| module.jvm.is_none() || looks_like_java());
         let is_plain = beside.is_some_and(|module| module.folder == folder) && build.arguments.is_empty();
-        let module = (!is_plain).then(|| self.by_artifact(&build)).flatten().filter(usable).or(beside);
+        // One Dockerfile for many modules is told which to build.
+        let by_argument = || {
+            let context = build.context.as_deref().unwrap_or(folder);
+            let named = build.arguments.iter().filter(|(_, value)| value.contains(char::is_alphabetic));
+            let modules: Vec<_> = named
+                .filter_map(|(_, value)| self.modules.at(&paths::join(context, value)))
+                .filter(usable)
+                .collect();
+            if let [only] = modules[..] { Some(only) } else { None }
+        };
+        let module = (!is_plain)
+            .then(|| self.by_artifact(&build).filter(usable).or_else(by_argument))
+            .flatten()
+            .or(beside);
         let at = Span::new(build.file, 0..0);
         Source { module, builder: Some((Builder::Dockerfile(build), at)) }
     }

@@ -3,7 +3,7 @@
 use super::{Author, Builder, DockerBuild, Recipe};
 use crate::source::{FileId, Locator, Store, Text, paths};
 use crate::syntax::words::{self, Variable};
-use crate::syntax::yaml::{self, Node, template};
+use crate::syntax::yaml::{self, Entry, Node, template};
 
 /// A file that does not parse is some other tool's problem: it only gives no evidence.
 pub(super) fn documents(store: &Store, file: FileId) -> Vec<Node> {
@@ -29,7 +29,7 @@ pub(super) fn compose(store: &Store, file: FileId) -> Vec<Recipe> {
         value.map_or(Variable::Unseen, |value| Variable::Set(value.trim().trim_matches(['"', '\'']).into()))
     };
     let filled = |node: &Node| node.str().map(|text| words::expand(text, &variables));
-    let recipe = |service: &Node| {
+    let recipe = |Entry { key, value: service }: &Entry| {
         let build = Some(&service["build"]).filter(|build| !build.is_null())?;
         let context =
             paths::join(folder, &filled(build).or_else(|| filled(&build["context"])).unwrap_or_default());
@@ -43,17 +43,12 @@ pub(super) fn compose(store: &Store, file: FileId) -> Vec<Recipe> {
             target: filled(&build["target"]),
             ..DockerBuild::find(store, context, dockerfile)?
         };
-        Some(Recipe::docker(
-            Text::new(filled(&service["image"])?, service["image"].span),
-            build,
-            Author::Compose,
-        ))
+        Some(match filled(&service["image"]) {
+            Some(image) => Recipe::docker(Text::new(image, service["image"].span), build, Author::Compose),
+            None => Recipe::docker(key.clone(), build, Author::ComposeService),
+        })
     };
-    documents(store, file)
-        .iter()
-        .flat_map(|root| root["services"].entries())
-        .filter_map(|service| recipe(&service.value))
-        .collect()
+    documents(store, file).iter().flat_map(|root| root["services"].entries()).filter_map(recipe).collect()
 }
 
 pub(super) fn skaffold(store: &Store, file: FileId) -> Vec<Recipe> {

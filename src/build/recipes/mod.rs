@@ -16,6 +16,8 @@ use crate::syntax::image_name::ImageName;
 /// build what is deployed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Author {
+    /// It names no image, so the service's name stands in for one.
+    ComposeService,
     Compose,
     Script,
     Plugin,

@@ -75,8 +75,10 @@ impl Build<'_, '_> {
             let text =
                 if secret { Some(Text::default()) } else { self.read(own, &Text::new(path, file.span)) };
             complete &= text.is_some();
+            // A binary file goes to `binaryData`, which no app reads as config.
             data.extend(
-                text.map(|text| Entry { key: Text::new(key, file.span), value: Node::string(&text) }),
+                text.filter(|text| !text.contains('\0'))
+                    .map(|text| Entry { key: Text::new(key, file.span), value: Node::string(&text) }),
             );
         }
         (data, complete)
