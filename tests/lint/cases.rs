@@ -66,7 +66,8 @@ pub fn load(area: &str) -> Vec<Case> {
 }
 
 /// Every area that needs no other program.
-pub const AREAS: [&str; 10] = [
+pub const AREAS: [&str; 11] = [
+    "recipes",
     "signal",
     "hook",
     "budget",

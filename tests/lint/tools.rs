@@ -102,6 +102,9 @@ fn compare_overlays(root: &Path) -> usize {
             .collect();
         let (ours, theirs) = (essence(&variant.objects), essence(&real));
         assert_eq!(ours.len(), theirs.len(), "{home}");
+        if ours.iter().any(|own| own.contains(gracelint::source::UNKNOWN)) {
+            continue;
+        }
         ours.iter().zip(&theirs).for_each(|(ours, theirs)| assert_eq!(ours, theirs, "{home}"));
         assert!(!problems.iter().any(is_partial), "{home} builds, but we complain");
         compared += 1;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Code, MARKS, Moment, OwnIndicator, Wait, WaitKind};
+use super::{Code, DEREGISTRATIONS, MARKS, Moment, OwnIndicator, Wait, WaitKind};
 use crate::source::{Fact, FileId, Span, Store};
 use crate::syntax::tokens::{Kind, Tokens};
 
@@ -50,6 +50,22 @@ impl<'a> File<'a> {
             .iter()
             .find(|&&file| file != self.id && self.store.name(file).split('.').next() == Some(class))?;
         Some(Self::new(self.store, self.siblings, *id))
+    }
+
+    /// The source of what a receiver is declared as, or of the class that it names.
+    pub fn class_of(&self, receiver: &str) -> Option<Self> {
+        let list = &self.tokens.list;
+        let is_type = |at: &usize| {
+            list.get(*at)
+                .is_some_and(|token| token.kind == Kind::Name && token.text.starts_with(char::is_uppercase))
+        };
+        let declared = |at: usize| {
+            Some(if self.tokens.matches(at + 1, &[":"]) { at + 2 } else { at.checked_sub(1)? })
+                .filter(is_type)
+        };
+        let class = self.tokens.find(receiver).find_map(declared).map_or(receiver, |at| list[at].text);
+        let file = self.sibling(&format!("{class}Impl")).or_else(|| self.sibling(class))?;
+        file.tokens.unbalanced.is_none().then_some(file)
     }
 
     pub fn span(&self, tokens: Range<usize>) -> Span {
@@ -123,7 +139,11 @@ impl<'a> File<'a> {
         for index in body.clone().filter(|&index| list[index].kind == Kind::Name) {
             let name = list[index].text;
             code.marks.extend(
-                MARKS.iter().find(|mark| **mark == name).map(|mark| (*mark, self.span(index..index + 1))),
+                MARKS
+                    .iter()
+                    .chain(&DEREGISTRATIONS)
+                    .find(|mark| **mark == name)
+                    .map(|mark| (*mark, self.span(index..index + 1))),
             );
             code.mentions_indicators |=
                 name.contains("HealthIndicator") || name.contains("HealthContributor");

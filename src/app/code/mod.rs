@@ -41,6 +41,10 @@ const MARKS: [&str; 22] = [
     "PropertySource",
 ];
 
+/// Names by which code leaves Nacos or Consul.
+const DEREGISTRATIONS: [&str; 4] =
+    ["deregister", "deregisterInstance", "NacosAutoServiceRegistration", "agentServiceDeregister"];
+
 /// Words that start a closer look.
 const TRIGGERS: [&str; 10] = [
     "PreDestroy",
@@ -136,6 +140,14 @@ impl Code {
 
     pub fn count(&self, name: &str) -> usize {
         self.marks.iter().filter(|(own, _)| *own == name).count()
+    }
+
+    /// Whether a close listener that waits also takes the app out of its registry.
+    pub fn deregisters_on_close(&self) -> bool {
+        let mut listeners =
+            self.waits.iter().filter(|wait| matches!(wait.moment, Moment::CloseListener { .. }));
+        let marks = self.marks.iter().filter(|(name, _)| DEREGISTRATIONS.contains(name));
+        listeners.any(|wait| marks.clone().any(|(_, at)| at.file == wait.at.file))
     }
 
     /// Where any of these names is first used.

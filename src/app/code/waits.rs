@@ -149,20 +149,32 @@ impl File<'_> {
                     seconds,
                     at,
                 });
-            } else if (is_call && receiver.is_none_or(|receiver| receiver == "this"))
-                || self.tokens.matches(index - 2, &[":", ":"])
+            } else if (is_call || self.tokens.matches(index - 2, &[":", ":"]))
+                && visit.depth < CALL_DEPTH_LIMIT
+                && *calls < CALL_LIMIT
             {
-                let callee = visit.methods.iter().find(|method| {
-                    list[method.name].is(name)
-                        && !region.contains(&method.name)
-                        && !method.body.contains(&index)
-                });
-                if let Some(callee) = callee.filter(|_| visit.depth < CALL_DEPTH_LIMIT && *calls < CALL_LIMIT)
+                let receiver = receiver.filter(|receiver| *receiver != "this");
+                *calls += usize::from(receiver.is_some());
+                let other = receiver.map(|receiver| self.class_of(receiver));
+                let (file, methods) = match &other {
+                    None => (self, None),
+                    Some(Some(other)) => (other, Some(other.methods())),
+                    Some(None) => continue,
+                };
+                let methods = methods.as_deref().unwrap_or(visit.methods);
+                let is_here = |method: &Method| {
+                    other.is_none() && (region.contains(&method.name) || method.body.contains(&index))
+                };
+                let callee =
+                    methods.iter().find(|method| file.tokens.list[method.name].is(name) && !is_here(method));
+                // Spring's proxy runs another bean's `@Async` method on a pool.
+                if let Some(callee) =
+                    callee.filter(|callee| other.is_none() || !file.mentions(&callee.head, &["Async"]))
                 {
                     *calls += 1;
-                    self.waits_in(
+                    file.waits_in(
                         callee.body.clone(),
-                        Visit { guard: guard(), depth: visit.depth + 1, ..visit },
+                        Visit { methods, guard: guard(), depth: visit.depth + 1, ..visit },
                         waits,
                         calls,
                     );

@@ -115,8 +115,8 @@ impl Boot<'_, '_> {
         let advice = format!(
             "in preStop, POST `{{\"status\":\"DOWN\"}}` to /actuator/serviceregistry (and expose that endpoint), then sleep {staleness}s"
         );
-        let mut registry =
-            Registry { name, at: starter.at, staleness, deregisters_on_close: name == "Eureka", advice };
+        let deregisters_on_close = name == "Eureka" || self.evidence.code.deregisters_on_close();
+        let mut registry = Registry { name, at: starter.at, staleness, deregisters_on_close, advice };
 
         let version = classpath.version_of(starter, "spring-cloud-alibaba-dependencies");
         if name == "Nacos"

@@ -104,7 +104,15 @@ impl Boot<'_, '_> {
             return;
         }
         self.before_phases(app);
-        app.steps.extend(steps_at(|moment| matches!(moment, Moment::CloseListener { .. })));
+        let own_drain = app.graceful.stated_at();
+        app.steps.extend(steps_at(|moment| matches!(moment, Moment::CloseListener { .. })).map(|step| {
+            match step.seconds.span() {
+                Some(at) if Some(at) == own_drain => {
+                    Step { name: "drain in the close listener".into(), tier: Tier::Drain, ..step }
+                }
+                _ => step,
+            }
+        }));
         if let Some(port) = self.management_port().and_then(|port| port.span()) {
             let again = steps_at(|moment| moment == Moment::CloseListener { checks_context: false })
                 .filter(|step| step.tier == Tier::Certain);

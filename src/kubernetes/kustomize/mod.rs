@@ -52,11 +52,19 @@ pub fn variants(context: &Context) -> (Vec<Variant>, FxHashSet<FileId>) {
     let mut reached = FxHashSet::default();
     order.retain(|own| tree.reach(own, &mut reached));
     let variants = order.par_iter().map(|own| {
-        let mut build = Build { tree: &tree, stack: Vec::new(), size: 0, doubt: None, lacks_objects: false };
+        let mut build = Build {
+            tree: &tree,
+            stack: Vec::new(),
+            size: 0,
+            doubt: None,
+            lacks_objects: false,
+            variables: Vec::new(),
+        };
         let mut objects = build.kustomization(own, Vec::new());
-        objects
-            .iter_mut()
-            .for_each(|object| object.doubt = object.doubt.take().or_else(|| build.doubt.clone()));
+        for object in &mut objects {
+            object.doubt = object.doubt.take().or_else(|| build.doubt.clone());
+            build.variables.iter().for_each(|reference| replace::make_unknown(&mut object.node, reference));
+        }
         Variant {
             name: Some(store.rooted(own.folder)),
             home: Some(own.folder.into()),
@@ -140,6 +148,8 @@ struct Build<'t, 'a> {
     doubt: Option<Doubt>,
     /// Whether objects are missing, so that a patch with no target proves nothing.
     lacks_objects: bool,
+    /// The references to its `vars`, as in `$(NAME)`.
+    variables: Vec<String>,
 }
 
 impl<'t, 'a> Build<'t, 'a> {
@@ -173,6 +183,9 @@ impl<'t, 'a> Build<'t, 'a> {
         }
         self.transform(own, &mut objects);
         self.run_transformers(own, &mut objects);
+        self.variables.extend(
+            own.node["vars"].items().iter().filter_map(|var| Some(format!("$({})", var["name"].str()?))),
+        );
         objects.iter_mut().for_each(|object| object.shaped_by.push(own.file));
         self.stack.pop();
         objects

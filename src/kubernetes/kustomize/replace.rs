@@ -23,6 +23,17 @@ impl Build<'_, '_> {
     }
 }
 
+/// `vars` are deprecated and not filled in here, so each use of one becomes a placeholder.
+pub(super) fn make_unknown(node: &mut Node, reference: &str) {
+    if node.is_list() {
+        node.items_mut().iter_mut().for_each(|item| make_unknown(item, reference));
+    } else if node.is_map() {
+        node.entries_mut().iter_mut().for_each(|entry| make_unknown(&mut entry.value, reference));
+    } else if let Some(text) = node.str().filter(|text| text.contains(reference)) {
+        *node = Node::string(&Text::new(text.replace(reference, &UNKNOWN.to_string()), node.span));
+    }
+}
+
 fn replace(replacement: &Node, objects: &mut [Object]) {
     let source = &replacement["source"];
     let mut value = Some(replacement["sourceValue"].clone()).filter(|value| !value.is_null());

@@ -1,5 +1,6 @@
 //! Makes YAML that a pipeline or a build fills in readable, without moving any offset.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use compact_str::CompactString;
@@ -16,10 +17,32 @@ pub struct Masked {
     pub holes: Vec<Range<usize>>,
 }
 
-/// Masks `{{ }}` and `{% %}`. An action alone on its line is dropped.
+/// The bodies of `|` and `>` scalars, in order.
+fn block_scalars(text: &str) -> Vec<Range<usize>> {
+    let (mut blocks, mut open) = (Vec::<Range<usize>>::new(), None);
+    for (start, line) in lines(text).filter(|(_, line)| !line.trim().is_empty()) {
+        let indent = line.len() - line.trim_start().len();
+        if let Some(block) = blocks.last_mut().filter(|_| open.is_some_and(|outer| indent > outer)) {
+            block.end = start + line.len();
+        } else if line.trim_end().trim_end_matches(['-', '+']).ends_with(['|', '>']) {
+            open = Some(if line.contains(": ") {
+                line.len() - line.trim_start_matches([' ', '-']).len()
+            } else {
+                indent
+            });
+            blocks.push(start + line.len()..start + line.len());
+        } else {
+            open = None;
+        }
+    }
+    blocks
+}
+
+/// Masks `{{ }}` and `{% %}`. An action alone on its line is dropped. One in a block scalar is left,
+/// since it is text there, and as likely a template for Vault or Istio.
 pub fn mask_actions(text: &str) -> Option<Masked> {
     let mut masked: Option<Masked> = None;
-    let mut from = 0;
+    let (mut from, blocks) = (0, LazyCell::new(|| block_scalars(text)));
     while let Some(start) = memchr::memchr(b'{', &text.as_bytes()[from..]).map(|at| from + at) {
         from = start + 1;
         let closer = match text.as_bytes().get(from) {
@@ -27,6 +50,13 @@ pub fn mask_actions(text: &str) -> Option<Masked> {
             Some(b'%') => "%}",
             _ => continue,
         };
+        if let Some(block) = blocks
+            .get(blocks.partition_point(|block| block.end <= start))
+            .filter(|block| block.start <= start)
+        {
+            from = block.end;
+            continue;
+        }
         let Some(end) = text[start..].find(closer).map(|at| start + at + 2) else { break };
         from = end;
         let alone = text[..start].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|c| c == '\n')
