@@ -15,8 +15,11 @@ impl Edit {
         Self { at, text: text.into() }
     }
 
-    pub(super) fn overlaps(&self, other: &Self) -> bool {
-        self.at.start < other.at.end && other.at.start < self.at.end
+    /// Whether both change the same bytes, or put the same key in one place.
+    pub(super) fn clashes(&self, other: &Self) -> bool {
+        let same_key =
+            || self.text.split_once(':').zip(other.text.split_once(':')).is_some_and(|(a, b)| a.0 == b.0);
+        (self.at.start < other.at.end && other.at.start < self.at.end) || (self.at == other.at && same_key())
     }
 }
 

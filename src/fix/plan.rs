@@ -53,6 +53,9 @@ impl Plan {
         let mut plan = Self::default();
         let (mut added, mut gains_a_setting) =
             (FxHashMap::<_, (&Headroom, f64)>::default(), FxHashMap::default());
+        // Where variants want different values on one line, the longest wait suits them all.
+        let mut findings: Vec<&Finding> = findings.iter().collect();
+        findings.sort_by_key(|finding| std::cmp::Reverse(time_added(finding).map(|(_, adds)| adds as u64)));
         for finding in findings {
             let identity = Identity::of(store, finding);
             let (edits, all) =
@@ -73,7 +76,7 @@ impl Plan {
                     .get(&edit.at.file)
                     .into_iter()
                     .flatten()
-                    .any(|other| other != edit && other.overlaps(edit))
+                    .any(|other| other != edit && other.clashes(edit))
             };
             if settings.any(|(file, key)| *gains_a_setting.entry(file).or_insert(key) != key)
                 || edits.iter().any(clashes)
@@ -104,7 +107,7 @@ impl Plan {
 
     fn add(&mut self, edit: Edit) {
         let edits = self.edits.entry(edit.at.file).or_default();
-        if !edits.iter().any(|other| *other == edit || other.overlaps(&edit)) {
+        if !edits.iter().any(|other| *other == edit || other.clashes(&edit)) {
             edits.push(edit);
         }
     }

@@ -126,6 +126,24 @@ fn the_overlay_that_sets_the_value_is_the_one_that_is_edited() {
 }
 
 #[test]
+fn variants_that_want_different_delays_in_their_base_get_the_longest() {
+    let balanced = "resources: [../k8s]\ncommonAnnotations: {cloud.google.com/neg: '{\"ingress\": true}'}\n";
+    let project = Project::service()
+        .without_hook()
+        .with("k8s/kustomization.yaml", "resources: [orders.yaml]\n")
+        .with("dev/kustomization.yaml", "resources: [../k8s]\n")
+        .with("prod/kustomization.yaml", balanced);
+    assert_eq!(project.run(FIX_ALL).code, 0);
+    let fixed = project.read(MANIFEST);
+    assert!(
+        fixed.matches("lifecycle").count() == 1
+            && fixed.contains("seconds: 60")
+            && fixed.contains("Seconds: 85"),
+        "{fixed}"
+    );
+}
+
+#[test]
 fn what_cannot_be_edited_safely_is_left_with_a_reason() {
     let anchored = Project::service().replacing(
         MANIFEST,
