@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::app::code::Code;
-use crate::app::{Answer, App, Evidence, Health, Tier};
+use crate::app::{Answer, App, Evidence, Health, Step, Tier};
 use crate::budget::{Budget, Hook, Proxy};
 use crate::build::Modules;
 use crate::context::{Context, Settings};
@@ -118,10 +118,18 @@ impl<'a> Modeller<'a> {
             let requests = container.probes.iter().filter_map(|probe| {
                 Some((probe, probe.request.clone().or_else(|| request_in(&probe.command))?))
             });
+            let mut budget = Budget::new(&hook, app);
+            let trap_step = |seconds: &Fact<f64>| Step {
+                keeps_serving: true,
+                ..Step::new("sleep in the trap", Tier::Certain, seconds.clone())
+            };
+            budget
+                .steps
+                .splice(hook.steps.len()..hook.steps.len(), running.launch.trap_sleeps.iter().map(trap_step));
             Member {
                 container,
                 link: link.as_ref(),
-                budget: Budget::new(&hook, app),
+                budget,
                 proxy: Proxy::describe(container, &hook),
                 served_by: served_by(workload, container),
                 has_sleep: files.has("sleep", "/"),
@@ -234,6 +242,9 @@ impl Pod<'_> {
             (Fact::Stated { at, .. }, _) => Ok(GraceSlot::Value(*at)),
             _ if workload.misplaced.iter().any(|own| own.field == GRACE) => {
                 Err("the grace period is misplaced, which has to be repaired first")
+            }
+            _ if workload.template["spec"].entry(GRACE).is_some() => {
+                Err("the grace period has a key, but no number to change")
             }
             (Fact::Default { .. }, Some(key)) => Ok(GraceSlot::Beside(key)),
             _ => Err("the grace period is not in these files"),

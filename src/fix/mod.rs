@@ -8,6 +8,7 @@ mod yaml;
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 pub use edit::Edit;
@@ -36,7 +37,7 @@ pub struct Fixed {
 /// A fix that has been applied in memory.
 struct Applied {
     identity: Identity,
-    files: Vec<FileId>,
+    edits: Vec<Edit>,
 }
 
 /// `wanted` picks the findings that are reported. Only those are fixed.
@@ -76,13 +77,24 @@ pub fn fix(
             .as_ref()
             .map(|latest| before.clone().beyond(store, latest.findings.clone()))
             .unwrap_or_default();
-        if worse.is_empty() && stuck.is_empty() {
+        let repeated: Vec<_> = originals
+            .par_iter()
+            .flat_map_iter(|(&file, old)| yaml::newly_repeated_keys(store, file, old))
+            .collect();
+        if worse.is_empty() && stuck.is_empty() && repeated.is_empty() {
             refusals.extend(unfixable);
             let count = applied.iter().map(|own| &own.identity).collect::<FxHashSet<_>>().len();
             return Fixed { outcome: latest.unwrap_or(first), originals, count, refusals };
         }
         refusals
             .extend(stuck.into_iter().map(|own| (own.identity, "the edit did not clear the finding".into())));
+        for key in &repeated {
+            let adds_it = |edit: &Edit| edit.at.file == key.span.file && edit.text.contains(key.as_str());
+            let culprits = applied.iter().filter(|own| own.edits.iter().any(adds_it));
+            refusals.extend(
+                culprits.map(|own| (own.identity.clone(), format!("`{key}` is already written there"))),
+            );
+        }
         for finding in &worse {
             refusals.extend(
                 blame(store, finding, &applied)
@@ -104,7 +116,10 @@ fn blame<'a>(
     let closeness = |own: &&Applied| {
         let same_workload = new.workload.is_some()
             && (&own.identity.workload, &own.identity.variant) == (&new.workload, &new.variant);
-        (same_workload, finding.labels().any(|label| own.files.contains(&label.span.file)))
+        (
+            same_workload,
+            finding.labels().any(|label| own.edits.iter().any(|edit| edit.at.file == label.span.file)),
+        )
     };
     crate::source::paths::best_by(applied, closeness).into_iter()
 }

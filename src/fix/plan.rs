@@ -51,8 +51,8 @@ pub fn edits_for(store: &Store, finding: &Finding) -> Result<Vec<Edit>, &'static
 impl Plan {
     pub fn new(store: &Store, findings: &[Finding]) -> Self {
         let mut plan = Self::default();
-        let (mut added, mut gains_a_setting) =
-            (FxHashMap::<_, (&Headroom, f64)>::default(), FxHashMap::default());
+        let mut added = FxHashMap::<_, (&Headroom, f64)>::default();
+        let (mut gains_a_setting, mut gains_a_key) = (FxHashMap::default(), FxHashMap::default());
         // Where variants want different values on one line, the longest wait suits them all.
         let mut findings: Vec<&Finding> = findings.iter().collect();
         findings.sort_by_key(|finding| std::cmp::Reverse(time_added(finding).map(|(_, adds)| adds as u64)));
@@ -68,8 +68,17 @@ impl Plan {
                 };
             // Two new settings might both create the same parent key, so one waits for the next round.
             let changes = finding.fix.iter().flat_map(|fix| fix.changes.iter().flatten());
-            let mut settings = changes.filter_map(|change| {
+            let mut settings = changes.clone().filter_map(|change| {
                 if let Change::AddSetting { near, key, .. } = change { Some((near.file, *key)) } else { None }
+            });
+            // Variants may pick different neighbours for one new key.
+            let container = finding.target.as_ref().map(|target| (target.at, &target.container));
+            let mut additions = changes.filter_map(|change| {
+                if let Change::Add { beside, path, .. } = change {
+                    Some(((container, beside.file, path[0]), *beside))
+                } else {
+                    None
+                }
             });
             let clashes = |edit: &Edit| {
                 plan.edits
@@ -79,6 +88,7 @@ impl Plan {
                     .any(|other| other != edit && other.clashes(edit))
             };
             if settings.any(|(file, key)| *gains_a_setting.entry(file).or_insert(key) != key)
+                || additions.any(|(key, beside)| *gains_a_key.entry(key).or_insert(beside) != beside)
                 || edits.iter().any(clashes)
             {
                 continue;
@@ -89,7 +99,7 @@ impl Plan {
                     .or_insert((headroom, 0.0))
                     .1 += adds;
             }
-            plan.applied.push(Applied { identity, files: all.iter().map(|edit| edit.at.file).collect() });
+            plan.applied.push(Applied { identity, edits: all });
             edits.into_iter().for_each(|edit| plan.add(edit));
         }
         // Containers and variants may share one line, which then has to suit the slowest.

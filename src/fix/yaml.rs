@@ -1,7 +1,8 @@
 //! YAML and JSON entries, written in the style of their neighbours.
 
 use super::edit::Edit;
-use crate::source::{Literal, Span, Store};
+use crate::source::{FileId, Literal, Locator, Span, Store, Text};
+use crate::syntax::yaml::{self, template};
 
 /// How the mapping around a key is written.
 struct Style {
@@ -113,6 +114,22 @@ impl Style {
     }
 }
 
+/// Keys that a mapping now has twice, and did not in the `old` text. Kustomize and Spring reject those.
+pub(super) fn newly_repeated_keys(store: &Store, file: FileId, old: &str) -> Vec<Text> {
+    let repeated = |text: &str| -> Vec<Text> {
+        let parse = |range: std::ops::Range<usize>| {
+            let masked = template::mask_actions(&text[range.clone()]).map(|masked| masked.text);
+            yaml::parse(text, range, masked.as_deref(), &Locator::file(file)).ok()
+        };
+        yaml::documents(text).into_iter().filter_map(parse).flat_map(|parsed| parsed.duplicate_keys).collect()
+    };
+    let mut keys = repeated(store.text(file));
+    for known in if keys.is_empty() { Vec::new() } else { repeated(old) } {
+        keys.iter().position(|key| key.value == known.value).map(|index| keys.remove(index));
+    }
+    keys
+}
+
 pub(super) fn add(store: &Store, beside: Span, path: &[&str], value: &Literal) -> Edit {
     let style = Style::of(store, beside);
     style.place(store, beside, &style.entry(path, value))
@@ -146,6 +163,9 @@ pub(super) fn relocate(
     inside: Option<&str>,
 ) -> Result<Vec<Edit>, &'static str> {
     let (from, to) = (Style::of(store, entry), Style::of(store, beside));
+    if entry.file != beside.file {
+        return Err("it would move into a file that other variants may share");
+    }
     if from.is_flow || to.is_flow || !from.starts_line {
         return Err("it does not stand on lines of its own");
     }

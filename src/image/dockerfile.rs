@@ -261,7 +261,14 @@ impl Build<'_> {
                 }
                 (None, None) => (stage.expand(source), Origin::Context(self.roots.clone())),
             };
-            stage.image.layers.push(Layer::Copy { from, to: to.clone(), into_folder, origin });
+            let keeps_parents =
+                ranges[..flags].iter().any(|flag| text[flag.clone()].starts_with("--parents"));
+            let to = if keeps_parents {
+                paths::join(&to, paths::parent(from.trim_start_matches('/')))
+            } else {
+                to.clone()
+            };
+            stage.image.layers.push(Layer::Copy { from, to, into_folder, origin });
         }
     }
 }

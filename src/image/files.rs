@@ -1,5 +1,6 @@
 //! The files that a running container has: its base's, those that its build added, and its volumes.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::{Image, Program};
@@ -11,8 +12,12 @@ const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/s
 const INSTALLERS: [&str; 11] =
     ["apt", "apt-get", "aptitude", "apk", "yum", "dnf", "microdnf", "tdnf", "zypper", "dpkg", "rpm"];
 /// Commands after which a folder may hold anything.
-const UNPACKERS: [&str; 6] = ["tar", "unzip", "git", "mv", "java", "make"];
-const STAGE_DEPTH_LIMIT: usize = 4;
+const UNPACKERS: [&str; 11] =
+    ["cp", "ln", "install", "rsync", "find", "tar", "unzip", "git", "mv", "java", "make"];
+/// Words of a command that installs system tools into a folder.
+const ROOT_BUILDERS: [&str; 6] = ["installroot", "--root", "debootstrap", "chisel", "dpkg -x", "busybox"];
+/// Stages that one look-up may enter.
+const STAGE_LIMIT: usize = 64;
 
 #[derive(Clone)]
 pub enum Layer {
@@ -67,7 +72,7 @@ impl<'a> Files<'a> {
             .filter(|mount| paths::is_within(path, &mount.path))
             .max_by_key(|mount| mount.path.len())
         else {
-            return in_layers(self.store, &self.image.layers, path, 0);
+            return in_layers(self.store, &self.image.layers, path, &Cell::new(0));
         };
         let file = mount.files.iter().flatten().find(|(own, _)| own == path).map(|(_, text)| text);
         Some(file.filter(|text| text.is_known()).cloned().map_or(Found::Perhaps, Found::Text))
@@ -110,10 +115,11 @@ impl<'a> Files<'a> {
         }
         // A script that is neither the base's own nor brought in by any line of the build.
         let path = paths::join(directory, program);
-        let may_be_inherited = ["/opt/", "/etc/", "/usr/local/tomcat/", "/deployments/"]
-            .iter()
-            .any(|folder| path.starts_with(folder))
-            || name.contains("entrypoint");
+        let may_be_inherited =
+            ["/tmp/", "/var/", "/run/", "/opt/", "/etc/", "/usr/local/tomcat/", "/deployments/"]
+                .iter()
+                .any(|folder| path.starts_with(folder))
+                || name.contains("entrypoint");
         let is_ours = program.contains('/') && name.ends_with(".sh") && !may_be_inherited;
         (is_ours
             && self.image.is_fully_known
@@ -165,7 +171,7 @@ fn programs_in(script: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The last layer that surely has the file wins over those that only might.
-fn in_layers(store: &Store, layers: &[Layer], path: &str, depth: usize) -> Option<Found> {
+fn in_layers(store: &Store, layers: &[Layer], path: &str, entered: &Cell<usize>) -> Option<Found> {
     let mut doubtful = None;
     for layer in layers.iter().rev() {
         let Layer::Copy { from, to, into_folder, origin } = layer else { continue };
@@ -195,8 +201,8 @@ fn in_layers(store: &Store, layers: &[Layer], path: &str, depth: usize) -> Optio
                         .filter(|text| !text.contains('\0'))
                         .map_or(Found::Unreadable, |_| Found::Text(store.whole(file)))
                 }),
-            Origin::Stage(layers) if depth < STAGE_DEPTH_LIMIT => {
-                in_layers(store, layers, &paths::join("/", &source), depth + 1)
+            Origin::Stage(layers) if entered.replace(entered.get() + 1) < STAGE_LIMIT => {
+                in_layers(store, layers, &paths::join("/", &source), entered)
                     .filter(|found| !matches!(found, Found::Perhaps))
             }
             _ => None,
@@ -230,8 +236,10 @@ fn may_be_a_folder_with(store: &Store, from: &str, origin: &Origin, path: &str) 
         Origin::Context(roots) => {
             !is_system_path && !roots.iter().any(|root| store.find_in(root, from).is_some())
         }
-        Origin::Stage(_) => {
+        Origin::Stage(layers) => {
+            let fills_it = |layer: &Layer| matches!(layer, Layer::Run(run) if run.contains(from.trim_end_matches('/')) && ROOT_BUILDERS.iter().any(|word| run.contains(word)));
             !is_system_path
+                || layers.iter().any(fills_it)
                 || ["", "bin", "usr", "rootfs", "out", "sbin"]
                     .iter()
                     .any(|folder| name.starts_with(folder) && (name.is_empty() || !folder.is_empty()))

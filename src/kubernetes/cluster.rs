@@ -94,7 +94,7 @@ impl<'a> Cluster<'a> {
         }
         for placed @ Placed { variant, object } in cluster.objects() {
             let shared = (!variants[variant].is_overlay
-                && matches!(object.kind(), "ConfigMap" | "Secret" | "Namespace"))
+                && matches!(object.kind(), "ConfigMap" | "Secret" | "Namespace" | "Gateway"))
             .then_some(None);
             let scopes = || shared.into_iter().chain([Some(variant)]);
             let named = object
@@ -163,6 +163,24 @@ impl<'a> Cluster<'a> {
             )
         };
         Some(within(Some(from.variant))).filter(|own| !own.is_empty()).unwrap_or_else(|| within(None))
+    }
+
+    pub(super) fn find_in_namespace(
+        &self,
+        from: Placed<'a>,
+        kind: &str,
+        name: &str,
+        namespace: &str,
+    ) -> Vec<&'a Object> {
+        let keys =
+            [Some(from.variant), None].map(|scope| FxBuildHasher.hash_one(Key::Named(scope, kind, name)));
+        let found = keys.iter().filter_map(|key| self.index.get(key)).flatten().map(|placed| placed.object);
+        self.nearest(
+            from,
+            found.filter(|object| {
+                object.kind() == kind && object.namespace().is_none_or(|own| own == namespace)
+            }),
+        )
     }
 
     /// Every workload, and how many look-alikes were passed over as patches.

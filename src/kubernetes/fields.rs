@@ -53,6 +53,13 @@ pub fn is_unfilled(node: &Node) -> bool {
         .is_some_and(|text| template::has_placeholder(text) || (node.plain().is_some() && is_token(text)))
 }
 
+/// YAML's `30.0` reaches the API server as 30.
+pub(super) fn whole_number(node: &Node) -> Option<i64> {
+    node.integer().or_else(|| {
+        node.plain()?.parse::<f64>().ok().filter(|number| number.fract() == 0.0).map(|number| number as i64)
+    })
+}
+
 /// `containers`, where it is written anywhere but as a list in the pod spec.
 pub(super) fn stray_containers(object: &Object, pod: &Node) -> Option<Span> {
     let containers = &pod["containers"];
@@ -101,6 +108,14 @@ impl<'a> Search<'a> {
                 continue;
             }
             match (level, entry.key.as_str()) {
+                (Level::Lifecycle, handler) if HANDLERS.contains(&handler) => self.found.push(Misplaced {
+                    field: "preStop",
+                    at: entry.key.span,
+                    fault: format!("has its `{handler}` beside it, where {DROPPED}"),
+                    advice: "indent it under `preStop`".into(),
+                    remedy: None,
+                    value: entry.value.clone(),
+                }),
                 (Level::Pod, list @ ("containers" | "initContainers")) => {
                     for container in entry.value.items() {
                         let runs_on = list == "containers" || container["restartPolicy"].is("Always");
@@ -181,7 +196,7 @@ impl<'a> Search<'a> {
         let only = || if let [only] = self.pod["containers"].items() { Some(only) } else { None };
         let container = self.container.or_else(only);
         let beside = |node: &Node, key: &str, inside: Option<&'static str>| {
-            let free = node[inside.unwrap_or(field)].is_null();
+            let free = node.entry(inside.unwrap_or(field)).is_none();
             Some(Change::Move {
                 key: entry.key.span,
                 value: entry.value.span,
@@ -220,12 +235,7 @@ fn means(key: &Text, field: &str) -> bool {
 type Fault = (Span, String, String, Option<Change>);
 
 fn whole_seconds(value: &Node) -> Option<Fault> {
-    let is_whole = |text: &str| text.parse::<f64>().is_ok_and(|number| number.fract() == 0.0);
-    if value.is_null()
-        || value.integer().is_some()
-        || value.plain().is_some_and(is_whole)
-        || is_unfilled(value)
-    {
+    if value.is_null() || whole_number(value).is_some() || is_unfilled(value) {
         return None;
     }
     let seconds = value

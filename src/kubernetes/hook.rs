@@ -28,8 +28,8 @@ pub enum Handler {
         node_host: Option<Span>,
     },
     Tcp,
-    /// The API server wants exactly one handler.
-    Count(usize),
+    /// The API server wants exactly one handler, and it has these.
+    Count(Vec<Span>),
     /// Of the wrong shape or type, which `fields` reports.
     Misshapen,
     Unknown(Doubt),
@@ -65,14 +65,16 @@ impl PreStop {
                 at,
                 body: hook.span,
                 handler: doubt
-                    .map_or(Handler::Count(handlers.len()), |doubt| Handler::Unknown(doubt.clone())),
+                    .map_or(Handler::Count(handlers.iter().map(|entry| entry.key.span).collect()), |doubt| {
+                        Handler::Unknown(doubt.clone())
+                    }),
             });
         };
         let handler = match key.as_str() {
             "sleep" if fields::is_unfilled(&value["seconds"]) => return Some(unfilled(&value["seconds"])),
             "sleep" => {
                 let at = if value["seconds"].is_null() { key.span } else { value["seconds"].span };
-                Handler::Sleep { seconds: value["seconds"].integer().unwrap_or(0) as f64, at }
+                Handler::Sleep { seconds: fields::whole_number(&value["seconds"]).unwrap_or(0) as f64, at }
             }
             "exec" if fields::is_unfilled(&value["command"]) => return Some(unfilled(&value["command"])),
             "exec" => {

@@ -118,7 +118,9 @@ fn kind_lines(body: &str) -> (Option<&str>, Option<&str>) {
 }
 
 fn unwrap_lists(context: &Context, node: Node, found: &mut Vec<Object>) {
-    let Some(kind) = node["kind"].str() else { return };
+    let Some(kind) = node["kind"].str() else {
+        return node.items().iter().for_each(|item| unwrap_lists(context, item.clone(), found));
+    };
     let proper = relevant_kind(kind).filter(|_| !kind.ends_with("List"));
     if let Some(key) = node.key_span("apiversion").filter(|_| proper.is_some()) {
         return context.malformed("this manifest", &SyntaxError::new(key, "the key is spelt `apiVersion`"));

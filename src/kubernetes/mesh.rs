@@ -43,7 +43,7 @@ impl Mesh {
             placed.object.namespace().map(|name| cluster.find(placed, "Namespace", name)).unwrap_or_default();
         let around = namespaces.first().map_or(&yaml::ABSENT, |namespace| &namespace.node["metadata"]);
         let pod = &template["metadata"];
-        // The pod's own word beats its namespace's.
+        // The pod's own word beats its namespace's, unless that turns Istio off.
         let setting = |key: &str| {
             let mut places = [pod, around]
                 .into_iter()
@@ -51,14 +51,19 @@ impl Mesh {
             places.find(|value| !value.is_null())
         };
         let injected = |kind: MeshKind| {
-            template["spec"]["containers"].items().iter().any(|own| own["name"].is(kind.container_name()))
+            template["spec"]["containers"]
+                .items()
+                .iter()
+                .any(|own| own["name"].is(kind.container_name()) && !is_plain_override(own))
         };
         if template["spec"]["hostNetwork"].boolean() == Some(true) {
             return None;
         }
 
-        let istio =
-            ["sidecar.istio.io/inject", "istio-injection", "istio.io/rev"].into_iter().find_map(setting);
+        let istio = ["sidecar.istio.io/inject", "istio-injection", "istio.io/rev"]
+            .into_iter()
+            .find_map(setting)
+            .filter(|_| !around["labels"]["istio-injection"].is("disabled"));
         let (kind, switch, native, lifetime) =
             if let Some(switch) = istio.filter(|value| !value.is("false") && !value.is("disabled")) {
                 (
@@ -92,6 +97,11 @@ impl Mesh {
         let is_native = native.is_some_and(|native| native.is("true"));
         (!is_native && !injected(kind)).then_some(Self { kind, at: switch.span, surely_classic, lifetime })
     }
+}
+
+/// A container that only tunes the proxy that Istio will inject, and leaves its shutdown alone.
+pub(super) fn is_plain_override(container: &Node) -> bool {
+    container["image"].is("auto") && container["lifecycle"].is_null()
 }
 
 fn seconds(value: Option<f64>, at: Span) -> Fact<f64> {

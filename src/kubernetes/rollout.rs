@@ -20,8 +20,11 @@ pub(super) fn replicas<'a>(cluster: &Cluster<'a>, placed: Placed<'a>) -> Option<
     let object = placed.object;
     let referring =
         object.names().flat_map(|name| cluster.lookup(Key::RefersTo(placed.variant, name), placed));
-    let mut scalers =
-        referring.filter(|other| object.names().any(|name| other.spec()["scaleTargetRef"]["name"].is(name)));
+    let mut scalers = referring.filter(|other| {
+        let target = &other.spec()["scaleTargetRef"];
+        target["kind"].str().unwrap_or("Deployment") == object.kind()
+            && object.names().any(|name| target["name"].is(name))
+    });
     let count = match scalers.next() {
         Some(scaler) if scaler.kind() == "ScaledObject" => &scaler.spec()["minReplicaCount"],
         Some(scaler) => &scaler.spec()["minReplicas"],

@@ -57,12 +57,11 @@ impl<'a> Traffic<'a> {
         };
         let mut services: Vec<_> = labels.entries().iter().flat_map(by_label).filter(selects).collect();
         // Of several copies of one Service, the nearest is the one that is deployed with this workload.
-        let all = services.clone();
-        services.retain(|service| {
-            let nearest =
-                cluster.nearest(placed, all.iter().copied().filter(|other| other.name() == service.name()));
-            nearest.first().is_some_and(|first| std::ptr::eq(*first, *service))
-        });
+        services.sort_by_key(|service| service.name());
+        let copies = services.chunk_by(|a, b| a.name() == b.name());
+        let services: Vec<_> = copies
+            .filter_map(|copies| cluster.nearest(placed, copies.iter().copied()).first().copied())
+            .collect();
         let leading_to = |name| {
             cluster
                 .lookup(Key::RefersTo(placed.variant, name), placed)
@@ -71,11 +70,12 @@ impl<'a> Traffic<'a> {
         let routes: Vec<_> =
             services.iter().flat_map(|service| service.names()).flat_map(leading_to).collect();
 
-        let parents = routes
-            .iter()
-            .flat_map(|route| route.spec()["parentRefs"].items())
-            .filter_map(|parent| parent["name"].str());
-        let gateways: Vec<_> = parents.flat_map(|name| cluster.find(placed, "Gateway", name)).collect();
+        let gateway = |parent: &Node| match (parent["name"].str().unwrap_or(""), parent["namespace"].str()) {
+            (name, Some(namespace)) => cluster.find_in_namespace(placed, "Gateway", name, namespace),
+            (name, None) => cluster.find(placed, "Gateway", name),
+        };
+        let gateways: Vec<_> =
+            routes.iter().flat_map(|route| route.spec()["parentRefs"].items()).flat_map(gateway).collect();
         let marked = services.iter().chain(&routes).chain(&gateways).filter_map(|object| balancer(object));
         let mut balancer = marked.max_by(|a, b| a.lag.total_cmp(&b.lag));
         if let Some(balancer) = balancer.as_mut().filter(|balancer| balancer.name == GKE.0) {

@@ -1,8 +1,10 @@
 use super::cluster::Placed;
 use super::kinds::WorkloadKind;
-use super::{Cluster, Container, Mesh, Misplaced, Object, Outage, Role, Traffic, Variant, fields, rollout};
+use super::{
+    Cluster, Container, Mesh, Misplaced, Object, Outage, Role, Traffic, Variant, fields, mesh, rollout,
+};
 use crate::context::Context;
-use crate::source::{Doubt, Fact, FileId, Span, Text};
+use crate::source::{Doubt, Fact, FileId, Span, Text, paths};
 use crate::syntax::SyntaxError;
 use crate::syntax::yaml::Node;
 
@@ -40,7 +42,7 @@ pub struct Workload<'a> {
 
 impl<'a> Workload<'a> {
     /// `holder` has the pod template: it is the workload itself, unless that borrows one.
-    /// Gives `None` for a patch, which names no image.
+    /// Gives `None` for a patch, which lacks what every whole workload has.
     pub(super) fn describe(
         context: &Context,
         cluster: &Cluster<'a>,
@@ -58,12 +60,28 @@ impl<'a> Workload<'a> {
         // An image trigger fills in a DeploymentConfig's images.
         let has_images = regular.iter().all(|container| !container["image"].is_null())
             || !object.spec()["triggers"].is_null();
-        if regular.is_empty() || (!has_images && cluster.variants[placed.variant].name.is_none()) {
+        let is_beside_overlay = || {
+            let folders = paths::ancestors(context.store.folder(object.at.file)).take(2);
+            folders
+                .flat_map(|folder| context.store.starting_with(&format!("{folder}/kustomization.")))
+                .next()
+                .is_some()
+        };
+        let is_patch = !has_images
+            || (kind.name != "Pod"
+                && kind.role == Role::LongRunning
+                && template["metadata"]["labels"].is_null()
+                && is_beside_overlay());
+        if regular.is_empty() || (is_patch && cluster.variants[placed.variant].name.is_none()) {
             return None;
         }
         let native =
             spec["initContainers"].items().iter().filter(|container| container["restartPolicy"].is("Always"));
-        let all = regular.iter().map(|node| (node, false)).chain(native.map(|node| (node, true)));
+        let all = regular
+            .iter()
+            .filter(|node| !mesh::is_plain_override(node))
+            .map(|node| (node, false))
+            .chain(native.map(|node| (node, true)));
         let doubt = holder.doubt.as_ref();
         let containers = all
             .map(|(node, native)| Container::describe(cluster, placed, spec, node, native, doubt))
@@ -137,7 +155,7 @@ fn grace(spec: &Node, role: Role, doubt: Option<&Doubt>) -> Fact<f64> {
         _ => (fields::GRACE, 30.0, "Kubernetes"),
     };
     let node = &spec[key];
-    match (node.integer(), doubt) {
+    match (fields::whole_number(node), doubt) {
         (Some(seconds), _) => Fact::stated(if seconds < 0 { 1.0 } else { seconds as f64 }, node.span),
         _ if fields::is_unfilled(node) => Fact::unknown("it is filled in at deploy time", Some(node.span)),
         (_, Some(doubt)) => Fact::unknown(format!("{} may set it", doubt.what), Some(doubt.at)),

@@ -13,7 +13,7 @@ use crate::context::names_image;
 use crate::image::{Program, public};
 use crate::kubernetes::{Container, Workload};
 use crate::shell::Invocation;
-use crate::source::{Span, UNKNOWN, paths};
+use crate::source::{Span, Store, UNKNOWN, paths};
 use crate::syntax::image_name::ImageName;
 
 #[derive(Clone)]
@@ -174,7 +174,11 @@ fn from_recipe<'a>(sources: &Sources<'a>, seeker: &Seeker, recipes: &[&Recipe]) 
         (None, Builder::Dockerfile(build)) => store.folder(build.file).to_owned(),
         (module, _) => module.clone().unwrap_or_default(),
     };
-    let candidates = recipes.iter().copied().filter(|recipe| !is_public || same_repository(recipe));
+    let candidates = recipes.iter().copied().filter(|recipe| {
+        (!is_public || same_repository(recipe))
+            && (!is_for_development(store, recipe)
+                || (same_repository(recipe) && ImageName::new(&recipe.image).tag == image.tag))
+    });
     let best = paths::best_by(candidates, |recipe| {
         let tags = telling(image.tag).zip(telling(ImageName::new(&recipe.image).tag));
         let agree = tags.map(|(a, b)| a == b || (!stem(a).is_empty() && stem(a) == stem(b)));
@@ -207,6 +211,13 @@ fn from_recipe<'a>(sources: &Sources<'a>, seeker: &Seeker, recipes: &[&Recipe]) 
     };
     let is_settled = best.len() == 1 || best.iter().take(16).all(|recipe| is_the_same(&resolve(recipe)));
     (is_settled && source.folder(sources).is_some()).then(|| Link { source, evidence, at: chosen.image.span })
+}
+
+/// By the name of its Dockerfile or its target.
+fn is_for_development(store: &Store, recipe: &Recipe) -> bool {
+    let Builder::Dockerfile(build) = &recipe.builder else { return false };
+    let mut uses = sources::qualifier(store.name(build.file)).into_iter().chain(build.target.as_deref());
+    recipe.author <= Author::Compose && uses.any(|name| sources::SIDE_USES.contains(&name))
 }
 
 fn telling(tag: Option<&str>) -> Option<&str> {

@@ -27,7 +27,7 @@ const GENERIC_FOLDERS: [&str; 13] = [
     "resources",
 ];
 /// Words in the name of a Dockerfile that is not the one that is deployed.
-const SIDE_USES: [&str; 6] = ["dev", "debug", "test", "local", "development", "ci"];
+pub(super) const SIDE_USES: [&str; 6] = ["dev", "debug", "test", "local", "development", "ci"];
 
 /// How an image is made, as far as we know.
 #[derive(Clone)]

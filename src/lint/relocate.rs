@@ -6,7 +6,8 @@ use super::Outcome;
 use crate::kubernetes::helm::Charts;
 use crate::model::GraceSlot;
 use crate::rules::Finding;
-use crate::source::{Fact, Label, Span, Store};
+use crate::source::{Change, Fact, Label, Span, Store};
+use crate::syntax::yaml::outline::outline;
 
 const RENDERED: &str = "a template computes it, so there is no one line to change";
 
@@ -45,7 +46,16 @@ pub(super) fn apply(store: &Store, charts: &Charts, outcome: &mut Outcome) {
         };
         if let Some(fix) = &mut finding.fix
             && let Ok(changes) = &mut fix.changes
-            && !changes.iter_mut().flat_map(|change| change.spans_mut()).all(editable)
+            && !changes.iter_mut().all(|change| match change {
+                // An entry may be laid out otherwise in its source, so its end is looked for there.
+                Change::Swap { key, value, .. } if charts.origin(store, *key).is_some() => {
+                    editable(key) && {
+                        *value = entry_at(store, *key);
+                        true
+                    }
+                }
+                _ => change.spans_mut().into_iter().all(editable),
+            })
         {
             fix.changes = Err(RENDERED);
         }
@@ -59,6 +69,16 @@ pub(super) fn apply(store: &Store, charts: &Charts, outcome: &mut Outcome) {
             headroom.slot = Err(RENDERED);
         }
     });
+}
+
+/// From a key to the last line that is indented under it.
+fn entry_at(store: &Store, key: Span) -> Span {
+    let lines = outline(store.text(key.file));
+    let own = lines.partition_point(|line| line.range.start <= key.start as usize).saturating_sub(1);
+    let is_under =
+        |index: &usize| std::iter::successors(Some(*index), |&up| lines[up].parent).any(|up| up == own);
+    let last = (own..lines.len()).take_while(is_under).last();
+    last.map_or(key, |last| key.to(Span::new(key.file, lines[last].range.clone())))
 }
 
 fn labels(store: &Store, charts: &Charts, finding: &mut Finding) {

@@ -14,20 +14,25 @@ fn check(pod: &Pod, member: &Member) -> Option<Finding> {
     };
     let mut remedy = Remedy { advice: advice.clone(), ..Remedy::default() };
     if let Some((words, seconds)) = repaired {
-        let (path, with) = match seconds.map(|seconds| seconds.ceil() as u64) {
+        let ((key, value), path, with) = match seconds.map(|seconds| seconds.ceil() as u64) {
             Some(seconds) if member.has_sleep == Some(false) && pod.settings.has_sleep_action() => {
                 remedy.advice = format!(
                     "replace the hook with `sleep: {{seconds: {seconds}}}`, since the image has no `sleep` either"
                 );
-                (vec!["sleep", "seconds"], Literal::Number(seconds))
+                ((hook.at, hook.body), vec!["sleep", "seconds"], Literal::Number(seconds))
             }
             _ => {
                 remedy.advice = format!("write `command: {words:?}`");
-                (vec!["exec", "command"], Literal::Strings(words.clone()))
+                let command = member.container.node.at("lifecycle.preStop.exec.command");
+                (
+                    (member.container.hook_command()?, command.span),
+                    vec!["command"],
+                    Literal::Strings(words.clone()),
+                )
             }
         };
         (remedy.changes, remedy.adds) =
-            (vec![Change::Swap { key: hook.at, value: hook.body, path, with }], seconds.unwrap_or(0.0));
+            (vec![Change::Swap { key, value, path, with }], seconds.unwrap_or(0.0));
     }
     let finding = Finding::new(
         Level::Error,

@@ -17,6 +17,20 @@ fn check(running: &Running) -> Option<Finding> {
             let repair = flawed.repaired.as_ref().map(|json| Change::replace(flawed.at, json));
             Finding::new(Level::Error, flawed.at, "not valid JSON", message).help(help).safe_fix(repair)
         }
+        CannotStart::NotAProgram(word) => Finding::new(
+            Level::Error,
+            word.span,
+            "no such program",
+            "does not start: no shell reads this, so it is looked for as one file name",
+        )
+        .help("write the program first, and each of its arguments as an item of its own"),
+        CannotStart::SplitScript(at) => Finding::new(
+            Level::Error,
+            *at,
+            "only the first word is run",
+            "does not start: the shell takes one string after `-c`, and passes on none of the rest",
+        )
+        .help("drop the shell, or write the command as one string that starts with `exec`"),
         CannotStart::NoShell(shell) => Finding::new(
             Level::Error,
             shell.span,

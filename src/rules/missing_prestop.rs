@@ -49,7 +49,9 @@ fn add_delay(pod: &Pod, member: &Member) -> Remedy {
         );
     };
     let place = match node["lifecycle"].entries().first() {
-        Some(sibling) => Some((sibling.key.span, &["preStop"][..])),
+        Some(sibling) => {
+            node["lifecycle"].entry("preStop").is_none().then_some((sibling.key.span, &["preStop"][..]))
+        }
         None => node
             .key_span("image")
             .filter(|_| node.entry("lifecycle").is_none())

@@ -1,8 +1,13 @@
 use super::{Check, Finding, Level, grace, rule};
 use crate::app::Tier;
 use crate::model::{Member, Pod};
+use crate::source::Seconds;
 
-rule!("waits-exceed-grace", Warning, Check::Container(check));
+rule!(
+    "waits-exceed-grace",
+    Warning,
+    Check::Container(|pod, member| check(pod, member).or_else(|| injected_proxy(pod, member)))
+);
 
 fn check(pod: &Pod, member: &Member) -> Option<Finding> {
     let tier =
@@ -10,4 +15,26 @@ fn check(pod: &Pod, member: &Member) -> Option<Finding> {
     grace::finding(pod, member, tier, Level::Warning, |total, sum, grace| {
         format!("may wait {total} when busy ({sum}) but is killed after {grace}")
     })
+}
+
+/// It is no container of the manifest, so the first one stands in for it.
+fn injected_proxy(pod: &Pod, member: &Member) -> Option<Finding> {
+    let mesh = pod.workload.mesh.as_ref().filter(|_| std::ptr::eq(member, &pod.members[0]))?;
+    let (lifetime, grace) = (mesh.lifetime.value()?, pod.workload.grace.value()?);
+    let at = mesh.lifetime.stated_at().filter(|_| lifetime > grace)?;
+    let message = format!(
+        "tells its {} to wait {} but is killed after {}",
+        mesh.kind.container_name(),
+        Seconds(lifetime),
+        Seconds(grace)
+    );
+    let help = format!(
+        "set `terminationGracePeriodSeconds: {}`, or shorten the wait",
+        (lifetime + pod.settings.cleanup_margin).ceil()
+    );
+    Some(
+        Finding::new(Level::Warning, at, "the proxy's wait", message)
+            .and(pod.workload.grace.labels("the grace period"))
+            .help(help),
+    )
 }

@@ -12,8 +12,7 @@ use crate::syntax::{shell, words};
 const WORD_LIMIT: usize = 1000;
 
 /// Builtins that change nothing we follow.
-const INERT: [&str; 11] =
-    [":", "true", "echo", "printf", "umask", "ulimit", "shopt", "alias", "pushd", "popd", "hash"];
+const INERT: [&str; 9] = [":", "true", "echo", "printf", "umask", "ulimit", "shopt", "alias", "hash"];
 
 impl Shell<'_> {
     /// A field that comes from a variable is located where that variable's value is written.
@@ -139,7 +138,13 @@ impl Shell<'_> {
                 }
                 return Some(Ok(None));
             }
-            "cd" => self.state.directory = paths::join(&self.state.directory, operands.last()?).into(),
+            "cd" | "pushd" | "popd" => {
+                let back = self.state.environment.value("OLDPWD");
+                let target = operands.last().filter(|target| target.as_str() != "-").or(back)?;
+                let (to, at) = (paths::join(&self.state.directory, target), target.span);
+                let from = std::mem::replace(&mut self.state.directory, to.into());
+                self.assign(Text::new("OLDPWD", at), Text::new(&*from, at), false);
+            }
             "shift" => {
                 let count: usize = operands.first().and_then(|count| count.parse().ok()).unwrap_or(1);
                 let arguments = self.state.arguments.clone();

@@ -7,12 +7,14 @@ mod environment;
 mod flavour;
 mod options;
 mod run;
+mod signal;
 mod state;
 
 pub use environment::{Environment, Var};
 pub use flavour::{Flavour, Invocation};
 pub use options::{operands, option_values};
 pub use run::evaluate;
+pub use signal::{Kill, signal_name};
 pub use state::State;
 
 use crate::source::{Span, Text, paths};
@@ -93,27 +95,6 @@ impl Trace {
 /// What `$!` gives for the call with this index.
 pub fn process_id(call: usize) -> String {
     (1_000_000 + call).to_string()
-}
-
-/// A signal's name in upper case without `SIG`, from any spelling of it.
-pub fn signal_name(text: &str) -> String {
-    const NUMBERED: [(&str, &str); 9] = [
-        ("0", "EXIT"),
-        ("1", "HUP"),
-        ("2", "INT"),
-        ("3", "QUIT"),
-        ("9", "KILL"),
-        ("10", "USR1"),
-        ("12", "USR2"),
-        ("15", "TERM"),
-        ("28", "WINCH"),
-    ];
-    let upper = text.to_ascii_uppercase();
-    NUMBERED
-        .iter()
-        .find(|(number, _)| *number == text)
-        .map_or(upper.trim_start_matches("SIG"), |(_, name)| name)
-        .into()
 }
 
 #[cfg(test)]

@@ -7,18 +7,19 @@ use regex_lite::Regex;
 
 use super::UNKNOWN;
 
-const SECRET_NAME: &str = r"(?:passw(?:or)?d|passphrase|pwd|[_.-]pass|secret|token|credentials?|(?:api|access|private|license|licence|account|encrypt|signing|master)[_.-]?key|_key|authorization|cookie|dsn)";
-const VALUE: &str = r#"(?:\\"(.*?)\\"|"([^"\n]*)"|'([^'\n]*)'|([^\s"']+))"#;
+const SECRET_NAME: &str = r"(?:passw(?:or)?d|passphrase|pwd|[_.-]pass|pass\b|[_.-](?:auth|pw)\b|secret|token|credentials?|(?:api|access|private|license|licence|account|encrypt|signing|master)[_.-]?key|_key|authorization|cookie|dsn)";
+const VALUE: &str = r#"(?:\\"(.*?)\\"(?:[\s,}"]|$)|"([^"\n]*)"|'([^'\n]*)'|([^\s"']+))"#;
 
 /// Any of these must occur for a pattern to match, which spares most text the patterns.
-const TRIGGERS: [&str; 16] = [
+const TRIGGERS: [&str; 17] = [
+    "stringdata",
     "pass",
-    "pwd",
+    "pw",
     "secret",
     "token",
     "credential",
     "key",
-    "authorization",
+    "auth",
     "cookie",
     "dsn",
     "@",
@@ -35,13 +36,18 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     [
         // A whole line of YAML or properties, whose value may hold spaces.
         format!(r#"(?m)^[ \t#-]*["']?[\w.\[\]-]*{SECRET_NAME}[\w.\]-]*["']?[ \t]*(?::[ \t]|[ \t]=)[ \t]*([^\s|>].*)$"#),
-        format!(r"{SECRET_NAME}[\w.-]*[ \t]*:[ \t]*[|>][-+]?\n[ \t]*(.*)"),
+        format!(r"(?m)^[ \t#]*[\w\[\]-]+\.[\w.\[\]-]*{SECRET_NAME}[\w.\]-]*(?:=|[ \t]+)([^\s=:].*)$"),
+        format!(r#"[{{,][ \t]*[\w.-]*{SECRET_NAME}[\w.-]*:[ \t]+([^\s"'{{$][^,}}\n]*)"#),
+        format!(r"(?m){SECRET_NAME}[\w.-]*[ \t]*:[ \t]*[|>][-+]?\r?\n[ \t]*(.*(?:\n[ \t]+[^\s:#-][^:\n]*$)*)"),
+        format!(r"<[\w.-]*{SECRET_NAME}[\w.-]*>([^\n]*?)(?:</|\n|$)"),
+        r#"stringData"?\s*:\s*\{([^}]*)|"Secret".*?"data"\s*:\s*\{([^}]*)|"data"\s*:\s*\{([^}]*)\}[^{}\n]*"Secret""#.into(),
         format!(r#"{SECRET_NAME}[\w.-]*\\?["']?[ \t]*(?::-|[:=])[ \t]*(?:(?:basic|bearer|token)[ \t]+)?{VALUE}"#),
-        format!(r#"(?:--[\w-]*|\b(?:ENV|ARG)[ \t]+\w*){SECRET_NAME}[\w-]*["']?[ \t,]+{VALUE}"#),
+        format!(r#"(?:\B--?[\w.-]*|\b(?:ENV|ARG)[ \t]+\w*){SECRET_NAME}[\w.-]*["']?[ \t,]+(?:\\\r?\n\s*)?{VALUE}"#),
         format!(r#"name["']?[ \t]*:[ \t]*["']?[\w.-]*{SECRET_NAME}[\w.-]*["']?[\s,]*["']?value["']?[ \t]*:[ \t]*{VALUE}"#),
-        format!(r#"value["']?[ \t]*:[ \t]*{VALUE}[ \t,]*["']?name["']?[ \t]*:[ \t]*["']?[\w.-]*{SECRET_NAME}"#),
-        r#"://[^\s/:@"']*:([^\s"']+)@|://([^\s/:@"']{16,})@|:[\w$]+/([^\s/@:"']+)@(?://|[\w.-]+:\d+[:/])"#.into(),
+        format!(r#"value["']?[ \t]*:[ \t]*{VALUE}[\s,]*["']?name["']?[ \t]*:[ \t]*["']?[\w.-]*{SECRET_NAME}"#),
+        r#"://[^\s/:@"']*:([^\s"']+)@|://([^\s/:@"']{4,})@|:[\w$]+/([^\s/@:"']+)@(?://|[\w.-]+:\d+[:/])"#.into(),
         r#"\w:([^\s/:@"']+)@(?:[\w-]+\.|tcp\()"#.into(),
+        r"(?m)^[ \t]*password[ \t]+([^\s=:]\S*)$".into(),
         r#"\bbearer[ \t]+([^\s"']+)"#.into(),
         r#"\bcurl\b.*?[\s"'](?:-u|--user)["']?[ \t,=]*["']?[^\s:"']*:([^\s"']+)"#.into(),
         format!(r#"\b(?:mysql\w*|mongo\w*|sshpass|login)\b.*?[\s"'](?-i:-p)["']?[ \t,]*{VALUE}"#),
@@ -61,7 +67,11 @@ pub fn mask_secrets(text: &str) -> Cow<'_, str> {
     }
     for captures in PATTERNS.iter().flat_map(|pattern| pattern.captures_iter(text)) {
         for secret in captures.iter().skip(1).flatten().filter(|secret| !is_reference(secret.as_str())) {
-            masked.to_mut().replace_range(secret.range(), &"*".repeat(secret.len()));
+            let stars = secret
+                .as_str()
+                .bytes()
+                .map(|byte| if byte == b'\n' || byte == b'\r' { char::from(byte) } else { '*' });
+            masked.to_mut().replace_range(secret.range(), &stars.collect::<String>());
         }
     }
     masked
@@ -108,6 +118,20 @@ mod tests {
             "- {name: API_TOKEN, value: hunter2}",
             "- name: DB_PASS\n  value: hunter2",
             "url: jdbc:postgresql://shop:hun@ter2hunter2@db/shop",
+            "-Djavax.net.ssl.keyStorePass=hunter2",
+            "keytool -storepass hunter2",
+            "DBPASS=hunter2 java",
+            "db.password=my hunter2",
+            "spring.redis.auth hunter2",
+            "db: {password: my hunter2, a: b}",
+            "pass: @hunter2",
+            "<flyway.password>hunter2</flyway.password>",
+            r#""--db.password", "hunter2""#,
+            "java --password \\\n  hunter2",
+            "- value: hunter2\n  name: DB_PASSWORD",
+            "password: |\n  one\n  hunter2\n",
+            "https://hunter2@example.com/a.git",
+            r#"{"kind":"Secret","data":{"k":"hunter2"}}"#,
             "shop:hunter2@tcp(db:3306)/shop",
             "jdbc:oracle:thin:scott/hunter2@db:1521/shop",
             "curl -H 'Authorization: Basic hunter2' localhost",

@@ -66,7 +66,14 @@ impl File {
         }
         let mut bytes = Vec::with_capacity(size as usize);
         file.take(size).read_to_end(&mut bytes)?;
-        Ok(Content::new(decode(&bytes)))
+        let text = decode(&bytes);
+        if memchr::memchr(b'\n', text.as_bytes()).is_none()
+            && text.trim_end().contains('\r')
+            && !text.contains('\0')
+        {
+            return Err(std::io::Error::other("its lines end in CR alone; save it with LF or CRLF"));
+        }
+        Ok(Content::new(text))
     }
 }
 

@@ -23,7 +23,7 @@ pub fn parse(name: &str, text: &str, locator: &Locator) -> Result<Settings, Synt
         let masked =
             template::mask_actions(masked.as_deref().unwrap_or(body)).map(|masked| masked.text).or(masked);
         let parsed = yaml::parse(text, range, masked.as_deref(), locator)?;
-        settings.duplicate_key = settings.duplicate_key.or(parsed.duplicate_key);
+        settings.duplicate_key = settings.duplicate_key.or(parsed.duplicate_keys.into_iter().next());
         let mut entries = Vec::new();
         parsed.root.entries().iter().for_each(|entry| flatten(entry.key.clone(), &entry.value, &mut entries));
         settings.documents.push(entries);

@@ -30,6 +30,7 @@ fn each_is_refused_with_its_cause() {
             with("x.yaml", &HEAD.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()),
             "byte order mark",
         ),
+        (with("x.yaml", HEAD.replace('\n', "\r").as_bytes()), "CR alone"),
         (with("x/Dockerfile", b"\x89PNG\0\0"), "binary"),
         (with("x/Dockerfile", b"FROM a\nCMDD b\n"), "not a Dockerfile instruction"),
         (with("x/Dockerfile", &vec![b'#'; 17 << 20]), "limit of 16 MiB"),

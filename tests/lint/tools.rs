@@ -255,6 +255,17 @@ fn a_fix_lands_on_the_values_line_and_flags_override_values() {
 
 #[test]
 #[ignore = "needs helm"]
+fn a_key_that_the_template_can_emit_is_not_added_again() {
+    let optional = "          {{- with .Values.lifecycle }}\n          lifecycle: {{ toJson . }}\n          {{- end }}\n          ports:\n";
+    let template =
+        Project::service().without_hook().replacing(MANIFEST, "          ports:\n", optional).read(MANIFEST);
+    let project = chart().with("chart/templates/orders.yaml", &template);
+    assert!(project.run("--fix --unsafe-fixes").err.contains("`lifecycle` is already written there"));
+    assert_eq!(project.read("chart/templates/orders.yaml"), template);
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn a_chart_that_never_finishes_is_one_finding() {
     let endless = "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}";
     let report = chart().with("chart/templates/slow.yaml", endless).json(".");

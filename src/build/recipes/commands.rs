@@ -6,7 +6,10 @@ use crate::source::{FileId, Span, Store, Text, UNKNOWN, paths};
 use crate::syntax::yaml::template;
 use crate::syntax::{contains, lines};
 
-const MARKS: [&str; 11] = [
+const MARKS: [&str; 14] = [
+    "jib.from.image",
+    "build-image.",
+    "bootBuildImage",
     "docker build",
     "docker image build",
     "docker tag",
@@ -85,14 +88,27 @@ fn embedded_commands(text: &str, file: FileId) -> Vec<Text> {
             .filter_map(|word| line.find(word))
             .min()
             .unwrap_or(0);
-        let mut command = line[from..].trim_end_matches(['"', '\'', ' ']).to_owned();
+        let mut command =
+            line[from..].split("\" }").next().unwrap_or("").trim_end_matches(['"', '\'', ' ']).to_owned();
         for (name, value) in variables.iter().rev() {
             if command.len() < 4096 {
                 command =
                     command.replace(&format!("$({name})"), value).replace(&format!("${{{name}}}"), value);
             }
         }
-        Text::new(template::blank_placeholders(&command), Span::new(file, start + from..start + line.len()))
+        // Jenkins' `dir("x") { … }`, if its block is still open.
+        let block = joined[..start + from]
+            .rsplit_once("dir(")
+            .map(|(_, block)| block)
+            .filter(|block| block.matches('{').count() > block.matches('}').count());
+        let enter = block
+            .and_then(|block| block.split_once(')'))
+            .map(|(folder, _)| format!("cd {folder}; "))
+            .unwrap_or_default();
+        Text::new(
+            template::blank_placeholders(&(enter + &command)),
+            Span::new(file, start + from..start + line.len()),
+        )
     };
     lines(&joined)
         .filter(|(_, line)| builds_images(line) && !line.trim_start().starts_with(['#', '/']))
@@ -140,10 +156,23 @@ pub(super) fn command(store: &Store, argv: &[Text], folder: &str, author: Author
         author,
     };
 
-    if let Some(image) = values(&["-Dimage", "-Djib.to.image"]).last() {
-        found.recipes.push(of_module(image, Builder::Jib(None), path(&["-pl", "-p"])));
-    } else if let Some(image) = values(&["-Dspring-boot.build-image.imageName", "--imageName"]).last() {
-        found.recipes.push(of_module(image, Builder::Buildpack(None), path(&["-pl", "-p"])));
+    let last = |names| values(names).last();
+    let module = path(&["-pl", "-p"]);
+    // With only its base given, the image is named as the module is.
+    let named = |names, base: &Option<Text>| {
+        last(names).or_else(|| {
+            Some(Text::new(paths::name(module.as_deref().unwrap_or(folder)), base.as_ref()?.span))
+        })
+    };
+    let is_gradle = argv.iter().any(|word| word.ends_with("bootBuildImage"));
+    let base = last(&["-Djib.from.image"]);
+    let builder = last(&["-Dspring-boot.build-image.runImage", "--runImage"])
+        .or_else(|| last(if is_gradle { &["--builder"] } else { &["-Dspring-boot.build-image.builder"] }));
+
+    if let Some(image) = named(&["-Dimage", "-Djib.to.image"], &base) {
+        found.recipes.push(of_module(image, Builder::Jib(base), module));
+    } else if let Some(image) = named(&["-Dspring-boot.build-image.imageName", "--imageName"], &builder) {
+        found.recipes.push(of_module(image, Builder::Buildpack(builder), module));
     } else if let Some([old, new]) = position(&["tag"]).map(positional).as_deref() {
         found.retags.push(((*old).clone(), (*new).clone()));
     } else if let Some(verb) = position(&["build"]).filter(|_| position(&["pack"]).is_some()) {

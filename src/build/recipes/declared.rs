@@ -29,6 +29,12 @@ pub(super) fn compose(store: &Store, file: FileId) -> Vec<Recipe> {
         value.map_or(Variable::Unseen, |value| Variable::Set(value.trim().trim_matches(['"', '\'']).into()))
     };
     let filled = |node: &Node| node.str().map(|text| words::expand(text, &variables));
+    // An override file may leave the image to the main one.
+    let main = store
+        .find_in(folder, &store.name(file).replace(".override", ""))
+        .filter(|main| *main != file)
+        .map(|main| documents(store, main))
+        .unwrap_or_default();
     let recipe = |Entry { key, value: service }: &Entry| {
         let build = Some(&service["build"]).filter(|build| !build.is_null())?;
         let context =
@@ -43,8 +49,10 @@ pub(super) fn compose(store: &Store, file: FileId) -> Vec<Recipe> {
             target: filled(&build["target"]),
             ..DockerBuild::find(store, context, dockerfile)?
         };
-        Some(match filled(&service["image"]) {
-            Some(image) => Recipe::docker(Text::new(image, service["image"].span), build, Author::Compose),
+        let images = main.iter().map(|root| &root["services"][key]["image"]);
+        let image = std::iter::once(&service["image"]).chain(images).find(|image| !image.is_null());
+        Some(match image.and_then(|image| Some(Text::new(filled(image)?, image.span))) {
+            Some(image) => Recipe::docker(image, build, Author::Compose),
             None => Recipe::docker(key.clone(), build, Author::ComposeService),
         })
     };

@@ -143,7 +143,9 @@ impl Scope<'_> {
             return;
         };
         if inputs["tags"].str().is_some_and(|tags| tags.contains("steps.")) && !names.contains('/') {
-            names = metadata_images(self.root).and_then(|images| self.filled(images)).unwrap_or(names);
+            names = metadata_images(self.root, inputs["tags"].str().unwrap_or(""))
+                .and_then(|images| self.filled(images))
+                .unwrap_or(names);
         }
         let path = |keys: &[&str]| {
             first(keys).map(|path| paths::join(self.checkout, path.trim_start_matches("{{defaultContext}}:")))
@@ -170,10 +172,13 @@ impl Scope<'_> {
     }
 }
 
-/// The images of the workflow's `docker/metadata-action`, if it has just one.
-fn metadata_images(root: &Node) -> Option<&Node> {
+/// The images of the `docker/metadata-action` step that `tags` refers to, if just one has that id.
+fn metadata_images<'a>(root: &'a Node, tags: &str) -> Option<&'a Node> {
     let steps = root["jobs"].entries().iter().flat_map(|job| job.value["steps"].items());
-    let mut images = steps.map(|step| &step["with"]["images"]).filter(|images| !images.is_null());
+    let mut images = steps
+        .filter(|step| step["id"].str().is_some_and(|id| tags.contains(&format!("steps.{id}."))))
+        .map(|step| &step["with"]["images"])
+        .filter(|images| !images.is_null());
     images.next().filter(|_| images.next().is_none())
 }
 

@@ -8,7 +8,7 @@ mod trap;
 use super::{AlmostJson, Files, Program};
 use crate::kubernetes::Container;
 use crate::shell::{Environment, Invocation, operands};
-use crate::source::{Label, Note, Span, Text, UNKNOWN, paths};
+use crate::source::{Fact, Label, Note, Span, Text, UNKNOWN, paths};
 
 const CHAIN_LIMIT: usize = 24;
 
@@ -40,6 +40,8 @@ pub struct Launch {
     /// Why the chain could not be followed to its end, or may begin otherwise than we think.
     pub unknown: Option<Note>,
     pub cannot_start: Option<CannotStart>,
+    /// What a trap sleeps before it passes the signal on.
+    pub trap_sleeps: Vec<Fact<f64>>,
     /// The programs that stay above the app, outermost first.
     pub parents: Vec<String>,
 }
@@ -60,6 +62,10 @@ pub struct Process {
 pub enum CannotStart {
     AlmostJson(AlmostJson),
     NoShell(Text),
+    /// An exec form that is written as if a shell read it.
+    NotAProgram(Text),
+    /// The command after `-c` is split over several arguments, so the shell runs only its first word.
+    SplitScript(Span),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -146,7 +152,7 @@ impl Launch {
             container.map(pick).filter(|words| !words.is_empty()).cloned()
         };
         let (command, args) = (given(|own| &own.command), given(|own| &own.args));
-        let mut chain = Chain { files, launch: Self::default(), steps: 0 };
+        let mut chain = Chain { files, launch: Self::default(), steps: 0, is_in_script: false };
         if command.is_none() && image.entrypoint.is_none() {
             chain.give_up(format!("the entrypoint of {} is not known", image.base.name));
         }
@@ -194,6 +200,8 @@ struct Chain<'a> {
     files: Files<'a>,
     launch: Launch,
     steps: usize,
+    /// Whether a script has been followed, whose quoting we may not have got exactly right.
+    is_in_script: bool,
 }
 
 impl Chain<'_> {
@@ -215,6 +223,17 @@ impl Chain<'_> {
             return self.give_up("the start command is not in these files");
         };
         let (name, arguments) = (process.name(), &process.argv[1..]);
+        let is_command_line = first.split_once(' ').is_some_and(|(program, rest)| {
+            rest.starts_with('-') || Program::of(paths::name(program)) != Program::Unknown
+        });
+        if (is_command_line || matches!(first.as_str(), "exec" | "cd" | "source"))
+            && self.launch.unknown.is_none()
+            && !self.is_in_script
+            && first.is_known()
+        {
+            self.launch.cannot_start = Some(CannotStart::NotAProgram(first.clone()));
+            return;
+        }
         if name.contains(UNKNOWN) {
             return self.give_up("the start command comes from a value that is not in these files");
         }
@@ -303,8 +322,10 @@ impl Chain<'_> {
             ["entrypoint", "start", "launch", "run", ".sh"].iter().any(|mark| name.contains(mark));
         if is_inherited && name == "docker-entrypoint.sh" {
             // Node's entrypoint puts `node` before anything that is no command.
-            let needs_node =
-                process.argv.get(1).is_some_and(|word| word.starts_with('-') || word.ends_with("js"));
+            let needs_node = process
+                .argv
+                .get(1)
+                .is_some_and(|word| word.starts_with('-') || (word.ends_with("js") && !word.contains(' ')));
             let node = needs_node.then(|| Text::new("node", process.argv[0].span));
             self.follow(
                 process.with(&node.into_iter().chain(process.argv[1..].iter().cloned()).collect::<Vec<_>>()),

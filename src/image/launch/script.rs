@@ -28,6 +28,12 @@ impl Chain<'_> {
             self.launch.cannot_start = Some(CannotStart::AlmostJson(flawed.clone()));
         } else if self.files.has(&process.argv[0], &process.directory) == Some(false) {
             self.launch.cannot_start = Some(CannotStart::NoShell(process.argv[0].clone()));
+        } else if let Some(last) = rest.last().filter(|_| {
+            invocation.inline
+                && matches!(Program::of(paths::name(script)), Program::Jvm | Program::Interpreter)
+                && !script.contains(' ')
+        }) {
+            self.launch.cannot_start = Some(CannotStart::SplitScript(script.span.to(last.span)));
         } else if invocation.inline {
             self.run(process, script, if rest.is_empty() { &process.argv[..1] } else { rest }, &invocation);
         } else if let Some(text) = self.files.read(&paths::join(&process.directory, script)) {
@@ -59,7 +65,7 @@ impl Chain<'_> {
 
     fn run(&mut self, process: &Process, text: &Text, arguments: &[Text], invocation: &Invocation) {
         let mut state = State::new(process.environment.clone(), &process.directory, arguments);
-        state.exits_on_error = invocation.exits_on_error;
+        (state.exits_on_error, self.is_in_script) = (invocation.exits_on_error, true);
         let trace = shell::evaluate(self.files.store, &self.files, text, state);
         let run = Run {
             process,
@@ -136,7 +142,9 @@ impl Chain<'_> {
             if may_return && matches!(own, Forwarding::Fails { .. }) { Forwarding::Unclear } else { own }
         });
         match forwarding.clone() {
-            Some(Forwarding::Forwards(signal)) => app.signal = signal,
+            Some(Forwarding::Forwards { signal, sleeps }) => {
+                (app.signal, self.launch.trap_sleeps) = (signal, sleeps)
+            }
             Some(Forwarding::Unclear) => {
                 self.give_up("what its script's trap does is not clear from the files")
             }

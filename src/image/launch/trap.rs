@@ -2,8 +2,8 @@
 
 use super::Process;
 use crate::image::{Files, Program};
-use crate::shell::{self, Call, Flavour, Trace, process_id, signal_name};
-use crate::source::{Span, Text};
+use crate::shell::{self, Call, Flavour, Kill, Trace, process_id, signal_name};
+use crate::source::{Fact, Span, Text};
 use crate::syntax::duration;
 
 /// A trap is held up by the foreground command. Up to this many seconds, that does no harm.
@@ -12,8 +12,11 @@ const USUAL_GRACE: f64 = 30.0;
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Forwarding {
-    /// With the signal that the app gets.
-    Forwards(Option<String>),
+    /// With the signal that the app gets, and what the trap sleeps first.
+    Forwards {
+        signal: Option<String>,
+        sleeps: Vec<Fact<f64>>,
+    },
     NoTrap,
     Fails {
         cause: &'static str,
@@ -83,7 +86,7 @@ pub(super) fn forwarding(
     if !call.place.background {
         let waits = process.group_signalled && own.is_some() && !handler.is_empty();
         return if waits {
-            Forwarding::Forwards(process.signal.clone())
+            Forwarding::Forwards { signal: process.signal.clone(), sleeps: Vec::new() }
         } else if own.is_some() {
             fails("the trap runs only after the app has ended", false)
         } else {
@@ -132,7 +135,15 @@ pub(super) fn forwarding(
             );
         }
     };
-    let steps = &steps[after..];
+    let (before, steps) = steps.split_at(after);
+    let sleep = |step: &Call| {
+        sleep_of(step)
+            .filter(|_| !step.is_conditional() && !step.place.looped)
+            .map_or(Fact::unknown("its length is not in these files", Some(step.span)), |seconds| {
+                Fact::stated(seconds, step.span)
+            })
+    };
+    let sleeps = before.iter().filter(|step| step.program() == "sleep").map(sleep).collect();
     let waits_again = rests
         .iter()
         .any(|(later, again)| *later > index && (again.program() == "wait" || again.place.looped));
@@ -142,7 +153,7 @@ pub(super) fn forwarding(
     if steps.iter().any(|step| step.program() == "wait" || step.place.looped)
         || (goes_on && (waits_again || rest.place.looped))
     {
-        Forwarding::Forwards(signal)
+        Forwarding::Forwards { signal, sleeps }
     } else if steps.iter().any(|step| Program::of(step.program()) != Program::Utility) {
         Forwarding::Unclear
     } else {
@@ -160,20 +171,8 @@ fn is_short_sleep(call: &Call) -> bool {
 
 /// The signal that a command sends, if it may reach the app.
 fn signal_sent(step: &Call, app: usize, shell: Flavour) -> Option<String> {
-    let kill = step.argv.iter().position(|word| matches!(word.as_str(), "kill" | "pkill" | "killall"))?;
-    let (signal, targets) = match &step.argv[kill + 1..] {
-        [flag, signal, targets @ ..] if flag.as_str() == "-s" => (signal.as_str(), targets),
-        [flag, targets @ ..] if flag.starts_with('-') && !matches!(flag.as_str(), "--" | "-f" | "-P") => {
-            (&flag[1..], targets)
-        }
-        targets => ("TERM", targets),
-    };
-    let is_builtin = step.program() == "kill";
-    let is_refused = is_builtin
-        && signal.starts_with("SIG")
-        && matches!(shell, Flavour::Dash | Flavour::Bash { posix: true, .. });
+    let kill = Kill::in_command(&step.argv, shell)?;
     let is_another =
         |target: &Text| target.parse::<usize>().is_ok_and(|id| id > 0) && target.as_str() != process_id(app);
-    let reaches = !is_builtin || !targets.iter().all(is_another);
-    (reaches && !is_refused && signal != "0").then(|| signal_name(signal))
+    (step.program() != "kill" || !kill.targets.iter().all(is_another)).then_some(kill.signal)
 }

@@ -4,7 +4,7 @@
 
 use super::chart::Chart;
 use super::{Charts, Rendering};
-use crate::source::{FileId, Span, Store};
+use crate::source::{FileId, Span, Store, paths};
 use crate::syntax::range_of;
 use crate::syntax::yaml::outline::{Line, keys_upward, outline};
 
@@ -78,6 +78,15 @@ impl Rendering {
         };
         let in_values =
             search.best(&values, index, |line| line.key == own.key && bare(line.value) == bare(own.value));
+        // `toYaml` spreads a flow list or mapping over several lines.
+        let holds_it =
+            |line: &Line| line.value.starts_with(['[', '{']) && line.value.contains(bare(own.value));
+        let in_flow = || {
+            std::iter::successors(own.parent, |&up| lines[up].parent)
+                .find_map(|up| search.best(&values, up, |line| line.key == lines[up].key && holds_it(line)))
+        };
+        let (is_as_written, in_values) =
+            (in_values.is_some(), in_values.or_else(|| in_flow().filter(|_| !own.value.is_empty())));
         let in_template =
             search.best(&templates, index, |line| line.key == own.key && could_give(line.value, own.value));
         match in_template
@@ -85,11 +94,15 @@ impl Rendering {
         {
             Some(found) if !found.value.contains("{{") || (own.key == wanted && !wanted.is_empty()) => {
                 let (place, exact) = narrowed(&found);
-                Origin { template: place, values: None, editable: exact.then_some(place) }
+                Origin {
+                    template: place,
+                    values: None,
+                    editable: (exact && !found.is_one_of_alternatives(store)).then_some(place),
+                }
             }
             Some(found) => {
                 let (literal, exact) = narrowed(&found);
-                let value = search.referenced(&values, found.value, own.value);
+                let value = search.referenced(&values, &found, own.value, &self.release.set);
                 let whole = value.filter(|&value| bare(store.slice(value)) == bare(wanted));
                 Origin {
                     template: if exact && value.is_none() { literal } else { found.value_span },
@@ -105,7 +118,7 @@ impl Rendering {
                 Origin {
                     template: holder.map_or(fallback, |found| found.line),
                     values: place,
-                    editable: place.filter(|_| exact == Some(true)),
+                    editable: place.filter(|_| is_as_written && exact == Some(true)),
                 }
             }
         }
@@ -140,6 +153,16 @@ struct Found<'a> {
 }
 
 impl Found<'_> {
+    fn is_one_of_alternatives(&self, store: &Store) -> bool {
+        let number = store.line_of(self.line);
+        [number - 1, number + 1].into_iter().any(|near| {
+            store
+                .slice(store.line(self.line.file, near))
+                .trim_start_matches([' ', '{', '-'])
+                .starts_with("else")
+        })
+    }
+
     /// The wanted text within the line, if it is there, else the line.
     fn narrowed(&self, store: &Store, wanted: &str, is_key: bool) -> (Span, bool) {
         let within = if is_key { self.line } else { self.value_span };
@@ -181,29 +204,47 @@ impl<'a> Search<'a> {
         best
     }
 
-    /// The value that a template expression names and that shows in what it rendered.
-    fn referenced(&self, files: &[FileId], expression: &str, rendered: &str) -> Option<Span> {
-        let names: Vec<&str> =
-            expression.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').collect();
-        let mut best: Option<(usize, Span)> = None;
-        for &file in files {
+    /// The value that a template expression names and that shows in what it rendered, if only one does.
+    fn referenced(
+        &self,
+        files: &[FileId],
+        expression: &Found<'a>,
+        rendered: &str,
+        set: &[String],
+    ) -> Option<Span> {
+        let words = |text: &'a str| text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
+        // The start of its path may be in a `with`, a `range` or a variable above it.
+        let above = self.store.slice(Span { start: 0, ..expression.line.before() }).lines();
+        let scopes = above.filter(|line| [":=", "with ", "range "].iter().any(|mark| line.contains(mark)));
+        let own: Vec<&str> = words(expression.value).collect();
+        let around: Vec<&str> = scopes.flat_map(words).filter(|_| !own.contains(&"Values")).collect();
+        let mut candidates = Vec::new();
+        for (priority, &file) in files.iter().enumerate() {
             let text = self.store.text(file);
             let lines = outline(text);
-            for (index, line) in lines
-                .iter()
-                .enumerate()
-                .filter(|(_, line)| !bare(line.value).is_empty() && rendered.contains(bare(line.value)))
-            {
-                let named = keys_upward(&lines, index)
-                    .iter()
-                    .take_while(|key| !key.is_empty() && names.contains(key))
-                    .count();
-                if named > best.map_or(0, |(named, _)| named) {
-                    best = Some((named, Span::new(file, range_of(line.value, text))));
+            for (index, line) in lines.iter().enumerate() {
+                let shows = !bare(line.value).is_empty() && rendered.contains(bare(line.value));
+                if !shows
+                    || line.key.is_empty()
+                    || !(own.contains(&line.key)
+                        || (expression.value.contains(" . ") && around.contains(&line.key)))
+                {
+                    continue;
                 }
+                let mut path = keys_upward(&lines, index);
+                let named = path.iter().take_while(|key| own.contains(key) || around.contains(key)).count();
+                path.reverse();
+                let is_overridden =
+                    set.iter().any(|assignment| assignment.contains(&format!("{}=", path.join("."))));
+                let rank = (named, named == path.len(), std::cmp::Reverse(priority));
+                candidates.extend(
+                    (named > 0).then(|| {
+                        (rank, (!is_overridden).then(|| Span::new(file, range_of(line.value, text))))
+                    }),
+                );
             }
         }
-        best.map(|(_, span)| span)
+        if let [(_, only)] = paths::best_by(candidates, |(rank, _)| *rank)[..] { only } else { None }
     }
 }
 

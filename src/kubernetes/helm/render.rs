@@ -138,6 +138,9 @@ fn run(context: &Context, release: &Release) -> Result<String, Failure> {
         .next()
         .unwrap_or("");
     let error = error.split_whitespace().collect::<Vec<_>>().join(" ").replace(&*home.to_string_lossy(), "");
+    // The YAML parser quotes what it stumbles on, which may be a password.
+    let error =
+        error.split_once(" '").filter(|_| error.contains("yaml: ")).map_or(&*error, |(before, _)| before);
     Err(Failure::Helm(error.chars().take(400).collect()))
 }
 

@@ -42,6 +42,11 @@ fn replace(replacement: &Node, objects: &mut [Object]) {
         let path = segments(source["fieldPath"].str().unwrap_or("metadata.name"));
         visit(&mut object.node, &path, false, &mut |found| value = Some(found.clone()));
     }
+    // Outside a ConfigMap the field has a purpose of its own, so no fix may land on it.
+    value
+        .iter_mut()
+        .filter(|own| own.str().is_some() && source["kind"].str().is_some_and(|kind| kind != "ConfigMap"))
+        .for_each(|own| own.span = source.span);
     // A source that we lack, or may not read, gives a placeholder.
     let mut value = value
         .filter(|value| !value.is_null())

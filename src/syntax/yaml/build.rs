@@ -16,8 +16,8 @@ const ALIAS_LIMIT: usize = 100_000;
 #[derive(Default)]
 pub struct Parsed {
     pub root: Node,
-    /// The first key that is written twice in one mapping. kubectl accepts that; Spring does not.
-    pub duplicate_key: Option<Text>,
+    /// Keys that are written again in one mapping. kubectl accepts that; Spring does not.
+    pub duplicate_keys: Vec<Text>,
     /// Aliases, and the nodes that they stand for.
     pub shared: Vec<Span>,
 }
@@ -184,7 +184,7 @@ impl Tree {
             if slot == unique.len() {
                 unique.push(entry);
             } else if position < own {
-                self.parsed.duplicate_key.get_or_insert_with(|| entry.key.clone());
+                self.parsed.duplicate_keys.push(entry.key.clone());
                 unique[slot] = entry;
             }
         }

@@ -195,7 +195,11 @@ pub fn documents(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     let markers = memchr::memmem::find_iter(bytes, b"\n---").map(|at| at + 1);
     let markers = markers.filter(|at| bytes.get(at + 3).is_none_or(u8::is_ascii_whitespace));
-    let starts: Vec<usize> = std::iter::once(0).chain(markers).chain([text.len()]).collect();
+    // kubectl also takes JSON objects that simply follow one another.
+    let objects =
+        memchr::memmem::find_iter(if text.starts_with('{') { bytes } else { &[] }, b"}\n{").map(|at| at + 2);
+    let mut starts: Vec<usize> = [0, text.len()].into_iter().chain(markers).chain(objects).collect();
+    starts.sort_unstable();
     let is_directive = |range: &Range<usize>| {
         text[range.clone()].lines().all(|line| line.is_empty() || line.starts_with(['%', '#']))
     };

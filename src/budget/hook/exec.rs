@@ -1,52 +1,14 @@
-//! What a preStop hook really does in its container.
+//! An exec hook, followed through its shells and scripts.
 
-use crate::app::code::{Code, WaitKind};
-use crate::app::{App, Lane, Step, Tier};
-use crate::context::Context;
-use crate::image::{Files, Program};
-use crate::kubernetes::{Container, Handler, Request};
-use crate::shell::{self, Environment, Invocation, Machine, Place, State, operands};
-use crate::source::{Fact, Label, Note, Span, Text, UNKNOWN, paths};
+use super::{HookFault, Run};
+use crate::image::Program;
+use crate::kubernetes::Handler;
+use crate::shell::{self, Environment, Flavour, Invocation, Kill, Machine, Place, State, operands};
+use crate::source::{Fact, Label, Span, Text, UNKNOWN, paths};
 use crate::syntax::{duration, words};
 
 const DEPTH_LIMIT: usize = 8;
 const COMMAND_LIMIT: usize = 2000;
-
-#[derive(Default)]
-pub struct Hook {
-    pub steps: Vec<Step>,
-    pub fault: Option<HookFault>,
-    /// The sum of its known sleeps. `None` if it has none, and an unknown step.
-    pub seconds: Option<f64>,
-    /// Where it starts the app's shutdown by itself.
-    pub stops_app: Option<Span>,
-    /// Whether it does so by other means than a signal to PID 1.
-    pub stops_app_directly: bool,
-    /// The first step after it has taken the app out of its registry, or may have.
-    pub deregisters_before: Option<usize>,
-}
-
-pub enum HookFault {
-    /// `sleep` is what the hook would sleep if it did nothing else and could run.
-    Missing { program: Text, sleep: Option<f64> },
-    /// `repaired` is the command that was meant, with its seconds if it only sleeps.
-    Broken {
-        at: Span,
-        cause: String,
-        advice: String,
-        labels: Vec<Label>,
-        repaired: Option<(Vec<String>, Option<f64>)>,
-    },
-}
-
-struct Run<'a> {
-    context: &'a Context<'a>,
-    files: Files<'a>,
-    container: &'a Container,
-    hook: Hook,
-    slept: Option<f64>,
-    commands: usize,
-}
 
 /// Where a command stands in the hook.
 #[derive(Clone)]
@@ -55,144 +17,12 @@ struct Setting {
     directory: String,
     place: Place,
     is_conditional: bool,
+    shell: Flavour,
     depth: usize,
 }
 
-impl Hook {
-    pub fn new(
-        context: &Context,
-        files: Files,
-        container: &Container,
-        app: Option<&App>,
-        code: &Code,
-    ) -> Self {
-        let Some(pre_stop) = &container.pre_stop else {
-            return Self { seconds: Some(0.0), ..Self::default() };
-        };
-        let mut run = Run { context, files, container, hook: Self::default(), slept: None, commands: 0 };
-        let at = pre_stop.at;
-        match &pre_stop.handler {
-            Handler::Sleep { seconds, .. } if !context.settings.has_sleep_action() => {
-                run.broken(
-                    at,
-                    "the sleep action is off before Kubernetes 1.30",
-                    format!("use `exec: {{command: [\"sleep\", \"{seconds}\"]}}`, if the image has `sleep`"),
-                );
-            }
-            Handler::Sleep { seconds, at } if *seconds < 0.0 => {
-                run.broken(*at, "the API server rejects a negative sleep", "write the seconds to sleep")
-            }
-            Handler::Sleep { seconds, at: value } => run.sleep(Fact::stated(*seconds, *value), at),
-            Handler::Exec { argv, key } if argv.is_empty() => {
-                run.broken(*key, "its command is empty", "write `command: [\"sleep\", \"10\"]`")
-            }
-            Handler::Exec { argv, key } => run.exec(argv, *key),
-            Handler::Http { node_host: Some(host), .. } => {
-                run.broken(*host, "the kubelet makes the request, so this host is the node", "remove `host`")
-            }
-            Handler::Http { request: Some(request), .. } => run.get(request, app, code),
-            Handler::Http { .. } => run.unknown("it waits for an HTTP request", at),
-            Handler::Tcp => run.broken(
-                at,
-                "the kubelet has no tcpSocket hook, so it always fails",
-                "use `sleep`, `exec` or `httpGet`",
-            ),
-            Handler::Count(count) => run.broken(
-                at,
-                format!("it has {count} handlers, and the API server wants exactly one"),
-                "keep one of `sleep`, `exec` and `httpGet`",
-            ),
-            Handler::Misshapen => {}
-            Handler::Unknown(doubt) => run.unknown(format!("{} decides it", doubt.what), doubt.at),
-        }
-        let has_unknown = run.hook.steps.iter().any(|step| step.seconds.get().is_none());
-        Self { seconds: run.slept.or((!has_unknown).then_some(0.0)), ..run.hook }
-    }
-}
-
 impl Run<'_> {
-    fn broken(&mut self, at: Span, cause: impl Into<String>, advice: impl Into<String>) {
-        self.hook.fault.get_or_insert(HookFault::Broken {
-            at,
-            cause: cause.into(),
-            advice: advice.into(),
-            labels: Vec::new(),
-            repaired: None,
-        });
-    }
-
-    fn push(&mut self, name: &'static str, seconds: Fact<f64>, because: Vec<Label>) {
-        // Once the app is stopping, the container ends with it, however long the hook would go on.
-        if self.hook.stops_app.is_none() {
-            self.hook.steps.push(Step {
-                lane: Lane::Hook,
-                keeps_serving: true,
-                because,
-                ..Step::new(name, Tier::Certain, seconds)
-            });
-        }
-    }
-
-    fn stop_app(&mut self, at: Span, directly: bool) {
-        self.hook.stops_app.get_or_insert(at);
-        self.hook.stops_app_directly |= directly;
-    }
-
-    fn unknown(&mut self, why: impl Into<Note>, at: Span) {
-        self.push("preStop", Fact::unknown(why, Some(at)), Vec::new());
-    }
-
-    fn sleep(&mut self, seconds: Fact<f64>, hook: Span) {
-        // An endless sleep lasts as long as the kubelet lets it.
-        let seconds = seconds.map(|seconds| seconds.min(86400.0));
-        self.slept = seconds.value().map(|own| own + self.slept.unwrap_or(0.0)).or(self.slept);
-        self.push("preStop", seconds, vec![Label::new(hook, "")]);
-    }
-
-    fn get(&mut self, request: &Request, app: Option<&App>, code: &Code) {
-        let (path, at) =
-            (request.path.split('?').next().unwrap_or("").trim_end_matches('/'), request.path.span);
-        let route = code.route(
-            self.context.store,
-            path.strip_prefix(app.map_or("", |app| &app.endpoints.context_path)).unwrap_or(path),
-        );
-        let is_shutdown = path.ends_with("/actuator/shutdown")
-            || app.is_some_and(|app| app.endpoints.shutdown.as_ref().is_some_and(|own| own.path == path));
-        self.hook.deregisters_before = Some(0);
-        match route {
-            Some(route) if !route.accepts_get => {
-                let (cause, labels) = (
-                    "it sends GET to a handler that does not take GET, and the kubelet ignores the 405"
-                        .into(),
-                    vec![Label::new(route.at, "not for GET")],
-                );
-                self.hook.fault = Some(HookFault::Broken {
-                    at,
-                    cause,
-                    advice: "map the handler to GET".into(),
-                    labels,
-                    repaired: None,
-                });
-            }
-            Some(route) if !route.waits.is_empty() => {
-                for wait in route.waits {
-                    if wait.kind == WaitKind::Sleep {
-                        self.sleep(wait.seconds, at)
-                    } else {
-                        self.unknown("its handler waits for work to end", wait.at)
-                    }
-                }
-            }
-            None if is_shutdown => self.broken(
-                at,
-                "the shutdown endpoint takes only POST, and the kubelet ignores the 405",
-                "sleep instead: SIGTERM shuts the app down anyway",
-            ),
-            _ => self.unknown("it lasts as long as its HTTP handler", at),
-        }
-    }
-
-    fn exec(&mut self, argv: &[Text], key: Span) {
+    pub(super) fn exec(&mut self, argv: &[Text], key: Span) {
         let (image, container) = (self.files.image, self.container);
         let directory = container.node["workingDir"].str().unwrap_or(&image.directory).to_owned();
         let setting = Setting {
@@ -200,6 +30,7 @@ impl Run<'_> {
             directory,
             place: Place::default(),
             is_conditional: false,
+            shell: Flavour::Unknown,
             depth: 0,
         };
         let whole = argv[0].span.to(argv[argv.len() - 1].span);
@@ -258,9 +89,7 @@ impl Run<'_> {
         match (name, Program::of(name)) {
             ("sleep", _) => self.sleep_command(arguments, at, setting),
             (shell, _) if Invocation::SHELLS.contains(&shell) => self.shell(argv, at, setting),
-            ("kill" | "pkill" | "killall", _) if !mentions(&["-0", "USR", "HUP"]) => {
-                self.stop_app(at, !arguments.iter().any(|word| word.as_str() == "1"))
-            }
+            ("kill" | "pkill" | "killall", _) => self.kill(argv, at, setting),
             ("curl" | "wget", _) if mentions(&["/shutdown"]) && mentions(&["POST", "--post", "-d"]) => {
                 self.stop_app(at, true)
             }
@@ -270,6 +99,10 @@ impl Run<'_> {
                 "it sends GET to the shutdown endpoint, which takes only POST",
                 "sleep instead: SIGTERM shuts the app down anyway",
             ),
+            // The registry endpoint changes the status only on POST.
+            ("curl" | "wget", _)
+                if mentions(&["/serviceregistry", "/service-registry"])
+                    && !mentions(&["POST", "--post", "-d", "--json"]) => {}
             ("curl" | "wget", _) => {
                 self.hook.deregisters_before.get_or_insert(self.hook.steps.len());
                 if !mentions(&["serviceregistry", "service-registry", "/eureka/", "/nacos/", "/v1/agent/"]) {
@@ -295,8 +128,25 @@ impl Run<'_> {
         }
     }
 
+    fn kill(&mut self, argv: &[Text], at: Span, setting: &Setting) {
+        let Some(Kill { signal, targets }) = Kill::in_command(argv, setting.shell) else { return };
+        // On SIGQUIT a JVM only dumps its threads.
+        let stops = matches!(signal.as_str(), "TERM" | "INT" | "KILL" | "WINCH")
+            || (signal == "QUIT" && !self.is_jvm);
+        let may_be_the_app = |target: &Text| {
+            let is_named = Program::of(target.split(['.', ' ']).next().unwrap_or("")) != Program::Unknown
+                || target.contains(".jar")
+                || self.container.image.contains(target.as_str());
+            is_named || !target.is_known() || target.as_str() == "1"
+        };
+        if stops && targets.iter().any(may_be_the_app) {
+            self.stop_app(at, !targets.iter().any(|word| word.as_str() == "1"));
+        }
+    }
+
     fn shell(&mut self, argv: &[Text], at: Span, setting: &Setting) {
-        let invocation = Invocation::new(&argv[1..]);
+        let (invocation, setting) =
+            (Invocation::new(&argv[1..]), &Setting { shell: self.files.shell(&argv[0]), ..setting.clone() });
         let Some((script, rest)) = invocation.operands.split_first() else {
             return self.broken(at, "it gives the shell nothing to run", "add the command after `-c`");
         };
@@ -305,14 +155,18 @@ impl Run<'_> {
             .skip(1)
             .filter_map(|rest| rest.split_once(')'))
             .find(|(name, _)| setting.environment.get(name).is_some());
-        if let Some((name, _)) = substituted {
-            self.broken(
-                script.span,
-                format!("hooks do not expand `$({name})`, so the shell runs a program of that name"),
-                format!("write `${name}`"),
-            );
-        } else if invocation.inline {
+        if invocation.inline {
+            let known = self.hook.steps.len();
             self.script(script, rest, invocation.exits_on_error, setting);
+            // The shell goes on after a program that is not found, so a sleep elsewhere in it still works.
+            if let Some((name, _)) = substituted.filter(|_| self.slept.is_none()) {
+                self.hook.steps.truncate(known);
+                self.broken(
+                    script.span,
+                    format!("hooks do not expand `$({name})`, so the shell runs a program of that name"),
+                    format!("write `${name}`"),
+                );
+            }
         } else if let Some(text) = self.files.read(&paths::join(&setting.directory, script)) {
             self.script(&text, invocation.operands, invocation.exits_on_error, setting);
         } else if script.contains(' ') || script.as_str() == "sleep" {
@@ -355,6 +209,7 @@ impl Run<'_> {
                 directory,
                 place,
                 is_conditional: outer.is_conditional || call.is_conditional(),
+                shell: outer.shell,
                 depth: outer.depth + 1,
             };
             self.command(&call.argv, call.span, &setting);
