@@ -60,7 +60,7 @@ pub(super) fn add(store: &Store, near: Span, key: &str, value: &str) -> Result<V
     while let Some((index, length)) =
         document.children(parent).into_iter().find_map(|index| Some((index, under(index, rest)?)))
     {
-        if document.children(Some(index)).is_empty() {
+        if document.children(Some(index)).first().is_none_or(|&child| document.lines[child].key.is_empty()) {
             return Err("a key above it has a value of its own");
         }
         (parent, rest) = (Some(index), &rest[rest.len() - length..]);

@@ -139,6 +139,12 @@ fn unwrap_lists(context: &Context, node: Node, found: &mut Vec<Object>) {
         return members.items().iter().for_each(|item| unwrap_lists(context, item.clone(), found));
     }
     let mut object = Object::new(node);
+    // A custom kind's group has a dot, so this is a slip of the pen.
+    let has_pods = object.spec().at("template.spec.containers").is_list();
+    if has_pods && object.workload_kind().is_none() && !object.group().contains('.') {
+        let why = format!("no API server has a {} in this `apiVersion`", object.kind());
+        return context.malformed("this manifest", &SyntaxError::new(object.node["apiVersion"].span, why));
+    }
     if object.kind() == "Secret" {
         forget_values(&mut object);
     }

@@ -31,6 +31,13 @@ fn each_is_refused_with_its_cause() {
             "byte order mark",
         ),
         (with("x.yaml", HEAD.replace('\n', "\r").as_bytes()), "CR alone"),
+        (
+            with(
+                "x.yaml",
+                b"apiVersion: app/v1\nkind: Deployment\nspec: {template: {spec: {containers: []}}}\n",
+            ),
+            "in this `apiVersion`",
+        ),
         (with("x/Dockerfile", b"\x89PNG\0\0"), "binary"),
         (with("x/Dockerfile", b"FROM a\nCMDD b\n"), "not a Dockerfile instruction"),
         (with("x/Dockerfile", &vec![b'#'; 17 << 20]), "limit of 16 MiB"),

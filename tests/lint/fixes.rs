@@ -157,6 +157,7 @@ fn what_cannot_be_edited_safely_is_left_with_a_reason() {
     for (project, reason) in [
         (anchored, "anchor"),
         (latin_1, "not valid UTF-8"),
+        (Project::service().with(CONFIG, "a: 1\nserver:\n  text\n"), "a value of its own"),
         (proxied, "it would cause `sidecar-exits-first`"),
     ] {
         let bytes = || std::fs::read(project.path(MANIFEST)).unwrap();
