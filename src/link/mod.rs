@@ -110,7 +110,7 @@ pub fn link<'a>(sources: &Sources<'a>, recipes: &[Recipe], workloads: &[Workload
     {
         let source = sources.of_dockerfile(DockerBuild::of(*only));
         open.iter().filter(|&&index| !seekers[index].runs_only_tools()).for_each(|&index| {
-            links[index] = Some(seekers[index].link(source.clone(), "the only image and the only Dockerfile"))
+            links[index] = Some(seekers[index].link(source.clone(), "there is no other image or Dockerfile"))
         });
     }
     links
@@ -162,7 +162,7 @@ fn configured<'a>(sources: &Sources<'a>, seeker: &Seeker) -> Option<Link<'a>> {
         seeker.container,
         setting.at,
     );
-    Some(Link { source, evidence: "a [[link]] in the config", at: setting.at })
+    Some(Link { source, evidence: "a [[link]] in the config says so", at: setting.at })
 }
 
 fn from_recipe<'a>(sources: &Sources<'a>, seeker: &Seeker, recipes: &[&Recipe]) -> Option<Link<'a>> {

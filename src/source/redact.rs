@@ -66,7 +66,12 @@ pub fn mask_secrets(text: &str) -> Cow<'_, str> {
         return masked;
     }
     for captures in PATTERNS.iter().flat_map(|pattern| pattern.captures_iter(text)) {
-        for secret in captures.iter().skip(1).flatten().filter(|secret| !is_reference(secret.as_str())) {
+        for secret in captures
+            .iter()
+            .skip(1)
+            .flatten()
+            .filter(|secret| !is_reference(secret.as_str()) && !follows_a_path(&text[..secret.start()]))
+        {
             let stars = secret
                 .as_str()
                 .bytes()
@@ -75,6 +80,14 @@ pub fn mask_secrets(text: &str) -> Cow<'_, str> {
         }
     }
     masked
+}
+
+/// The tag of `shop/token-service:1.4` and the line of `k8s/secret.yaml:14` are no secrets.
+fn follows_a_path(before: &str) -> bool {
+    let word = before
+        .strip_suffix(':')
+        .and_then(|rest| rest.rsplit(|c: char| !c.is_alphanumeric() && !"/._-".contains(c)).next());
+    word.is_some_and(|word| word.contains('/') && !word.starts_with('/'))
 }
 
 /// `$NAME` and `${NAME}` say where a secret is, not what it is.
@@ -151,6 +164,7 @@ mod tests {
         for line in [
             "password: ${DB_PASSWORD}",
             "image: shop/orders:1.4@sha256:0a1b",
+            "shop/token-service:1.4 (k8s/secret.yaml:14)",
             "dash does not pass it on: add exec",
         ] {
             assert_eq!(mask_secrets(line), line);

@@ -185,7 +185,7 @@ impl Timeline {
                     container.module.as_ref().map(|folder| format!("module {}", store.display(folder))),
                 );
             format!(
-                "Linked to {}: {} ({}).",
+                "Linked to {}, since {} ({}).",
                 parts.collect::<Vec<_>>().join(" and "),
                 link.text,
                 report.place(link.span)
