@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use crate::source::{Fact, Label, Note, Seconds};
+use crate::source::{Fact, Label, Note, Seconds, Span};
 
 /// How sure it is that a step takes its time. Each total includes the tiers before its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
@@ -32,6 +32,8 @@ pub struct Step {
     pub name: Note,
     pub tier: Tier,
     pub lane: Lane,
+    /// In the parallel lane, where its thread is added. Threads run side by side.
+    pub thread: Option<Span>,
     /// Infinite for a step with no limit.
     pub seconds: Fact<f64>,
     /// Whether the app still takes new requests during it.
@@ -48,6 +50,7 @@ impl Step {
             name: name.into(),
             tier,
             lane: Lane::App,
+            thread: None,
             seconds: seconds.map(|seconds| seconds.max(0.0)),
             keeps_serving: false,
             because: Vec::new(),

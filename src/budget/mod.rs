@@ -34,16 +34,12 @@ impl Budget {
     pub fn counted(&self, tier: Tier) -> Vec<&Step> {
         let within = self.steps.iter().filter(|step| step.tier <= tier && step.counted() > 0.0);
         let in_lane = |lane| within.clone().filter(move |step| step.lane == lane);
-        let mut longest: Vec<&Step> = in_lane(Lane::App).collect();
-        let place = |step: &Step| step.seconds.span().map(|at| at.file);
-        for step in in_lane(Lane::Parallel) {
-            // The waits of one shutdown hook follow one another.
-            let thread: Vec<&Step> =
-                in_lane(Lane::Parallel).filter(|other| place(other) == place(step)).collect();
-            if sum(&thread) > sum(&longest) {
-                longest = thread;
-            }
-        }
+        // The waits of one shutdown hook follow one another.
+        let parallel: Vec<&Step> = in_lane(Lane::Parallel).collect();
+        let threads = parallel.chunk_by(|a, b| a.thread == b.thread);
+        let longer =
+            |best: Vec<_>, thread: &[_]| if sum(thread) > sum(&best) { thread.to_vec() } else { best };
+        let longest = threads.fold(in_lane(Lane::App).collect(), longer);
         in_lane(Lane::Hook).chain(longest).collect()
     }
 

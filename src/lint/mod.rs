@@ -98,7 +98,7 @@ impl Linter {
             .filter_map(|source| source.module.filter(|module| module.jvm.is_some()))
             .map(|module| module.folder)
             .collect();
-        let code = folders.into_par_iter().map(|folder| (folder, Code::scan(store, folder))).collect();
+        let code = Code::of_apps(context, &modules, folders);
         let modeller =
             Modeller { context, cluster: &cluster, modules: &modules, code, no_code: Code::default() };
 

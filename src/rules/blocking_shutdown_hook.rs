@@ -1,5 +1,5 @@
 use super::{Check, Finding, Level, rule};
-use crate::app::code::{Moment, Wait, WaitKind};
+use crate::app::code::{Wait, WaitKind};
 
 rule!(
     "blocking-shutdown-hook",
@@ -11,11 +11,7 @@ fn check(wait: &Wait) -> Option<Finding> {
     match wait.kind {
         WaitKind::Exit => {
             // A listener or `@PreDestroy` also runs when code closes the context, and exiting is harmless then.
-            let level = if wait.moment == Moment::Hook || wait.is_unconditional {
-                Level::Error
-            } else {
-                Level::Warning
-            };
+            let level = if wait.is_proven { Level::Error } else { Level::Warning };
             let message = "hangs until it is killed: `System.exit` waits for the shutdown hooks, and this is one of them";
             Some(
                 Finding::new(level, wait.at, "never returns", message)

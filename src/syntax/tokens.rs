@@ -149,6 +149,12 @@ impl<'a> Tokens<'a> {
         start..end
     }
 
+    /// The earlier tokens in the same brackets, nearest first. A pair of brackets counts as its opening one.
+    pub fn before(&self, index: usize) -> impl Iterator<Item = usize> {
+        let previous = |&at: &usize| Some(self.list[at.checked_sub(1)?].partner).filter(|&own| own < at);
+        std::iter::successors(Some(index), previous).skip(1)
+    }
+
     /// The opening brackets around a token, innermost first.
     pub fn enclosing(&self, index: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(self.list[index].within, |&bracket| self.list[bracket].within)

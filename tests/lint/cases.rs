@@ -66,12 +66,13 @@ pub fn load(area: &str) -> Vec<Case> {
 }
 
 /// Every area that needs no other program.
-pub const AREAS: [&str; 11] = [
+pub const AREAS: [&str; 12] = [
     "recipes",
     "signal",
     "hook",
     "budget",
     "application",
+    "code",
     "probes",
     "platform",
     "linking",

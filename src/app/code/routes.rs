@@ -1,7 +1,9 @@
 //! The app's own handler for a URL.
 
-use super::file::File;
-use super::waits::{Guard, Visit};
+use std::cell::Cell;
+
+use super::file::{File, Method};
+use super::waits::Visit;
 use super::{Code, Moment, Wait};
 use crate::source::{Span, Store, paths};
 use crate::syntax::contains;
@@ -45,11 +47,11 @@ impl File<'_> {
     }
 
     fn routes(&self, path: &str) -> Vec<Route> {
-        let (list, methods) = (&self.tokens.list, self.methods());
+        let (list, steps) = (&self.tokens.list, Cell::new(0));
         let is_mapping = |at: &usize| *at > 0 && list[*at].text.ends_with("Mapping") && list[*at - 1].is("@");
         let on_class = (0..list.len()).filter(is_mapping).find(|&at| list[at].within.is_none());
         let prefixes = on_class.map_or(vec![""], |at| self.mapped_paths(at));
-        let route = |method: &super::file::Method| {
+        let route = |method: &Method| {
             let mapping = method.head.clone().find(is_mapping)?;
             let is_it = |own: &&str| {
                 prefixes.iter().any(|prefix| paths::join("/", &format!("./{prefix}/{own}")) == path)
@@ -59,15 +61,9 @@ impl File<'_> {
                 && !self.mentions(&method.head, &["GET"]);
             let accepts_get =
                 list[mapping].is("GetMapping") || (list[mapping].is("RequestMapping") && !only_others);
-            let mut waits = Vec::new();
-            self.waits_in(
-                method.body.clone(),
-                Visit { methods: &methods, moment: Moment::Request, guard: Guard::Always, depth: 0 },
-                &mut waits,
-                &mut 0,
-            );
+            let waits = self.waits_in(method.body.clone(), Visit::new(Moment::Request, &steps));
             Some(Route { at: self.span(mapping..mapping + 1), accepts_get, waits })
         };
-        methods.iter().filter_map(route).collect()
+        self.methods.iter().filter_map(route).collect()
     }
 }

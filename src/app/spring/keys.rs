@@ -3,6 +3,7 @@
 use super::Boot;
 use super::libraries::NACOS_WAIT;
 use super::unread::ignored;
+use crate::app::code::squashed;
 use crate::app::config::{Setting, boolean, canonical};
 use crate::app::{App, Flaw, Remedy, SettingFault};
 use crate::source::{Change, Seconds, Span};
@@ -37,10 +38,6 @@ pub(super) const KEYS: [(&str, Type, [u32; 2]); 12] = [
     ("management.endpoint.health.show-details", SHOW, [2, 0]),
     ("management.endpoint.health.show-components", SHOW, [2, 2]),
 ];
-
-pub(super) fn squashed(text: &str) -> String {
-    text.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
-}
 
 /// Enums ignore case and whatever is not a letter or digit.
 pub(super) fn shutdown_mode(text: &str) -> Option<bool> {

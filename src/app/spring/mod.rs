@@ -7,6 +7,7 @@ mod indicators;
 mod keys;
 mod libraries;
 mod locations;
+mod pools;
 mod profiles;
 mod shutdown;
 mod sources;

@@ -46,6 +46,11 @@ impl Profiles {
                 profiles.active.push(name);
             }
         }
+        let in_code = evidence
+            .code
+            .mark(&["profile"])
+            .map(|at| Doubt::new("a profile that the app's code chooses", at));
+        profiles.doubt = profiles.doubt.or(in_code);
         if evidence.pod.is_none() {
             profiles.doubt =
                 Some(Doubt::new("the profile that it is run with", evidence.files.image.base.name.span));

@@ -1,8 +1,8 @@
 //! Spring's shutdown, step by step: close listeners, lifecycle phases, then bean destruction.
 
 use super::{Boot, keys};
-use crate::app::code::{Moment, Wait, WaitKind};
-use crate::app::{App, Flaw, Lane, Remedy, SettingFault, Step, Tier};
+use crate::app::code::{HookSwitch, Moment, Wait, WaitKind};
+use crate::app::{App, Lane, Remedy, Step, Tier};
 use crate::source::{Change, Fact, Label, Span};
 use crate::syntax::duration;
 
@@ -45,30 +45,6 @@ const LISTENERS: [(&str, &[&str], &str, f64); 3] = [
     ("Kafka listeners", &["spring-kafka", "spring-boot-starter-kafka"], "KafkaListener", f64::INFINITY),
 ];
 
-struct Pool {
-    name: &'static str,
-    prefix: &'static str,
-    /// The annotations that turn it on and that give it work.
-    annotations: [&'static str; 2],
-    /// A bean of this type takes its place.
-    own_type: &'static str,
-}
-
-const POOLS: [Pool; 2] = [
-    Pool {
-        name: "task executor",
-        prefix: "spring.task.execution",
-        annotations: ["EnableAsync", "Async"],
-        own_type: "ThreadPoolTaskExecutor",
-    },
-    Pool {
-        name: "task scheduler",
-        prefix: "spring.task.scheduling",
-        annotations: ["EnableScheduling", "Scheduled"],
-        own_type: "ThreadPoolTaskScheduler",
-    },
-];
-
 impl Boot<'_, '_> {
     pub(super) fn shutdown(&self, app: &mut App) {
         let code = self.evidence.code;
@@ -91,13 +67,11 @@ impl Boot<'_, '_> {
         let steps_at = |wanted: fn(Moment) -> bool| {
             code.waits.iter().filter(move |wait| wanted(wait.moment)).map(code_step)
         };
-        app.steps.extend(steps_at(|moment| moment == Moment::Hook));
-        let hook =
-            self.config.flag("spring.main.register-shutdown-hook").filter(|hook| hook.value() == Some(false));
-        if let Some(at) = hook.as_ref().and_then(Fact::span) {
-            (app.hook_disabled, app.graceful) = (Some(at), Fact::stated(false, at));
+        app.steps.extend(steps_at(|moment| matches!(moment, Moment::Hook(_))));
+        if let Some((HookSwitch { at, is_proven }, what)) = self.hook_switch() {
+            (app.hook_disabled, app.graceful) = (is_proven.then_some(at), Fact::stated(false, at));
             app.drain_remedy = Remedy {
-                advice: "remove `spring.main.register-shutdown-hook`".into(),
+                advice: format!("remove {what}"),
                 changes: vec![Change::set(at, "true")],
                 adds: timeout.value().unwrap_or(0.0),
             };
@@ -132,6 +106,23 @@ impl Boot<'_, '_> {
         self.destruction(app);
     }
 
+    /// What turns the shutdown hook off. The setting beats the code, which may have a hook of its own instead.
+    fn hook_switch(&self) -> Option<(HookSwitch, &'static str)> {
+        let code = self.evidence.code;
+        match self.config.flag("spring.main.register-shutdown-hook") {
+            Some(flag) => {
+                let at = flag.span().filter(|_| flag.value() == Some(false))?;
+                Some((HookSwitch { at, is_proven: true }, "`spring.main.register-shutdown-hook`"))
+            }
+            None if self.is_war() || code.mark(&["own hook"]).is_some() => None,
+            None => Some((code.hook_switch?, "the call that turns the hook off")),
+        }
+    }
+
+    fn is_war(&self) -> bool {
+        self.evidence.process().is_some_and(|process| process.name() == "catalina.sh")
+    }
+
     pub(super) fn has_web_server(&self) -> bool {
         let called_over_http = || {
             self.evidence
@@ -147,8 +138,7 @@ impl Boot<'_, '_> {
             .config
             .get("spring.main.web-application-type")
             .is_some_and(|kind| kind.value.eq_ignore_ascii_case("none"));
-        let is_war = self.evidence.process().is_some_and(|process| process.name() == "catalina.sh");
-        !is_off && !is_war && (self.evidence.classpath.has(&WEB_STARTERS) || is_suggested())
+        !is_off && !self.is_war() && (self.evidence.classpath.has(&WEB_STARTERS) || is_suggested())
     }
 
     fn web_server(&self, app: &mut App, timeout: &Fact<f64>) {
@@ -241,66 +231,13 @@ impl Boot<'_, '_> {
             ..Step::new("stuck JMS listeners", Tier::WorstCase, self.release.default(f64::INFINITY))
         }));
     }
-
-    /// What makes the pools wait in a phase, and their waits in destruction.
-    fn pools(&self, app: &mut App) -> (Option<Span>, Vec<Step>) {
-        let code = self.evidence.code;
-        let (has_phase, is_virtual) =
-            (!self.release.is_before(&[3, 2]), self.config.is("spring.threads.virtual.enabled", true));
-        let (mut phase, mut steps) = (None, Vec::new());
-        for Pool { name, prefix, annotations: [switch, annotation], own_type } in POOLS {
-            let (flag_key, period_key) = (
-                format!("{prefix}.shutdown.await-termination"),
-                format!("{prefix}.shutdown.await-termination-period"),
-            );
-            let (work, own) = (code.mark(&[switch]).and(code.mark(&[annotation])), code.mark(&[own_type]));
-            let flag = self.config.flag(&flag_key).filter(|flag| flag.value() == Some(true));
-            let period = self
-                .config
-                .fact(&period_key, duration::spring)
-                .filter(|period| period.get().is_some() || flag.is_some());
-            let is_scheduler = annotation == "Scheduled";
-            let waits_in_code = own.is_some_and(|own| code.waits.iter().any(|wait| wait.at.file == own.file));
-            if has_phase
-                && (flag.is_none() || own.is_some() || is_virtual)
-                && (!is_virtual || is_scheduler || own.is_some())
-            {
-                phase = phase.or(work).or(own);
-            }
-            let exists =
-                own.is_none() && (!is_scheduler || code.is_empty() || code.mark(&[switch]).is_some());
-            match (flag, period) {
-                (flag, Some(period)) if exists && (flag.is_some() || !(is_virtual && has_phase)) => {
-                    steps.push(Step::new(format!("wait for the {name}"), Tier::Configured, period))
-                }
-                (Some(flag), None) if self.doubt.is_none() => app.setting_faults.push(SettingFault {
-                    flaw: Flaw::Ignored,
-                    message: format!("does not wait for its {name}: `await-termination` has no period"),
-                    labels: flag.labels("waits for nothing"),
-                    remedy: Remedy::advice(format!("set `{period_key}`, and count it into the grace period")),
-                }),
-                (None, None)
-                    if !waits_in_code && (!has_phase || (is_virtual && !is_scheduler && own.is_none())) =>
-                {
-                    let advice = match own {
-                        Some(_) => "call `setWaitForTasksToCompleteOnShutdown(true)` and `setAwaitTerminationSeconds` on the pool".into(),
-                        None => format!("set `{flag_key}=true` and `{period_key}`"),
-                    };
-                    app.unawaited
-                        .extend(work.map(|at| (Label::new(at, format!("@{annotation} work")), advice)));
-                }
-                _ => {}
-            }
-        }
-        (phase, steps)
-    }
 }
 
 fn code_step(wait: &Wait) -> Step {
-    let (place, lane) = match wait.moment {
-        Moment::CloseListener { .. } => ("the close listener", Lane::App),
-        Moment::Hook => ("the JVM shutdown hook", Lane::Parallel),
-        Moment::Teardown | Moment::Request => ("a bean's teardown", Lane::App),
+    let (place, lane, thread) = match wait.moment {
+        Moment::CloseListener { .. } => ("the close listener", Lane::App, None),
+        Moment::Hook(at) => ("the JVM shutdown hook", Lane::Parallel, Some(at)),
+        Moment::Teardown | Moment::Request => ("a bean's teardown", Lane::App, None),
     };
     let (verb, tier) = match wait.kind {
         WaitKind::Sleep => ("sleep", Tier::Certain),
@@ -310,5 +247,10 @@ fn code_step(wait: &Wait) -> Step {
     };
     let keeps_serving = matches!(wait.moment, Moment::CloseListener { .. })
         && (wait.kind == WaitKind::Sleep || wait.seconds.get().is_none());
-    Step { lane, keeps_serving, ..Step::new(format!("{verb} in {place}"), tier, wait.seconds.clone()) }
+    Step {
+        lane,
+        thread,
+        keeps_serving,
+        ..Step::new(format!("{verb} in {place}"), tier, wait.seconds.clone())
+    }
 }

@@ -1,8 +1,9 @@
 //! Shutdown settings that nothing reads.
 
 use super::Boot;
-use super::keys::{KEYS, PHASE_TIMEOUT, SHUTDOWN, squashed};
+use super::keys::{KEYS, PHASE_TIMEOUT, SHUTDOWN};
 use super::libraries::DUBBO_WAITS;
+use crate::app::code::squashed;
 use crate::app::config::{Kind, Layer, Property, canonical};
 use crate::app::jvm::{assignment, words_of};
 use crate::app::{App, Flaw, Remedy, SettingFault};
