@@ -15,6 +15,8 @@ const PLACEHOLDER_LIMIT: usize = 100;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Arguments,
+    /// `SPRING_APPLICATION_JSON`.
+    Json,
     Environment,
     /// Inside the jar, where the build may have replaced `@tokens@`.
     Packaged,
@@ -51,6 +53,7 @@ pub struct Config<'a> {
 pub struct Setting {
     pub key: Text,
     pub value: Text,
+    pub kind: Kind,
     /// Where the values of those placeholders are written.
     pub via: Vec<Label>,
     /// A placeholder that nothing fills in.
@@ -156,7 +159,8 @@ impl Config<'_> {
                 }
                 (None, Some(doubt)) if layer.properties.is_empty() => {
                     return Some(
-                        Setting::of(Text::new(key, doubt.at), Text::new("", doubt.at)).in_doubt(doubt),
+                        Setting::of(Text::new(key, doubt.at), Text::new("", doubt.at), layer.kind)
+                            .in_doubt(doubt),
                     );
                 }
                 (None, _) => {}
@@ -178,6 +182,7 @@ impl Config<'_> {
         let mut setting = Setting::of(
             property.key.clone(),
             Text::new(typed.as_deref().or(node.str()).unwrap_or(""), node.span),
+            layer.kind,
         );
         for token in
             template::maven_tokens(&setting.value).into_iter().rev().filter(|_| layer.kind == Kind::Packaged)
@@ -307,8 +312,8 @@ impl Config<'_> {
 }
 
 impl Setting {
-    fn of(key: Text, value: Text) -> Self {
-        Self { key, value, via: Vec::new(), unresolved: None, unknown: None }
+    fn of(key: Text, value: Text, kind: Kind) -> Self {
+        Self { key, value, kind, via: Vec::new(), unresolved: None, unknown: None }
     }
 
     fn in_doubt(self, doubt: &Doubt) -> Self {

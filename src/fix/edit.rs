@@ -38,7 +38,7 @@ pub(super) fn edits(store: &Store, change: &Change) -> Result<Vec<Edit>, &'stati
             yaml::relocate(store, key.to(*value), as_key, *beside, *inside)
         }
         Change::AddSetting { near, key, value } => setting::add(store, *near, key, value),
-        Change::RemoveSetting { key } => setting::remove(store, *key),
+        Change::RemoveSetting { key, successor } => setting::remove(store, *key, successor),
     }
 }
 

@@ -77,7 +77,7 @@ pub(super) fn add(store: &Store, near: Span, key: &str, value: &str) -> Result<V
     before(first, format!("{} {value}\n", keys.join("\n")))
 }
 
-pub(super) fn remove(store: &Store, key: Span) -> Result<Vec<Edit>, &'static str> {
+pub(super) fn remove(store: &Store, key: Span, successor: &str) -> Result<Vec<Edit>, &'static str> {
     const SHARED_LINE: &str = "it does not stand on a line of its own";
     let document = Document::around(store, key).ok_or(SHARED_LINE)?;
     let mut gone = vec![document.own];
@@ -91,7 +91,11 @@ pub(super) fn remove(store: &Store, key: Span) -> Result<Vec<Edit>, &'static str
         .and_then(|&last| document.lines[last].parent)
         .filter(|&up| document.children(Some(up)).len() == 1)
     {
-        if Some(parent) == document.holder {
+        let lineage = std::iter::successors(Some(parent), |&up| document.lines[up].parent);
+        let path = lineage
+            .take_while(|&up| Some(up) != document.holder)
+            .fold(String::new(), |rest, up| format!("{}.{rest}", document.lines[up].key));
+        if successor.starts_with(&path) {
             break;
         }
         gone.push(parent);

@@ -17,8 +17,8 @@ pub enum Change {
     Move { key: Span, value: Span, as_key: &'static str, beside: Span, inside: Option<&'static str> },
     /// A dotted key, in the config document that holds the key `near`.
     AddSetting { near: Span, key: &'static str, value: String },
-    /// A config entry on one line, and the parents that it leaves empty.
-    RemoveSetting { key: Span },
+    /// A config entry on one line, and the parents that it leaves empty, unless its `successor` goes under them.
+    RemoveSetting { key: Span, successor: &'static str },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -41,7 +41,7 @@ impl Change {
             Self::Replace { at, .. } | Self::Prefix { at, .. } | Self::Set { at, .. } => vec![at],
             Self::Add { beside: at, .. }
             | Self::AddSetting { near: at, .. }
-            | Self::RemoveSetting { key: at } => vec![at],
+            | Self::RemoveSetting { key: at, .. } => vec![at],
             Self::Swap { key, value, .. } => vec![key, value],
             Self::Move { key, value, beside, .. } => vec![key, value, beside],
         }

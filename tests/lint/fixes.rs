@@ -255,3 +255,36 @@ fn fixes_parse_settle_and_touch_nothing_else() {
         },
     );
 }
+
+#[test]
+fn a_unit_is_added_only_where_it_harms_nothing() {
+    let timeout = |value: &str| {
+        Project::service().replacing(CONFIG, "20s", value).replacing(CONFIG, "server:", "limit: 20\nserver:")
+    };
+    assert_eq!(
+        changes(&timeout("${limit}"), "--unsafe-fixes")[1..],
+        ["+    timeout-per-shutdown-phase: ${limit}s"]
+    );
+    for unclear in ["${limit:30s}", "-1"] {
+        assert_eq!(timeout(unclear).findings("."), ["error unintended-duration"]);
+        assert_eq!(changes(&timeout(unclear), "--unsafe-fixes"), [""; 0]);
+    }
+    let json = r#"'{"spring.lifecycle.timeout-per-shutdown-phase": 20}'"#;
+    let variable = format!("env: [{{name: SPRING_APPLICATION_JSON, value: {json}}}]\n          ports:");
+    let project = Project::service().replacing(MANIFEST, "ports:", &variable);
+    assert!(changes(&project, "--unsafe-fixes")[1].ends_with(": 20000}'}]"));
+}
+
+#[test]
+fn a_misnested_drain_is_counted_once() {
+    let project = Project::service()
+        .with(CONFIG, "spring.server.shutdown: graceful\nserver.lifecycle.timeout-per-shutdown-phase: 40s\n");
+    assert_eq!(project.run(FIX_ALL).code, 0);
+    assert!(project.read(MANIFEST).contains("terminationGracePeriodSeconds: 55\n"));
+}
+
+#[test]
+fn a_misspelt_key_keeps_its_parent() {
+    let project = Project::service().replacing(CONFIG, "  shutdown:", "  shutdwn:");
+    assert_eq!(changes(&project, "--unsafe-fixes"), ["-  shutdwn: graceful", "+  shutdown: graceful"]);
+}

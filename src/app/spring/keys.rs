@@ -4,7 +4,7 @@ use super::Boot;
 use super::libraries::NACOS_WAIT;
 use super::unread::ignored;
 use crate::app::code::squashed;
-use crate::app::config::{Setting, boolean, canonical};
+use crate::app::config::{Kind, Setting, boolean, canonical};
 use crate::app::{App, Flaw, Remedy, SettingFault};
 use crate::source::{Change, Seconds, Span};
 use crate::syntax::duration;
@@ -76,12 +76,8 @@ impl Boot<'_, '_> {
                 app.setting_faults.extend(fault);
             }
         }
-        let strays = self
-            .config
-            .properties()
-            .filter_map(|(property, layer)| self.stray(property, layer, app))
-            .collect::<Vec<_>>();
-        app.setting_faults.extend(strays.into_iter().chain(self.unread_options()));
+        self.check_strays(app);
+        app.setting_faults.extend(self.unread_options());
     }
 
     fn check_value(&self, key: &str, type_: Type, setting: &Setting, app: &App) -> Option<SettingFault> {
@@ -144,33 +140,51 @@ impl Boot<'_, '_> {
         if !is_bare && (seconds >= 0.0 || type_ == Type::Milliseconds) {
             return None;
         }
-        let meant = if is_bare { (seconds * 1e3).round() } else { -seconds };
-        let value =
-            if type_ == Type::Milliseconds { (meant * 1e3).to_string() } else { Seconds(meant).to_string() };
-        let at = setting.via.last().map_or(setting.value.span, |label| label.span);
-        let written = self.evidence.context.store.slice(at);
-        // The value may be a placeholder's default, or the end of a `-D` option.
-        let change = written.rfind(text).map(|start| {
-            Change::replace(
-                Span::new(at.file, at.start as usize + start..at.start as usize + start + text.len()),
-                &value,
-            )
-        });
-        let adds = if key == PHASE_TIMEOUT && app.graceful.value() != Some(true) { 0.0 } else { meant };
-        let (reading, advice) = match is_bare {
-            true => {
-                (format!("{}: a bare number is milliseconds", Seconds(seconds)), format!("write `{value}`"))
-            }
-            false => (
-                format!("minus {}, so it does not wait at all", Seconds(meant)),
-                format!("write `{value}`; a Spring placeholder's default follows `:`, not `:-`"),
-            ),
+        let reading = match is_bare {
+            true => format!("{}: a bare number is milliseconds", Seconds(seconds)),
+            false => format!("minus {}, so it does not wait at all", Seconds(-seconds)),
         };
-        fault(
-            Flaw::Unintended,
-            format!("reads `{key}` as {reading}"),
-            "not what was meant",
-            Remedy { advice, changes: change.into_iter().collect(), adds },
-        )
+        let mut remedy = self.as_meant(setting, type_, seconds);
+        if key == PHASE_TIMEOUT && app.graceful.value() != Some(true) {
+            remedy.adds = 0.0;
+        }
+        fault(Flaw::Unintended, format!("reads `{key}` as {reading}"), "not what was meant", remedy)
+    }
+
+    /// For a duration that is too short or negative. Only the setting's own text is edited, since whatever
+    /// fills in a placeholder may have other readers.
+    fn as_meant(&self, setting: &Setting, type_: Type, seconds: f64) -> Remedy {
+        let (store, at, text) = (self.evidence.context.store, setting.value.span, setting.value.as_str());
+        let is_shell_default =
+            |at: Span| store.slice(at).split("${").skip(1).any(|placeholder| placeholder.contains(":-"));
+        if seconds < 0.0 && !is_shell_default(setting.via.last().map_or(at, |label| label.span)) {
+            return Remedy::advice(
+                "write the longest wait that you accept, such as `30s`: no value means \"no limit\"",
+            );
+        }
+        let lacks_unit = text.parse::<i64>().is_ok() && seconds.abs() < 1.0;
+        let meant = if lacks_unit { (seconds.abs() * 1e3).round() } else { seconds.abs() };
+        // In JSON a unit would need quotes.
+        let in_millis = type_ == Type::Milliseconds || setting.kind == Kind::Json;
+        let value = if in_millis { (meant * 1e3).to_string() } else { Seconds(meant).to_string() };
+        let written = store.slice(at).trim_end_matches(['"', '\'']);
+        let part =
+            |start: usize, end: usize| Span::new(at.file, at.start as usize + start..at.start as usize + end);
+        let change = if setting.via.is_empty() {
+            // The value may be a placeholder's default, or the end of a `-D` option.
+            written.rfind(text).map(|start| Change::replace(part(start, start + text.len()), &value))
+        } else {
+            let takes_unit =
+                seconds > 0.0 && !in_millis && written.ends_with(['}', '@']) && !written.contains(':');
+            takes_unit.then(|| Change::Prefix { at: part(written.len(), written.len()), text: "s" })
+        };
+        let cause = if seconds < 0.0 { "; a Spring placeholder's default follows `:`, not `:-`" } else { "" };
+        let advice = match change {
+            Some(Change::Prefix { .. }) => {
+                format!("write `s` after the placeholder, which makes it `{value}`")
+            }
+            _ => format!("write `{value}`{cause}"),
+        };
+        Remedy { advice, changes: change.into_iter().collect(), adds: meant }
     }
 }

@@ -133,7 +133,7 @@ fn application_json(evidence: &Evidence, json: &Text) -> Layer {
         .filter(|_| json.trim_start().starts_with('{') || json.is_empty())
     {
         Some(parsed) => Layer::new(
-            Kind::Arguments,
+            Kind::Json,
             parsed.documents.concat().into_iter().filter(|entry| !entry.value.is_null()),
         ),
         None => {

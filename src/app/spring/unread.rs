@@ -4,11 +4,13 @@ use super::Boot;
 use super::keys::{KEYS, PHASE_TIMEOUT, SHUTDOWN};
 use super::libraries::DUBBO_WAITS;
 use crate::app::code::squashed;
-use crate::app::config::{Kind, Layer, Property, canonical};
+use crate::app::config::{Kind, Layer, Property, boolean, canonical};
 use crate::app::jvm::{assignment, words_of};
 use crate::app::{App, Flaw, Remedy, SettingFault};
 use crate::source::{Change, Label, Span, Text};
 use crate::syntax::duration;
+
+const STRAY_LIMIT: usize = 100;
 
 /// Keys that people expect and Boot does not have, without separators, and what they mean.
 const IMAGINED_KEYS: [(&str, &str); 9] = [
@@ -24,8 +26,42 @@ const IMAGINED_KEYS: [(&str, &str); 9] = [
 ];
 
 impl Boot<'_, '_> {
-    /// A key that is nearly one of ours.
-    pub(super) fn stray(&self, property: &Property, layer: &Layer, app: &App) -> Option<SettingFault> {
+    /// Keys that are nearly ours.
+    pub(super) fn check_strays(&self, app: &mut App) {
+        let near = self
+            .config
+            .properties()
+            .filter_map(|(own, layer)| Some((own, layer, self.meant_by(own, layer)?)));
+        let strays: Vec<_> = near.take(STRAY_LIMIT).filter(|(own, ..)| !self.is_read(own)).collect();
+        // A drain that is turned on will have the timeout that was meant.
+        let timeout =
+            strays.iter().filter(|(.., meant)| *meant == PHASE_TIMEOUT).find_map(|(own, layer, _)| {
+                duration::spring(&with_unit(&self.config.resolve(own, layer).value))
+                    .filter(|seconds| *seconds > 0.0)
+            });
+        if app.drain_remedy.adds > 0.0 {
+            app.drain_remedy.adds = timeout.unwrap_or(app.drain_remedy.adds);
+        }
+        for (property, layer, meant) in strays {
+            let fault = self.stray(property, layer, meant, app);
+            // That fix turns the drain on, so a second one would add its time twice.
+            if meant == SHUTDOWN && !fault.remedy.changes.is_empty() && app.graceful.is_default() {
+                app.drain_remedy.changes.clear();
+            }
+            app.setting_faults.push(fault);
+        }
+    }
+
+    /// Whether a placeholder or the app's own code reads it.
+    fn is_read(&self, property: &Property) -> bool {
+        let reference = format!("${{{}", property.key);
+        self.config
+            .properties()
+            .any(|(other, _)| other.value.str().is_some_and(|value| value.contains(&reference)))
+            || self.evidence.code.reads_key(self.evidence.context.store, &property.key)
+    }
+
+    fn meant_by(&self, property: &Property, layer: &Layer) -> Option<&'static str> {
         let is_framework_key = ["spring.", "server.", "management.", "lifecycle."]
             .iter()
             .any(|start| property.name.starts_with(start));
@@ -57,17 +93,10 @@ impl Boot<'_, '_> {
             keys.find(|key| own.ends_with(&squashed(key.rsplit('.').next().unwrap_or(key))))
         };
         let imagined = || IMAGINED_KEYS.iter().find(|(name, _)| *name == own).map(|(_, key)| *key);
-        let meant =
-            KEYS[..9].iter().map(|(key, ..)| *key).find(is_near).or_else(by_ending).or_else(imagined)?;
-        let reference = format!("${{{}", property.key);
-        if self
-            .config
-            .properties()
-            .any(|(other, _)| other.value.str().is_some_and(|value| value.contains(&reference)))
-        {
-            return None;
-        }
+        KEYS[..9].iter().map(|(key, ..)| *key).find(is_near).or_else(by_ending).or_else(imagined)
+    }
 
+    fn stray(&self, property: &Property, layer: &Layer, meant: &'static str, app: &App) -> SettingFault {
         let setting = self.config.resolve(property, layer);
         let is_variable = layer.kind == Kind::Environment && !property.key.contains('.');
         let proper = if is_variable {
@@ -75,12 +104,13 @@ impl Boot<'_, '_> {
         } else {
             meant.to_owned()
         };
-        let is_bare = meant != SHUTDOWN && setting.value.parse::<u32>().is_ok_and(|number| number < 1000);
-        let value = format!(
-            "{}{}",
-            property.value.str().unwrap_or(""),
-            if is_bare && setting.via.is_empty() { "s" } else { "" }
-        );
+        let (written, is_bare) =
+            (property.value.str().unwrap_or(""), meant != SHUTDOWN && lacks_unit(&setting.value));
+        let value = match boolean(written).filter(|_| meant == SHUTDOWN) {
+            Some(is_on) => (if is_on { "graceful" } else { "immediate" }).into(),
+            None if is_bare => with_unit(written),
+            None => written.to_owned(),
+        };
         let changes = match layer.kind {
             _ if self
                 .config
@@ -91,7 +121,7 @@ impl Boot<'_, '_> {
             }
             Kind::Environment if !is_bare => vec![Change::set(property.key.span, &proper)],
             Kind::Packaged | Kind::External => vec![
-                Change::RemoveSetting { key: property.key.span },
+                Change::RemoveSetting { key: property.key.span, successor: meant },
                 Change::AddSetting { near: property.key.span, key: meant, value: value.clone() },
             ],
             _ => Vec::new(),
@@ -101,7 +131,7 @@ impl Boot<'_, '_> {
             app.drain_timeout.value().unwrap_or(0.0),
         );
         let adds = match (meant, app.graceful.value() == Some(true)) {
-            (SHUTDOWN, false) => old,
+            (SHUTDOWN, false) => app.drain_remedy.adds,
             (PHASE_TIMEOUT, true) => new.unwrap_or(old) - old,
             (SHUTDOWN | PHASE_TIMEOUT, _) => 0.0,
             _ => new.unwrap_or(0.0),
@@ -117,7 +147,7 @@ impl Boot<'_, '_> {
             Remedy { advice, changes, adds },
         );
         fault.labels.push(Label::new(property.value.span, ""));
-        Some(fault)
+        fault
     }
 
     /// `-D` options that never reach the JVM.
@@ -155,6 +185,14 @@ impl Boot<'_, '_> {
         }
         faults
     }
+}
+
+fn lacks_unit(value: &str) -> bool {
+    value.parse::<u32>().is_ok_and(|number| number < 1000)
+}
+
+fn with_unit(value: &str) -> String {
+    format!("{value}{}", if lacks_unit(value) { "s" } else { "" })
 }
 
 pub(super) fn ignored(key: &str, at: Span, why: &str, remedy: Remedy) -> SettingFault {
