@@ -10,6 +10,10 @@ pub struct Endpoints {
     pub context_path: String,
     pub health: Vec<Health>,
     pub shutdown: Option<ShutdownEndpoint>,
+    /// The paths of other endpoints that are not exposed.
+    pub hidden: Vec<String>,
+    /// Ports that take connections only from inside the pod.
+    pub loopback: Vec<(i64, Label)>,
     /// If the list of health URLs is complete: the lines that shape it, and why it is empty if it is.
     pub closed: Option<(Vec<Label>, Option<&'static str>)>,
 }
@@ -80,6 +84,11 @@ impl Endpoints {
                 path.ends_with(&health.path) || health.path.ends_with(&path) && !group.is_empty()
             });
         match &self.closed {
+            Some((labels, cause)) if self.hidden.contains(&path) => Answer::NotServed {
+                labels,
+                cause: cause.or(Some("that endpoint is not exposed")),
+                instead: None,
+            },
             Some((labels, cause)) if is_actuator && !path.contains(UNKNOWN) && path != "/" => {
                 Answer::NotServed {
                     labels,

@@ -11,9 +11,18 @@ fn check(seat @ (_, member): Seat) -> Vec<Finding> {
 
 fn check_probe((pod, member): Seat, probe: &Probe, request: &Request) -> Option<Finding> {
     let app = member.running.app.as_ref()?;
-    let Answer::NotServed { labels, cause, instead } = app.endpoints.answer(request.port, &request.path)
-    else {
-        return None;
+    // The kubelet connects to the pod's address, while a command runs inside.
+    let loopback = app
+        .endpoints
+        .loopback
+        .iter()
+        .find(|(port, _)| request.port == Some(*port) && probe.request.is_some());
+    let (labels, cause, instead) = match (loopback, app.endpoints.answer(request.port, &request.path)) {
+        (Some((_, label)), _) => {
+            (std::slice::from_ref(label), Some("that port listens only on the loopback address"), None)
+        }
+        (None, Answer::NotServed { labels, cause, instead }) => (labels, cause, instead),
+        (None, _) => return None,
     };
     // Another container may answer on that port.
     let port = request.port?.to_string();
@@ -33,6 +42,7 @@ fn check_probe((pod, member): Seat, probe: &Probe, request: &Request) -> Option<
             health.path,
             health.port.map(|port| format!(" on port {port}")).unwrap_or_default()
         ),
+        None if loopback.is_some() => "remove that address, so that the kubelet can connect".into(),
         None => "make the app serve that health URL, or probe one that it has".into(),
     };
     let (at, other) =

@@ -2,10 +2,16 @@
 
 use super::Boot;
 use super::health::Mount;
-use crate::app::config::Setting;
+use super::stack::Stack;
+use crate::app::config::{Setting, boolean};
 use crate::app::endpoints::bare;
 use crate::app::{Endpoints, Flaw, Remedy, SettingFault, ShutdownEndpoint};
 use crate::source::{Fact, Label, UNKNOWN};
+
+const CONTEXT_PATH: &str = "server.servlet.context-path";
+const BASE_PATH: &str = "management.endpoints.web.base-path";
+/// Endpoints besides health that probes are pointed at.
+const PROBED_ENDPOINTS: [&str; 3] = ["info", "metrics", "prometheus"];
 
 /// The settings that shape the URLs, as they are read.
 pub(super) struct Shape<'b> {
@@ -20,6 +26,10 @@ impl Shape<'_> {
         self.labels.push(Label::new(setting.value.span, setting.key.to_string()));
     }
 
+    pub fn give_up(&mut self) {
+        self.is_known = false;
+    }
+
     pub fn text(&mut self, keys: &[&str], default: &str) -> String {
         let setting = keys.iter().find_map(|key| self.boot.config.get(key));
         setting.iter().for_each(|setting| self.note(setting));
@@ -29,10 +39,31 @@ impl Shape<'_> {
     fn prefix(&mut self, keys: &[&str], default: &str) -> String {
         let text = self.text(keys, default);
         // Without the source, the usual URLs are the only ones that we can speak of.
-        bare(if text.contains(UNKNOWN) { default } else { &text }).trim_end_matches('/').into()
+        bare(if text.contains(UNKNOWN) { default } else { text.trim() }).trim_end_matches('/').into()
+    }
+
+    /// What precedes the actuator's paths on the app's own port.
+    fn context_path(&mut self, stack: Stack) -> String {
+        if stack == Stack::Jersey {
+            self.is_known &= self.boot.evidence.code.mark(&["ApplicationPath"]).is_none();
+            return self.prefix(&[CONTEXT_PATH], "")
+                + self.prefix(&["spring.jersey.application-path"], "").trim_end_matches("/*");
+        }
+        let servlet = |shape: &mut Self| {
+            shape.prefix(&[CONTEXT_PATH], "") + &shape.prefix(&["spring.mvc.servlet.path"], "")
+        };
+        if !matches!(stack, Stack::Reactive | Stack::LikelyReactive) {
+            return servlet(self);
+        }
+        let path = self.prefix(&["spring.webflux.base-path"], "");
+        if stack == Stack::LikelyReactive && servlet(self) != path {
+            self.give_up();
+        }
+        path
     }
 
     fn is_exposed(&mut self, id: &str) -> bool {
+        let by_default = id == "health" || (id == "info" && self.boot.release.is_before(&[2, 5]));
         let mut names = |key| {
             self.boot
                 .config
@@ -45,7 +76,7 @@ impl Shape<'_> {
                 name == "*" || name.eq_ignore_ascii_case(id) || (id == "health" && name.contains(UNKNOWN))
             })
         };
-        let included = names("management.endpoints.web.exposure.include").map_or(id == "health", holds);
+        let included = names("management.endpoints.web.exposure.include").map_or(by_default, holds);
         included
             && !names("management.endpoints.web.exposure.exclude")
                 .is_some_and(|names| !names[0].contains(UNKNOWN) && holds(names))
@@ -57,13 +88,13 @@ impl Shape<'_> {
         let mut level = |keys: &[&str]| match self
             .text(&keys[usize::from(!has_access)..], "")
             .to_ascii_lowercase()
-            .replace(['-', '_'], "")
+            .replace(['-', '_', ' '], "")
             .as_str()
         {
-            "none" | "false" => Some(0),
+            "none" => Some(0),
             "readonly" => Some(1),
-            "unrestricted" | "true" => Some(2),
-            _ => None,
+            "unrestricted" => Some(2),
+            flag => boolean(flag).map(|is_on| 2 * u8::from(is_on)),
         };
         let own = level(&[
             &format!("management.endpoint.{id}.access"),
@@ -81,12 +112,14 @@ impl Shape<'_> {
 impl Boot<'_, '_> {
     /// The management server's port, if it is not the app's.
     pub(super) fn management_port(&self) -> Option<Fact<i64>> {
-        let own = self.config.fact("management.server.port", |text| text.parse().ok())?;
+        let own = self.config.fact("management.server.port", |text| text.trim().parse().ok())?;
         own.value().is_some_and(|port| Some(port) != self.port()).then_some(own)
     }
 
     fn port(&self) -> Option<i64> {
-        self.config.fact("server.port", |text| text.parse().ok()).map_or(Some(8080), |port| port.value())
+        self.config
+            .fact("server.port", |text| text.trim().parse().ok())
+            .map_or(Some(8080), |port| port.value())
     }
 
     pub(super) fn endpoints(&self, faults: &mut Vec<SettingFault>) -> Endpoints {
@@ -94,18 +127,8 @@ impl Boot<'_, '_> {
         let mut shape =
             Shape { boot: self, labels: Vec::new(), is_known: self.release.since(&[2]) == Some(true) };
         ["server.port", "management.server.port"].iter().for_each(|key| drop(shape.text(&[key], "")));
-        let is_reactive = classpath.has(&[
-            "spring-boot-starter-webflux",
-            "spring-cloud-starter-gateway",
-            "*gateway-server-webflux",
-        ]) && !classpath.has(&["spring-boot-starter-web", "spring-boot-starter-webmvc"]);
-        let context_path = match is_reactive {
-            true => shape.prefix(&["spring.webflux.base-path"], ""),
-            false => {
-                shape.prefix(&["server.servlet.context-path"], "")
-                    + &shape.prefix(&["spring.mvc.servlet.path"], "")
-            }
-        };
+        let stack = self.stack();
+        let context_path = shape.context_path(stack);
         // Unseen config often moves the ports, and the path is evidence enough.
         let is_fixed = |key| self.doubt.is_none() || self.config.get(key).is_some();
         let (port, own_port) = (self.port(), self.management_port().and_then(|port| port.value()));
@@ -121,10 +144,7 @@ impl Boot<'_, '_> {
             None => context_path.clone(),
         };
         let base = root.clone()
-            + &shape.prefix(
-                &["management.endpoints.web.base-path"],
-                if self.release.is_before(&[2]) { "" } else { "/actuator" },
-            );
+            + &shape.prefix(&[BASE_PATH], if self.release.is_before(&[2]) { "" } else { "/actuator" });
         let actuator_port = own_port.or(port.filter(|_| {
             is_fixed("server.port")
                 && self.config.get("management.server.port").is_none_or(|own| own.unknown.is_none())
@@ -135,6 +155,7 @@ impl Boot<'_, '_> {
 
         let mut other = Shape { boot: self, labels: Vec::new(), is_known: true };
         if has_actuator
+            && stack != Stack::None
             && own_port.is_none_or(|port| port >= 0)
             && other.access("shutdown", 0) == 2
             && other.is_exposed("shutdown")
@@ -151,18 +172,79 @@ impl Boot<'_, '_> {
         }
         let cause = match () {
             () if !has_actuator && !self.may_hide_starters() => Some("the app has no actuator"),
-
+            () if stack == Stack::None => {
+                shape.text(&["spring.main.web-application-type"], "");
+                Some("the app starts no web server")
+            }
             () if shape.access("health", 2) == 0 => Some("the health endpoint is disabled"),
             () if !shape.is_exposed("health") => Some("the health endpoint is not exposed"),
             () => None,
         };
         if cause.is_none() {
-            let path = base + &shape.prefix(&["management.endpoints.web.path-mapping.health"], "health");
+            let path =
+                base.clone() + &shape.prefix(&["management.endpoints.web.path-mapping.health"], "health");
             self.health_urls(&mut shape, &mut endpoints, &Mount { port: actuator_port, root, path }, faults);
         }
         faults.extend(self.conflicting_access().filter(|_| has_actuator));
+        if stack != Stack::None && self.release.since(&[2]) == Some(true) {
+            let (is_rooted, advice) = (|path: &str| path.starts_with('/'), "start it with `/`");
+            faults.extend(self.invalid_path(BASE_PATH, is_rooted, advice).filter(|_| has_actuator));
+            let is_servlet = || {
+                matches!(stack, Stack::Mvc | Stack::Jersey)
+                    && self.has_web_server()
+                    && self.has_servlet_starter()
+            };
+            faults.extend(
+                self.invalid_path(CONTEXT_PATH, |path| is_rooted(path.trim()), advice)
+                    .filter(|_| is_servlet()),
+            );
+        }
+        endpoints.hidden = self.hidden_endpoints(&base);
+        endpoints.loopback = [(port, "server.address"), (own_port, "management.server.address")]
+            .into_iter()
+            .filter_map(|(port, key)| Some((port?, self.loopback(key)?)))
+            .collect();
         endpoints.closed = shape.is_known.then_some((shape.labels, cause));
         endpoints
+    }
+
+    /// The paths of endpoints that a probe names and that are not exposed.
+    fn hidden_endpoints(&self, base: &str) -> Vec<String> {
+        let probes = self.evidence.pod.iter().flat_map(|(_, _, container)| &container.probes);
+        let texts = probes.flat_map(|probe| probe.request.iter().map(|own| &own.path).chain(&probe.command));
+        let hidden = |id: &&str| {
+            texts.clone().find(|text| text.contains(id))?;
+            // A company's own starter often exposes more by default.
+            let is_decided = !self.may_hide_starters()
+                || self.config.list("management.endpoints.web.exposure.include").is_some();
+            let mut shape =
+                Shape { boot: self, labels: Vec::new(), is_known: is_decided && !base.is_empty() };
+            (!shape.is_exposed(id) && shape.is_known).then(|| format!("{base}/{id}"))
+        };
+        PROBED_ENDPOINTS.iter().filter_map(hidden).collect()
+    }
+
+    fn loopback(&self, key: &str) -> Option<Label> {
+        let address = self.config.get(key).filter(|_| !self.is_war())?;
+        let is_local =
+            address.value.starts_with("127.") || matches!(address.value.trim(), "localhost" | "::1");
+        is_local.then(|| Label::new(address.value.span, "only the pod itself can connect"))
+    }
+
+    pub(super) fn invalid_path(
+        &self,
+        key: &str,
+        is_valid: impl Fn(&str) -> bool,
+        advice: &str,
+    ) -> Option<SettingFault> {
+        let setting =
+            self.config.get(key).filter(|own| own.unknown.is_none() && !own.value.trim().is_empty())?;
+        (!is_valid(&setting.value)).then(|| SettingFault {
+            flaw: Flaw::Invalid,
+            message: format!("does not start: `{key}` is no valid path"),
+            labels: setting.labels("refused at start-up"),
+            remedy: Remedy::advice(advice),
+        })
     }
 
     fn conflicting_access(&self) -> Option<SettingFault> {

@@ -9,6 +9,7 @@ use crate::app::{Endpoints, Flaw, Health, Remedy, SettingFault};
 use crate::source::{Label, Span, UNKNOWN};
 
 const GROUPS: &str = "management.endpoint.health.group.";
+const GROUP_LIMIT: usize = 100;
 /// Each probe group, its only member by default, and its additional path.
 const PROBES: [(&str, &str, &str); 2] =
     [("liveness", "livenessState", "/livez"), ("readiness", "readinessState", "/readyz")];
@@ -60,7 +61,9 @@ impl Boot<'_, '_> {
         };
         endpoints.health.push(health("", all.iter().collect(), None));
 
-        for group in self.groups(has_probes) {
+        let Some(groups) = self.groups(has_probes) else { return shape.give_up() };
+        for group in groups {
+            faults.extend(self.invalid_additional_path(&group));
             faults.extend(
                 group.include.iter().chain(&group.exclude).filter_map(|list| self.unknown_member(list, &all)),
             );
@@ -125,7 +128,8 @@ impl Boot<'_, '_> {
         }
     }
 
-    fn groups(&self, has_probes: bool) -> Vec<Group<'_>> {
+    /// `None` if there are too many.
+    fn groups(&self, has_probes: bool) -> Option<Vec<Group<'_>>> {
         let stated = self.config.properties().filter(|_| !self.release.is_before(&[2, 2])).filter_map(
             |(property, _)| {
                 let name = property.name.strip_prefix(GROUPS)?.split_once('.')?.0;
@@ -145,8 +149,28 @@ impl Boot<'_, '_> {
                 };
                 groups.push(Group { name, at, include: list("include"), exclude: list("exclude") });
             }
+            if groups.len() > GROUP_LIMIT {
+                return None;
+            }
         }
-        groups
+        Some(groups)
+    }
+
+    /// From Boot's `AdditionalHealthEndpointPath`.
+    fn invalid_additional_path(&self, group: &Group) -> Option<SettingFault> {
+        group.at.filter(|_| self.release.since(&[2, 6]) == Some(true))?;
+        let is_valid = |text: &str| {
+            text.split_once(':').is_some_and(|(server, path)| {
+                ["server", "management"].iter().any(|own| own.eq_ignore_ascii_case(server))
+                    && (!self.release.is_before(&[4]) || !path.trim_start_matches('/').contains('/'))
+            })
+        };
+        let key = format!("{GROUPS}{}.additional-path", group.name);
+        self.invalid_path(
+            &key,
+            is_valid,
+            "write `server:` or `management:` and one segment, as in `server:/livez`",
+        )
     }
 
     fn holds(&self, group: &Group, id: &str) -> bool {
@@ -169,7 +193,7 @@ impl Boot<'_, '_> {
 
     fn sees_all_indicators(&self) -> bool {
         let evidence = self.evidence;
-        !self.may_hide_starters()
+        self.knows_all_starters()
             && !evidence.code.mentions_indicators
             && evidence.pod.is_some()
             && evidence.classpath.has(&["spring-boot-starter-actuator"])
@@ -200,7 +224,11 @@ impl Boot<'_, '_> {
         let validates = self.release.since(&[3, 1]) == Some(true)
             && !self.config.is("management.endpoint.health.validate-group-membership", false);
         let is_miscased = |name: &str| {
-            ["livenessState", "readinessState"].iter().any(|id| id.eq_ignore_ascii_case(name) && *id != name)
+            let known =
+                all.iter().filter(|_| !self.evidence.code.mentions_indicators).map(|own| own.id.as_str());
+            known
+                .chain(PROBES.map(|(_, state, _)| state))
+                .any(|id| id.eq_ignore_ascii_case(name) && id != name)
         };
         let is_missing = |name: &&String| {
             *name != "*"

@@ -3,14 +3,14 @@
 use super::Boot;
 use crate::app::SharedDependency;
 use crate::app::config::boolean;
-use crate::source::UNKNOWN;
+use crate::source::{UNKNOWN, paths};
 
 struct Row {
     id: &'static str,
     /// What fails it on every replica at once.
     what: &'static str,
     starters: &'static [&'static str],
-    /// The start of the auto-configuration whose exclusion removes it.
+    /// How the names of its auto-configurations start, which is also a part of its client's name.
     auto_configuration: &'static str,
     /// A key without which it does not exist.
     needs: Option<&'static str>,
@@ -27,7 +27,7 @@ const fn row(
 
 #[rustfmt::skip]
 const SHARED: &[Row] = &[
-    row("db", "the database", "DataSource", &["spring-boot-starter-jdbc", "spring-boot-starter-data-jpa", "spring-boot-starter-data-jdbc", "spring-boot-starter-jooq", "mybatis*-starter", "dynamic-datasource-*-starter"]),
+    row("db", "the database", "DataSource", &["spring-boot-starter-jdbc", "spring-boot-starter-data-jpa", "spring-boot-starter-jooq", "spring-boot-starter-batch", "spring-boot-starter-*-jdbc", "spring-boot-starter-flyway", "spring-boot-starter-liquibase", "mybatis*-starter", "dynamic-datasource-*-starter"]),
     row("r2dbc", "the database", "R2dbc", &["spring-boot-starter-data-r2dbc", "spring-boot-starter-r2dbc"]),
     row("redis", "Redis", "Redis", &["spring-boot-starter-data-redis*", "redisson-spring-boot-starter", "spring-boot-starter-session-data-redis"]),
     row("mongo", "MongoDB", "Mongo", &["spring-boot-starter-data-mongodb*", "spring-boot-starter-mongodb"]),
@@ -40,8 +40,12 @@ const SHARED: &[Row] = &[
     row("ldap", "the LDAP server", "Ldap", &["spring-boot-starter-data-ldap"]),
     row("binders", "the message broker", "Binders", &["spring-cloud-stream-binder-kafka", "spring-cloud-stream-binder-rabbit", "spring-cloud-starter-stream-*"]),
     row("consul", "Consul", "Consul", &["spring-cloud-starter-consul*"]),
-    Row { needs: Some("spring.mail.host"), ..row("mail", "the mail server", "MailSender", &["spring-boot-starter-mail"]) },
+    Row { needs: Some("spring.mail.host"), ..row("mail", "the mail server", "Mail", &["spring-boot-starter-mail"]) },
 ];
+
+/// Starters that lose their indicator in some version: AMQP becomes plain AMQP 1.0, and Batch needs no database.
+const SLIMMED: [(&str, [u32; 2]); 2] =
+    [("spring-boot-starter-amqp", [4, 2]), ("spring-boot-starter-batch", [4, 0])];
 
 const EMBEDDED_URLS: [&str; 7] = [":h2:mem", ":h2:file", ":h2:.", ":h2:~", ":hsqldb:", ":derby:", ":sqlite:"];
 const EMBEDDED_DRIVERS: [&str; 5] = ["h2", "hsqldb", "derby", "sqlite-jdbc", "r2dbc-h2"];
@@ -49,6 +53,10 @@ const EMBEDDED_DRIVERS: [&str; 5] = ["h2", "hsqldb", "derby", "sqlite-jdbc", "r2
 pub(super) struct Indicator {
     pub id: String,
     pub shared: Option<SharedDependency>,
+}
+
+pub(super) fn brings_indicator(artifact: &str) -> bool {
+    SHARED.iter().flat_map(|row| row.starters).any(|pattern| paths::wildcard(pattern, artifact))
 }
 
 impl Boot<'_, '_> {
@@ -87,43 +95,7 @@ impl Boot<'_, '_> {
             code.excluded.clone(),
         ]
         .concat();
-        for row in SHARED {
-            // A URL shows a database even where a library that we cannot see into brings the starter.
-            let by_url = || {
-                self.config.get("spring.datasource.url").filter(|url| {
-                    row.id == "db" && url.value.starts_with("jdbc:") && self.may_hide_starters()
-                })
-            };
-            // From Boot 4.2 that starter is plain AMQP 1.0, with no indicator.
-            let is_generic_amqp = |artifact: &str| {
-                artifact == "spring-boot-starter-amqp" && self.release.since(&[4, 2]) == Some(true)
-            };
-            let starters: Vec<&str> =
-                row.starters.iter().copied().filter(|artifact| !is_generic_amqp(artifact)).collect();
-            let starter = classpath.find(&starters).map(|starter| starter.at);
-            let Some(at) = starter.or_else(|| by_url().map(|url| url.key.span)) else { continue };
-            let is_excluded = excluded
-                .iter()
-                .any(|name| name.ends_with(&format!("{}AutoConfiguration", row.auto_configuration)));
-            let enabled = self.is_enabled(row.id);
-            if is_excluded
-                || enabled == Some(false)
-                || row.needs.is_some_and(|key| self.config.get(key).is_none())
-                || (row.id == "consul" && self.config.is("spring.cloud.consul.enabled", false))
-            {
-                continue;
-            }
-            let is_remote = self.is_remote(row.id);
-            let is_proven =
-                starter.is_some() && enabled.is_some() && is_remote.is_some() && row.id != "binders";
-            let shared = (is_remote != Some(false)).then(|| SharedDependency {
-                indicator: row.id.into(),
-                what: row.what,
-                at,
-                is_proven,
-            });
-            all.push(Indicator { id: row.id.into(), shared });
-        }
+        all.extend(SHARED.iter().filter_map(|row| self.of_row(row, &excluded)));
         // Nacos has an indicator by default up to Spring Cloud Alibaba 2023.0.3.3.
         let nacos = classpath.find(&["spring-cloud-starter-alibaba-nacos-discovery"]).filter(|starter| {
             let is_old = classpath
@@ -149,10 +121,61 @@ impl Boot<'_, '_> {
                 at,
                 is_proven: false,
             });
+            // A class and the `@Bean` method that makes it are one indicator.
+            if shared.is_none()
+                && code.indicators.iter().any(|other| other.id == own.id && other.store.is_some())
+            {
+                continue;
+            }
             all.retain(|other| other.id != own.id);
             all.push(Indicator { id: own.id.clone(), shared });
         }
         all
+    }
+
+    fn of_row(&self, row: &Row, excluded: &[String]) -> Option<Indicator> {
+        let (evidence, name) = (self.evidence, row.auto_configuration);
+        // A URL shows a database even where a library that we cannot see into brings the starter.
+        let by_url = || {
+            let url = (row.id == "db").then(|| self.config.get("spring.datasource.url"))??;
+            (url.value.starts_with("jdbc:") && !self.knows_all_starters()).then_some(url.key.span)
+        };
+        let is_slimmed = |artifact: &str| {
+            SLIMMED.iter().any(|(own, since)| *own == artifact && self.release.since(since) == Some(true))
+        };
+        let starters: Vec<&str> =
+            row.starters.iter().copied().filter(|artifact| !is_slimmed(artifact)).collect();
+        let starter = evidence.classpath.find(&starters).map(|starter| starter.at);
+        let at = starter.or_else(by_url)?;
+
+        let excludes =
+            |kind: &str| excluded.iter().any(|own| own.ends_with(&format!("{name}{kind}AutoConfiguration")));
+        // Lettuce brings Reactor, so Redis has the reactive indicator to fall back on.
+        let is_removed = match ["HealthContributor", "ReactiveHealthContributor"].map(excludes) {
+            [plain, reactive] if row.id == "redis" => plain && reactive,
+            [plain, reactive] => plain || reactive || excludes("HealthIndicator"),
+        };
+        let enabled = self.is_enabled(row.id);
+        if is_removed
+            || enabled == Some(false)
+            || (row.id == "consul" && self.config.is("spring.cloud.consul.enabled", false))
+        {
+            return None;
+        }
+        // Where Boot makes no client, the app may make its own.
+        let is_boots = !excludes(if row.id == "mail" { "Sender" } else { "" })
+            && row.needs.is_none_or(|key| self.config.get(key).is_some());
+        let at = if is_boots { at } else { evidence.code.beans(evidence.context.store, &[name]).first()?.at };
+        let is_remote = self.is_remote(row.id);
+        let is_proven =
+            is_boots && starter.is_some() && enabled.is_some() && is_remote.is_some() && row.id != "binders";
+        let shared = (is_remote != Some(false)).then(|| SharedDependency {
+            indicator: row.id.into(),
+            what: row.what,
+            at,
+            is_proven,
+        });
+        Some(Indicator { id: row.id.into(), shared })
     }
 
     /// Whether a store lives outside the pod, if the files say.

@@ -11,6 +11,7 @@ mod pools;
 mod profiles;
 mod shutdown;
 mod sources;
+mod stack;
 mod unread;
 
 use super::config::Config;
@@ -110,29 +111,5 @@ impl Boot<'_, '_> {
                 .chain(&probe.command)
                 .any(|text| text.contains("/actuator/"))
         })
-    }
-
-    /// Whether a dependency that we cannot see into may bring in any starter.
-    fn may_hide_starters(&self) -> bool {
-        const PLAIN_GROUPS: [&str; 12] = [
-            "org.springframework.boot",
-            "org.springframework.kafka",
-            "org.postgresql",
-            "com.mysql",
-            "mysql",
-            "com.h2database",
-            "org.projectlombok",
-            "io.micrometer",
-            "com.fasterxml",
-            "org.jetbrains",
-            "org.apache.commons",
-            "org.flywaydb",
-        ];
-        let classpath = &self.evidence.classpath;
-        !classpath.is_complete
-            || classpath
-                .dependencies
-                .iter()
-                .any(|own| !PLAIN_GROUPS.iter().any(|group| own.group.starts_with(group)))
     }
 }

@@ -6,23 +6,6 @@ use crate::app::{App, Lane, Remedy, Step, Tier};
 use crate::source::{Change, Fact, Label, Span};
 use crate::syntax::duration;
 
-const WEB_STARTERS: [&str; 14] = [
-    "spring-boot-starter-web",
-    "spring-boot-starter-webmvc",
-    "spring-boot-starter-webflux",
-    "spring-boot-starter-websocket",
-    "spring-boot-starter-jersey",
-    "spring-boot-starter-data-rest",
-    "spring-boot-starter-hateoas",
-    "spring-boot-starter-web-services",
-    "spring-boot-starter-tomcat",
-    "spring-boot-starter-jetty",
-    "spring-boot-starter-undertow",
-    "spring-cloud-starter-gateway*",
-    "spring-cloud-config-server",
-    "spring-cloud-starter-netflix-eureka-server",
-];
-
 /// Message listeners: their starter, their annotation, and the most that they wait if not the whole phase.
 const LISTENERS: [(&str, &[&str], &str, f64); 3] = [
     (
@@ -117,28 +100,6 @@ impl Boot<'_, '_> {
             None if self.is_war() || code.mark(&["own hook"]).is_some() => None,
             None => Some((code.hook_switch?, "the call that turns the hook off")),
         }
-    }
-
-    fn is_war(&self) -> bool {
-        self.evidence.process().is_some_and(|process| process.name() == "catalina.sh")
-    }
-
-    pub(super) fn has_web_server(&self) -> bool {
-        let called_over_http = || {
-            self.evidence
-                .pod
-                .is_some_and(|(_, _, container)| container.probes.iter().any(|probe| probe.request.is_some()))
-        };
-        let is_suggested = || {
-            self.may_hide_starters()
-                && (called_over_http()
-                    || ["server.port", keys::SHUTDOWN].iter().any(|key| self.config.get(key).is_some()))
-        };
-        let is_off = self
-            .config
-            .get("spring.main.web-application-type")
-            .is_some_and(|kind| kind.value.eq_ignore_ascii_case("none"));
-        !is_off && !self.is_war() && (self.evidence.classpath.has(&WEB_STARTERS) || is_suggested())
     }
 
     fn web_server(&self, app: &mut App, timeout: &Fact<f64>) {
