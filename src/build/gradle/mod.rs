@@ -1,7 +1,10 @@
 //! Gradle builds in Groovy or Kotlin, read for their declarations. Nothing is executed.
 
 mod catalog;
+mod dependencies;
+mod image;
 mod script;
+mod values;
 
 use rayon::prelude::*;
 
