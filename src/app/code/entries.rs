@@ -73,7 +73,7 @@ impl File<'_> {
         let is_nested = list[open].within != Some(method.body.start - 1);
         let is_conditional = is_nested || has("&") || (has("!") && has("|"));
         match has("!") && tokens.matches(arm.start, &["return"]) {
-            true => Some((arm.end + 1..method.body.end.max(arm.end + 1), is_conditional)),
+            true => Some((arm.end.min(method.body.end)..method.body.end, is_conditional)),
             false => (!list[open + 1].is("!") && !list[test - 2].is("!")).then_some((arm, is_conditional)),
         }
     }
@@ -213,7 +213,9 @@ impl File<'_> {
         let run = |file: &File, methods: &[Method]| {
             Some(file.waits_in(methods.iter().find(|own| file.name(own) == "run")?.body.clone(), visit))
         };
-        let in_place = run(self, self.methods_in(&expression));
+        // A class inside a lambda is only a part of it.
+        let first_arrow = expression.clone().find(|&at| self.is_arrow(at)).unwrap_or(expression.end);
+        let in_place = run(self, self.methods_in(&(expression.start..first_arrow)));
         if let Some(waits) = in_place.or_else(|| Some(self.waits_in(self.lambda(expression.clone())?, visit)))
         {
             return waits;
