@@ -196,6 +196,10 @@ impl Config<'_> {
             );
             setting.value.value.replace_range(token, &value);
         }
+        let build = self.jvm.filter(|jvm| jvm.fills_placeholders && layer.kind == Kind::Packaged);
+        if let Some(jvm) = build.filter(|_| setting.value.contains('$')) {
+            setting.fill_from_build(jvm);
+        }
         if setting.value.contains("${") && layer.kind != Kind::Tree {
             setting.value.value = self.fill(&setting.value.clone(), &mut setting, layer.kind, budget).into();
         }
@@ -235,6 +239,7 @@ impl Config<'_> {
                 (None, None) => {
                     let is_sure = !self.is_open
                         && kind == Kind::Packaged
+                        && !self.jvm.is_some_and(|jvm| jvm.fills_placeholders)
                         && !name.starts_with("random.")
                         && !name.contains("_SERVICE_");
                     setting.unresolved = is_sure.then(|| name.clone());
@@ -314,6 +319,29 @@ impl Config<'_> {
 impl Setting {
     fn of(key: Text, value: Text, kind: Kind) -> Self {
         Self { key, value, kind, via: Vec::new(), unresolved: None, unknown: None }
+    }
+
+    /// The build fills in `${name}` and `$name` before Spring sees them, and leaves `\${name}` as a placeholder.
+    fn fill_from_build(&mut self, jvm: &Jvm) {
+        let text = std::mem::take(&mut self.value.value);
+        let mut parts = text.split('$');
+        self.value.value.extend(parts.next());
+        for part in parts {
+            let braced = part.strip_prefix('{').map(|rest| rest.split_once('}').unwrap_or((rest, "")));
+            let (name, rest) = braced.unwrap_or((part, ""));
+            let filled = &mut self.value.value;
+            if filled.ends_with('\\') {
+                filled.pop();
+                filled.extend(["$", part]);
+            } else if let Some(value) = jvm.properties.get(name).map(|value| jvm.interpolate(value)) {
+                filled.extend([&value, rest]);
+                self.via.push(Label::new(value.span, "the build fills it in from here"));
+            } else if braced.is_some() {
+                filled.extend(["$", part]);
+            } else {
+                filled.push(UNKNOWN);
+            }
+        }
     }
 
     fn in_doubt(self, doubt: &Doubt) -> Self {

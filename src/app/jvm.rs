@@ -2,9 +2,10 @@
 
 use super::Evidence;
 use crate::image::Program;
-use crate::source::{Text, UNKNOWN};
-use crate::syntax::words;
+use crate::shell::Machine;
+use crate::source::{Doubt, Text, UNKNOWN, paths};
 use crate::syntax::yaml::{Entry, Node};
+use crate::syntax::{lines, range_of, words};
 
 const OPTIONS_WITH_VALUE: [&str; 9] = [
     "-cp",
@@ -35,11 +36,8 @@ impl CommandLine {
         let argv = evidence.process().map_or(&[][..], |process| &process.argv[1..]);
         let (own, arguments, is_complete) = match evidence.process().map(|process| process.program()) {
             Some(Program::Jvm) => {
-                let is_value =
-                    |index: usize| index > 0 && OPTIONS_WITH_VALUE.contains(&argv[index - 1].as_str());
-                let main = (0..argv.len())
-                    .find(|&index| !argv[index].starts_with(['-', '@', UNKNOWN]) && !is_value(index));
-                let (own, rest) = argv.split_at(main.unwrap_or(argv.len()));
+                let argv = with_option_files(evidence, argv);
+                let (own, rest) = argv.split_at(main_of(&argv).unwrap_or(argv.len()));
                 (own.to_vec(), rest.get(1..).unwrap_or(&[]).to_vec(), evidence.launch.unknown.is_none())
             }
             Some(Program::JvmScript) => (
@@ -54,10 +52,20 @@ impl CommandLine {
                 false,
             ),
         };
-        let options =
-            [variable("JAVA_TOOL_OPTIONS"), variable("JDK_JAVA_OPTIONS"), own, variable("_JAVA_OPTIONS")]
-                .concat();
+        let options = [
+            variable("JAVA_TOOL_OPTIONS"),
+            with_option_files(evidence, &variable("JDK_JAVA_OPTIONS")),
+            own,
+            variable("_JAVA_OPTIONS"),
+        ]
+        .concat();
         Self { options, arguments, is_complete }
+    }
+
+    pub fn unseen(&self, evidence: &Evidence) -> Option<Doubt> {
+        let option = self.options.iter().find(|option| option.chars().eq([UNKNOWN]))?;
+        (evidence.pod.is_some() && !evidence.environment().open)
+            .then(|| Doubt::new("JVM options that are not in these files", option.span))
     }
 
     pub fn system_properties(&self) -> Vec<Entry> {
@@ -68,6 +76,36 @@ impl CommandLine {
         }
         entries
     }
+}
+
+/// Where the jar or the main class is.
+fn main_of(argv: &[Text]) -> Option<usize> {
+    (0..argv.len()).find(|&index| !argv[index].starts_with(['-', '@', UNKNOWN]) && !is_value(argv, index))
+}
+
+fn is_value(argv: &[Text], index: usize) -> bool {
+    index > 0 && OPTIONS_WITH_VALUE.contains(&argv[index - 1].as_str())
+}
+
+/// Puts the words of each `@file` before the main class in its place, or an `UNKNOWN` if it is not here.
+fn with_option_files(evidence: &Evidence, argv: &[Text]) -> Vec<Text> {
+    let main = main_of(argv).unwrap_or(argv.len());
+    let expand = |(index, word): (usize, &Text)| {
+        let path = word.strip_prefix('@').or_else(|| word.strip_prefix("-XX:VMOptionsFile="));
+        // Jib's file holds only the main class.
+        let Some(path) = path.filter(|path| index < main && !is_value(argv, index) && !path.contains("jib-"))
+        else {
+            return vec![word.clone()];
+        };
+        let Some(file) = evidence.files.read(&paths::join(evidence.directory(), path)) else {
+            return vec![Text::new(UNKNOWN.to_string(), word.span)];
+        };
+        let locator = evidence.context.store.locator(&file);
+        let uncommented =
+            lines(&file).map(|(_, line)| line).filter(|line| !line.trim_start().starts_with('#'));
+        uncommented.flat_map(|line| words_of(evidence, &locator.text(&file, range_of(line, &file)))).collect()
+    };
+    argv.iter().enumerate().flat_map(expand).collect()
 }
 
 pub fn words_of(evidence: &Evidence, value: &Text) -> Vec<Text> {

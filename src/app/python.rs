@@ -49,18 +49,28 @@ fn gunicorn(evidence: &Evidence, process: &Process) -> Fact<f64> {
     let named = option_values(&words, &["-c", "--config"]).last();
     let path = paths::join(&process.directory, named.as_deref().unwrap_or("gunicorn.conf.py"));
     let stated = |file: &Text| {
-        let value = lines(file)
-            .filter_map(|(_, line)| line.trim_start().strip_prefix("graceful_timeout")?.split_once('='))
-            .last()?
-            .1;
-        let value = value.split('#').next()?.trim();
-        Some(evidence.context.store.locator(file).text(file, range_of(value, file)))
+        let assignment = |(_, line)| {
+            let (target, value) = str::split_once(line, '=')?;
+            let rest = target.trim_start().strip_prefix("graceful_timeout")?.trim_start();
+            let is_plain = rest.is_empty() || rest.starts_with(':');
+            (is_plain || ["+", "-", "*"].contains(&rest))
+                .then_some((value, is_plain && !line.starts_with([' ', '\t'])))
+        };
+        let (value, is_final) = lines(file).filter_map(assignment).last()?;
+        let value =
+            evidence.context.store.locator(file).text(file, range_of(value.split('#').next()?.trim(), file));
+        Some(if is_final {
+            seconds(value)
+        } else {
+            Fact::unknown("its config file computes it", Some(value.span))
+        })
     };
     match (evidence.files.read(&path), named) {
         (None, Some(named)) => Fact::unknown("its config file is not in these files", Some(named.span)),
-        (file, _) => file
-            .as_ref()
-            .and_then(stated)
-            .map_or(Fact::default_of(30.0, "gunicorn", Some(process.argv[0].span)), seconds),
+        (file, _) => file.as_ref().and_then(stated).unwrap_or(Fact::default_of(
+            30.0,
+            "gunicorn",
+            Some(process.argv[0].span),
+        )),
     }
 }

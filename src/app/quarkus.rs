@@ -5,8 +5,8 @@ use super::jvm::CommandLine;
 use super::{App, Evidence, Flaw, Remedy, SettingFault, Step, Tier};
 use crate::build::Version;
 use crate::shell::Machine;
-use crate::source::{Change, Fact, Text, paths};
-use crate::syntax::yaml::Entry;
+use crate::source::{Change, Doubt, Fact, Text, paths};
+use crate::syntax::yaml::{Entry, Node};
 use crate::syntax::{duration, settings};
 
 const TIMEOUT: &str = "quarkus.shutdown.timeout";
@@ -29,7 +29,7 @@ pub(super) fn describe(evidence: &Evidence) -> Option<App> {
         .iter()
         .copied()
         .find(|dependency| dependency.group.starts_with("io.quarkus"))?;
-    let config = load(evidence);
+    let (config, doubt) = load(evidence);
     let boms = evidence
         .module
         .iter()
@@ -37,8 +37,7 @@ pub(super) fn describe(evidence: &Evidence) -> Option<App> {
         .flat_map(|jvm| &jvm.boms)
         .filter(|bom| bom.artifact.starts_with("quarkus"));
     let version = boms.chain([extension]).find_map(|own| Version::parse(own.version.as_ref()?));
-    let mut app =
-        App { version, is_jvm: true, doubt: evidence.environment().unseen.clone(), ..App::new("quarkus") };
+    let mut app = App { version, is_jvm: true, doubt, ..App::new("quarkus") };
 
     if let Some(delay) = config.fact(DELAY, duration::quarkus) {
         if config.is("quarkus.shutdown.delay-enabled", true) {
@@ -72,15 +71,29 @@ pub(super) fn describe(evidence: &Evidence) -> Option<App> {
     Some(app)
 }
 
-/// A packaged app runs the `prod` profile, whose `%prod.` keys beat the plain ones of the same source.
-fn load<'a>(evidence: &Evidence<'a>) -> Config<'a> {
+/// A packaged app runs the `prod` profile unless others are named, of which the last wins.
+fn load<'a>(evidence: &Evidence<'a>) -> (Config<'a>, Option<Doubt>) {
+    let (store, options) = (evidence.context.store, CommandLine::read(evidence));
+    let plain = layered(evidence, &options, &[]);
+    let (named, setting) = plain.list("quarkus.profile").unzip();
+    let mut profiles = named.filter(|names| !names.is_empty()).unwrap_or(vec!["prod".into()]);
+    profiles.reverse();
+    profiles.extend(plain.get("quarkus.config.profile.parent").map(|parent| parent.value.to_string()));
+    let unnamed = setting.filter(|own| own.unknown.is_some());
+    let doubt = (evidence.environment().unseen.clone())
+        .or(unnamed.map(|own| Doubt::new("a profile that these files do not name", own.value.span)))
+        .or(options.unseen(evidence))
+        .or_else(|| evidence.module?.unsure_resources(store));
+    (layered(evidence, &options, &profiles), doubt)
+}
+
+/// `profiles` are in order of priority. In each source, their `%name.` keys beat the plain ones.
+fn layered<'a>(evidence: &Evidence<'a>, options: &CommandLine, profiles: &[String]) -> Config<'a> {
     let store = evidence.context.store;
-    let profile = evidence.environment().value("QUARKUS_PROFILE").map_or("prod", Text::as_str);
-    let stems = [format!("application-{profile}"), "application".into()];
-    let names = stems
-        .iter()
+    let stems = profiles.iter().map(|profile| format!("application-{profile}")).chain(["application".into()]);
+    let names: Vec<String> = stems
         .flat_map(|stem| ["yaml", "yml", "properties"].map(|extension| format!("{stem}.{extension}")))
-        .collect::<Vec<_>>();
+        .collect();
     let external = names.iter().filter_map(|name| {
         Some((
             name,
@@ -88,24 +101,34 @@ fn load<'a>(evidence: &Evidence<'a>) -> Config<'a> {
             evidence.files.read(&paths::join(evidence.directory(), &format!("config/{name}")))?,
         ))
     });
-    let packaged = |name: &str| store.find_in(evidence.module?.folder, &format!("src/main/resources/{name}"));
+    let packaged =
+        |name: &str| evidence.module?.resource_folders().find_map(|folder| store.find_in(&folder, name));
     let packaged = names.iter().filter_map(|name| Some((name, Kind::Packaged, store.whole(packaged(name)?))));
-
-    let mut layers = vec![
-        Layer::new(Kind::Arguments, CommandLine::read(evidence).system_properties()),
-        Layer::of_environment(evidence.environment()),
-    ];
-    for (name, kind, text) in external.chain(packaged) {
+    let files = external.chain(packaged).map(|(name, kind, text)| {
         let parsed = settings::parse(name, &text, &store.locator(&text))
             .map_err(|error| evidence.context.malformed("this config", &error));
-        let (entries, prefix) = (parsed.unwrap_or_default().documents.concat(), format!("%{profile}."));
-        let own = entries.iter().filter_map(|entry| {
-            Some(Entry { key: Text::new(entry.key.strip_prefix(&prefix)?, entry.key.span), ..entry.clone() })
-        });
-        layers.extend([
-            Layer::new(kind, own),
-            Layer::new(kind, entries.iter().filter(|entry| !entry.key.starts_with('%')).cloned()),
-        ]);
+        (kind, parsed.unwrap_or_default().documents.concat())
+    });
+    let variables = evidence.environment().iter();
+    let variables = variables.map(|var| Entry { key: var.name.clone(), value: Node::string(&var.value) });
+
+    let mut layers = Vec::new();
+    let outer = [(Kind::Arguments, options.system_properties()), (Kind::Environment, variables.collect())];
+    for (kind, entries) in outer.into_iter().chain(files) {
+        for profile in profiles {
+            layers.push(Layer::new(kind, entries.iter().filter_map(|entry| for_profile(entry, profile))));
+        }
+        layers.push(Layer::new(kind, entries.into_iter().filter(|entry| !entry.key.starts_with(['%', '_']))));
     }
     Config { layers, jvm: evidence.module.and_then(|module| module.jvm.as_ref()), is_open: true }
+}
+
+/// `%prod,staging.key` or the variable `_PROD_KEY`, without its profiles.
+fn for_profile(entry: &Entry, profile: &str) -> Option<Entry> {
+    let (names, key) = match entry.key.strip_prefix('%') {
+        Some(rest) => rest.split_once('.')?,
+        None => entry.key.strip_prefix('_')?.split_once('_')?,
+    };
+    let is_it = names.split(',').any(|name| name.trim().eq_ignore_ascii_case(profile));
+    is_it.then(|| Entry { key: Text::new(key, entry.key.span), ..entry.clone() })
 }

@@ -4,7 +4,7 @@ use compact_str::CompactString;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Dependency, Jvm, Module, Plugin};
+use super::{Dependency, Jvm, Module, Plugin, ResourceFolder};
 use crate::context::Context;
 use crate::source::{FileId, FileKind, Span, Text, UNKNOWN, paths};
 use crate::syntax::xml::{self, children};
@@ -119,6 +119,7 @@ impl<'p, 'a> Poms<'p, 'a> {
                 jvm.plugins.push(jvm.plugin_from(name, &nodes));
             }
         }
+        jvm.read_resources(&chain);
         jvm
     }
 }
@@ -169,6 +170,42 @@ impl Jvm {
             );
         }
         Text::new(UNKNOWN.to_string(), text.span)
+    }
+
+    fn read_resources(&mut self, chain: &[&Pom]) {
+        let of = |section: &'_ Node| children(&section["build"]["resources"]).cloned().collect::<Vec<_>>();
+        // The nearest list replaces those of the parents.
+        let own = chain.iter().map(|pom| of(&pom.root)).find(|list| !list.is_empty()).unwrap_or_default();
+        let optional: Vec<Node> =
+            chain.iter().flat_map(|pom| children(&pom.root["profiles"])).flat_map(of).collect();
+        for (resource, is_own) in
+            own.iter().map(|own| (own, true)).chain(optional.iter().map(|own| (own, false)))
+        {
+            let Some(written) = resource["directory"].text() else { continue };
+            let path = written.trim_start_matches("${project.basedir}/").trim_start_matches("${basedir}/");
+            // A profile or the command line may give a property another value.
+            let path = path.split_once("${").map_or(path.into(), |(known, _)| format!("{known}{UNKNOWN}"));
+            let is_certain = is_own && !path.contains(UNKNOWN) && resource["targetPath"].is_null();
+            self.resources.push(ResourceFolder { path: Text::new(path, written.span), is_certain });
+        }
+        // Boot's parent leaves `${}` to Spring, unless it is told otherwise.
+        let has_boot_parent =
+            chain.iter().any(|pom| pom.root["parent"]["artifactId"].is("spring-boot-starter-parent"));
+        let plugins = chain.iter().flat_map(|pom| {
+            children(&pom.root["build"]["plugins"])
+                .chain(children(&pom.root["build"]["pluginManagement"]["plugins"]))
+        });
+        self.fills_placeholders = match has_boot_parent {
+            true => {
+                self.properties.get("resource.delimiter").is_some_and(|own| own.contains('$'))
+                    || plugins.map(|plugin| &plugin["configuration"]).any(|own| {
+                        own["useDefaultDelimiters"].is("true")
+                            || children(&own["delimiters"])
+                                .any(|own| own.str().is_some_and(|own| own.contains('$')))
+                    })
+            }
+            false => own.iter().chain(&optional).any(|resource| resource["filtering"].is("true")),
+        };
     }
 
     fn filled(&self, node: &Node) -> Option<Text> {

@@ -9,7 +9,7 @@ mod version;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use module::{Dependency, Jvm, Module, Plugin};
+pub use module::{Dependency, Jvm, Module, Plugin, ResourceFolder};
 pub use version::Version;
 
 use crate::context::Context;

@@ -2,8 +2,10 @@ use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 
 use super::Version;
-use crate::source::{FileId, Span, Text};
+use crate::source::{Doubt, FileId, FileKind, Span, Store, Text, UNKNOWN, paths};
 use crate::syntax::yaml::Node;
+
+const RESOURCES: &str = "src/main/resources";
 
 /// A folder with a build file.
 pub struct Module<'a> {
@@ -25,6 +27,17 @@ pub struct Jvm {
     pub boms: Vec<Dependency>,
     pub plugins: Vec<Plugin>,
     pub properties: FxHashMap<CompactString, Text>,
+    /// Those besides `src/main/resources`.
+    pub resources: Vec<ResourceFolder>,
+    /// Whether the build may fill in `${name}` in resources.
+    pub fills_placeholders: bool,
+}
+
+pub struct ResourceFolder {
+    /// From the module's folder.
+    pub path: Text,
+    /// False if how the build is run decides whether, or where, it is packaged.
+    pub is_certain: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -50,6 +63,24 @@ pub struct Plugin {
 }
 
 impl Module<'_> {
+    /// The folders whose files are sure to be on the classpath.
+    pub fn resource_folders(&self) -> impl Iterator<Item = String> {
+        let more = self.jvm.iter().flat_map(|jvm| &jvm.resources).filter(|own| own.is_certain);
+        more.map(|own| own.path.as_str()).chain([RESOURCES]).map(|path| paths::join(self.folder, path))
+    }
+
+    /// A folder that may be packaged too, and that holds config.
+    pub fn unsure_resources(&self, store: &Store) -> Option<Doubt> {
+        let holds_config = |folder: &&ResourceFolder| {
+            let known = folder.path.split(UNKNOWN).next().unwrap_or("");
+            let usual = paths::join(self.folder, RESOURCES);
+            let mut files = store.starting_with(&paths::join(self.folder, known));
+            files.any(|file| store.kind(file) == FileKind::AppConfig && store.folder(file) != usual)
+        };
+        let folder = self.jvm.as_ref()?.resources.iter().filter(|own| !own.is_certain).find(holds_config)?;
+        Some(Doubt::new("config that the build chooses", folder.path.span))
+    }
+
     pub fn is_aggregate(&self) -> bool {
         self.jvm.as_ref().is_some_and(|jvm| jvm.is_aggregate)
     }

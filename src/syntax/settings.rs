@@ -1,7 +1,7 @@
-//! An application's config file, YAML or properties, as documents of dotted keys.
+//! An application's config file, YAML, properties or their XML form, as documents of dotted keys.
 
 use super::yaml::{self, Entry, Node, template};
-use super::{SyntaxError, properties};
+use super::{SyntaxError, properties, xml};
 use crate::source::{Locator, Text};
 
 #[derive(Default)]
@@ -15,6 +15,9 @@ pub struct Settings {
 pub fn parse(name: &str, text: &str, locator: &Locator) -> Result<Settings, SyntaxError> {
     if name.to_ascii_lowercase().ends_with("properties") {
         return Ok(Settings { documents: properties::parse(text, locator), duplicate_key: None });
+    }
+    if name.ends_with("xml") {
+        return Ok(Settings { documents: vec![xml::properties(text, locator)?], duplicate_key: None });
     }
     let mut settings = Settings::default();
     for range in yaml::documents(text) {

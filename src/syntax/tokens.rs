@@ -149,6 +149,14 @@ impl<'a> Tokens<'a> {
         start..end
     }
 
+    /// The statements between a bracket and its partner.
+    pub fn statements(&self, bracket: usize) -> impl Iterator<Item = Range<usize>> {
+        let inside = self.inside(bracket);
+        let from = move |start: usize| (start < inside.end).then(|| self.statement(start));
+        let all = std::iter::successors(from(bracket + 1), move |last| from(last.end.max(last.start + 1)));
+        all.filter(|statement| !statement.is_empty())
+    }
+
     /// The earlier tokens in the same brackets, nearest first. A pair of brackets counts as its opening one.
     pub fn before(&self, index: usize) -> impl Iterator<Item = usize> {
         let previous = |&at: &usize| Some(self.list[at.checked_sub(1)?].partner).filter(|&own| own < at);

@@ -110,7 +110,10 @@ impl<'e, 'a> Loader<'e, 'a> {
         let (cluster, workload, _) = self.evidence.pod?;
         let data = cluster.find(workload.placed, "ConfigMap", name).first()?.node["data"].entries();
         let is_file = |entry: &&Entry| {
-            entry.key.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
+            entry
+                .key
+                .rsplit_once('.')
+                .is_some_and(|(_, extension)| extension != "xml" && EXTENSIONS.contains(&extension))
         };
         let (files, plain): (Vec<&Entry>, _) = data.iter().partition(is_file);
         for (file, (stem, format)) in files.iter().filter_map(|file| Some((file, file.key.rsplit_once('.')?)))

@@ -1,9 +1,11 @@
 //! Registries and other libraries that take part in a Boot app's shutdown.
 
 use super::Boot;
+use super::locations::Places;
+use crate::app::config::{Config, Kind, Layer};
 use crate::app::{App, Flaw, Registry, Remedy, SettingFault, Step, Tier};
 use crate::source::{Change, Fact, Label};
-use crate::syntax::duration;
+use crate::syntax::{duration, properties};
 
 pub(super) const NACOS_WAIT: &str = "spring.cloud.nacos.discovery.graceful-shutdown-wait-time";
 
@@ -52,9 +54,9 @@ impl Boot<'_, '_> {
             return;
         };
         let mut wait = Fact::default_of(10.0, "Dubbo", Some(dubbo.at));
-        if let Some((setting, unit)) =
-            DUBBO_WAITS.iter().find_map(|(key, unit)| Some((self.config.get(key)?, unit)))
-        {
+        let stated =
+            |config: &Config| DUBBO_WAITS.iter().find_map(|(key, unit)| Some((config.get(key)?, unit)));
+        if let Some((setting, unit)) = stated(&self.config).or_else(|| stated(&self.dubbo_properties()?)) {
             if setting.unknown.is_some() || milliseconds(&setting.value).is_some() {
                 wait = setting.fact(|text| Some(milliseconds(text)? * (unit * 1e3)));
             } else {
@@ -86,6 +88,13 @@ impl Boot<'_, '_> {
         {
             app.steps.push(Step::new("second wait for Dubbo", Tier::WorstCase, wait));
         }
+    }
+
+    /// Dubbo's own file, which ranks below all that Spring reads.
+    fn dubbo_properties(&self) -> Option<Config<'_>> {
+        let text = Places::new(self.evidence).read(Kind::Packaged, "dubbo.properties")?;
+        let entries = properties::parse(&text, &self.evidence.context.store.locator(&text)).concat();
+        Some(Config { layers: vec![Layer::new(Kind::Packaged, entries)], is_open: true, ..self.config })
     }
 
     fn registry(&self, app: &mut App) {

@@ -8,7 +8,7 @@ use crate::source::{Doubt, FileId, Span, Text, UNKNOWN, paths};
 use crate::syntax::yaml::{Entry, Node};
 
 /// At one location, lowest priority first.
-pub(super) const EXTENSIONS: [&str; 3] = ["yaml", "yml", "properties"];
+pub(super) const EXTENSIONS: [&str; 4] = ["yaml", "yml", "xml", "properties"];
 
 /// Files that differ only in profile and extension, such as `application.yml` and `application-prod.yml`.
 pub(super) struct Family {
@@ -49,13 +49,12 @@ impl Resolved {
 impl<'e, 'a> Places<'e, 'a> {
     pub fn new(evidence: &'e Evidence<'a>) -> Self {
         let (store, files) = (evidence.context.store, evidence.files);
-        let resources = evidence
-            .classpath
-            .modules
-            .iter()
-            .flat_map(|module| store.listing(&format!("{}/src/main/resources", module.folder)));
-        let packaged = resources
+        let folders = evidence.classpath.modules.iter().flat_map(|module| module.resource_folders());
+        let packaged = folders
+            .flat_map(|folder| store.listing(&folder))
             .filter(|(path, _)| EXTENSIONS.iter().any(|extension| path.ends_with(extension)))
+            // Most XML is something else.
+            .filter(|(path, _)| !path.ends_with(".xml") || paths::name(path).starts_with("application"))
             .collect();
         let copies_more =
             |layer: &ImageLayer| matches!(layer, ImageLayer::Copy { from, .. } if !from.ends_with(".jar"));
@@ -174,6 +173,9 @@ impl<'e, 'a> Places<'e, 'a> {
                 .collect(),
             endings: EXTENSIONS
                 .iter()
+                .filter(|extension| {
+                    kind != Kind::Packaged || self.packaged.iter().any(|(path, _)| path.ends_with(*extension))
+                })
                 .map(|extension| (format!(".{extension}"), (*extension).into()))
                 .collect(),
         };

@@ -6,7 +6,7 @@ use super::{Boot, Release};
 use crate::app::Evidence;
 use crate::app::config::{Config, Kind, Layer};
 use crate::app::jvm::{CommandLine, assignment};
-use crate::source::{Doubt, Text, UNKNOWN};
+use crate::source::{Doubt, Text};
 use crate::syntax::settings;
 use crate::syntax::yaml::{Entry, Node};
 
@@ -62,15 +62,7 @@ pub(super) fn load<'e, 'a>(evidence: &'e Evidence<'a>, release: Release) -> Boot
         .code
         .mark(&["setDefaultProperties", "PropertySource", "WebServerFactoryCustomizer"])
         .map(|at| Doubt::new("the app's own code", at));
-    let unseen_option = command_line
-        .options
-        .iter()
-        .find(|option| option.as_str() == UNKNOWN.to_string() && evidence.pod.is_some() && !environment.open);
-    let mut doubt = loader
-        .doubt
-        .take()
-        .or(environment.unseen.clone())
-        .or(unseen_option.map(|option| Doubt::new("JVM options that are not in these files", option.span)));
+    let mut doubt = loader.doubt.take().or(environment.unseen.clone()).or(command_line.unseen(evidence));
     if let Some(client) = evidence.classpath.find(&KUBERNETES_CONFIG).filter(|_| {
         !config.is("spring.cloud.kubernetes.config.enabled", false)
             && !config.is("spring.cloud.kubernetes.enabled", false)
@@ -101,7 +93,8 @@ pub(super) fn load<'e, 'a>(evidence: &'e Evidence<'a>, release: Release) -> Boot
                 .filter(|_| !config.is(switch, false))?;
             Some(Doubt::new(*what, client.at))
         });
-    let doubt = doubt.or(remote).or(in_code);
+    let doubt =
+        doubt.or(remote).or(in_code).or_else(|| evidence.module?.unsure_resources(evidence.context.store));
     config.is_open |= doubt.is_some();
     if jvm.is_none() {
         let at = evidence

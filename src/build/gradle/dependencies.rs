@@ -5,13 +5,74 @@ use std::ops::Range;
 use super::Project;
 use super::script::{PLUGINS, Script};
 use crate::build::Dependency;
-use crate::source::Text;
-use crate::syntax::tokens::Kind;
+use crate::source::{Text, UNKNOWN};
+use crate::syntax::tokens::{Kind, Token};
 
 pub(super) const RUNTIME_CONFIGURATIONS: [&str; 6] =
     ["implementation", "api", "compile", "runtime", "runtimeOnly", "providedRuntime"];
 
+/// Names that stand for the whole runtime classpath.
+const WHOLE_CLASSPATH: [&str; 4] = ["all", "configureEach", "runtimeClasspath", "productionRuntimeClasspath"];
+
+/// Parts of the names of configurations that never ship.
+const TOOLING: [&str; 6] = ["test", "Test", "ompileOnly", "rocessor", "kapt", "developmentOnly"];
+
+/// Whether a statement in a `dependencies` block is read elsewhere, or adds nothing at run time.
+fn is_plain(statement: &[Token]) -> bool {
+    let is_library = |token: &Token| match token.kind {
+        Kind::String => token.text.contains(':'),
+        _ => ["libs", "project", "group"].contains(&token.text),
+    };
+    match statement {
+        [name, ..] if RUNTIME_CONFIGURATIONS.contains(&name.text) => true,
+        [name, ..] if TOOLING.iter().any(|part| name.text.contains(part)) => true,
+        [name, ..] if ["def", "val", "constraints"].contains(&name.text) => true,
+        [add, _, configuration, ..] if add.is("add") => configuration.kind == Kind::String,
+        // A configuration of the build's own ships only through `extendsFrom`.
+        [name, next, rest @ ..] if name.kind != Kind::Mark && !name.is("for") => {
+            !next.is(".") && (is_library(next) || rest.first().is_some_and(is_library))
+        }
+        _ => false,
+    }
+}
+
 impl Script<'_> {
+    /// Whatever is not a plain declaration, such as a loop or a helper, may add anything.
+    pub(super) fn check_dependencies(&self, index: usize, project: &mut Project) {
+        let (tokens, list) = (&self.tokens, &self.tokens.list);
+        let is_block = tokens.matches(index + 1, &["{"]);
+        if !(is_block || tokens.matches(index + 1, &["."]))
+            || self.applies(index, project) == Some(false)
+            || self.path(index).contains(&"dependencyManagement")
+        {
+            return;
+        }
+        project.jvm.is_complete &= is_block && tokens.statements(index + 1).all(|own| is_plain(&list[own]));
+    }
+
+    /// `extendsFrom` or `exclude`, where it concerns the runtime classpath.
+    pub(super) fn configuration(&self, index: usize, rest: Range<usize>, project: &mut Project) {
+        let (list, path, applies) = (&self.tokens.list, self.path(index), self.applies(index, project));
+        let is_runtime =
+            |name: &&str| RUNTIME_CONFIGURATIONS.contains(name) || WHOLE_CLASSPATH.contains(name);
+        if applies == Some(false) || !path.contains(&"configurations") || !path.iter().any(is_runtime) {
+            return;
+        }
+        let named = |key: &str| {
+            let at = rest.clone().find(|&at| list[at].is(key))?;
+            Some(list.get(at + 2).filter(|own| own.kind == Kind::String).map_or("", |own| own.text))
+        };
+        let mut in_order =
+            list[rest.clone()].iter().filter(|own| own.kind == Kind::String).map(|own| own.text);
+        let pattern = match [named("group"), named("module")] {
+            [None, None] => [in_order.next().or(Some("")), in_order.next()],
+            both => both,
+        };
+        let is_exclusion = list[index].is("exclude");
+        project.exclusions.extend(is_exclusion.then(|| pattern.map(|part| part.unwrap_or("*").to_owned())));
+        project.jvm.is_complete &= is_exclusion && applies.is_some();
+    }
+
     pub(super) fn dependencies(&self, index: usize, rest: Range<usize>, project: &mut Project) {
         let list = &self.tokens.list;
         let end = rest.clone().find(|&at| list[at].is("{")).unwrap_or(rest.end);
@@ -41,7 +102,10 @@ impl Script<'_> {
             })),
         }
         let applies = self.applies(index, project);
-        project.jvm.is_complete &= applies == Some(false) || (applies.is_some() && !found.is_empty());
+        project.jvm.is_complete &= applies == Some(false)
+            || (applies.is_some()
+                && !found.is_empty()
+                && found.iter().all(|(name, _)| !name.contains(UNKNOWN)));
         for (name, version) in found {
             let (group, artifact) = name.split_once(':').unwrap_or(("", &name));
             let sibling = mentions("project").then(|| project.sibling(&name)).flatten();

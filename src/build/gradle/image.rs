@@ -33,12 +33,7 @@ impl Script<'_> {
     }
 
     fn block(&self, open: usize, into: &mut Node, project: &Project) {
-        let Range { mut start, end } = self.tokens.inside(open);
-        while start < end {
-            let statement = self.tokens.statement(start);
-            start = statement.end.max(start + 1);
-            self.setting(statement, into, project);
-        }
+        self.tokens.statements(open).for_each(|statement| self.setting(statement, into, project));
     }
 
     fn setting(&self, range: Range<usize>, into: &mut Node, project: &Project) {

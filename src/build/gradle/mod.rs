@@ -40,6 +40,8 @@ struct Project<'a> {
     /// Versions that are declared for plugins, applied or not.
     plugin_versions: Vec<(String, Text)>,
     pending: Vec<(FileId, Audience)>,
+    /// Patterns of group and artifact that the whole runtime classpath leaves out.
+    exclusions: Vec<[String; 2]>,
 }
 
 fn script_in(store: &Store, folder: &str, stem: &str) -> Option<FileId> {
@@ -57,8 +59,8 @@ impl<'a> Project<'a> {
             .map(|file| Catalog::read(context, file))
             .unwrap_or_default();
         let jvm = Jvm { is_complete: context.read(file).is_some(), ..Jvm::default() };
-        let mut project =
-            Self { store, folder, root, catalog, jvm, plugin_versions: Vec::new(), pending: Vec::new() };
+        let (plugin_versions, pending, exclusions) = Default::default();
+        let mut project = Self { store, folder, root, catalog, jvm, plugin_versions, pending, exclusions };
 
         for file in lineage().filter_map(|up| store.find_in(up, "gradle.properties")) {
             for entry in properties::parse(store.text(file), &Locator::file(file)).concat() {
@@ -88,7 +90,17 @@ impl<'a> Project<'a> {
             Script::new(store, file, audience).apply(&mut project);
         }
 
-        let Self { mut jvm, plugin_versions, .. } = project;
+        let Self { mut jvm, plugin_versions, exclusions, .. } = project;
+        for [group, artifact] in exclusions {
+            jvm.dependencies.retain(|own| {
+                !paths::wildcard(&group, &own.group) || !paths::wildcard(&artifact, &own.artifact)
+            });
+            // It holds for what sibling modules bring, too.
+            jvm.dependencies
+                .iter_mut()
+                .filter(|own| own.sibling.is_some())
+                .for_each(|own| own.exclusions.push(artifact.clone()));
+        }
         for plugin in &mut jvm.plugins {
             plugin.version = plugin_versions
                 .iter()

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::Project;
 use super::dependencies::RUNTIME_CONFIGURATIONS;
-use crate::build::{Jvm, Plugin};
-use crate::source::{FileId, Span, Store, UNKNOWN, paths};
+use crate::build::{Jvm, Plugin, ResourceFolder};
+use crate::source::{FileId, Span, Store, Text, UNKNOWN, paths};
 use crate::syntax::tokens::{Kind, Tokens};
 use crate::syntax::yaml::Node;
 
@@ -13,6 +13,26 @@ use crate::syntax::yaml::Node;
 pub(super) const PLUGINS: [(&str, &str, &str); 2] = [
     (Jvm::BOOT_PLUGINS[1], "spring-boot-gradle-plugin", "bootBuildImage"),
     (Jvm::JIB_PLUGINS[1], "jib-gradle-plugin", "jib"),
+];
+
+/// How the ids of plugins start that add no starter. Any other may be a company's own conventions.
+const PUBLIC_PLUGINS: [&str; 16] = [
+    "org.springframework.",
+    "io.spring.",
+    "org.springdoc.",
+    "org.jetbrains.",
+    "org.graalvm.",
+    "org.flywaydb.",
+    "org.hibernate.",
+    "org.openapi.",
+    "org.sonarqube",
+    "org.asciidoctor.",
+    "org.jlleitschuh.",
+    "io.freefair.",
+    "com.google.",
+    "com.github.",
+    "com.diffplug.",
+    "com.gorylenko.",
 ];
 
 /// Whom a script's top level is for.
@@ -50,6 +70,10 @@ impl<'a> Script<'a> {
                 "from" if self.starts_with_apply(index) && self.applies(index, project) == Some(true) => {
                     self.include(rest(), project)
                 }
+                "dependencies" if token.kind == Kind::Name => self.check_dependencies(index, project),
+                "extendsFrom" | "exclude" => self.configuration(index, rest(), project),
+                "srcDir" | "srcDirs" | "setSrcDirs" => self.resource_folders(index, rest(), project),
+                "expand" => project.jvm.fills_placeholders |= self.applies(index, project) != Some(false),
                 "classpath" | "mavenBom" => self.dependencies(index, rest(), project),
                 name if RUNTIME_CONFIGURATIONS.contains(&name)
                     && self.headers(index).any(|header| header == "dependencies") =>
@@ -86,10 +110,30 @@ impl<'a> Script<'a> {
         })
     }
 
+    /// The names that lead to a token, as in `a { b.c("d").token }`.
+    pub(super) fn path(&self, index: usize) -> Vec<&str> {
+        let list = &self.tokens.list;
+        let chain = |end: usize| {
+            let mut next = end;
+            let is_linked = |&at: &usize| {
+                let later = &list[std::mem::replace(&mut next, at)];
+                list[at].is(".") || (later.kind == Kind::Mark && ".([{".contains(later.text))
+            };
+            self.tokens.before(end).take(16).take_while(is_linked).last().unwrap_or(end)..end
+        };
+        std::iter::once(index)
+            .chain(self.tokens.enclosing(index))
+            .flat_map(chain)
+            .map(|at| list[at].text)
+            .collect()
+    }
+
     /// Whether a declaration is for this project. `None` if that depends on something.
     pub(super) fn applies(&self, index: usize, project: &Project) -> Option<bool> {
         let under = |names: &[&str]| self.headers(index).any(|header| names.contains(&header));
-        if self.audience == Audience::Nobody || under(&["buildscript", "pluginManagement", "constraints"]) {
+        if self.audience == Audience::Nobody
+            || under(&["buildscript", "pluginManagement", "constraints", "suites"])
+        {
             return Some(false);
         }
         if under(&["project"]) {
@@ -128,13 +172,42 @@ impl<'a> Script<'a> {
         {
             return;
         }
-        project.pending.extend(project.convention(&id).map(|file| (file, Audience::Own)));
+        match project.convention(&id) {
+            Some(file) => project.pending.push((file, Audience::Own)),
+            None => {
+                project.jvm.is_complete &=
+                    !id.contains('.') || PUBLIC_PLUGINS.iter().any(|own| id.starts_with(own))
+            }
+        }
         project.jvm.plugins.push(Plugin {
             name: id.into(),
             version: None,
             at: self.span(index).to(self.span(rest.end - 1)),
             settings: Node::default(),
         });
+    }
+
+    /// `sourceSets.main.resources.srcDirs = […]` and its variants.
+    fn resource_folders(&self, index: usize, rest: Range<usize>, project: &mut Project) {
+        let (path, applies) = (self.path(index), self.applies(index, project));
+        if applies == Some(false) || !["main", "resources"].iter().all(|name| path.contains(name)) {
+            return;
+        }
+        let list = &self.tokens.list;
+        let mut folders: Vec<Text> = rest
+            .filter(|&at| list[at].kind == Kind::String)
+            .map(|at| self.interpolated(at, project))
+            .collect();
+        // With a variable in it, `-P` may choose another folder.
+        let is_literal = !folders.is_empty()
+            && self.tokens.statement(index).all(|at| {
+                !list[at].text.contains('$') && (!list[at].is("+") || self.tokens.matches(at + 1, &["="]))
+            });
+        if !is_literal {
+            folders = vec![Text::new(UNKNOWN.to_string(), self.span(index))];
+        }
+        let is_certain = is_literal && applies.is_some();
+        project.jvm.resources.extend(folders.into_iter().map(|path| ResourceFolder { path, is_certain }));
     }
 
     fn include(&self, rest: Range<usize>, project: &mut Project) {
