@@ -119,8 +119,8 @@ mod tests {
 
     #[test]
     fn html_entities_are_accepted() {
-        let root = parse("<a><b>S&oslash;ren &amp; co</b><c>1</c></a>", FileId::default());
-        assert_eq!(root.map(|root| root["c"].span.start), Ok(31));
+        let text = "<a><b>S&oslash;ren &amp; co</b><c>1</c></a>";
+        assert_eq!(parse(text, FileId::default()).map(|root| &text[root["c"].span.range()]), Ok("1"));
     }
 
     #[test]

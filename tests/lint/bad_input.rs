@@ -186,3 +186,20 @@ fn no_damage_makes_it_panic_or_mislocate() {
         );
     });
 }
+
+#[test]
+fn long_source_and_config_are_bounded() {
+    let source = |body: String| {
+        Project::service().with(
+            "src/main/java/A.java",
+            format!("@Component class A {{ @PreDestroy void a() {{ {body} }} }}"),
+        )
+    };
+    let report = source("Thread.sleep(1);".repeat(20_000)).json(".");
+    assert_eq!(report["workloads"][0]["containers"][0]["certain_seconds"], 11);
+    assert_eq!(source(" ".repeat(17 << 20)).findings("."), ["warning unreadable-input"]);
+    let groups = (0..5000).map(|number| format!("management.endpoint.health.group.g{number}.include=ping\n"));
+    let project =
+        Project::service().with("src/main/resources/application.properties", groups.collect::<String>());
+    assert_eq!(project.findings("."), [""; 0]);
+}
