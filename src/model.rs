@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::app::code::Code;
-use crate::app::{Answer, App, Evidence, Health, Step, Tier};
+use crate::app::{Answer, App, Evidence, Health, Tier};
 use crate::budget::{Budget, Hook, Proxy};
 use crate::build::Modules;
 use crate::context::{Context, Settings};
@@ -118,18 +118,10 @@ impl<'a> Modeller<'a> {
             let requests = container.probes.iter().filter_map(|probe| {
                 Some((probe, probe.request.clone().or_else(|| request_in(&probe.command))?))
             });
-            let mut budget = Budget::new(&hook, app);
-            let trap_step = |seconds: &Fact<f64>| Step {
-                keeps_serving: true,
-                ..Step::new("sleep in the trap", Tier::Certain, seconds.clone())
-            };
-            budget
-                .steps
-                .splice(hook.steps.len()..hook.steps.len(), running.launch.trap_sleeps.iter().map(trap_step));
             Member {
                 container,
                 link: link.as_ref(),
-                budget,
+                budget: Budget::new(&hook, &running.launch, app),
                 proxy: Proxy::describe(container, &hook),
                 served_by: served_by(workload, container),
                 has_sleep: files.has("sleep", "/"),

@@ -7,6 +7,7 @@ pub use hook::{Hook, HookFault};
 pub use proxy::Proxy;
 
 use crate::app::{App, Lane, Step, Tier};
+use crate::image::launch::Launch;
 use crate::source::Fact;
 
 #[derive(Clone, Default)]
@@ -16,7 +17,7 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn new(hook: &Hook, app: Option<&App>) -> Self {
+    pub fn new(hook: &Hook, launch: &Launch, app: Option<&App>) -> Self {
         let unknown = || {
             vec![Step::new(
                 "the app's own shutdown",
@@ -27,7 +28,12 @@ impl Budget {
                 ),
             )]
         };
-        Self { steps: [hook.steps.clone(), app.map_or_else(unknown, |app| app.steps.clone())].concat() }
+        let in_trap = |seconds: &Fact<f64>| Step {
+            keeps_serving: true,
+            ..Step::new("sleep in the trap", Tier::Certain, seconds.clone())
+        };
+        let trap = launch.trap_sleeps.iter().map(in_trap).collect();
+        Self { steps: [hook.steps.clone(), trap, app.map_or_else(unknown, |app| app.steps.clone())].concat() }
     }
 
     /// The steps that make up a total. Of the app's own steps and each parallel one, only the longest counts.

@@ -10,8 +10,8 @@ use crate::source::{Fact, Label, UNKNOWN};
 
 const CONTEXT_PATH: &str = "server.servlet.context-path";
 const BASE_PATH: &str = "management.endpoints.web.base-path";
-/// Endpoints besides health that probes are pointed at.
-const PROBED_ENDPOINTS: [&str; 3] = ["info", "metrics", "prometheus"];
+/// Endpoints besides health that probes and hooks are pointed at.
+const CALLED_ENDPOINTS: [&str; 4] = ["serviceregistry", "info", "metrics", "prometheus"];
 
 /// The settings that shape the URLs, as they are read.
 pub(super) struct Shape<'b> {
@@ -208,10 +208,16 @@ impl Boot<'_, '_> {
         endpoints
     }
 
-    /// The paths of endpoints that a probe names and that are not exposed.
+    /// The paths of endpoints that a probe or the hook names and that are not exposed.
     fn hidden_endpoints(&self, base: &str) -> Vec<String> {
         let probes = self.evidence.pod.iter().flat_map(|(_, _, container)| &container.probes);
+        let hook = self
+            .evidence
+            .pod
+            .iter()
+            .flat_map(|(_, _, container)| container.node.at("lifecycle.preStop.exec.command").items());
         let texts = probes.flat_map(|probe| probe.request.iter().map(|own| &own.path).chain(&probe.command));
+        let texts = texts.map(|text| text.as_str()).chain(hook.filter_map(|word| word.str()));
         let hidden = |id: &&str| {
             texts.clone().find(|text| text.contains(id))?;
             // A company's own starter often exposes more by default.
@@ -221,7 +227,7 @@ impl Boot<'_, '_> {
                 Shape { boot: self, labels: Vec::new(), is_known: is_decided && !base.is_empty() };
             (!shape.is_exposed(id) && shape.is_known).then(|| format!("{base}/{id}"))
         };
-        PROBED_ENDPOINTS.iter().filter_map(hidden).collect()
+        CALLED_ENDPOINTS.iter().filter_map(hidden).collect()
     }
 
     fn loopback(&self, key: &str) -> Option<Label> {

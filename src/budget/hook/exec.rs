@@ -99,10 +99,15 @@ impl Run<'_> {
                 "it sends GET to the shutdown endpoint, which takes only POST",
                 "sleep instead: SIGTERM shuts the app down anyway",
             ),
-            // The registry endpoint changes the status only on POST.
+            // The registry endpoint changes the status only on POST, and only if it is exposed.
             ("curl" | "wget", _)
                 if mentions(&["/serviceregistry", "/service-registry"])
-                    && !mentions(&["POST", "--post", "-d", "--json"]) => {}
+                    && (!mentions(&["POST", "--post", "-d", "--json"])
+                        || self
+                            .app
+                            .iter()
+                            .flat_map(|app| &app.endpoints.hidden)
+                            .any(|path| mentions(&[path]))) => {}
             ("curl" | "wget", _) => {
                 self.hook.deregisters_before.get_or_insert(self.hook.steps.len());
                 if !mentions(&["serviceregistry", "service-registry", "/eureka/", "/nacos/", "/v1/agent/"]) {
@@ -132,7 +137,7 @@ impl Run<'_> {
         let Some(Kill { signal, targets }) = Kill::in_command(argv, setting.shell) else { return };
         // On SIGQUIT a JVM only dumps its threads.
         let stops = matches!(signal.as_str(), "TERM" | "INT" | "KILL" | "WINCH")
-            || (signal == "QUIT" && !self.is_jvm);
+            || (signal == "QUIT" && !self.app.is_some_and(|app| app.is_jvm));
         let may_be_the_app = |target: &Text| {
             let is_named = Program::of(target.split(['.', ' ']).next().unwrap_or("")) != Program::Unknown
                 || target.contains(".jar")

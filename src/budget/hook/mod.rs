@@ -41,7 +41,7 @@ struct Run<'a> {
     files: Files<'a>,
     container: &'a Container,
     hook: Hook,
-    is_jvm: bool,
+    app: Option<&'a App>,
     slept: Option<f64>,
     commands: usize,
 }
@@ -57,9 +57,8 @@ impl Hook {
         let Some(pre_stop) = &container.pre_stop else {
             return Self { seconds: Some(0.0), ..Self::default() };
         };
-        let is_jvm = app.is_some_and(|app| app.is_jvm);
-        let mut run =
-            Run { is_jvm, context, files, container, hook: Self::default(), slept: None, commands: 0 };
+
+        let mut run = Run { app, context, files, container, hook: Self::default(), slept: None, commands: 0 };
         let at = pre_stop.at;
         match &pre_stop.handler {
             Handler::Sleep { seconds, .. } if !context.settings.has_sleep_action() => {
@@ -80,7 +79,7 @@ impl Hook {
             Handler::Http { node_host: Some(host), .. } => {
                 run.broken(*host, "the kubelet makes the request, so this host is the node", "remove `host`")
             }
-            Handler::Http { request: Some(request), .. } => run.get(request, app, code),
+            Handler::Http { request: Some(request), .. } => run.get(request, code),
             Handler::Http { .. } => run.unknown("it waits for an HTTP request", at),
             Handler::Tcp => run.broken(
                 at,
@@ -143,7 +142,8 @@ impl Run<'_> {
         self.push("preStop", seconds, vec![Label::new(hook, "")]);
     }
 
-    fn get(&mut self, request: &Request, app: Option<&App>, code: &Code) {
+    fn get(&mut self, request: &Request, code: &Code) {
+        let app = self.app;
         let (path, at) =
             (request.path.split('?').next().unwrap_or("").trim_end_matches('/'), request.path.span);
         let route = code.route(

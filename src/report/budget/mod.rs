@@ -6,6 +6,8 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
+use rustc_hash::FxHashMap;
+
 use super::Report;
 use crate::app::{Lane, Step, Tier};
 use crate::image::launch::Signal;
@@ -141,28 +143,31 @@ impl Timeline {
             kind: "lag",
             origin: "requests may still arrive".into(),
         });
-        let mut clocks = [0.0, signal_at, signal_at];
-        let bar = |step: &Step| {
-            let start = clocks[step.lane as usize];
-            clocks[step.lane as usize] += step.counted();
-            let (amount, end, kind) = match (step.seconds.value(), step.tier) {
-                (None, _) => ("?".into(), grace.unwrap_or(length).max(start), "unknown"),
-                (Some(seconds), _) if seconds.is_infinite() => ("any".into(), length, "stuck"),
-                (Some(seconds), tier) => (
-                    Seconds(seconds).to_string(),
-                    start + seconds,
-                    ["certain", "busy", "busy", "stuck"][tier as usize],
-                ),
+        let mut clocks = FxHashMap::default();
+        let bar =
+            |step: &Step| {
+                let clock = clocks
+                    .entry((step.lane as u8, step.thread))
+                    .or_insert(if step.lane == Lane::Hook { 0.0 } else { signal_at });
+                let start = std::mem::replace(clock, *clock + step.counted());
+                let (amount, end, kind) = match (step.seconds.value(), step.tier) {
+                    (None, _) => ("?".into(), grace.unwrap_or(length).max(start), "unknown"),
+                    (Some(seconds), _) if seconds.is_infinite() => ("any".into(), length, "stuck"),
+                    (Some(seconds), tier) => (
+                        Seconds(seconds).to_string(),
+                        start + seconds,
+                        ["certain", "busy", "busy", "stuck"][tier as usize],
+                    ),
+                };
+                Bar {
+                    name: step.name.to_string(),
+                    amount,
+                    start: start.min(length),
+                    end: end.min(length),
+                    kind,
+                    origin: origin(report, &step.seconds),
+                }
             };
-            Bar {
-                name: step.name.to_string(),
-                amount,
-                start: start.min(length),
-                end: end.min(length),
-                kind,
-                origin: origin(report, &step.seconds),
-            }
-        };
         let bars = lag.into_iter().chain(steps.iter().map(bar)).collect();
 
         let runtime = container
