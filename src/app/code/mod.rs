@@ -25,7 +25,7 @@ use crate::context::Context;
 use crate::source::{Fact, FileId, FileKind, Span, Store};
 
 /// Names whose mere use says something.
-const MARKS: [&str; 20] = [
+const MARKS: [&str; 22] = [
     "EnableAsync",
     "Async",
     "EnableScheduling",
@@ -43,6 +43,8 @@ const MARKS: [&str; 20] = [
     "ServerEndpoint",
     "TomcatConnectorCustomizer",
     "WebServerFactoryCustomizer",
+    "addAdditionalTomcatConnectors",
+    "addAdditionalConnectors",
     "ApplicationPath",
     "setDefaultProperties",
     "PropertySource",

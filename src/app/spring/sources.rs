@@ -60,7 +60,13 @@ pub(super) fn load<'e, 'a>(evidence: &'e Evidence<'a>, release: Release) -> Boot
 
     let in_code = evidence
         .code
-        .mark(&["setDefaultProperties", "PropertySource", "WebServerFactoryCustomizer"])
+        .mark(&[
+            "setDefaultProperties",
+            "PropertySource",
+            "WebServerFactoryCustomizer",
+            "addAdditionalTomcatConnectors",
+            "addAdditionalConnectors",
+        ])
         .map(|at| Doubt::new("the app's own code", at));
     let mut doubt = loader.doubt.take().or(environment.unseen.clone()).or(command_line.unseen(evidence));
     if let Some(client) = evidence.classpath.find(&KUBERNETES_CONFIG).filter(|_| {
