@@ -50,9 +50,8 @@ fn check_editable(store: &Store, at: Span) -> Result<(), &'static str> {
     if text.contains(char::REPLACEMENT_CHARACTER) {
         return Err("the file is not valid UTF-8 or UTF-16, so writing it back would change other bytes");
     }
-    let is_yaml = store.name(at.file).ends_with(".yaml") || store.name(at.file).ends_with(".yml");
     let has = |byte| memchr::memchr(byte, text.as_bytes()).is_some();
-    if !is_yaml || !has(b'*') || !has(b'&') {
+    if !store.is_yaml(at.file) || !has(b'*') || !has(b'&') {
         return Ok(());
     }
     let document =

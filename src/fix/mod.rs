@@ -1,5 +1,6 @@
 //! `--fix`: edits to the user's own files, tried in memory before any is written.
 
+mod damage;
 mod edit;
 mod plan;
 mod setting;
@@ -77,23 +78,24 @@ pub fn fix(
             .as_ref()
             .map(|latest| before.clone().beyond(store, latest.findings.clone()))
             .unwrap_or_default();
-        let repeated: Vec<_> = originals
-            .par_iter()
-            .flat_map_iter(|(&file, old)| yaml::newly_repeated_keys(store, file, old))
-            .collect();
-        if worse.is_empty() && stuck.is_empty() && repeated.is_empty() {
+        let damaged: Vec<_> =
+            originals.par_iter().flat_map_iter(|(&file, old)| damage::since(store, file, old)).collect();
+        if worse.is_empty() && stuck.is_empty() && damaged.is_empty() {
             refusals.extend(unfixable);
             let count = applied.iter().map(|own| &own.identity).collect::<FxHashSet<_>>().len();
             return Fixed { outcome: latest.unwrap_or(first), originals, count, refusals };
         }
         refusals
             .extend(stuck.into_iter().map(|own| (own.identity, "the edit did not clear the finding".into())));
-        for key in &repeated {
-            let adds_it = |edit: &Edit| edit.at.file == key.span.file && edit.text.contains(key.as_str());
-            let culprits = applied.iter().filter(|own| own.edits.iter().any(adds_it));
-            refusals.extend(
-                culprits.map(|own| (own.identity.clone(), format!("`{key}` is already written there"))),
-            );
+        for damage in &damaged {
+            let key = damage.repeated_key.as_deref();
+            let why = key.map_or("the file would no longer parse".into(), |key| {
+                format!("`{key}` is already written there")
+            });
+            let does_it =
+                |edit: &Edit| edit.at.file == damage.file && key.is_none_or(|key| edit.text.contains(key));
+            let culprits = applied.iter().filter(|own| own.edits.iter().any(does_it));
+            refusals.extend(culprits.map(|own| (own.identity.clone(), why.clone())));
         }
         for finding in &worse {
             refusals.extend(

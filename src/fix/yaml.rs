@@ -1,8 +1,7 @@
 //! YAML and JSON entries, written in the style of their neighbours.
 
 use super::edit::Edit;
-use crate::source::{FileId, Literal, Locator, Span, Store, Text};
-use crate::syntax::yaml::{self, template};
+use crate::source::{Literal, Span, Store};
 
 /// How the mapping around a key is written.
 struct Style {
@@ -112,22 +111,6 @@ impl Style {
             Edit::new(key.before(), format!("{entry}\n{pad}"))
         }
     }
-}
-
-/// Keys that a mapping now has twice, and did not in the `old` text. Kustomize and Spring reject those.
-pub(super) fn newly_repeated_keys(store: &Store, file: FileId, old: &str) -> Vec<Text> {
-    let repeated = |text: &str| -> Vec<Text> {
-        let parse = |range: std::ops::Range<usize>| {
-            let masked = template::mask_actions(&text[range.clone()]).map(|masked| masked.text);
-            yaml::parse(text, range, masked.as_deref(), &Locator::file(file)).ok()
-        };
-        yaml::documents(text).into_iter().filter_map(parse).flat_map(|parsed| parsed.duplicate_keys).collect()
-    };
-    let mut keys = repeated(store.text(file));
-    for known in if keys.is_empty() { Vec::new() } else { repeated(old) } {
-        keys.iter().position(|key| key.value == known.value).map(|index| keys.remove(index));
-    }
-    keys
 }
 
 pub(super) fn add(store: &Store, beside: Span, path: &[&str], value: &Literal) -> Edit {

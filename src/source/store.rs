@@ -126,6 +126,14 @@ impl Store {
         self.files[file.0 as usize].kind
     }
 
+    /// JSON counts as YAML.
+    pub fn is_yaml(&self, file: FileId) -> bool {
+        match self.kind(file) {
+            FileKind::AppConfig => !self.name(file).to_ascii_lowercase().ends_with(".properties"),
+            kind => matches!(kind, FileKind::Data | FileKind::Kustomization),
+        }
+    }
+
     pub fn path(&self, file: FileId) -> &str {
         &self.files[file.0 as usize].path
     }

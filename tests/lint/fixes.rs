@@ -288,3 +288,15 @@ fn a_misspelt_key_keeps_its_parent() {
     let project = Project::service().replacing(CONFIG, "  shutdown:", "  shutdwn:");
     assert_eq!(changes(&project, "--unsafe-fixes"), ["-  shutdwn: graceful", "+  shutdown: graceful"]);
 }
+
+#[test]
+fn a_moved_value_keeps_its_quotes_and_one_on_two_lines_stays() {
+    let misspelt = |value: &str| {
+        Project::service().replacing(CONFIG, "shutdown-phase: 20s", &format!("shutdown-phas: {value}"))
+    };
+    for (old, new) in [("'20'", "'20s'"), ("\"${WAIT:20s}\"", "\"${WAIT:20s}\"")] {
+        let added = format!("+    timeout-per-shutdown-phase: {new}");
+        assert!(changes(&misspelt(old), "--unsafe-fixes").contains(&added), "{old}");
+    }
+    assert_eq!(changes(&misspelt("\"${WAIT:\n    20s}\""), "--unsafe-fixes"), [""; 0]);
+}

@@ -111,6 +111,11 @@ impl Boot<'_, '_> {
             None if is_bare => with_unit(written),
             None => written.to_owned(),
         };
+        let store = self.evidence.context.store;
+        // It moves with its quotes, without which it may not parse.
+        let spelling = store.slice(property.value.span);
+        let is_movable = spelling.contains(written)
+            && store.line_of(property.key.span) == store.line_of(property.value.span.after());
         let changes = match layer.kind {
             _ if self
                 .config
@@ -120,9 +125,13 @@ impl Boot<'_, '_> {
                 Vec::new()
             }
             Kind::Environment if !is_bare => vec![Change::set(property.key.span, &proper)],
-            Kind::Packaged | Kind::External => vec![
+            Kind::Packaged | Kind::External if is_movable => vec![
                 Change::RemoveSetting { key: property.key.span, successor: meant },
-                Change::AddSetting { near: property.key.span, key: meant, value: value.clone() },
+                Change::AddSetting {
+                    near: property.key.span,
+                    key: meant,
+                    value: spelling.replacen(written, &value, 1),
+                },
             ],
             _ => Vec::new(),
         };
