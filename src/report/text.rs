@@ -1,9 +1,11 @@
 //! The reports for a terminal. Colour is always written; the output stream strips it where unwanted.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 
 use anstyle::{AnsiColor, Style};
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, Severity, SourceCode};
+
+use rayon::prelude::*;
 
 use super::group::Group;
 use super::snippet::Snippets;
@@ -19,52 +21,53 @@ pub(super) fn colour(level: Level) -> Style {
 }
 
 pub(super) fn full(report: &Report) -> String {
+    let runs = report.groups.par_chunk_by(|a, b| (a.rule.id, a.level) == (b.rule.id, b.level));
+    let render = |run: &[Group]| {
+        let (shown, listed) =
+            run.split_at(if run.len() > SHOWN_IN_FULL + 1 { SHOWN_IN_FULL } else { run.len() });
+        shown.par_iter().map(|group| diagnostic(report, group)).collect::<String>()
+            + &list(report, &shown[0], listed)
+    };
+    runs.map(render).collect::<String>() + &what_can_be_fixed(report)
+}
+
+fn diagnostic(report: &Report, group: &Group) -> String {
     let handler = GraphicalReportHandler::new_themed(GraphicalTheme::unicode())
         .with_width(report.width)
         .with_context_lines(1)
         .with_links(false)
-        .with_break_words(false);
-    let handler = handler
+        .with_break_words(false)
         .with_word_splitter(textwrap::WordSplitter::NoHyphenation)
         .with_word_separator(textwrap::WordSeparator::AsciiSpace);
+    let labels: Vec<_> = std::iter::once(&group.primary)
+        .chain(&group.related[..group.own_related])
+        .filter(|label| !label.text.is_empty())
+        .collect();
     let mut out = String::new();
-    for run in report.groups.chunk_by(|a, b| (a.rule.id, a.level) == (b.rule.id, b.level)) {
-        let (shown, listed) =
-            run.split_at(if run.len() > SHOWN_IN_FULL + 1 { SHOWN_IN_FULL } else { run.len() });
-        for group in shown {
-            let labels: Vec<_> = std::iter::once(&group.primary)
-                .chain(&group.related[..group.own_related])
-                .filter(|label| !label.text.is_empty())
-                .collect();
-            handler
-                .render_report(&mut out, &Rendered { group, snippets: Snippets::new(report.store, &labels) })
-                .ok();
-            out.push('\n');
-        }
-        if let Some(first) = listed.first() {
-            let style = colour(first.level);
-            writeln!(
-                out,
-                "{style}{}[{}]{style:#}, {} more:",
-                first.level.name(),
-                first.rule.id,
-                listed.len()
-            )
-            .ok();
-            for group in listed {
-                // Where all say the same, the names are enough.
-                let is_repeat =
-                    group.members[0].message == shown[0].members[0].message && !group.workloads.is_empty();
-                let text = if is_repeat {
-                    group.headline().replacen(&format!(" {}", printable(&group.members[0].message)), "", 1)
-                } else {
-                    group.headline()
-                };
-                writeln!(out, "  {}  {text}", report.place(group.primary.span)).ok();
-            }
-            out.push('\n');
-        }
+    handler.render_report(&mut out, &Rendered { group, snippets: Snippets::new(report.store, &labels) }).ok();
+    out + "\n"
+}
+
+/// A line for each further finding like the one that was `shown`.
+fn list(report: &Report, shown: &Group, listed: &[Group]) -> String {
+    if listed.is_empty() {
+        return String::new();
     }
+    let line = |group: &Group| {
+        // Where all say the same, the names are enough.
+        let is_repeat = group.members[0].message == shown.members[0].message && !group.workloads.is_empty();
+        let text = if is_repeat {
+            group.headline().replacen(&format!(" {}", printable(&group.members[0].message)), "", 1)
+        } else {
+            group.headline()
+        };
+        format!("  {}  {text}\n", report.place(group.primary.span))
+    };
+    let (style, lines) = (colour(shown.level), listed.par_iter().map(line).collect::<String>());
+    format!("{style}{}[{}]{style:#}, {} more:\n{lines}\n", shown.level.name(), shown.rule.id, listed.len())
+}
+
+fn what_can_be_fixed(report: &Report) -> String {
     let fixable = |safe: bool| {
         report
             .groups
@@ -73,17 +76,14 @@ pub(super) fn full(report: &Report) -> String {
             .count()
     };
     match (fixable(true), fixable(false)) {
-        (0, 0) => Ok(()),
-        (safe, 0) => writeln!(out, "`--fix` can repair {}.", plural(safe, "finding")),
-        (0, other) => writeln!(out, "`--fix --unsafe-fixes` can repair {}.", plural(other, "finding")),
-        (safe, other) => writeln!(
-            out,
-            "`--fix` can repair {}, and with `--unsafe-fixes` {other} more.",
+        (0, 0) => String::new(),
+        (safe, 0) => format!("`--fix` can repair {}.\n", plural(safe, "finding")),
+        (0, other) => format!("`--fix --unsafe-fixes` can repair {}.\n", plural(other, "finding")),
+        (safe, other) => format!(
+            "`--fix` can repair {}, and with `--unsafe-fixes` {other} more.\n",
             plural(safe, "finding")
         ),
     }
-    .ok();
-    out
 }
 
 pub(super) fn short(report: &Report) -> String {

@@ -6,6 +6,7 @@ mod fact;
 mod kind;
 pub mod paths;
 mod redact;
+mod secrets;
 mod span;
 mod store;
 
