@@ -11,6 +11,9 @@ use crate::source::{Doubt, FileId, Locator, Span};
 use crate::syntax::yaml::{self, Node, template};
 use crate::syntax::{SyntaxError, contains, range_of};
 
+/// Read without its `spec`.
+pub const CUSTOM_DEFINITION: &str = "CustomResourceDefinition";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reading {
     /// Any file: only the kinds that matter are parsed, and `{{ }}` may be unfilled.
@@ -46,6 +49,8 @@ fn document(
     if kind.is_none() && reading != Reading::Whole {
         return Vec::new();
     }
+    let body = if outermost == Some(CUSTOM_DEFINITION) { without_schema(body) } else { body };
+    let range = range.start..range.start + body.len();
     let masked = (reading != Reading::Rendered).then(|| template::mask_actions(body)).flatten();
     let root = match yaml::parse(
         text,
@@ -90,6 +95,13 @@ fn document(
         object.doubt = hole.map(|&hole| Doubt::new("a template action", hole));
     }
     found
+}
+
+/// Schemas are most of the bytes in a repository that vendors operators, and only the name matters.
+fn without_schema(body: &str) -> &str {
+    let head = body.split_once("\nspec:").map(|(head, _)| head);
+    let has = |head: &str, key: &str| head.lines().any(|line| line.starts_with(key));
+    head.filter(|head| ["apiVersion:", "kind:", "metadata:"].iter().all(|key| has(head, key))).unwrap_or(body)
 }
 
 fn starts_like_an_object(body: &str) -> bool {

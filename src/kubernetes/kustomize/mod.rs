@@ -63,7 +63,9 @@ pub fn variants(context: &Context) -> (Vec<Variant>, FxHashSet<FileId>) {
         let mut objects = build.kustomization(own, Vec::new());
         for object in &mut objects {
             object.doubt = object.doubt.take().or_else(|| build.doubt.clone());
-            build.variables.iter().for_each(|reference| replace::make_unknown(&mut object.node, reference));
+            if !build.variables.is_empty() {
+                replace::make_unknown(&mut object.node, &build.variables);
+            }
         }
         Variant {
             name: Some(store.rooted(own.folder)),

@@ -64,7 +64,8 @@ impl Build<'_, '_> {
             if !patch.is_list() {
                 merge_into(object, patch, entry["options"]["allowNameChange"].boolean() == Some(true));
             } else if let Err(error) = json_patch::apply(&mut object.node, patch) {
-                if object.doubt.is_none() && self.doubt.is_none() {
+                let is_whole = object.doubt.is_none() && object.kind() != manifest::CUSTOM_DEFINITION;
+                if is_whole && self.doubt.is_none() {
                     self.fail(error.at, &error.message);
                 }
                 object.doubt = Some(Doubt::new("a patch that does not apply", error.at));

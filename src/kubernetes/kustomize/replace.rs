@@ -24,14 +24,25 @@ impl Build<'_, '_> {
 }
 
 /// `vars` are deprecated and not filled in here, so each use of one becomes a placeholder.
-pub(super) fn make_unknown(node: &mut Node, reference: &str) {
-    if node.is_list() {
-        node.items_mut().iter_mut().for_each(|item| make_unknown(item, reference));
-    } else if node.is_map() {
-        node.entries_mut().iter_mut().for_each(|entry| make_unknown(&mut entry.value, reference));
-    } else if let Some(text) = node.str().filter(|text| text.contains(reference)) {
-        *node = Node::string(&Text::new(text.replace(reference, &UNKNOWN.to_string()), node.span));
+pub(super) fn make_unknown(node: &mut Node, references: &[String]) {
+    if !may_refer(node) {
+        return;
     }
+    if let Some(text) = node.str() {
+        let blank = |text: String, reference: &String| text.replace(reference, &UNKNOWN.to_string());
+        *node = Node::string(&Text::new(references.iter().fold(text.into(), blank), node.span));
+    } else if node.is_list() {
+        node.items_mut().iter_mut().for_each(|item| make_unknown(item, references));
+    } else {
+        node.entries_mut().iter_mut().for_each(|entry| make_unknown(&mut entry.value, references));
+    }
+}
+
+/// Looking first spares the copy that changing a shared node takes.
+fn may_refer(node: &Node) -> bool {
+    node.str().is_some_and(|text| text.contains("$("))
+        || node.items().iter().any(may_refer)
+        || node.entries().iter().any(|entry| may_refer(&entry.value))
 }
 
 fn replace(replacement: &Node, objects: &mut [Object]) {
