@@ -78,6 +78,9 @@ impl Linter {
 
     fn analyse(&self, context: &Context, charts: &Charts) -> Outcome {
         let store = context.store;
+        if store.of_kind(FileKind::JvmSource).next().is_some() {
+            rayon::spawn(Code::prepare);
+        }
         let (variants, modules) =
             rayon::join(|| Variant::load(context, charts, self.stdin), || Modules::read(context));
         let (cluster, recipes) =

@@ -175,6 +175,11 @@ fn sources(store: &Store, module: &Module) -> impl Iterator<Item = FileId> {
 }
 
 impl Code {
+    /// Builds the prefilter. In a small run that takes as long as a whole stage, so it can go beside one.
+    pub fn prepare() {
+        LazyLock::force(&PREFILTER);
+    }
+
     /// For each app's folder, its own source and that of the modules that it depends on.
     pub fn of_apps<'a>(
         context: &Context,
