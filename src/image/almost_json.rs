@@ -6,6 +6,8 @@ use crate::source::{Span, Text};
 pub struct AlmostJson {
     pub at: Span,
     pub flaw: &'static str,
+    /// It is JSON, but not all strings, which Docker refuses outright.
+    pub fails_build: bool,
     pub repaired: Option<String>,
 }
 
@@ -31,6 +33,7 @@ pub(super) fn find(text: &Text) -> Option<AlmostJson> {
     Some(AlmostJson {
         at: text.span,
         flaw,
+        fails_build: serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok(),
         repaired: repaired.map(|words| format!("[{}]", words.join(", "))),
     })
 }

@@ -24,6 +24,7 @@ struct Stage {
     arguments: FxHashMap<String, Text>,
     /// Whether CMD was set in this very stage.
     owns_command: bool,
+    deferred: Vec<Instruction>,
 }
 
 struct Build<'a> {
@@ -51,6 +52,7 @@ impl Image {
         let mut current: Option<Stage> = None;
         for instruction in &instructions {
             match (&mut current, instruction.keyword) {
+                (Some(stage), _) if instruction.is_deferred => stage.deferred.push(instruction.clone()),
                 (Some(stage), "FROM")
                     if recipe
                         .target
@@ -87,7 +89,7 @@ fn variable(value: Option<&Text>) -> Variable {
 
 impl Stage {
     fn variable(&self, name: &str) -> Variable {
-        variable(self.image.environment.value(name).or(self.arguments.get(name)))
+        variable(self.arguments.get(name).or(self.image.environment.value(name)))
     }
 
     fn expand(&self, word: &str) -> String {
@@ -145,7 +147,9 @@ impl Build<'_> {
             Text::new(words::expand(&written, &|name: &str| variable(self.global.get(name))), written.span);
         let name = words.nth(1).map_or("", |name| &text[name]).to_owned();
         if let Some(parent) = self.stage(&base).filter(|_| !base.is_empty()) {
-            return Stage { name, owns_command: false, ..parent.clone() };
+            let mut stage = Stage { name, owns_command: false, deferred: Vec::new(), ..parent.clone() };
+            parent.deferred.iter().for_each(|instruction| self.apply(&mut stage, instruction));
+            return stage;
         }
         let argument = self
             .global
@@ -156,7 +160,14 @@ impl Build<'_> {
         let base_reason = argument.map(|at| Label::new(at, "the base comes from this argument"));
         let image =
             Image { is_fully_known: true, base_reason, ..Image::of(Base::new(base, self.context.settings)) };
-        Stage { name, image, shell: None, arguments: FxHashMap::default(), owns_command: false }
+        Stage {
+            name,
+            image,
+            shell: None,
+            arguments: FxHashMap::default(),
+            owns_command: false,
+            deferred: Vec::new(),
+        }
     }
 
     fn apply(&self, stage: &mut Stage, instruction: &Instruction) {
@@ -169,6 +180,8 @@ impl Build<'_> {
             }
             "ENV" => {
                 for (name, value) in self.assignments(instruction, &|name| stage.variable(name)) {
+                    // During the build, the later of an ARG and an ENV wins.
+                    stage.arguments.remove(name.as_str());
                     stage.image.environment.export(name, value.unwrap_or_default());
                 }
             }
@@ -275,7 +288,8 @@ impl Build<'_> {
 
 /// An unquoted heredoc is expanded at build time, so its script escapes what is meant for later.
 fn inline(body: &Text, instruction: &str) -> Origin {
-    let is_quoted =
-        ["<<\"", "<<'", "<<-\"", "<<-'", "<< '", "<< \""].iter().any(|mark| instruction.contains(mark));
+    let is_quoted = ["<<\"", "<<'", "<<-\"", "<<-'", "<< '", "<< \"", "<<\\", "<<-\\"]
+        .iter()
+        .any(|mark| instruction.contains(mark));
     Origin::Inline(if is_quoted { body.clone() } else { Text::new(body.replace("\\$", "$"), body.span) })
 }

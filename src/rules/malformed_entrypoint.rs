@@ -8,14 +8,17 @@ rule!("malformed-entrypoint", Error, Check::Image(|running, _| check(running).in
 fn check(running: &Running) -> Option<Finding> {
     Some(match running.launch.cannot_start.as_ref()? {
         CannotStart::AlmostJson(flawed) => {
-            let message =
-                format!("does not start: Docker hands this to a shell as text, because {}", flawed.flaw);
+            let (label, effect) = match flawed.fails_build {
+                true => ("not all strings", "cannot be built: Docker refuses this"),
+                false => ("not valid JSON", "does not start: Docker hands this to a shell as text"),
+            };
+            let message = format!("{effect}, because {}", flawed.flaw);
             let help = flawed.repaired.as_ref().map_or(
                 "write a JSON array of double-quoted strings, with nothing after it".into(),
                 |json| format!("write `{json}`"),
             );
             let repair = flawed.repaired.as_ref().map(|json| Change::replace(flawed.at, json));
-            Finding::new(Level::Error, flawed.at, "not valid JSON", message).help(help).safe_fix(repair)
+            Finding::new(Level::Error, flawed.at, label, message).help(help).safe_fix(repair)
         }
         CannotStart::NotAProgram(word) => Finding::new(
             Level::Error,

@@ -1,6 +1,7 @@
 use super::{Check, Finding, Level, Seat, rule};
 use crate::image::{Program, drains_on};
 use crate::model::Running;
+use crate::source::Label;
 
 rule!("wrong-stop-signal", Error, Check::Image(|running, seat| check(running, seat).into_iter().collect()));
 
@@ -40,7 +41,11 @@ fn check(running: &Running, seat: Option<Seat>) -> Option<Finding> {
     } else {
         "sent instead of SIGTERM".into()
     };
+    let gated = seat.and_then(|(_, member)| member.container.node["lifecycle"].key_span("stopSignal"));
+    let level = if gated.is_some() { Level::Warning } else { level };
     let finding =
-        Finding::new(level, stop.span()?, label, format!("is stopped with SIG{own}, on which {drains}"));
+        Finding::new(level, stop.span()?, label, format!("is stopped with SIG{own}, on which {drains}")).and(
+            gated.map(|at| Label::new(at, "dropped unless the ContainerStopSignals feature gate is on")),
+        );
     Some(finding.help(format!("write `STOPSIGNAL SIG{wanted}` in the Dockerfile")))
 }

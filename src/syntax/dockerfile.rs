@@ -30,6 +30,8 @@ const KEYWORDS: [&str; 18] = [
 pub struct Instruction {
     /// In upper case.
     pub keyword: &'static str,
+    /// After `ONBUILD`, which puts it off to the stages that start from this one.
+    pub is_deferred: bool,
     /// With continued lines joined.
     pub arguments: Text,
     /// Each with its delimiter.
@@ -43,11 +45,13 @@ pub fn parse(text: &str, file: FileId) -> Result<Vec<Instruction>, SyntaxError> 
     let is_content = |line: &&str| !line.trim_start().is_empty() && !line.trim_start().starts_with('#');
     let (mut lines, mut instructions) = (lines(text).map(|(_, line)| line), Vec::<Instruction>::new());
     while let Some(first) = lines.find(is_content) {
-        let first = first.trim();
-        let (word, mut line) = first.split_at(first.find([' ', '\t', escape]).unwrap_or(first.len()));
-        let Some(&keyword) = KEYWORDS.iter().find(|keyword| keyword.eq_ignore_ascii_case(word)) else {
+        let (word, rest) = first_word(first, escape);
+        let Some(keyword) = as_keyword(word) else {
             return Err(SyntaxError::new(span(word), "this is not a Dockerfile instruction"));
         };
+        let (inner, after) = first_word(rest, escape);
+        let deferred = as_keyword(inner).filter(|_| keyword == "ONBUILD");
+        let (keyword, mut line) = deferred.map_or((keyword, rest), |inner| (inner, after));
         if !matches!(keyword, "ARG" | "FROM") && !instructions.iter().any(|earlier| earlier.keyword == "FROM")
         {
             return Err(SyntaxError::new(span(word), format!("{keyword} comes before any FROM")));
@@ -60,13 +64,13 @@ pub fn parse(text: &str, file: FileId) -> Result<Vec<Instruction>, SyntaxError> 
             (line, written) = (next, written.to(span(next.trim_end())));
         }
         let mut heredocs = Vec::new();
-        for delimiter in heredoc_delimiters(keyword, &joined) {
+        for (delimiter, strips_tabs) in heredoc_delimiters(keyword, &joined) {
             let mut body: Option<Span> = None;
             loop {
                 let unclosed =
                     || SyntaxError::new(written, format!("the heredoc {delimiter} is never closed"));
                 let line = lines.next().ok_or_else(unclosed)?;
-                if line.trim_start_matches('\t') == delimiter {
+                if line == delimiter || (strips_tabs && line.trim_start_matches('\t') == delimiter) {
                     let body = body.unwrap_or(span(line).before());
                     heredocs.push((delimiter, Text::new(&text[body.range()], body)));
                     break;
@@ -75,9 +79,25 @@ pub fn parse(text: &str, file: FileId) -> Result<Vec<Instruction>, SyntaxError> 
             }
         }
         let arguments = Text::new(joined.trim(), written);
-        instructions.push(Instruction { keyword, arguments, heredocs, span: span(word).to(written) });
+        let is_deferred = deferred.is_some();
+        instructions.push(Instruction {
+            keyword,
+            is_deferred,
+            arguments,
+            heredocs,
+            span: span(word).to(written),
+        });
     }
     Ok(instructions)
+}
+
+fn first_word(line: &str, escape: char) -> (&str, &str) {
+    let line = line.trim();
+    line.split_at(line.find([' ', '\t', escape]).unwrap_or(line.len()))
+}
+
+fn as_keyword(word: &str) -> Option<&'static str> {
+    KEYWORDS.into_iter().find(|keyword| keyword.eq_ignore_ascii_case(word))
 }
 
 fn escape_directive(text: &str) -> char {
@@ -87,7 +107,8 @@ fn escape_directive(text: &str) -> char {
     if directives.take(3).any(backtick) { '`' } else { '\\' }
 }
 
-fn heredoc_delimiters(keyword: &str, arguments: &str) -> Vec<String> {
+/// Each with whether it is written `<<-`.
+fn heredoc_delimiters(keyword: &str, arguments: &str) -> Vec<(String, bool)> {
     if !matches!(keyword, "RUN" | "COPY" | "ADD" | "ONBUILD")
         || !arguments.contains("<<")
         || arguments.trim_start().starts_with('[')
@@ -99,7 +120,7 @@ fn heredoc_delimiters(keyword: &str, arguments: &str) -> Vec<String> {
         let name =
             word.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix("<<")?.trim_start_matches('-');
         let name = if name.is_empty() { words.get(index + 1)? } else { name };
-        (!name.contains('<')).then(|| name.replace(['"', '\''], ""))
+        (!name.contains('<')).then(|| (name.replace(['"', '\'', '\\'], ""), word.contains("<<-")))
     };
     words.iter().enumerate().filter_map(delimiter).collect()
 }
@@ -146,6 +167,14 @@ mod tests {
             ["RUN cat <<'EOF' > /run.sh<CMD no>", "RUN echo $((1 << 2)) '<<X'", "ENTRYPOINT []"]
         );
         assert!(parse("FROM a\nCOPY <<EOF /x\nbody", FileId::default()).is_err());
+    }
+
+    #[test]
+    fn only_a_dash_lets_a_heredoc_end_on_an_indented_line() {
+        assert_eq!(
+            read("FROM a\nRUN <<\\EOF\n\tEOF\nEOF\nRUN <<-X\nb\n\tX")[1..],
+            ["RUN <<\\EOF<\tEOF>", "RUN <<-X<b>"]
+        );
     }
 
     #[test]

@@ -176,7 +176,11 @@ impl Launch {
             group_signalled: false,
             is_pid_1: !shares_processes,
         });
-        chain.launch
+        let refused = image.almost_json.iter().find(|flawed| flawed.fails_build).cloned();
+        Self {
+            cannot_start: refused.map(CannotStart::AlmostJson).or(chain.launch.cannot_start),
+            ..chain.launch
+        }
     }
 
     pub fn signal(&self) -> Signal {
