@@ -60,15 +60,16 @@ pub(super) fn render(context: &Context, release: &Release) -> Option<String> {
             return Some(output);
         }
         Err(Failure::NoHelm) => {
-            let help =
-                "install Helm 3 or 4, pipe the rendered chart into `gracelint - .`, or pass `--no-helm`";
+            let help = "install Helm 3.16 or later, pipe the rendered chart into `gracelint - .`, or pass `--no-helm`";
             unchecked(ProblemKind::NotBuilt, chart.at, "`helm` is not on PATH", help);
         }
         Err(Failure::Helm(message)) => {
             let lacks_dependency = remote
                 .iter()
                 .any(|name| message.contains("no template") || message.contains(&format!(".Values.{name}.")));
-            let help = if lacks_dependency {
+            let help = if message.starts_with("unknown flag") {
+                "install Helm 3.16 or later"
+            } else if lacks_dependency {
                 vendor
             } else {
                 "supply the values that it is deployed with: `--values FILE`, `--set K=V`, or `[[chart]]` in gracelint.toml"
