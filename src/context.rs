@@ -67,6 +67,10 @@ impl Settings {
     pub fn has_sleep_action(&self) -> bool {
         self.kubernetes_minor.is_none_or(|minor| minor >= 30)
     }
+
+    pub fn allows_zero_sleep(&self) -> bool {
+        self.kubernetes_minor.is_none_or(|minor| minor >= 33)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

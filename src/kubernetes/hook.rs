@@ -27,6 +27,8 @@ pub enum Handler {
         request: Option<Request>,
         node_host: Option<Span>,
     },
+    /// An `httpGet` to a port name that the container does not declare.
+    UnknownPort(Span),
     Tcp,
     /// The API server wants exactly one handler, and it has these.
     Count(Vec<Span>),
@@ -81,6 +83,9 @@ impl PreStop {
                 let argv = value["command"].texts().into_iter().map(blank_actions).collect();
                 Handler::Exec { argv, key: value.key_span("command").unwrap_or(key.span) }
             }
+            "httpGet" if doubt.is_none() && is_undeclared(&value["port"], container) => {
+                Handler::UnknownPort(value["port"].span)
+            }
             "httpGet" => {
                 let host = &value["host"];
                 let node_host = matches!(host.str(), Some("localhost" | "127.0.0.1")).then_some(host.span);
@@ -93,6 +98,15 @@ impl PreStop {
         };
         Some(Self { at: key.span, body: value.span, handler })
     }
+}
+
+/// The kubelet looks a port's name up in this container alone.
+fn is_undeclared(port: &Node, container: &Node) -> bool {
+    let is_name = port.str().is_some_and(|name| name.starts_with(|c: char| c.is_ascii_lowercase()));
+    let may_match = |own: &Node| own["name"].str() == port.str() || fields::is_unfilled(&own["name"]);
+    is_name
+        && ![port, &container["ports"]].into_iter().any(fields::is_unfilled)
+        && !container["ports"].items().iter().any(may_match)
 }
 
 /// Hooks expand nothing, but a pipeline may still fill in `{{ }}`.

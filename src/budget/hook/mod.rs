@@ -71,6 +71,11 @@ impl Hook {
             Handler::Sleep { seconds, at } if *seconds < 0.0 => {
                 run.broken(*at, "the API server rejects a negative sleep", "write the seconds to sleep")
             }
+            Handler::Sleep { seconds: 0.0, at } if !context.settings.allows_zero_sleep() => run.broken(
+                *at,
+                "the API server rejects a sleep of 0 before Kubernetes 1.33",
+                "write the seconds to sleep",
+            ),
             Handler::Sleep { seconds, at: value } => run.sleep(Fact::stated(*seconds, *value), at),
             Handler::Exec { argv, key } if argv.is_empty() => {
                 run.broken(*key, "its command is empty", "write `command: [\"sleep\", \"10\"]`")
@@ -81,6 +86,9 @@ impl Hook {
             }
             Handler::Http { request: Some(request), .. } => run.get(request, code),
             Handler::Http { .. } => run.unknown("it waits for an HTTP request", at),
+            Handler::UnknownPort(port) => {
+                run.broken(*port, "its container declares no port of this name", "write the port's number")
+            }
             Handler::Tcp => run.broken(
                 at,
                 "the kubelet has no tcpSocket hook, so it always fails",
