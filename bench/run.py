@@ -2,6 +2,7 @@
 """Times gracelint through each of its interfaces. It runs on Linux, and needs Rust, git and GNU time."""
 
 import argparse
+import glob
 import json
 import os
 import shutil
@@ -23,13 +24,19 @@ PEERS = {
     "hadolint": "hadolint -f json services/*/Dockerfile",
     "kube-linter": "kube-linter lint --format json k8s",
     "trivy": "trivy config --skip-check-update --skip-version-check --disable-telemetry -q --timeout 30m -f json .",
-    "checkov": "CKV_SKIP_PACKAGE_UPDATE_CHECK=true BC_SKIP_MAPPING=TRUE checkov --skip-download"
+    "checkov": "env CKV_SKIP_PACKAGE_UPDATE_CHECK=true BC_SKIP_MAPPING=TRUE checkov --skip-download"
     " --skip-results-upload --framework kubernetes dockerfile --quiet --compact -o json -d .",
 }
 
 
 def shell(name: str, script: str, folder: Path) -> Command:
     return Command(name, ["sh", "-c", script], folder)
+
+
+def peer(name: str, folder: Path) -> Command:
+    """With no shell, whose start would count against it."""
+    words = (glob.glob(word, root_dir=folder) if "*" in word else [word] for word in PEERS[name].split())
+    return Command(require(name), [word for expanded in words for word in expanded], folder)
 
 
 def read_all(folder: Path) -> Command:
@@ -149,7 +156,12 @@ class Bench:
 
     def peers(self, names: list[str]) -> None:
         for title, root in (("Peers, one service", self.single), ("Peers, 1,000 services", self.thousand)):
-            compare(title, self.lint(root), *(shell(require(name), PEERS[name], root) for name in names))
+            compare(title, self.lint(root), *(peer(name, root) for name in names))
+        if "kube-linter" in names:
+            own = self.lint(self.thousand, "--root", "k8s", "k8s")
+            compare(
+                "Manifests alone", own, read_all(self.thousand / "k8s"), peer("kube-linter", self.thousand)
+            )
 
 
 SUITES = ["formats", "faulty", "scale", "stream", "sources", "overlays", "charts", "hook"]
