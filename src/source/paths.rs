@@ -26,10 +26,14 @@ pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
 /// Resolves `.` and `..` without touching the file system.
 pub fn join(base: &str, relative: &str) -> String {
     let mut joined = String::with_capacity(base.len() + relative.len() + 1);
-    if !relative.starts_with('/') {
+    let mut parts = relative.split('/');
+    if Path::new(relative).is_absolute() {
+        // Empty, or a drive on Windows.
+        joined.extend(parts.next());
+    } else if !relative.starts_with('/') {
         joined.push_str(base.trim_end_matches('/'));
     }
-    for part in relative.split('/').filter(|part| !matches!(*part, "" | ".")) {
+    for part in parts.filter(|part| !matches!(*part, "" | ".")) {
         if part == ".." {
             joined.truncate(joined.rfind('/').unwrap_or(0));
         } else {
@@ -96,6 +100,7 @@ mod tests {
     fn joins_and_relates() {
         assert_eq!(join("/a/b", "../c/./d/"), "/a/c/d");
         assert_eq!(join("/a", "/x/../.."), "/");
+        assert_eq!(join("/a", "C:/x"), if cfg!(windows) { "C:/x" } else { "/a/C:/x" });
         assert_eq!(relative("/a/c/d", "/a/b"), "../c/d");
         assert_eq!(relative("/a", "/a"), ".");
         assert_eq!(below("/ab/c", "/a"), None);
