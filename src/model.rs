@@ -209,6 +209,22 @@ impl Pod<'_> {
         self.workload.kind.role == Role::LongRunning && member.served_by.is_some() && !member.is_data_store()
     }
 
+    /// The reverse proxy in the same pod that goes on handing requests to this server during its own delay.
+    pub fn delayed_front(&self, member: &Member) -> Option<Span> {
+        let is_server = member.running.app.is_some() && !member.container.node["ports"].items().is_empty();
+        let is_front = |own: &&Member| {
+            self.serves(own)
+                && public::is_reverse_proxy(&own.container.image)
+                && own.budget.delay().is_some_and(|delay| delay > 0.0)
+        };
+        let front = self
+            .members
+            .iter()
+            .filter(|_| is_server && !member.container.is_native_sidecar)
+            .find(is_front)?;
+        Some(front.container.image.span)
+    }
+
     /// How long requests may still arrive after deletion.
     pub fn routing_lag(&self) -> f64 {
         self.settings

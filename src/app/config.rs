@@ -187,10 +187,8 @@ impl Config<'_> {
         for token in
             template::maven_tokens(&setting.value).into_iter().rev().filter(|_| layer.kind == Kind::Packaged)
         {
-            let reference =
-                Text::new(format!("${{{}}}", &setting.value[token.start + 1..token.end - 1]), node.span);
-            let value =
-                self.jvm.map_or(Text::new(UNKNOWN.to_string(), node.span), |jvm| jvm.interpolate(&reference));
+            let value = self.jvm.and_then(|jvm| jvm.filter(&setting.value[token.start + 1..token.end - 1]));
+            let value = value.unwrap_or_else(|| Text::new(UNKNOWN.to_string(), node.span));
             setting.via.extend(
                 (value.span != node.span).then(|| Label::new(value.span, "the build fills it in from here")),
             );
@@ -333,7 +331,7 @@ impl Setting {
             if filled.ends_with('\\') {
                 filled.pop();
                 filled.extend(["$", part]);
-            } else if let Some(value) = jvm.properties.get(name).map(|value| jvm.interpolate(value)) {
+            } else if let Some(value) = jvm.filter(name) {
                 filled.extend([&value, rest]);
                 self.via.push(Label::new(value.span, "the build fills it in from here"));
             } else if braced.is_some() {

@@ -1,9 +1,10 @@
 //! What a JVM's command line and variables give its app.
 
 use super::Evidence;
+use crate::build::Module;
 use crate::image::Program;
 use crate::shell::Machine;
-use crate::source::{Doubt, Text, UNKNOWN, paths};
+use crate::source::{Doubt, FileKind, Text, UNKNOWN, paths};
 use crate::syntax::yaml::{Entry, Node};
 use crate::syntax::{lines, range_of, words};
 
@@ -18,6 +19,8 @@ const OPTIONS_WITH_VALUE: [&str; 9] = [
     "--add-modules",
     "--add-reads",
 ];
+
+const SETTING_MARKS: [&str; 4] = ["spring.", "spring-boot.run.", "server.", "management."];
 
 #[derive(Default)]
 pub struct CommandLine {
@@ -34,7 +37,7 @@ impl CommandLine {
             evidence.environment().value(name).map(|value| words_of(evidence, value)).unwrap_or_default()
         };
         let argv = evidence.process().map_or(&[][..], |process| &process.argv[1..]);
-        let (own, arguments, is_complete) = match evidence.process().map(|process| process.program()) {
+        let (own, arguments, is_complete) = match program(evidence) {
             Some(Program::Jvm) => {
                 let argv = with_option_files(evidence, argv);
                 let (own, rest) = argv.split_at(main_of(&argv).unwrap_or(argv.len()));
@@ -63,9 +66,17 @@ impl CommandLine {
     }
 
     pub fn unseen(&self, evidence: &Evidence) -> Option<Doubt> {
-        let option = self.options.iter().find(|option| option.chars().eq([UNKNOWN]))?;
-        (evidence.pod.is_some() && !evidence.environment().open)
-            .then(|| Doubt::new("JVM options that are not in these files", option.span))
+        let (environment, program) = (evidence.environment(), program(evidence));
+        let option = self.options.iter().find(|option| option.chars().eq([UNKNOWN]));
+        let option = option.filter(|_| evidence.pod.is_some() && !environment.open);
+        let for_build_tool =
+            evidence.process().filter(|_| program == Some(Program::BuildTool)).map(|process| &process.argv);
+        let for_script =
+            environment.value("JAVA_OPTS").filter(|_| matches!(program, None | Some(Program::Unknown)));
+        let mut offered = for_build_tool.into_iter().flatten().chain(for_script);
+        let setting = offered.find(|text| SETTING_MARKS.iter().any(|mark| text.contains(mark)));
+        let option = option.map(|option| Doubt::new("JVM options that are not in these files", option.span));
+        option.or(setting.map(|text| Doubt::new("an option that the launcher may pass on", text.span)))
     }
 
     pub fn system_properties(&self) -> Vec<Entry> {
@@ -76,6 +87,16 @@ impl CommandLine {
         }
         entries
     }
+}
+
+/// The `bin/NAME` of a Gradle module is the start script that Gradle writes.
+fn program(evidence: &Evidence) -> Option<Program> {
+    let process = evidence.process()?;
+    let is_gradle = |module: &Module| evidence.context.store.kind(module.file) == FileKind::Gradle;
+    let is_generated = process.program() == Program::Unknown
+        && paths::name(paths::parent(&process.argv[0])) == "bin"
+        && evidence.module.is_some_and(is_gradle);
+    Some(if is_generated { Program::JvmScript } else { process.program() })
 }
 
 /// Where the jar or the main class is.

@@ -98,7 +98,7 @@ pub struct Registry {
 }
 
 impl Remedy {
-    fn advice(advice: impl Into<String>) -> Self {
+    pub fn advice(advice: impl Into<String>) -> Self {
         Self { advice: advice.into(), ..Self::default() }
     }
 }

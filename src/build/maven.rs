@@ -8,7 +8,7 @@ use super::{Dependency, Jvm, Module, Plugin, ResourceFolder};
 use crate::context::Context;
 use crate::source::{FileId, FileKind, Span, Text, UNKNOWN, paths};
 use crate::syntax::xml::{self, children};
-use crate::syntax::yaml::{Node, Value};
+use crate::syntax::yaml::{Entry, Node, Value};
 
 const CHAIN_LIMIT: usize = 32;
 
@@ -74,6 +74,12 @@ impl<'p, 'a> Poms<'p, 'a> {
             .collect();
 
         let mut jvm = Jvm { properties: properties(&chain, &sections), ..Jvm::default() };
+        let differs =
+            |entry: &&Entry| jvm.properties.get(entry.key.as_str()).map(Text::as_str) != entry.value.str();
+        let optional = profiles()
+            .filter(|profile| !is_active(profile))
+            .flat_map(|profile| profile["properties"].entries());
+        jvm.contested = optional.filter(differs).map(|entry| entry.key.value.clone()).collect();
         jvm.artifact = pom.root["artifactId"].str().unwrap_or("").into();
         jvm.is_aggregate = pom.root["packaging"].is("pom");
         let outside = chain
@@ -170,6 +176,15 @@ impl Jvm {
             );
         }
         Text::new(UNKNOWN.to_string(), text.span)
+    }
+
+    /// What the build puts in a resource for this property, if it has one of that name.
+    pub fn filter(&self, name: &str) -> Option<Text> {
+        let value =
+            self.properties.get(name).or_else(|| self.properties.get(format!("project.{name}").as_str()))?;
+        let is_contested =
+            self.contested.iter().any(|own| own == name || value.contains(&format!("${{{own}}}")));
+        Some(if is_contested { Text::new(UNKNOWN.to_string(), value.span) } else { self.interpolate(value) })
     }
 
     fn read_resources(&mut self, chain: &[&Pom]) {

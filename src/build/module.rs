@@ -27,6 +27,8 @@ pub struct Jvm {
     pub boms: Vec<Dependency>,
     pub plugins: Vec<Plugin>,
     pub properties: FxHashMap<CompactString, Text>,
+    /// Those that a Maven profile, if the build turns it on, gives another value.
+    pub contested: Vec<CompactString>,
     /// Those besides `src/main/resources`.
     pub resources: Vec<ResourceFolder>,
     /// Whether the build may fill in `${name}` in resources.

@@ -19,6 +19,9 @@ const BOOT_BUILDERS: [(&[u32], &str); 3] = [
     (&[2, 3], "paketobuildpacks/builder-jammy-base"),
 ];
 
+/// Paketo sets the variables that follow these at launch.
+const LAUNCH_PREFIXES: [&str; 5] = ["BPE_APPEND_", "BPE_PREPEND_", "BPE_DEFAULT_", "BPE_OVERRIDE_", "BPE_"];
+
 fn default_for(table: &[(&[u32], &str)], version: Option<(Version, Span)>, otherwise: Span) -> Text {
     let known = version.and_then(|(version, at)| {
         Some(Text::new(table.iter().find(|(from, _)| version.at_least(from))?.1, at))
@@ -107,13 +110,20 @@ impl Image {
         let base = named.unwrap_or_else(|| default_for(&BOOT_BUILDERS, jvm.and_then(Jvm::boot_version), at));
         // The launcher execs the JVM, and Paketo hands it JAVA_OPTS.
         let entrypoint = jvm.map(|_| vec![Text::new(super::programs::BUILDPACK_LAUNCHER, at)]);
-        Self {
+        let mut image = Self {
             entrypoint,
             command: Some(Vec::new()),
             directory: "/workspace".into(),
             exposes_port: true,
             base_reason,
             ..Self::of(Base::new(base, settings))
+        };
+        for entry in [&plugin["image"]["env"], &plugin["environment"]].into_iter().flat_map(Node::entries) {
+            let name = LAUNCH_PREFIXES.iter().find_map(|prefix| entry.key.strip_prefix(prefix));
+            if let Some((name, value)) = name.zip(entry.value.text()) {
+                image.environment.export(Text::new(name, entry.key.span), value);
+            }
         }
+        image
     }
 }

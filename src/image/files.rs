@@ -83,6 +83,14 @@ impl<'a> Files<'a> {
         self.candidates(program, directory).iter().find_map(|path| self.read(path))
     }
 
+    /// Whether it lies in a mount whose files cannot be executed.
+    pub fn is_not_executable(&self, program: &str, directory: &str) -> bool {
+        let path = paths::join(directory, program);
+        let holding =
+            self.mounts.iter().filter(|mount| program.contains('/') && paths::is_within(&path, &mount.path));
+        holding.max_by_key(|mount| mount.path.len()).is_some_and(|mount| mount.has_default_mode)
+    }
+
     /// Whether the build puts a file, or may have put one, where this program is looked for.
     pub fn was_added(&self, program: &str, directory: &str) -> bool {
         self.candidates(program, directory).iter().any(|path| self.find(path).is_some())

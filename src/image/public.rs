@@ -14,6 +14,9 @@ const HELPERS: &str = "cloud-sql-proxy gce-proxy cloudsql-proxy alloydb-auth-pro
     filebeat promtail vector opentelemetry-collector opentelemetry-collector-contrib aws-otel-collector jaeger-agent \
     configmap-reload k8s-sidecar git-sync daprd vault busybox kube-rbac-proxy";
 
+const REVERSE_PROXIES: &str =
+    "nginx nginx-unprivileged openresty envoy haproxy oauth2-proxy caddy traefik httpd";
+
 const OTHER_OFFICIAL: &str = "alpine ubuntu debian centos nginx httpd haproxy traefik caddy node python golang ruby php openjdk \
     eclipse-temurin amazoncorretto tomcat wordpress ghost registry consul sonarqube jenkins kibana logstash adminer phpmyadmin \
     mongo-express telegraf kong";
@@ -43,6 +46,10 @@ pub fn is_data_store(image: &str) -> bool {
 pub fn is_helper(image: &str) -> bool {
     let name = ImageName::new(image).last_name();
     listed(HELPERS, name) || name.ends_with("exporter")
+}
+
+pub fn is_reverse_proxy(image: &str) -> bool {
+    listed(REVERSE_PROXIES, ImageName::new(image).last_name())
 }
 
 pub fn is_public(image: &str) -> bool {

@@ -7,9 +7,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::helm::Charts;
 use super::manifest::{self, Reading};
-use super::{Object, Workload, kustomize, routing};
+use super::{Object, Workload, kustomize, mesh, overrides, routing};
 use crate::context::{Context, ProblemKind};
 use crate::source::{FileId, FileKind, Store, paths};
+use crate::syntax::yaml::Node;
 
 /// One overlay, one chart with its values, or all the plain files.
 pub struct Variant {
@@ -31,6 +32,7 @@ pub struct Placed<'a> {
 pub struct Cluster<'a> {
     store: &'a Store,
     pub variants: &'a [Variant],
+    pub(super) istio_defaults: Node,
     /// Objects by the hash of a key. Whoever looks one up checks that it really matches.
     index: FxHashMap<u64, Vec<Placed<'a>>>,
 }
@@ -65,6 +67,10 @@ impl Variant {
             .collect();
         variants.insert(0, Self { name: None, home: None, is_overlay: false, objects });
         variants.extend(charts.variants(context));
+        // What is piped in was rendered with the values that the user chose.
+        if stdin.is_none() {
+            overrides::check_values(context, charts);
+        }
 
         let piped = stdin.map(|file| manifest::objects(context, file, Reading::Rendered)).unwrap_or_default();
         if !piped.is_empty() {
@@ -87,7 +93,10 @@ impl Variant {
 
 impl<'a> Cluster<'a> {
     pub fn new(store: &'a Store, variants: &'a [Variant]) -> Self {
-        let mut cluster = Self { store, variants, index: FxHashMap::default() };
+        let mut objects = variants.iter().flat_map(|variant| &variant.objects);
+        let istio_defaults =
+            objects.find_map(|object| mesh::istio_defaults(store, object)).unwrap_or_default();
+        let mut cluster = Self { store, variants, istio_defaults, index: FxHashMap::default() };
         let mut label_uses = FxHashMap::<_, usize>::default();
         for entry in cluster.objects().flat_map(|placed| routing::selector(placed.object)) {
             *label_uses.entry((entry.key.as_str(), entry.value.str())).or_default() += 1;

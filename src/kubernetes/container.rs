@@ -3,7 +3,7 @@
 use compact_str::CompactString;
 
 use super::cluster::Placed;
-use super::{Cluster, Object, PreStop};
+use super::{Cluster, Object, PreStop, fields};
 use crate::shell::Environment;
 use crate::source::{Doubt, Span, Text, UNKNOWN, paths};
 use crate::syntax::yaml::{Entry, Node, template};
@@ -36,6 +36,8 @@ pub struct Probe {
     pub kind: ProbeKind,
     pub request: Option<Request>,
     pub command: Vec<Text>,
+    /// Its request names a port that the container does not declare.
+    pub lacks_port: bool,
 }
 
 /// An HTTP request to the container itself.
@@ -53,6 +55,8 @@ pub struct Mount {
     pub files: Option<Vec<(String, Text)>>,
     /// Whether it is a ConfigMap or Secret.
     pub holds_config: bool,
+    /// Such files get mode 0644, unless the volume says otherwise.
+    pub has_default_mode: bool,
 }
 
 impl ProbeKind {
@@ -76,6 +80,15 @@ impl Request {
             named.map_or(port, |named| &named["containerPort"]).str().and_then(|number| number.parse().ok());
         action.is_map().then_some(Self { path, port: number, port_at: port.span })
     }
+
+    /// The kubelet looks a port's name up in this container alone.
+    pub(super) fn is_undeclared(port: &Node, container: &Node) -> bool {
+        let is_name = port.str().is_some_and(|name| name.starts_with(|c: char| c.is_ascii_lowercase()));
+        let may_match = |own: &Node| own["name"].str() == port.str() || fields::is_unfilled(&own["name"]);
+        is_name
+            && ![port, &container["ports"]].into_iter().any(fields::is_unfilled)
+            && !container["ports"].items().iter().any(may_match)
+    }
 }
 
 impl Container {
@@ -97,7 +110,13 @@ impl Container {
             let probe = &node[kind.key()];
             let request =
                 Request::read(&probe["httpGet"], node).filter(|_| probe["httpGet"]["host"].is_null());
-            (!probe.is_null()).then(|| Probe { kind, request, command: probe["exec"]["command"].texts() })
+            let lacks_port = doubt.is_none() && Request::is_undeclared(&probe["httpGet"]["port"], node);
+            (!probe.is_null()).then(|| Probe {
+                kind,
+                request,
+                lacks_port,
+                command: probe["exec"]["command"].texts(),
+            })
         };
         let at =
             [&node["name"], &node["image"]].into_iter().find(|part| !part.is_null()).unwrap_or(node).span;
@@ -265,7 +284,15 @@ impl References<'_, '_> {
             .filter(|_| volume.is_some())
             .map(|all| all.concat());
         let holds_config = sources.iter().any(|source| kind_of(source, "configMap", "secret").1.is_map());
-        Some(Mount { at: mount["mountPath"].span, path, files, holds_config })
+        let sets_mode = |source: &Node| {
+            let reference = kind_of(source, "configMap", "secret").1;
+            !reference["defaultMode"].is_null()
+                || reference["items"].items().iter().any(|item| !item["mode"].is_null())
+        };
+        let has_default_mode = holds_config
+            && !sources.iter().any(sets_mode)
+            && volume.is_some_and(|volume| volume["projected"]["defaultMode"].is_null());
+        Some(Mount { at: mount["mountPath"].span, path, files, holds_config, has_default_mode })
     }
 }
 

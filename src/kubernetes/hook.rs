@@ -83,7 +83,7 @@ impl PreStop {
                 let argv = value["command"].texts().into_iter().map(blank_actions).collect();
                 Handler::Exec { argv, key: value.key_span("command").unwrap_or(key.span) }
             }
-            "httpGet" if doubt.is_none() && is_undeclared(&value["port"], container) => {
+            "httpGet" if doubt.is_none() && Request::is_undeclared(&value["port"], container) => {
                 Handler::UnknownPort(value["port"].span)
             }
             "httpGet" => {
@@ -98,15 +98,6 @@ impl PreStop {
         };
         Some(Self { at: key.span, body: value.span, handler })
     }
-}
-
-/// The kubelet looks a port's name up in this container alone.
-fn is_undeclared(port: &Node, container: &Node) -> bool {
-    let is_name = port.str().is_some_and(|name| name.starts_with(|c: char| c.is_ascii_lowercase()));
-    let may_match = |own: &Node| own["name"].str() == port.str() || fields::is_unfilled(&own["name"]);
-    is_name
-        && ![port, &container["ports"]].into_iter().any(fields::is_unfilled)
-        && !container["ports"].items().iter().any(may_match)
 }
 
 /// Hooks expand nothing, but a pipeline may still fill in `{{ }}`.

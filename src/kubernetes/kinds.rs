@@ -66,7 +66,7 @@ const WORKLOAD_KINDS: &[WorkloadKind] = &[
 ];
 
 /// Kinds that run no pods but say something about those that do.
-const SUPPORTING_KINDS: [&str; 16] = [
+const SUPPORTING_KINDS: [&str; 17] = [
     "Service",
     "ConfigMap",
     "Secret",
@@ -82,6 +82,7 @@ const SUPPORTING_KINDS: [&str; 16] = [
     "ScaledObject",
     "PersistentVolumeClaim",
     "HelmRelease",
+    "IstioOperator",
     "Template",
 ];
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Object;
 use super::kinds::relevant_kind;
+use super::{Object, overrides};
 use crate::context::{Context, ProblemKind};
 use crate::source::{Doubt, FileId, Locator, Span};
 use crate::syntax::yaml::{self, Node, template};
@@ -45,6 +45,9 @@ fn document(
 ) -> Vec<Object> {
     let body = &text[range.clone()];
     let (outermost, inner) = kind_lines(body);
+    if let Some(kind) = outermost.filter(|_| reading != Reading::Rendered) {
+        overrides::check_deployer(context, file, kind, body);
+    }
     let kind = outermost.or(inner).filter(|kind| relevant_kind(kind).is_some());
     if kind.is_none() && reading != Reading::Whole {
         return Vec::new();

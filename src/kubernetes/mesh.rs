@@ -1,7 +1,7 @@
 //! Proxies that a service mesh injects as ordinary containers.
 
-use super::Cluster;
 use super::cluster::Placed;
+use super::{Cluster, Object};
 use crate::context::Context;
 use crate::source::{Fact, Span, Store};
 use crate::syntax::duration;
@@ -60,6 +60,7 @@ impl Mesh {
             return None;
         }
 
+        let own_config = embedded(context.store, &pod["annotations"]["proxy.istio.io/config"]);
         let istio = ["sidecar.istio.io/inject", "istio-injection", "istio.io/rev"]
             .into_iter()
             .find_map(setting)
@@ -70,7 +71,7 @@ impl Mesh {
                     MeshKind::Istio,
                     switch,
                     setting("sidecar.istio.io/nativeSidecar"),
-                    istio_lifetime(context.store, &pod["annotations"]),
+                    istio_lifetime(&own_config, &cluster.istio_defaults),
                 )
             } else {
                 let switch = setting("linkerd.io/inject")
@@ -93,7 +94,9 @@ impl Mesh {
             .settings
             .kubernetes_minor
             .is_some_and(|minor| minor < if kind == MeshKind::Istio { 33 } else { 29 });
-        let surely_classic = native.is_some() || too_old || !lifetime.is_default();
+        let surely_classic = native.is_some()
+            || too_old
+            || (!lifetime.is_default() && (kind == MeshKind::Linkerd || own_config.is_map()));
         let is_native = native.is_some_and(|native| native.is("true"));
         (!is_native && !injected(kind)).then_some(Self { kind, at: switch.span, surely_classic, lifetime })
     }
@@ -108,12 +111,26 @@ fn seconds(value: Option<f64>, at: Span) -> Fact<f64> {
     value.map_or(Fact::unknown("it is not a duration", Some(at)), |seconds| Fact::stated(seconds, at))
 }
 
-fn istio_lifetime(store: &Store, annotations: &Node) -> Fact<f64> {
-    let written = annotations["proxy.istio.io/config"].text().unwrap_or_default();
-    let config = yaml::parse_first(&written, &store.locator(&written)).unwrap_or_default();
-    let drain = &config["terminationDrainDuration"];
-    if config["proxyMetadata"]["EXIT_ON_ZERO_ACTIVE_CONNECTIONS"].is("true") {
-        Fact::unknown("it exits when its last connection closes", Some(written.span))
+fn embedded(store: &Store, node: &Node) -> Node {
+    node.text().and_then(|text| yaml::parse_first(&text, &store.locator(&text)).ok()).unwrap_or_default()
+}
+
+/// The proxy config for the whole mesh, if this object sets one.
+pub(super) fn istio_defaults(store: &Store, object: &Object) -> Option<Node> {
+    let mesh = match (object.kind(), object.name()) {
+        ("IstioOperator", _) => object.spec()["meshConfig"].clone(),
+        ("ConfigMap", "istio") => embedded(store, &object.node["data"]["mesh"]),
+        _ => return None,
+    };
+    Some(mesh["defaultConfig"].clone()).filter(Node::is_map)
+}
+
+fn istio_lifetime(own: &Node, mesh_wide: &Node) -> Fact<f64> {
+    let setting = |path| Some(own.at(path)).filter(|value| !value.is_null()).unwrap_or(mesh_wide.at(path));
+    let (drain, when_idle) =
+        (setting("terminationDrainDuration"), setting("proxyMetadata.EXIT_ON_ZERO_ACTIVE_CONNECTIONS"));
+    if when_idle.is("true") {
+        Fact::unknown("it exits when its last connection closes", Some(when_idle.span))
     } else if drain.is_null() {
         Fact::default_of(5.0, "Istio", None)
     } else {

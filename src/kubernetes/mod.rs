@@ -10,6 +10,7 @@ pub mod kustomize;
 mod manifest;
 mod mesh;
 mod object;
+mod overrides;
 mod rollout;
 mod routing;
 mod workload;

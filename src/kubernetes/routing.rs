@@ -48,6 +48,10 @@ pub struct Traffic<'a> {
 
 impl<'a> Traffic<'a> {
     pub(super) fn describe(cluster: &Cluster<'a>, placed: Placed<'a>, template: &'a Node) -> Self {
+        // A chart's test pod has the app's labels, and runs once.
+        if placed.object.kind() == "Pod" && !placed.object.annotations()["helm.sh/hook"].is_null() {
+            return Self::default();
+        }
         let labels = &template["metadata"]["labels"];
         let selects = |service: &&Object| {
             selector(service).iter().all(|wanted| labels[&wanted.key].str() == wanted.value.str())

@@ -47,6 +47,14 @@ pub(super) fn apply(store: &Store, charts: &Charts, outcome: &mut Outcome) {
         if let Some(fix) = &mut finding.fix
             && let Ok(changes) = &mut fix.changes
             && !changes.iter_mut().all(|change| match change {
+                Change::Add { beside, path, value }
+                    if path[0] == "lifecycle"
+                        && let Some((name, key)) = charts.empty_hook_value(store, *beside) =>
+                {
+                    let path = [&[name], &path[1..]].concat();
+                    *change = Change::Swap { key, value: entry_at(store, key), path, with: value.clone() };
+                    true
+                }
                 // An entry may be laid out otherwise in its source, so its end is looked for there.
                 Change::Swap { key, value, .. } if charts.origin(store, *key).is_some() => {
                     editable(key) && {

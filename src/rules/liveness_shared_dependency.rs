@@ -46,7 +46,11 @@ fn with_source(member: &Member) -> Option<Finding> {
     let finding = Finding::new(level, path.span, format!("fails with {}", worst.what), message)
         .and(health.defined_by.clone())
         .and(sources);
-    let remedy = remedy(health, app.endpoints.group("liveness"), probe.request.as_ref());
+    let mut remedy = remedy(health, app.endpoints.group("liveness"), probe.request.as_ref());
+    // A probe that the app's security rules turn away would restart it again and again.
+    if member.running.code.guards_actuator().is_some() && !remedy.changes.is_empty() {
+        remedy = Remedy::advice(remedy.advice + ", and permit that path in the app's security rules");
+    }
     Some(finding.unless(app.doubt.as_ref().filter(|_| worst.is_proven)).remedy(remedy, false, None))
 }
 

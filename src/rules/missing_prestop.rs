@@ -9,7 +9,8 @@ fn check(pod: &Pod, member: &Member) -> Option<Finding> {
     let container = member.container;
     let is_broken = member.hook.fault.is_some()
         || pod.workload.misplaced.iter().any(|own| matches!(own.field, "lifecycle" | "preStop"));
-    if !pod.serves(member) || is_broken || member.budget.delay() != Some(0.0) || pod.routing_lag() == 0.0 {
+    let sender = member.served_by.filter(|_| pod.serves(member)).or_else(|| pod.delayed_front(member))?;
+    if is_broken || member.budget.delay() != Some(0.0) || pod.routing_lag() == 0.0 {
         return None;
     }
     let message = format!(
@@ -21,7 +22,7 @@ fn check(pod: &Pod, member: &Member) -> Option<Finding> {
         (None, Some(hook)) => (hook.at, "gives no delay"),
         (None, None) => (container.at, "has no preStop hook"),
     };
-    let context = [Label::new(container.at, ""), Label::new(member.served_by?, "sends it requests")];
+    let context = [Label::new(container.at, ""), Label::new(sender, "sends it requests")];
     let finding = Finding::new(Level::Warning, at, label, message)
         .and(context.into_iter().skip(usize::from(container.pre_stop.is_none())));
     Some(finding.remedy(add_delay(pod, member), false, Some((pod, member))))
@@ -57,7 +58,14 @@ fn add_delay(pod: &Pod, member: &Member) -> Remedy {
             .filter(|_| node.entry("lifecycle").is_none())
             .map(|_| (member.container.key_for_additions(), &["lifecycle", "preStop"][..])),
     };
-    let change = place.map(|(beside, path)| Change::Add { beside, path: [path, &handler].concat(), value });
+    let empty = node.entry("lifecycle").filter(|own| own.value.is_map() && own.value.entries().is_empty());
+    let change = match empty {
+        Some(empty) => {
+            let path = [["lifecycle", "preStop"], handler].concat();
+            Some(Change::Swap { key: empty.key.span, value: empty.value.span, path, with: value })
+        }
+        None => place.map(|(beside, path)| Change::Add { beside, path: [path, &handler].concat(), value }),
+    };
     remedy(
         format!("add `lifecycle: {{preStop: {{{shown}}}}}` to the container"),
         change.into_iter().collect(),

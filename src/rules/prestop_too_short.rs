@@ -1,7 +1,7 @@
 use super::{Check, Finding, Level, rule};
 use crate::app::Remedy;
 use crate::model::{Member, Pod};
-use crate::source::{Label, Seconds};
+use crate::source::{Change, Label, Seconds};
 
 rule!("prestop-too-short", Warning, Check::Container(check));
 
@@ -24,7 +24,12 @@ fn check(pod: &Pod, member: &Member) -> Option<Finding> {
         .serving()
         .flat_map(|step| step.labels())
         .chain(balancer.map(|balancer| Label::new(balancer.at, "routes to the pods directly")));
-    let remedy =
-        Remedy { advice: format!("make the delay {}", Seconds(lag)), changes: Vec::new(), adds: lag - delay };
+    let longer =
+        member.hook.adjustable.map(|(own, at)| Change::set(at, (own + lag - delay).ceil().to_string()));
+    let remedy = Remedy {
+        advice: format!("make the delay {}", Seconds(lag)),
+        changes: longer.into_iter().collect(),
+        adds: lag - delay,
+    };
     Some(Finding::labelled(level, labels.collect(), message)?.remedy(remedy, false, Some((pod, member))))
 }

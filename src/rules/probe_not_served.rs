@@ -10,6 +10,14 @@ fn check(seat @ (_, member): Seat) -> Vec<Finding> {
 }
 
 fn check_probe((pod, member): Seat, probe: &Probe, request: &Request) -> Option<Finding> {
+    // The kubelet discards the result of a probe that it cannot send, so liveness is merely never checked.
+    if probe.lacks_port && probe.kind != ProbeKind::Liveness && request.path.contains("/actuator/") {
+        let message = "never becomes ready: its container declares no port of this name";
+        return Some(
+            Finding::new(Level::Error, request.port_at, "not declared", message)
+                .help("write the port's number, or give the port this `name`"),
+        );
+    }
     let app = member.running.app.as_ref()?;
     // The kubelet connects to the pod's address, while a command runs inside.
     let loopback = app

@@ -6,13 +6,16 @@ use std::rc::Rc;
 use super::run::{Flow, Jump, Shell};
 use super::state::Source;
 use super::{Var, condition};
-use crate::source::{Text, UNKNOWN, paths};
+use crate::source::{Doubt, Span, Text, UNKNOWN, paths};
 use crate::syntax::{shell, words};
 
 const WORD_LIMIT: usize = 1000;
 
 /// Builtins that change nothing we follow.
-const INERT: [&str; 9] = [":", "true", "echo", "printf", "umask", "ulimit", "shopt", "alias", "hash"];
+const INERT: [&str; 8] = ["true", "echo", "printf", "umask", "ulimit", "shopt", "alias", "hash"];
+
+/// Files that scripts source to find their tools, not to configure the app.
+const SHELL_SETUP: [&str; 4] = ["activate", "profile", "bashrc", "nvm.sh"];
 
 impl Shell<'_> {
     /// A field that comes from a variable is located where that variable's value is written.
@@ -39,7 +42,9 @@ impl Shell<'_> {
     }
 
     pub fn assign(&mut self, name: Text, value: Text, export: bool) {
-        let exported = export || self.state.environment.get(&name).is_some_and(|var| var.exported);
+        let exported = export
+            || self.state.exports_all
+            || self.state.environment.get(&name).is_some_and(|var| var.exported);
         self.state.environment.insert(Var { name, value, exported });
     }
 
@@ -124,12 +129,21 @@ impl Shell<'_> {
             "." | "source" => match self.machine.read(&paths::join(&self.state.directory, operands.first()?))
             {
                 Some(text) => return Some(self.include(text)),
-                None => self.state.environment.open = true,
+                None if SHELL_SETUP.iter().any(|name| operands[0].ends_with(name)) => {
+                    self.state.environment.open = true
+                }
+                None => self.may_set_anything("a file that the script sources", operands[0].span),
             },
+            ":" => written.iter().for_each(|range| self.assign_default(range)),
             "export" | "local" | "readonly" | "declare" | "typeset" => {
                 written.iter().for_each(|range| self.assignment(range, name == "export"));
-                // `export $(cat .env)` may set anything.
-                self.state.environment.open |= operands.iter().any(|operand| operand.starts_with(UNKNOWN));
+                // As in `export $(cat .env)`.
+                let computed = |range: &&Range<usize>| {
+                    self.source.slice(range).trim_start_matches('"').starts_with(['$', '`'])
+                };
+                if let Some(range) = written.iter().find(computed) {
+                    self.may_set_anything("what the script exports", self.span(range));
+                }
             }
             "unset" => operands.iter().for_each(|name| self.state.environment.remove(name)),
             "read" | "getopts" | "let" => {
@@ -157,6 +171,26 @@ impl Shell<'_> {
             _ => return None,
         }
         Some(Ok(Some(true)))
+    }
+
+    fn may_set_anything(&mut self, what: &'static str, at: Span) {
+        self.state.environment.open = true;
+        self.state.environment.unseen.get_or_insert(Doubt::new(what, at));
+    }
+
+    /// `${NAME:=value}`.
+    fn assign_default(&mut self, range: &Range<usize>) {
+        let word = self.source.slice(range);
+        let name = word.trim_start_matches('"').strip_prefix("${").and_then(|rest| rest.split_once('='));
+        let Some(name) =
+            name.map(|(name, _)| name.trim_end_matches(':')).filter(|name| !name.contains([':', '}', '-']))
+        else {
+            return;
+        };
+        let (value, at) = (words::expand(word, &self.state), self.span(range));
+        if self.state.environment.value(name).is_none_or(|old| old.as_str() != value) {
+            self.assign(Text::new(name, at), Text::new(value, at), false);
+        }
     }
 
     /// `[[` does not split its words.
@@ -189,8 +223,13 @@ impl Shell<'_> {
                 return;
             }
             let long = after.first().filter(|_| option.ends_with('o'));
-            if option.contains('e') || long.is_some_and(|name| name.as_str() == "errexit") {
-                self.state.exits_on_error = option.starts_with('-');
+            let state = &mut self.state;
+            for (letter, name, switch) in
+                [('e', "errexit", &mut state.exits_on_error), ('a', "allexport", &mut state.exports_all)]
+            {
+                if option.contains(letter) || long.is_some_and(|long| long.as_str() == name) {
+                    *switch = option.starts_with('-');
+                }
             }
             rest = &after[usize::from(long.is_some())..];
         }

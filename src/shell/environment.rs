@@ -94,6 +94,7 @@ impl Environment {
     /// What holds after either of two paths: a variable that differs is unknown.
     pub(super) fn merge(&mut self, other: &Self) {
         self.open |= other.open;
+        self.unseen = self.unseen.take().or_else(|| other.unseen.clone());
         if Arc::ptr_eq(&self.vars, &other.vars) {
             return;
         }

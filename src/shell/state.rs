@@ -32,6 +32,8 @@ pub struct State {
     pub directory: Rc<str>,
     /// `set -e`.
     pub exits_on_error: bool,
+    /// `set -a`.
+    pub(super) exports_all: bool,
     /// `$0`, `$1` and so on.
     pub(super) arguments: Rc<Vec<Text>>,
     pub(super) functions: Rc<Vec<Function>>,
@@ -45,6 +47,7 @@ impl State {
             environment,
             directory: directory.into(),
             exits_on_error: false,
+            exports_all: false,
             arguments: Rc::new(if arguments.is_empty() { vec![Text::default()] } else { arguments.to_vec() }),
             functions: Rc::default(),
             last_background: None,

@@ -300,3 +300,34 @@ fn a_moved_value_keeps_its_quotes_and_one_on_two_lines_stays() {
     }
     assert_eq!(changes(&misspelt("\"${WAIT:\n    20s}\""), "--unsafe-fixes"), [""; 0]);
 }
+
+#[test]
+fn a_short_delay_is_lengthened_where_it_stands() {
+    for (old, new) in [
+        (r#"["sleep", "2"]"#, r#"["sleep", "5"]"#),
+        (r#"[sh, -c, "sleep 1; sleep 2"]"#, r#"[sh, -c, "sleep 3; sleep 2"]"#),
+    ] {
+        let project = Project::service().replacing(MANIFEST, r#"["sleep", "10"]"#, old);
+        assert_eq!(changes(&project, "--unsafe-fixes")[1..], [format!("+                command: {new}")]);
+    }
+}
+
+#[test]
+fn a_unit_raises_the_grace_period_by_just_what_it_adds() {
+    let changed = changes(&Project::service().replacing(CONFIG, "20s", "60"), "--unsafe-fixes");
+    assert_eq!(changed[1], "+      terminationGracePeriodSeconds: 75");
+}
+
+#[test]
+fn liveness_is_not_moved_to_a_path_that_security_may_turn_away() {
+    let permitting = |path: &str| {
+        let source = format!(
+            "class S {{ @Bean SecurityFilterChain c(H h) {{ return h.requestMatchers(\"{path}\").permitAll(); }} }}"
+        );
+        let project = Project::service()
+            .replacing(MANIFEST, "health/liveness", "health")
+            .with("src/main/java/S.java", source);
+        changes(&project, "--unsafe-fixes").len()
+    };
+    assert_eq!([permitting("/actuator/health"), permitting("/actuator/health/**")], [0, 2]);
+}

@@ -266,6 +266,23 @@ fn a_key_that_the_template_can_emit_is_not_added_again() {
 
 #[test]
 #[ignore = "needs helm"]
+fn a_new_hook_fills_the_empty_value_that_the_template_emits() {
+    let optional = "          {{- with .Values.app.lifecycle }}\n          lifecycle:\n            {{- toYaml . | nindent 12 }}\n          {{- end }}\n          ports:\n";
+    let template =
+        Project::service().without_hook().replacing(MANIFEST, "          ports:\n", optional).read(MANIFEST);
+    let project = chart()
+        .with("chart/templates/orders.yaml", &template)
+        .with("chart/values.yaml", "app:\n  lifecycle: {} # hooks\n");
+    assert_eq!(project.run("--fix --unsafe-fixes").code, 0);
+    assert_eq!(project.read("chart/templates/orders.yaml"), template);
+    assert_eq!(
+        project.read("chart/values.yaml"),
+        "app:\n  # hooks\n  lifecycle:\n    preStop:\n      sleep:\n        seconds: 10\n"
+    );
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn a_chart_that_never_finishes_is_one_finding() {
     let endless = "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}";
     let report = chart().with("chart/templates/slow.yaml", endless).json(".");

@@ -20,6 +20,9 @@ const STORE_CLIENTS: [(&str, &str); 9] = [
     ("rabbit", "RabbitMQ"),
 ];
 
+/// Ends of security patterns that cover the liveness group.
+const OPEN_ACTUATOR: [&str; 4] = ["/actuator/**", "/health/**", "/health/*", "/liveness"];
+
 impl File<'_> {
     pub fn scan(&self) -> Code {
         let (list, body) = (&self.tokens.list, self.body());
@@ -75,6 +78,12 @@ impl File<'_> {
                 Some("profile")
             }
             "setProperty" if sets_profile() => Some("profile"),
+            "autoRegister" if tokens.matches(index + 1, &["=", "false"]) => Some("never registers"),
+            "permitAll"
+                if list.iter().any(|own| OPEN_ACTUATOR.iter().any(|path| own.text.ends_with(path))) =>
+            {
+                Some("open actuator")
+            }
             "addShutdownHook" | "Signal" => Some("own hook"),
             "registerShutdownHook" if tokens.matches(index + 1, &["(", ")"]) => Some("own hook"),
             name => MARKS.iter().chain(&DEREGISTRATIONS).copied().find(|mark| *mark == name),

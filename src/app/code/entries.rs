@@ -48,7 +48,8 @@ impl File<'_> {
             let is_conditional = is_conditional || self.mentions(&method.head, &["condition"]);
             self.listener(part, visit).into_iter().map(|wait| wait.only_if(is_conditional)).collect()
         } else if self.is_teardown(method) {
-            self.waits_in(method.body.clone(), visit)
+            let moment = if self.stops_first(method) { Moment::FirstPhase } else { visit.moment };
+            self.waits_in(method.body.clone(), Visit { moment, ..visit })
         } else {
             return Vec::new();
         };
@@ -100,6 +101,17 @@ impl File<'_> {
             }
             _ => false,
         }
+    }
+
+    /// The default phase is the highest, and phases stop from the top.
+    fn stops_first(&self, method: &Method) -> bool {
+        let is_highest = |own: &Method| {
+            self.mentions(&own.body, &["MAX_VALUE", "DEFAULT_PHASE"])
+                && !own.body.clone().any(|at| self.tokens.list[at].is("-") || self.tokens.list[at].is("/"))
+        };
+        self.name(method) == "stop"
+            && self.implements(method, &["SmartLifecycle"])
+            && self.methods.iter().filter(|own| self.name(own) == "getPhase").all(is_highest)
     }
 
     fn takes_callback(&self, method: &Method) -> bool {

@@ -25,7 +25,11 @@ use crate::context::Context;
 use crate::source::{Fact, FileId, FileKind, Span, Store};
 
 /// Names whose mere use says something.
-const MARKS: [&str; 22] = [
+const MARKS: [&str; 26] = [
+    "SecurityFilterChain",
+    "SecurityWebFilterChain",
+    "WebSecurityConfigurerAdapter",
+    "EndpointRequest",
     "EnableAsync",
     "Async",
     "EnableScheduling",
@@ -55,7 +59,8 @@ const DEREGISTRATIONS: [&str; 4] =
     ["deregister", "deregisterInstance", "NacosAutoServiceRegistration", "agentServiceDeregister"];
 
 /// Words that start a closer look.
-const TRIGGERS: [&str; 25] = [
+const TRIGGERS: [&str; 26] = [
+    "autoRegister",
     "PreDestroy",
     "ContextClosedEvent",
     "ShutdownHook",
@@ -115,7 +120,9 @@ pub enum Moment {
     CloseListener {
         checks_context: bool,
     },
-    /// In `stop()`, `@PreDestroy` or a pool's own shutdown.
+    /// In the `stop()` of a `SmartLifecycle` that is in the first phase to stop.
+    FirstPhase,
+    /// In any other `stop()`, `@PreDestroy` or a pool's own shutdown.
     Teardown,
     /// A JVM shutdown hook, beside Spring's and any others, and where it is added.
     Hook(Span),
@@ -261,6 +268,13 @@ impl Code {
             self.waits.iter().filter(|wait| matches!(wait.moment, Moment::CloseListener { .. }));
         let marks = self.marks.iter().filter(|(name, _)| DEREGISTRATIONS.contains(name));
         listeners.any(|wait| marks.clone().any(|(_, at)| at.file == wait.at.file))
+    }
+
+    /// Where it sets security rules of its own, with no word on the actuator.
+    pub fn guards_actuator(&self) -> Option<Span> {
+        let chain =
+            self.mark(&["SecurityFilterChain", "SecurityWebFilterChain", "WebSecurityConfigurerAdapter"]);
+        chain.filter(|_| self.mark(&["EndpointRequest", "open actuator"]).is_none())
     }
 
     /// Where any of these names is first used.

@@ -226,7 +226,11 @@ impl File<'_> {
             // Awaitility's `await()` only starts a chain.
             ("await", []) if tokens.matches(close + 1, &["."]) => return None,
             ("get", []) if !self.is_pending_future(receiver_at?, start) => return None,
-            ("awaitTermination" | "await" | "join" | "get", []) if receiver.is_some() => {
+            // Reactor's, which ends a chain.
+            ("block" | "blockLast", []) if receiver != Some(")") => return None,
+            ("awaitTermination" | "await" | "join" | "cancelAndJoin" | "get" | "block" | "blockLast", [])
+                if receiver.is_some() =>
+            {
                 let is_timeout = |&at: &usize| list[at].is("orTimeout") || list[at].is("completeOnTimeout");
                 match (start..index).rfind(is_timeout).map(|at| tokens.arguments(at + 1)).as_deref() {
                     Some([.., amount, named]) => (WaitKind::Limited, lasting(amount, unit_of(named))),

@@ -44,6 +44,13 @@ impl Shape<'_> {
 
     /// What precedes the actuator's paths on the app's own port.
     fn context_path(&mut self, stack: Stack) -> String {
+        // Tomcat names the context after the WAR or its own config, and only a probe shows the result.
+        if self.boot.is_war() {
+            self.give_up();
+            let probes = self.boot.evidence.pod.iter().flat_map(|(_, _, container)| &container.probes);
+            let mut paths = probes.filter_map(|probe| probe.request.as_ref()?.path.split_once("/actuator"));
+            return paths.next().map_or("", |(context, _)| context).into();
+        }
         if stack == Stack::Jersey {
             self.is_known &= self.boot.evidence.code.mark(&["ApplicationPath"]).is_none();
             return self.prefix(&[CONTEXT_PATH], "")

@@ -185,6 +185,6 @@ impl Boot<'_, '_> {
             }
             _ => format!("write `{value}`{cause}"),
         };
-        Remedy { advice, changes: change.into_iter().collect(), adds: meant }
+        Remedy { advice, changes: change.into_iter().collect(), adds: meant - seconds.max(0.0) }
     }
 }

@@ -104,7 +104,9 @@ impl Boot<'_, '_> {
             Some((*name, classpath.find(starters)?, switches.split_last()?))
         });
         let Some((name, starter, (registers, switches))) = in_use else { return };
-        if switches.iter().chain(&ANY_REGISTRY).any(may_be_off) {
+        if switches.iter().chain(&ANY_REGISTRY).any(may_be_off)
+            || self.evidence.code.mark(&["never registers"]).is_some()
+        {
             return;
         }
         // The caches are the callers', but a fleet that tunes them tunes them everywhere.

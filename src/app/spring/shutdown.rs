@@ -83,6 +83,11 @@ impl Boot<'_, '_> {
                 ..step
             }));
         }
+        // Before Boot 3 the server stops in that same phase.
+        let is_open = self.release.since(&[3]) == Some(true);
+        let first_phase = steps_at(|moment| moment == Moment::FirstPhase);
+        app.steps
+            .extend(first_phase.map(|step| Step { keeps_serving: step.keeps_serving && is_open, ..step }));
         let (pool_phase, destruction) = self.pools(app);
         self.phases(app, &timeout, pool_phase);
         app.steps.extend(destruction.into_iter().chain(steps_at(|moment| moment == Moment::Teardown)));
@@ -198,6 +203,7 @@ fn code_step(wait: &Wait) -> Step {
     let (place, lane, thread) = match wait.moment {
         Moment::CloseListener { .. } => ("the close listener", Lane::App, None),
         Moment::Hook(at) => ("the JVM shutdown hook", Lane::Parallel, Some(at)),
+        Moment::FirstPhase => ("a lifecycle bean", Lane::App, None),
         Moment::Teardown | Moment::Request => ("a bean's teardown", Lane::App, None),
     };
     let (verb, tier) = match wait.kind {
@@ -206,7 +212,7 @@ fn code_step(wait: &Wait) -> Step {
         WaitKind::Unlimited => ("wait", Tier::WorstCase),
         WaitKind::Exit => ("deadlock", Tier::WorstCase),
     };
-    let keeps_serving = matches!(wait.moment, Moment::CloseListener { .. })
+    let keeps_serving = matches!(wait.moment, Moment::CloseListener { .. } | Moment::FirstPhase)
         && (wait.kind == WaitKind::Sleep || wait.seconds.get().is_none());
     Step {
         lane,

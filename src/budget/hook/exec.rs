@@ -84,6 +84,14 @@ impl Run<'_> {
             }
             return;
         }
+        if !setting.is_conditional && self.files.is_not_executable(program, &setting.directory) {
+            let advice = "give the volume `defaultMode: 0755`, or run the script with `sh`";
+            return self.broken(
+                program.span,
+                format!("`{name}` is mounted with mode 0644, so it cannot be run"),
+                advice,
+            );
+        }
         let mentions =
             |marks: &[&str]| arguments.iter().any(|word| marks.iter().any(|mark| word.contains(mark)));
         match (name, Program::of(name)) {
@@ -266,6 +274,16 @@ impl Run<'_> {
                 "give it seconds only; operators such as `&&` need `sh -c`",
             ),
             None => {
+                let is_in_place = |word: &&Text| {
+                    at.contains(word.span)
+                        && self.context.store.slice(word.span).trim_matches(['"', '\'']) == word.as_str()
+                };
+                let only = operands
+                    .first()
+                    .filter(is_in_place)
+                    .filter(|_| operands.len() == 1 && self.hook.stops_app.is_none());
+                self.hook.adjustable =
+                    self.hook.adjustable.or(only.and_then(|word| Some((duration::sleep(word)?, word.span))));
                 let via = operands
                     .iter()
                     .filter(|word| !at.contains(word.span))

@@ -15,6 +15,8 @@ pub struct Hook {
     pub fault: Option<HookFault>,
     /// The sum of its known sleeps. `None` if it has none, and an unknown step.
     pub seconds: Option<f64>,
+    /// The seconds of its first sleep that is written as a plain number, and where.
+    pub adjustable: Option<(f64, Span)>,
     /// Where it starts the app's shutdown by itself.
     pub stops_app: Option<Span>,
     /// Whether it does so by other means than a signal to PID 1.
@@ -76,7 +78,10 @@ impl Hook {
                 "the API server rejects a sleep of 0 before Kubernetes 1.33",
                 "write the seconds to sleep",
             ),
-            Handler::Sleep { seconds, at: value } => run.sleep(Fact::stated(*seconds, *value), at),
+            Handler::Sleep { seconds, at: value } => {
+                run.hook.adjustable = Some((*seconds, *value));
+                run.sleep(Fact::stated(*seconds, *value), at)
+            }
             Handler::Exec { argv, key } if argv.is_empty() => {
                 run.broken(*key, "its command is empty", "write `command: [\"sleep\", \"10\"]`")
             }

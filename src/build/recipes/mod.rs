@@ -99,7 +99,17 @@ pub fn read(context: &Context, modules: &Modules) -> Vec<Recipe> {
     let found: Vec<Findings> = files.into_par_iter().map(read_file).collect();
     let mut recipes: Vec<Recipe> =
         modules.all.par_iter().flat_map_iter(|module| plugins::read(store, module)).collect();
-    recipes.extend(found.iter().flat_map(|found| found.recipes.iter().cloned()));
+    let commands = || found.iter().flat_map(|found| &found.recipes);
+    // A command that gives a base and no name builds the image that the module names.
+    for command in
+        commands().filter(|own| matches!(own.builder, Builder::Jib(Some(_)) | Builder::Buildpack(Some(_))))
+    {
+        let is_unnamed =
+            command.module.as_deref().is_some_and(|folder| paths::name(folder) == command.image.as_str());
+        let named = recipes.iter_mut().filter(|own| is_unnamed && own.module == command.module);
+        named.for_each(|own| own.builder = command.builder.clone());
+    }
+    recipes.extend(commands().cloned());
 
     for (old, new) in found.iter().flat_map(|found| &found.retags) {
         let last_name = |image| ImageName::new(image).last_name();

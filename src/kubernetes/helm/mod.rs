@@ -1,6 +1,7 @@
 //! Charts, rendered by the real `helm template`.
 
 mod chart;
+mod hook_value;
 mod origin;
 mod render;
 
@@ -15,7 +16,7 @@ pub use self::origin::Origin;
 use super::Variant;
 use super::manifest::{self, Reading};
 use crate::context::{ChartSetting, Context, Problem, ProblemKind, Settings};
-use crate::source::{FileId, FileKind, Store, paths};
+use crate::source::{FileId, FileKind, Span, Store, paths};
 
 /// A progress bar appears only once rendering has taken this long.
 const PATIENCE: Duration = Duration::from_millis(700);
@@ -82,6 +83,11 @@ impl Charts {
         }
     }
 
+    fn rendering_of(&self, at: Span) -> Option<&Rendering> {
+        self.renderings
+            .get(self.renderings.binary_search_by_key(&at.file, |rendering| rendering.output).ok()?)
+    }
+
     /// Whether a file is a chart's template or values, and so no manifest of its own.
     pub fn owns(&self, path: &str) -> bool {
         let in_chart = |folder: &str| {
@@ -93,6 +99,16 @@ impl Charts {
             })
         };
         !self.folders.is_empty() && (self.values.contains(path) || paths::ancestors(path).any(in_chart))
+    }
+
+    /// Whether a file holds further values for a chart that is rendered with its defaults alone.
+    pub(super) fn leaves_out(&self, store: &Store, file: FileId) -> bool {
+        let is_further = store.name(file).starts_with("values")
+            && !matches!(store.name(file), "values.yaml" | "values.schema.json");
+        let is_plain = |Rendering { release, .. }: &Rendering| {
+            store.folder(release.chart.file) == store.folder(file) && release.values.is_empty()
+        };
+        is_further && !self.values.contains(store.path(file)) && self.renderings.iter().any(is_plain)
     }
 
     pub(super) fn variants(&self, context: &Context) -> Vec<Variant> {

@@ -128,14 +128,12 @@ impl Rendering {
 impl Charts {
     /// `None` for a place that is not in a chart's output.
     pub fn origin(&self, store: &Store, at: Span) -> Option<Origin> {
-        let index = self.renderings.binary_search_by_key(&at.file, |rendering| rendering.output).ok()?;
-        Some(self.renderings[index].origin(store, at))
+        Some(self.rendering_of(at)?.origin(store, at))
     }
 
     /// The template that a place in a chart's output comes from.
     pub fn template_of(&self, store: &Store, at: Span) -> Option<FileId> {
-        let index = self.renderings.binary_search_by_key(&at.file, |rendering| rendering.output).ok()?;
-        self.renderings[index].source_of(store, at).1
+        self.rendering_of(at)?.source_of(store, at).1
     }
 }
 
