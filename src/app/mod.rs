@@ -57,6 +57,8 @@ pub struct App {
     pub doubt: Option<Doubt>,
     /// Why its shutdown settings cannot be read, if they cannot.
     pub unknown: Option<Note>,
+    /// Waits in classes that the config switches off.
+    pub switched_off: Vec<Span>,
 }
 
 #[derive(Clone, Default)]
@@ -161,6 +163,7 @@ impl App {
             endpoints: Endpoints::default(),
             registry: None,
             unawaited: Vec::new(),
+            switched_off: Vec::new(),
             streams: None,
             doubt: None,
             unknown: None,

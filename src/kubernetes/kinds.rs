@@ -66,7 +66,7 @@ const WORKLOAD_KINDS: &[WorkloadKind] = &[
 ];
 
 /// Kinds that run no pods but say something about those that do.
-const SUPPORTING_KINDS: [&str; 17] = [
+const SUPPORTING_KINDS: [&str; 18] = [
     "Service",
     "ConfigMap",
     "Secret",
@@ -83,6 +83,7 @@ const SUPPORTING_KINDS: [&str; 17] = [
     "PersistentVolumeClaim",
     "HelmRelease",
     "IstioOperator",
+    "Canary",
     "Template",
 ];
 

@@ -84,7 +84,12 @@ impl Object {
 
     /// The names or numbers of the container ports that a Service sends to.
     pub fn target_ports(&self) -> impl Iterator<Item = &str> {
-        self.spec()["ports"].items().iter().filter_map(|port| port["targetPort"].str().or(port["port"].str()))
+        let of_canary = &self.spec()["service"];
+        self.spec()["ports"]
+            .items()
+            .iter()
+            .chain([of_canary])
+            .filter_map(|port| port["targetPort"].str().or(port["port"].str()))
     }
 
     pub fn workload_kind(&self) -> Option<&'static WorkloadKind> {

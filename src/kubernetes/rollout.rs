@@ -10,6 +10,8 @@ use crate::syntax::yaml::Node;
 pub struct Outage {
     pub at: Span,
     pub cause: String,
+    /// The replica count, where an overlay sets it.
+    pub count_at: Option<Span>,
     pub advice: &'static str,
     /// A volume that only one pod can hold at a time.
     pub forced_by: Option<Span>,
@@ -115,6 +117,7 @@ pub(super) fn outage<'a>(
         at,
         cause,
         advice,
+        count_at: spec["replicas"].text().map(|count| count.span).filter(|count| count.file != at.file),
         forced_by: claim.map(|claim| claim.span).or(spec.key_span("volumeClaimTemplates")),
     })
 }

@@ -63,9 +63,13 @@ impl<'a> Traffic<'a> {
         // Of several copies of one Service, the nearest is the one that is deployed with this workload.
         services.sort_by_key(|service| service.name());
         let copies = services.chunk_by(|a, b| a.name() == b.name());
-        let services: Vec<_> = copies
-            .filter_map(|copies| cluster.nearest(placed, copies.iter().copied()).first().copied())
-            .collect();
+        let nearest =
+            copies.filter_map(|copies| cluster.nearest(placed, copies.iter().copied()).first().copied());
+        // Flagger makes the Service for the workload that a Canary names.
+        let name = placed.object.name();
+        let canaries = cluster.lookup(Key::RefersTo(placed.variant, name), placed);
+        let canaries = canaries.filter(|own| own.group() == "flagger.app" && referents(own).contains(&name));
+        let services: Vec<_> = nearest.chain(canaries).collect();
         let leading_to = |name| {
             cluster
                 .lookup(Key::RefersTo(placed.variant, name), placed)
@@ -111,6 +115,7 @@ pub(super) fn referents(object: &Object) -> Vec<&str> {
         "HorizontalPodAutoscaler" | "ScaledObject" => {
             object.spec()["scaleTargetRef"]["name"].str().into_iter().collect()
         }
+        "Canary" => object.spec()["targetRef"]["name"].str().into_iter().collect(),
         _ => backends(object),
     }
 }

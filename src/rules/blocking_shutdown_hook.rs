@@ -1,11 +1,13 @@
 use super::{Check, Finding, Level, rule};
 use crate::app::code::{Wait, WaitKind};
+use crate::model::Running;
 
-rule!(
-    "blocking-shutdown-hook",
-    Error,
-    Check::Image(|running, _| running.code.waits.iter().filter_map(check).collect())
-);
+rule!("blocking-shutdown-hook", Error, Check::Image(|running, _| all(running)));
+
+fn all(running: &Running) -> Vec<Finding> {
+    let is_off = |wait: &Wait| running.app.as_ref().is_some_and(|app| app.switched_off.contains(&wait.at));
+    running.code.waits.iter().filter(|wait| !is_off(wait)).filter_map(check).collect()
+}
 
 fn check(wait: &Wait) -> Option<Finding> {
     match wait.kind {

@@ -13,7 +13,8 @@ fn check(pod: &Pod) -> Option<Finding> {
         outage.at,
         "no pod is left to serve",
         format!("is down during every rollout: {}", outage.cause),
-    );
+    )
+    .and(outage.count_at.map(|at| Label::new(at, "the replicas")));
     Some(match outage.forced_by {
         Some(volume) => finding
             .and([Label::new(volume, "ties each pod to a volume")])

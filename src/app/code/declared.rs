@@ -78,6 +78,9 @@ impl File<'_> {
                 Some("profile")
             }
             "setProperty" if sets_profile() => Some("profile"),
+            "setWaitForTasksToCompleteOnShutdown" if tokens.matches(index + 1, &["(", "true", ")"]) => {
+                Some("skips the phase")
+            }
             "autoRegister" if tokens.matches(index + 1, &["=", "false"]) => Some("never registers"),
             "permitAll"
                 if list.iter().any(|own| OPEN_ACTUATOR.iter().any(|path| own.text.ends_with(path))) =>

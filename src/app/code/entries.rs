@@ -30,7 +30,11 @@ impl File<'_> {
             }
         }
         let is_optional = !waits.is_empty() && self.is_optional(body);
-        waits.into_iter().map(|wait| wait.only_if(is_optional)).collect()
+        let condition = is_optional.then(|| self.condition()).flatten();
+        waits
+            .into_iter()
+            .map(|wait| Wait { condition: condition.clone(), ..wait.only_if(is_optional) })
+            .collect()
     }
 
     /// Those of a method that Spring calls.
@@ -176,9 +180,28 @@ impl File<'_> {
             .or(POOL_WAITS.contains(&name).then_some(1e-3));
         let wait = |unit| {
             let seconds = self.seconds(arguments.clone(), unit, at, visit);
-            Wait { moment: Moment::Teardown, kind: WaitKind::Limited, is_proven: true, seconds, at }
+            Wait {
+                moment: Moment::Teardown,
+                kind: WaitKind::Limited,
+                is_proven: true,
+                condition: None,
+                seconds,
+                at,
+            }
         };
-        unit.filter(|_| !arguments.is_empty() && visit.spend(1)).map(wait).into_iter().collect()
+        let wait = unit.filter(|_| !arguments.is_empty() && visit.spend(1)).map(wait);
+        wait.map_or(Vec::new(), |wait| vec![wait; self.pools_made_at(index, visit)])
+    }
+
+    /// A helper that several beans call makes a pool for each, and they are shut down in turn.
+    fn pools_made_at(&self, index: usize, visit: Visit) -> usize {
+        let Some(helper) = self.method_around(index).filter(|method| self.bean(method).is_none()) else {
+            return 1;
+        };
+        let calls_it =
+            |own: &&Method| self.bean(own).is_some() && self.mentions(&own.body, &[self.name(helper)]);
+        let is_only_one = self.methods.iter().filter(|own| self.name(own) == self.name(helper)).count() == 1;
+        self.methods.iter().filter(calls_it).take_while(|_| is_only_one && visit.spend(1)).count().max(1)
     }
 
     /// The lambda that gets its type from this mention of the event.

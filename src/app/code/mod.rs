@@ -1,6 +1,7 @@
 //! What a module's Java and Kotlin source does at shutdown. Files are searched for a few words,
 //! and only those that have one are tokenised.
 
+mod condition;
 mod declared;
 mod entries;
 mod file;
@@ -17,6 +18,7 @@ use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::condition::Condition;
 use self::file::File;
 pub use self::routes::Route;
 pub use self::search::squashed;
@@ -144,6 +146,7 @@ pub struct Wait {
     pub kind: WaitKind,
     /// False if it may not run.
     pub is_proven: bool,
+    pub condition: Option<Condition>,
     pub seconds: Fact<f64>,
     pub at: Span,
 }
@@ -157,7 +160,14 @@ pub struct OwnIndicator {
 
 impl Wait {
     fn unknown(moment: Moment, why: &'static str, at: Span) -> Self {
-        Self { moment, kind: WaitKind::Limited, is_proven: false, seconds: Fact::unknown(why, Some(at)), at }
+        Self {
+            moment,
+            kind: WaitKind::Limited,
+            is_proven: false,
+            condition: None,
+            seconds: Fact::unknown(why, Some(at)),
+            at,
+        }
     }
 
     fn only_if(self, is_conditional: bool) -> Self {

@@ -241,7 +241,7 @@ impl File<'_> {
         };
         let is_endless = kind == WaitKind::Limited && seconds.value() == Some(f64::INFINITY);
         let kind = if is_endless { WaitKind::Unlimited } else { kind };
-        Some(Wait { moment: visit.moment, kind, is_proven: true, seconds, at })
+        Some(Wait { moment: visit.moment, kind, is_proven: true, condition: None, seconds, at })
     }
 
     fn is_pending_future(&self, receiver: usize, start: usize) -> bool {

@@ -27,6 +27,7 @@ struct Boot<'e, 'a> {
     evidence: &'e Evidence<'a>,
     release: Release,
     config: Config<'a>,
+    profiles: profiles::Profiles,
     command_line: CommandLine,
     doubt: Option<Doubt>,
 }

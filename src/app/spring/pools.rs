@@ -70,6 +70,10 @@ impl Boot<'_, '_> {
                 .fact(&period_key, duration::spring)
                 .filter(|period| period.get().is_some() || flag.is_some());
             let is_scheduler = *annotation == "Scheduled";
+            // The call that is meant to make a pool wait takes it out of the phase that would.
+            let skips_phase = own.is_some()
+                && code.count("skips the phase") >= code.count("own executor") + code.count("own scheduler");
+            let has_phase = has_phase && !skips_phase;
             if has_phase
                 && (flag.is_none() || own.is_some() || is_virtual)
                 && (!is_virtual || is_scheduler || own.is_some())

@@ -1,7 +1,7 @@
 //! Spring's shutdown, step by step: close listeners, lifecycle phases, then bean destruction.
 
 use super::{Boot, keys};
-use crate::app::code::{HookSwitch, Moment, Wait, WaitKind};
+use crate::app::code::{Condition, HookSwitch, Moment, Wait, WaitKind};
 use crate::app::{App, Lane, Remedy, Step, Tier};
 use crate::source::{Change, Fact, Label, Span};
 use crate::syntax::duration;
@@ -47,8 +47,10 @@ impl Boot<'_, '_> {
             "ServerEndpoint",
         ]);
 
+        let (off, on): (Vec<&Wait>, Vec<_>) = code.waits.iter().partition(|wait| self.is_switched_off(wait));
+        app.switched_off = off.iter().map(|wait| wait.at).collect();
         let steps_at = |wanted: fn(Moment) -> bool| {
-            code.waits.iter().filter(move |wait| wanted(wait.moment)).map(code_step)
+            on.iter().copied().filter(move |wait| wanted(wait.moment)).map(code_step)
         };
         app.steps.extend(steps_at(|moment| matches!(moment, Moment::Hook(_))));
         if let Some((HookSwitch { at, is_proven }, what)) = self.hook_switch() {
@@ -92,6 +94,22 @@ impl Boot<'_, '_> {
         self.phases(app, &timeout, pool_phase);
         app.steps.extend(destruction.into_iter().chain(steps_at(|moment| moment == Moment::Teardown)));
         self.destruction(app);
+    }
+
+    fn is_switched_off(&self, wait: &Wait) -> bool {
+        match &wait.condition {
+            Some(Condition::Profile(expression)) => {
+                self.doubt.is_none() && self.profiles.satisfy(expression) == Some(false)
+            }
+            Some(Condition::Property { key, wanted }) => {
+                let stated = self.config.get(key).filter(|setting| setting.unknown.is_none());
+                stated.is_some_and(|setting| match wanted {
+                    Some(wanted) => !setting.value.eq_ignore_ascii_case(wanted),
+                    None => setting.value.eq_ignore_ascii_case("false"),
+                })
+            }
+            None => false,
+        }
     }
 
     /// What turns the shutdown hook off. The setting beats the code, which may have a hook of its own instead.

@@ -108,7 +108,7 @@ pub(super) fn load<'e, 'a>(evidence: &'e Evidence<'a>, release: Release) -> Boot
             .map_or(evidence.files.image.base.name.span, |(_, _, container)| container.image.span);
         config.layers.push(Layer::opaque(Doubt::new("config in the image, whose source is not here", at)));
     }
-    Boot { evidence, release, config, command_line, doubt }
+    Boot { evidence, release, config, profiles, command_line, doubt }
 }
 
 /// An option that is given twice has both values, joined by a comma.
