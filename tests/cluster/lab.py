@@ -33,6 +33,7 @@ class Project:
     in_container: str = ""
     in_pod: str = ""
     in_workload: str = ""
+    other_object: str = ""
     kind: str = "Deployment"
     replicas: int | None = 1
     served: bool = True
@@ -106,7 +107,8 @@ spec:
     - port: 80
       targetPort: 8080
 """
-        lines = (workload + service if self.served else workload).splitlines()
+        other = f"---\n{self.other_object}" if self.other_object else ""
+        lines = (workload + (service if self.served else "") + other).splitlines()
         return "".join(f"{line}\n" for line in lines if line.strip())
 
 

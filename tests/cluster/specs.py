@@ -21,6 +21,19 @@ def hook(id: str, base: str, handler: str) -> Project:
     return Project(id, base, hook=handler, grace=40, env={"DELAY": "10"})
 
 
+def mounted_hook(id: str, mode: str) -> Project:
+    data = 'data: {stop.sh: "#!/bin/sh\\nsleep 10\\n"}'
+    return Project(
+        id,
+        BUSYBOX,
+        hook=exec_hook("/hooks/stop.sh"),
+        grace=40,
+        in_container="volumeMounts: [{name: hooks, mountPath: /hooks}]",
+        in_pod=f"volumes: [{{name: hooks, configMap: {{name: hooks{mode}}}}}]",
+        other_object=f"{{apiVersion: v1, kind: ConfigMap, metadata: {{name: hooks}}, {data}}}",
+    )
+
+
 SIGNAL = [
     Project("signal-shell-form-dash", DEBIAN, SHELL_FORM),
     Project("signal-shell-form-busybox", BUSYBOX, SHELL_FORM),
@@ -81,6 +94,9 @@ HOOK = [
         hook=exec_hook("/stop.sh"),
         grace=40,
     ),
+    mounted_hook("hook-mounted-script", ""),
+    mounted_hook("hook-mounted-executable", ", defaultMode: 0755"),
+    hook("hook-undeclared-port-name", "scratch", "httpGet: {path: /, port: http}"),
     Project("hook-on-worker", hook=sleep_action(30), grace=50, served=False),
 ]
 
