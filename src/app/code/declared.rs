@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::file::{File, Method};
-use super::{Code, DEREGISTRATIONS, HookSwitch, MARKS, Moment, OwnIndicator, Wait};
+use super::{Code, DEREGISTRATIONS, HookSwitch, MARKS, Moment, OwnIndicator, STREAMS, Wait};
 use crate::source::Span;
 use crate::syntax::tokens::Kind;
 
@@ -89,7 +89,7 @@ impl File<'_> {
             }
             "addShutdownHook" | "Signal" => Some("own hook"),
             "registerShutdownHook" if tokens.matches(index + 1, &["(", ")"]) => Some("own hook"),
-            name => MARKS.iter().chain(&DEREGISTRATIONS).copied().find(|mark| *mark == name),
+            name => MARKS.iter().chain(&STREAMS).chain(&DEREGISTRATIONS).copied().find(|mark| *mark == name),
         }
     }
 

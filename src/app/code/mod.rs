@@ -27,7 +27,7 @@ use crate::context::Context;
 use crate::source::{Fact, FileId, FileKind, Span, Store};
 
 /// Names whose mere use says something.
-const MARKS: [&str; 26] = [
+const MARKS: [&str; 20] = [
     "SecurityFilterChain",
     "SecurityWebFilterChain",
     "WebSecurityConfigurerAdapter",
@@ -41,12 +41,6 @@ const MARKS: [&str; 26] = [
     "JmsListener",
     "RocketMQMessageListener",
     "XxlJob",
-    "SseEmitter",
-    "ServerSentEvent",
-    "TEXT_EVENT_STREAM_VALUE",
-    "EnableWebSocket",
-    "EnableWebSocketMessageBroker",
-    "ServerEndpoint",
     "TomcatConnectorCustomizer",
     "WebServerFactoryCustomizer",
     "addAdditionalTomcatConnectors",
@@ -54,6 +48,16 @@ const MARKS: [&str; 26] = [
     "ApplicationPath",
     "setDefaultProperties",
     "PropertySource",
+];
+
+/// Names by which code keeps a response open.
+pub const STREAMS: [&str; 6] = [
+    "SseEmitter",
+    "ServerSentEvent",
+    "TEXT_EVENT_STREAM_VALUE",
+    "EnableWebSocket",
+    "EnableWebSocketMessageBroker",
+    "ServerEndpoint",
 ];
 
 /// Names by which code leaves Nacos or Consul.
@@ -91,7 +95,7 @@ const TRIGGERS: [&str; 26] = [
 ];
 
 static PREFILTER: LazyLock<Option<AhoCorasick>> =
-    LazyLock::new(|| AhoCorasick::new(MARKS.iter().chain(&TRIGGERS)).ok());
+    LazyLock::new(|| AhoCorasick::new(MARKS.iter().chain(&STREAMS).chain(&TRIGGERS)).ok());
 
 #[derive(Default)]
 pub struct Code {

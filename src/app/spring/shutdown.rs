@@ -1,7 +1,7 @@
 //! Spring's shutdown, step by step: close listeners, lifecycle phases, then bean destruction.
 
 use super::{Boot, keys};
-use crate::app::code::{Condition, HookSwitch, Moment, Wait, WaitKind};
+use crate::app::code::{Condition, HookSwitch, Moment, STREAMS, Wait, WaitKind};
 use crate::app::{App, Lane, Remedy, Step, Tier};
 use crate::source::{Change, Fact, Label, Span};
 use crate::syntax::duration;
@@ -38,14 +38,7 @@ impl Boot<'_, '_> {
         };
         let timeout = timeout.unwrap_or_else(|| self.release.default(30.0)).map(|seconds| seconds.max(0.0));
         self.web_server(app, &timeout);
-        app.streams = code.mark(&[
-            "SseEmitter",
-            "ServerSentEvent",
-            "TEXT_EVENT_STREAM_VALUE",
-            "EnableWebSocket",
-            "EnableWebSocketMessageBroker",
-            "ServerEndpoint",
-        ]);
+        app.streams = code.mark(&STREAMS);
 
         let (off, on): (Vec<&Wait>, Vec<_>) = code.waits.iter().partition(|wait| self.is_switched_off(wait));
         app.switched_off = off.iter().map(|wait| wait.at).collect();
