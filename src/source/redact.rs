@@ -62,6 +62,8 @@ mod tests {
             r#""--db.password", "hunter2""#,
             "java --password \\\n  hunter2",
             "- value: hunter2\n  name: DB_PASSWORD",
+            "- name: DB_PASSWORD\n\n \n\n  value: hunter2",
+            "- value: hunter2\r\n\r\n\r\n\r\n  name: DB_PASSWORD",
             "password: |\n  one\n  hunter2\n",
             "https://hunter2@example.com/a.git",
             r#"{"kind":"Secret","data":{"k":"hunter2"}}"#,

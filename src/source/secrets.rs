@@ -19,7 +19,7 @@ const ALL_LINES: usize = usize::MAX;
 struct Family {
     /// In lower case. Every match holds one.
     triggers: &'static [&'static str],
-    /// The lines that a match may have on each side of its trigger.
+    /// The lines that a match may have on each side of its trigger. Blank ones do not count.
     reach: usize,
     patterns: LazyLock<Vec<Regex>>,
 }
@@ -70,14 +70,16 @@ impl Family {
             .collect();
         hits.sort_unstable();
         let (bytes, mut places, mut line_end) = (lower.as_bytes(), Vec::<Range<usize>>::new(), 0);
+        let ends_text = |end: usize| !lower[..end].trim_end_matches([' ', '\t', '\r', ',']).ends_with('\n');
         for at in hits {
             if at < line_end || places.last().is_some_and(|last| last.end == bytes.len()) {
                 continue;
             }
-            let end_after = |lines| {
-                memchr::memchr_iter(b'\n', &bytes[at..]).nth(lines).map_or(bytes.len(), |end| at + end + 1)
-            };
-            let start = memchr::memrchr_iter(b'\n', &bytes[..at]).nth(self.reach).map_or(0, |end| end + 1);
+            let after =
+                memchr::memchr_iter(b'\n', &bytes[at..]).map(|end| at + end).filter(|&end| ends_text(end));
+            let mut before = memchr::memrchr_iter(b'\n', &bytes[..at]).filter(|&end| ends_text(end));
+            let end_after = |lines| after.clone().nth(lines).map_or(bytes.len(), |end| end + 1);
+            let start = before.nth(self.reach).map_or(0, |end| end + 1);
             line_end = end_after(0);
             match places.last_mut().filter(|last| last.end >= start) {
                 Some(last) => last.end = end_after(self.reach),
