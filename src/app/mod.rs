@@ -18,7 +18,7 @@ use crate::build::{Classpath, Module, Version};
 use crate::context::{Context, names_image};
 use crate::image::launch::{Launch, Process};
 use crate::image::{Files, Program};
-use crate::kubernetes::{Cluster, Container, Workload};
+use crate::kubernetes::{Cluster, Container, Probe, Workload};
 use crate::shell::Environment;
 use crate::source::{Change, Doubt, Fact, Label, Note, Span};
 
@@ -174,6 +174,10 @@ impl App {
 impl Evidence<'_> {
     fn process(&self) -> Option<&Process> {
         self.launch.app.as_ref()
+    }
+
+    fn probes(&self) -> &[Probe] {
+        self.pod.map_or(&[], |(_, _, container)| &container.probes)
     }
 
     fn environment(&self) -> &Environment {

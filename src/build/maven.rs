@@ -156,6 +156,10 @@ fn properties(chain: &[&Pom], sections: &[&Node]) -> FxHashMap<CompactString, Te
 }
 
 impl Jvm {
+    fn property(&self, name: &str) -> Option<&Text> {
+        self.properties.get(name).or_else(|| self.properties.get(format!("project.{name}").as_str()))
+    }
+
     /// Fills in `${name}`. A value that is one property is located where that is defined.
     pub fn interpolate(&self, text: &Text) -> Text {
         let mut filled = text.clone();
@@ -166,8 +170,7 @@ impl Jvm {
                 return filled;
             };
             let name = &filled[start + 2..start + length];
-            let value =
-                self.properties.get(name).or_else(|| self.properties.get(format!("project.{name}").as_str()));
+            let value = self.property(name);
             filled.span =
                 value.filter(|_| length + 1 == filled.len()).map_or(filled.span, |value| value.span);
             filled.value.replace_range(
@@ -180,8 +183,7 @@ impl Jvm {
 
     /// What the build puts in a resource for this property, if it has one of that name.
     pub fn filter(&self, name: &str) -> Option<Text> {
-        let value =
-            self.properties.get(name).or_else(|| self.properties.get(format!("project.{name}").as_str()))?;
+        let value = self.property(name)?;
         let is_contested =
             self.contested.iter().any(|own| own == name || value.contains(&format!("${{{own}}}")));
         Some(if is_contested { Text::new(UNKNOWN.to_string(), value.span) } else { self.interpolate(value) })

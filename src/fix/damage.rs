@@ -1,7 +1,7 @@
 //! Harm to an edited file that no new finding would show, as when the file already had one.
 
 use crate::source::{FileId, Locator, Store, Text};
-use crate::syntax::yaml::{self, template};
+use crate::syntax::yaml::{self, Parsed};
 
 pub(super) struct Damage {
     pub file: FileId,
@@ -12,14 +12,11 @@ pub(super) struct Damage {
 
 /// The repeated keys of a text, and a `None` for each document that does not parse.
 fn flaws(text: &str, file: FileId) -> Vec<Option<Text>> {
-    let of_document = |range: std::ops::Range<usize>| {
-        let masked = template::mask_actions(&text[range.clone()]).map(|masked| masked.text);
-        match yaml::parse(text, range, masked.as_deref(), &Locator::file(file)) {
-            Ok(parsed) => parsed.duplicate_keys.into_iter().map(Some).collect(),
-            Err(_) => vec![None],
-        }
+    let of_document = |parsed: Result<Parsed, _>| match parsed {
+        Ok(parsed) => parsed.duplicate_keys.into_iter().map(Some).collect(),
+        Err(_) => vec![None],
     };
-    yaml::documents(text).into_iter().flat_map(of_document).collect()
+    yaml::parse_templates(text, &Locator::file(file)).flat_map(of_document).collect()
 }
 
 /// What is wrong with the file now, and was not with its `old` text.

@@ -3,7 +3,7 @@
 use super::edit::Edit;
 use super::yaml::{indent, indent_step};
 use crate::source::{Span, Store};
-use crate::syntax::yaml::outline::{Line, outline};
+use crate::syntax::yaml::outline::{Line, outline, upward};
 
 struct Document<'a> {
     lines: Vec<Line<'a>>,
@@ -17,8 +17,7 @@ impl<'a> Document<'a> {
     fn around(store: &'a Store, key: Span) -> Option<Self> {
         let lines = outline(store.text(key.file));
         let own = lines.iter().position(|line| line.range.contains(&(key.start as usize)))?;
-        let holder = std::iter::successors(lines[own].parent, |&up| lines[up].parent)
-            .find(|&up| lines[up].value.starts_with('|'));
+        let holder = upward(&lines, lines[own].parent).find(|&up| lines[up].value.starts_with('|'));
         Some(Self { lines, own, holder })
     }
 
@@ -91,7 +90,7 @@ pub(super) fn remove(store: &Store, key: Span, successor: &str) -> Result<Vec<Ed
         .and_then(|&last| document.lines[last].parent)
         .filter(|&up| document.children(Some(up)).len() == 1)
     {
-        let lineage = std::iter::successors(Some(parent), |&up| document.lines[up].parent);
+        let lineage = upward(&document.lines, Some(parent));
         let path = lineage
             .take_while(|&up| Some(up) != document.holder)
             .fold(String::new(), |rest, up| format!("{}.{rest}", document.lines[up].key));

@@ -65,13 +65,16 @@ impl<'a> Files<'a> {
         own.chain(DEFAULT_PATH.split(':')).map(|folder| paths::join(folder, program)).collect()
     }
 
-    fn find(&self, path: &str) -> Option<Found> {
-        let Some(mount) = self
-            .mounts
+    /// The innermost one.
+    fn mount_over(&self, path: &str) -> Option<&'a Mount> {
+        self.mounts
             .iter()
             .filter(|mount| paths::is_within(path, &mount.path))
             .max_by_key(|mount| mount.path.len())
-        else {
+    }
+
+    fn find(&self, path: &str) -> Option<Found> {
+        let Some(mount) = self.mount_over(path) else {
             return in_layers(self.store, &self.image.layers, path, &Cell::new(0));
         };
         let file = mount.files.iter().flatten().find(|(own, _)| own == path).map(|(_, text)| text);
@@ -85,10 +88,8 @@ impl<'a> Files<'a> {
 
     /// Whether it lies in a mount whose files cannot be executed.
     pub fn is_not_executable(&self, program: &str, directory: &str) -> bool {
-        let path = paths::join(directory, program);
-        let holding =
-            self.mounts.iter().filter(|mount| program.contains('/') && paths::is_within(&path, &mount.path));
-        holding.max_by_key(|mount| mount.path.len()).is_some_and(|mount| mount.has_default_mode)
+        program.contains('/')
+            && self.mount_over(&paths::join(directory, program)).is_some_and(|mount| mount.has_default_mode)
     }
 
     /// Whether the build puts a file, or may have put one, where this program is looked for.

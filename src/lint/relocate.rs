@@ -7,7 +7,7 @@ use crate::kubernetes::helm::Charts;
 use crate::model::GraceSlot;
 use crate::rules::Finding;
 use crate::source::{Change, Fact, Label, Span, Store};
-use crate::syntax::yaml::outline::outline;
+use crate::syntax::yaml::outline::{outline, upward};
 
 const RENDERED: &str = "a template computes it, so there is no one line to change";
 
@@ -83,8 +83,7 @@ pub(super) fn apply(store: &Store, charts: &Charts, outcome: &mut Outcome) {
 fn entry_at(store: &Store, key: Span) -> Span {
     let lines = outline(store.text(key.file));
     let own = lines.partition_point(|line| line.range.start <= key.start as usize).saturating_sub(1);
-    let is_under =
-        |index: &usize| std::iter::successors(Some(*index), |&up| lines[up].parent).any(|up| up == own);
+    let is_under = |index: &usize| upward(&lines, Some(*index)).any(|up| up == own);
     let last = (own..lines.len()).take_while(is_under).last();
     last.map_or(key, |last| key.to(Span::new(key.file, lines[last].range.clone())))
 }

@@ -48,7 +48,7 @@ fn with_source(member: &Member) -> Option<Finding> {
         .and(sources);
     let mut remedy = remedy(health, app.endpoints.group("liveness"), probe.request.as_ref());
     // A probe that the app's security rules turn away would restart it again and again.
-    if member.running.code.guards_actuator().is_some() && !remedy.changes.is_empty() {
+    if member.running.code.guards_actuator() && !remedy.changes.is_empty() {
         remedy = Remedy::advice(remedy.advice + ", and permit that path in the app's security rules");
     }
     Some(finding.unless(app.doubt.as_ref().filter(|_| worst.is_proven)).remedy(remedy, false, None))

@@ -253,12 +253,17 @@ fn a_fix_lands_on_the_values_line_and_flags_override_values() {
     );
 }
 
+/// The manifest with these lines in place of its hook.
+fn template_with(lines: &str) -> String {
+    let ports = "          ports:\n";
+    Project::service().without_hook().replacing(MANIFEST, ports, &[lines, ports].concat()).read(MANIFEST)
+}
+
 #[test]
 #[ignore = "needs helm"]
 fn a_key_that_the_template_can_emit_is_not_added_again() {
-    let optional = "          {{- with .Values.lifecycle }}\n          lifecycle: {{ toJson . }}\n          {{- end }}\n          ports:\n";
-    let template =
-        Project::service().without_hook().replacing(MANIFEST, "          ports:\n", optional).read(MANIFEST);
+    let optional = "          {{- with .Values.lifecycle }}\n          lifecycle: {{ toJson . }}\n          {{- end }}\n";
+    let template = template_with(optional);
     let project = chart().with("chart/templates/orders.yaml", &template);
     assert!(project.run("--fix --unsafe-fixes").err.contains("`lifecycle` is already written there"));
     assert_eq!(project.read("chart/templates/orders.yaml"), template);
@@ -267,9 +272,8 @@ fn a_key_that_the_template_can_emit_is_not_added_again() {
 #[test]
 #[ignore = "needs helm"]
 fn a_new_hook_fills_the_empty_value_that_the_template_emits() {
-    let optional = "          {{- with .Values.app.lifecycle }}\n          lifecycle:\n            {{- toYaml . | nindent 12 }}\n          {{- end }}\n          ports:\n";
-    let template =
-        Project::service().without_hook().replacing(MANIFEST, "          ports:\n", optional).read(MANIFEST);
+    let optional = "          {{- with .Values.app.lifecycle }}\n          lifecycle:\n            {{- toYaml . | nindent 12 }}\n          {{- end }}\n";
+    let template = template_with(optional);
     let project = chart()
         .with("chart/templates/orders.yaml", &template)
         .with("chart/values.yaml", "app:\n  lifecycle: {} # hooks\n");

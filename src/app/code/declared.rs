@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::file::{File, Method};
-use super::{Code, DEREGISTRATIONS, HookSwitch, MARKS, Moment, OwnIndicator, STREAMS, Wait};
+use super::{Code, DEREGISTRATIONS, HookSwitch, MARKS, Moment, OwnIndicator, SECURITY_CHAINS, STREAMS, Wait};
 use crate::source::Span;
 use crate::syntax::tokens::Kind;
 
@@ -51,6 +51,11 @@ impl File<'_> {
                     .extend(names.filter(|name| name.ends_with("AutoConfiguration")).map(str::to_owned));
             }
         }
+        if self.mentions(&body, &["permitAll"]) {
+            let pattern =
+                list.iter().position(|own| OPEN_ACTUATOR.iter().any(|path| own.text.ends_with(path)));
+            code.marks.extend(pattern.map(|at| ("open actuator", self.span(at..at + 1))));
+        }
         code.waits = self.shutdown_waits(&body);
         if code.mentions_indicators {
             code.indicators.extend(self.methods.iter().filter_map(|method| self.indicator_bean(method)));
@@ -82,14 +87,13 @@ impl File<'_> {
                 Some("skips the phase")
             }
             "autoRegister" if tokens.matches(index + 1, &["=", "false"]) => Some("never registers"),
-            "permitAll"
-                if list.iter().any(|own| OPEN_ACTUATOR.iter().any(|path| own.text.ends_with(path))) =>
-            {
-                Some("open actuator")
-            }
             "addShutdownHook" | "Signal" => Some("own hook"),
             "registerShutdownHook" if tokens.matches(index + 1, &["(", ")"]) => Some("own hook"),
-            name => MARKS.iter().chain(&STREAMS).chain(&DEREGISTRATIONS).copied().find(|mark| *mark == name),
+            name => [&MARKS[..], &SECURITY_CHAINS, &STREAMS, &DEREGISTRATIONS]
+                .into_iter()
+                .flatten()
+                .copied()
+                .find(|mark| *mark == name),
         }
     }
 

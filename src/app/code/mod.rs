@@ -27,10 +27,7 @@ use crate::context::Context;
 use crate::source::{Fact, FileId, FileKind, Span, Store};
 
 /// Names whose mere use says something.
-const MARKS: [&str; 20] = [
-    "SecurityFilterChain",
-    "SecurityWebFilterChain",
-    "WebSecurityConfigurerAdapter",
+const MARKS: [&str; 17] = [
     "EndpointRequest",
     "EnableAsync",
     "Async",
@@ -49,6 +46,10 @@ const MARKS: [&str; 20] = [
     "setDefaultProperties",
     "PropertySource",
 ];
+
+/// Names by which code sets security rules of its own.
+const SECURITY_CHAINS: [&str; 3] =
+    ["SecurityFilterChain", "SecurityWebFilterChain", "WebSecurityConfigurerAdapter"];
 
 /// Names by which code keeps a response open.
 pub const STREAMS: [&str; 6] = [
@@ -94,8 +95,9 @@ const TRIGGERS: [&str; 26] = [
     "setProperty(\"spring.profiles",
 ];
 
-static PREFILTER: LazyLock<Option<AhoCorasick>> =
-    LazyLock::new(|| AhoCorasick::new(MARKS.iter().chain(&STREAMS).chain(&TRIGGERS)).ok());
+static PREFILTER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    AhoCorasick::new(MARKS.iter().chain(&SECURITY_CHAINS).chain(&STREAMS).chain(&TRIGGERS)).ok()
+});
 
 #[derive(Default)]
 pub struct Code {
@@ -284,11 +286,9 @@ impl Code {
         listeners.any(|wait| marks.clone().any(|(_, at)| at.file == wait.at.file))
     }
 
-    /// Where it sets security rules of its own, with no word on the actuator.
-    pub fn guards_actuator(&self) -> Option<Span> {
-        let chain =
-            self.mark(&["SecurityFilterChain", "SecurityWebFilterChain", "WebSecurityConfigurerAdapter"]);
-        chain.filter(|_| self.mark(&["EndpointRequest", "open actuator"]).is_none())
+    /// Whether it sets security rules of its own, with no word on the actuator.
+    pub fn guards_actuator(&self) -> bool {
+        self.mark(&SECURITY_CHAINS).is_some() && self.mark(&["EndpointRequest", "open actuator"]).is_none()
     }
 
     /// Where any of these names is first used.

@@ -47,7 +47,7 @@ impl Shape<'_> {
         // Tomcat names the context after the WAR or its own config, and only a probe shows the result.
         if self.boot.is_war() {
             self.give_up();
-            let probes = self.boot.evidence.pod.iter().flat_map(|(_, _, container)| &container.probes);
+            let probes = self.boot.evidence.probes().iter();
             let mut paths = probes.filter_map(|probe| probe.request.as_ref()?.path.split_once("/actuator"));
             return paths.next().map_or("", |(context, _)| context).into();
         }
@@ -217,7 +217,7 @@ impl Boot<'_, '_> {
 
     /// The paths of endpoints that a probe or the hook names and that are not exposed.
     fn hidden_endpoints(&self, base: &str) -> Vec<String> {
-        let probes = self.evidence.pod.iter().flat_map(|(_, _, container)| &container.probes);
+        let probes = self.evidence.probes().iter();
         let hook = self
             .evidence
             .pod

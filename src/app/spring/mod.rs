@@ -99,7 +99,7 @@ pub(super) fn describe(evidence: &Evidence) -> Option<App> {
 impl Boot<'_, '_> {
     /// Whether the config or the probes show Spring where no build file does.
     fn is_suggested(&self) -> bool {
-        let mut probes = self.evidence.pod.iter().flat_map(|(_, _, container)| &container.probes);
+        let mut probes = self.evidence.probes().iter();
         self.config.properties().any(|(own, _)| {
             own.name.starts_with("spring.")
                 || own.name == "server.shutdown"

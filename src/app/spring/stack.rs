@@ -100,11 +100,7 @@ impl Boot<'_, '_> {
     }
 
     pub(super) fn has_web_server(&self) -> bool {
-        let called_over_http = || {
-            self.evidence
-                .pod
-                .is_some_and(|(_, _, container)| container.probes.iter().any(|probe| probe.request.is_some()))
-        };
+        let called_over_http = || self.evidence.probes().iter().any(|probe| probe.request.is_some());
         let is_suggested = || {
             self.may_hide_starters()
                 && (called_over_http()

@@ -6,7 +6,7 @@ use super::chart::Chart;
 use super::{Charts, Rendering};
 use crate::source::{FileId, Span, Store, paths};
 use crate::syntax::range_of;
-use crate::syntax::yaml::outline::{Line, keys_upward, outline};
+use crate::syntax::yaml::outline::{Line, keys_upward, outline, upward};
 
 const SOURCE: &str = "# Source: ";
 
@@ -82,7 +82,7 @@ impl Rendering {
         let holds_it =
             |line: &Line| line.value.starts_with(['[', '{']) && line.value.contains(bare(own.value));
         let in_flow = || {
-            std::iter::successors(own.parent, |&up| lines[up].parent)
+            upward(&lines, own.parent)
                 .find_map(|up| search.best(&values, up, |line| line.key == lines[up].key && holds_it(line)))
         };
         let (is_as_written, in_values) =
@@ -111,7 +111,7 @@ impl Rendering {
                 }
             }
             None => {
-                let mut above = std::iter::successors(own.parent, |&up| lines[up].parent);
+                let mut above = upward(&lines, own.parent);
                 let holder =
                     above.find_map(|up| search.best(&templates, up, |line| line.key == lines[up].key));
                 let (place, exact) = in_values.as_ref().map(narrowed).unzip();

@@ -4,7 +4,7 @@ use super::select::Selector;
 use super::{Build, Kustomization, json_patch, merge};
 use crate::kubernetes::{Object, manifest};
 use crate::source::{Doubt, Text};
-use crate::syntax::yaml::{self, Node, template};
+use crate::syntax::yaml::{self, Node};
 
 impl Build<'_, '_> {
     /// Applies the entries of `patches`, `patchesJson6902` or `patchesStrategicMerge`.
@@ -32,13 +32,9 @@ impl Build<'_, '_> {
     pub(super) fn documents(&self, text: &Text) -> Option<Vec<Node>> {
         let context = self.tree.context;
         let locator = context.store.locator(text);
-        let parse = |range: std::ops::Range<usize>| {
-            let masked = template::mask_actions(&text[range.clone()]).map(|masked| masked.text);
-            let parsed = yaml::parse(text, range, masked.as_deref(), &locator);
-            parsed.map(|parsed| parsed.root).map_err(|error| context.malformed("this patch", &error)).ok()
-        };
-        let all: Vec<Node> = yaml::documents(text).into_iter().map(parse).collect::<Option<_>>()?;
-        Some(all.into_iter().filter(|root| !root.is_null()).collect())
+        let all: Result<Vec<_>, _> = yaml::parse_templates(text, &locator).collect();
+        let all = all.map_err(|error| context.malformed("this patch", &error)).ok()?;
+        Some(all.into_iter().map(|parsed| parsed.root).filter(|root| !root.is_null()).collect())
     }
 
     fn apply(&mut self, patch: &Node, entry: &Node, objects: &mut Vec<Object>) {

@@ -217,6 +217,14 @@ pub fn parse_first(text: &str, locator: &Locator) -> Result<Node, SyntaxError> {
     Ok(Node::default())
 }
 
+/// Parses each document of a text in which `{{ }}` may be unfilled.
+pub fn parse_templates(text: &str, locator: &Locator) -> impl Iterator<Item = Result<Parsed, SyntaxError>> {
+    documents(text).into_iter().map(|range| {
+        let masked = template::mask_actions(&text[range.clone()]).map(|masked| masked.text);
+        parse(text, range, masked.as_deref(), locator)
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

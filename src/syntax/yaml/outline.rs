@@ -47,7 +47,12 @@ pub fn outline(text: &str) -> Vec<Line<'_>> {
     found
 }
 
+/// The line `from`, then the lines that hold it.
+pub fn upward(lines: &[Line], from: Option<usize>) -> impl Iterator<Item = usize> {
+    std::iter::successors(from, |&index| lines[index].parent)
+}
+
 /// A line's own key, then the keys above it.
 pub fn keys_upward<'a>(lines: &[Line<'a>], index: usize) -> Vec<&'a str> {
-    std::iter::successors(Some(index), |&index| lines[index].parent).map(|index| lines[index].key).collect()
+    upward(lines, Some(index)).map(|index| lines[index].key).collect()
 }
