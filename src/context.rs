@@ -59,7 +59,9 @@ impl Default for Settings {
 
 /// Whether a pattern from the config matches an image, with or without its tag.
 pub fn names_image(pattern: &str, image: &str) -> bool {
-    [image, ImageName::new(image).written].iter().any(|name| paths::wildcard(pattern, name))
+    [image, ImageName::new(image).written]
+        .iter()
+        .any(|name| paths::wildcard(pattern, name))
 }
 
 impl Settings {
@@ -100,18 +102,37 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(store: &'a Store, settings: &'a Settings) -> Self {
-        Self { store, settings, problems: Mutex::default() }
+        Self {
+            store,
+            settings,
+            problems: Mutex::default(),
+        }
     }
 
-    pub fn complain(&self, kind: ProblemKind, at: Span, message: impl Into<String>, help: impl Into<String>) {
-        let problem = Problem { at, kind, message: message.into(), help: help.into() };
-        self.problems.lock().unwrap_or_else(PoisonError::into_inner).push(problem);
+    pub fn complain(
+        &self,
+        kind: ProblemKind,
+        at: Span,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) {
+        let problem = Problem {
+            at,
+            kind,
+            message: message.into(),
+            help: help.into(),
+        };
+        self.problems
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(problem);
     }
 
     /// Reports that `what`, such as "this Dockerfile", cannot be read.
     pub fn malformed(&self, what: &str, error: &SyntaxError) {
         let message = format!("{what} was not checked: {}", error.message);
-        let help = "repair it, or list it under `exclude` in gracelint.toml if it is never deployed";
+        let help =
+            "repair it, or list it under `exclude` in gracelint.toml if it is never deployed";
         self.complain(ProblemKind::Unreadable, error.at, message, help);
     }
 
@@ -129,11 +150,16 @@ impl<'a> Context<'a> {
     /// The first document of a YAML file that is our input.
     pub fn read_yaml(&self, file: FileId) -> Option<yaml::Node> {
         let parsed = yaml::parse_first(self.read(file)?, &Locator::file(file));
-        parsed.map_err(|error| self.malformed("this file", &error)).ok()
+        parsed
+            .map_err(|error| self.malformed("this file", &error))
+            .ok()
     }
 
     pub fn into_problems(self) -> Vec<Problem> {
-        let mut problems = self.problems.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut problems = self
+            .problems
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
         problems.sort();
         problems.dedup();
         problems

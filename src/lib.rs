@@ -10,6 +10,8 @@ pub mod context;
 
 pub mod shell;
 
+pub mod deploy;
+
 pub mod kubernetes;
 
 pub mod build;
@@ -18,9 +20,7 @@ pub mod image;
 
 pub mod link;
 
-pub mod app;
-
-pub mod budget;
+pub mod runtime;
 
 pub mod model;
 

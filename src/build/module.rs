@@ -67,8 +67,14 @@ pub struct Plugin {
 impl Module<'_> {
     /// The folders whose files are sure to be on the classpath.
     pub fn resource_folders(&self) -> impl Iterator<Item = String> {
-        let more = self.jvm.iter().flat_map(|jvm| &jvm.resources).filter(|own| own.is_certain);
-        more.map(|own| own.path.as_str()).chain([RESOURCES]).map(|path| paths::join(self.folder, path))
+        let more = self
+            .jvm
+            .iter()
+            .flat_map(|jvm| &jvm.resources)
+            .filter(|own| own.is_certain);
+        more.map(|own| own.path.as_str())
+            .chain([RESOURCES])
+            .map(|path| paths::join(self.folder, path))
     }
 
     /// A folder that may be packaged too, and that holds config.
@@ -79,8 +85,17 @@ impl Module<'_> {
             let mut files = store.starting_with(&paths::join(self.folder, known));
             files.any(|file| store.kind(file) == FileKind::AppConfig && store.folder(file) != usual)
         };
-        let folder = self.jvm.as_ref()?.resources.iter().filter(|own| !own.is_certain).find(holds_config)?;
-        Some(Doubt::new("config that the build chooses", folder.path.span))
+        let folder = self
+            .jvm
+            .as_ref()?
+            .resources
+            .iter()
+            .filter(|own| !own.is_certain)
+            .find(holds_config)?;
+        Some(Doubt::new(
+            "config that the build chooses",
+            folder.path.span,
+        ))
     }
 
     pub fn is_aggregate(&self) -> bool {
@@ -89,18 +104,26 @@ impl Module<'_> {
 }
 
 impl Jvm {
-    pub const BOOT_PLUGINS: [&'static str; 2] = ["spring-boot-maven-plugin", "org.springframework.boot"];
+    pub const BOOT_PLUGINS: [&'static str; 2] =
+        ["spring-boot-maven-plugin", "org.springframework.boot"];
     pub const JIB_PLUGINS: [&'static str; 2] = ["jib-maven-plugin", "com.google.cloud.tools.jib"];
 
     pub fn plugin(&self, names: &[&str]) -> Option<&Plugin> {
-        self.plugins.iter().find(|plugin| names.contains(&plugin.name.as_str()))
+        self.plugins
+            .iter()
+            .find(|plugin| names.contains(&plugin.name.as_str()))
     }
 
     /// The version that decides the classpath: a parent's or BOM's, else a starter's, else the plugin's.
     pub fn boot_version(&self) -> Option<(Version, Span)> {
-        let of_boot =
-            self.boms.iter().chain(&self.dependencies).filter(|own| own.group == "org.springframework.boot");
-        let plugin = self.plugin(&Self::BOOT_PLUGINS).and_then(|plugin| plugin.version.as_ref());
+        let of_boot = self
+            .boms
+            .iter()
+            .chain(&self.dependencies)
+            .filter(|own| own.group == "org.springframework.boot");
+        let plugin = self
+            .plugin(&Self::BOOT_PLUGINS)
+            .and_then(|plugin| plugin.version.as_ref());
         let mut texts = of_boot.filter_map(|own| own.version.as_ref()).chain(plugin);
         texts.find_map(|text| Some((Version::parse(text)?, text.span)))
     }

@@ -10,8 +10,16 @@ pub struct Version {
 impl Version {
     pub fn parse(text: &str) -> Option<Self> {
         let mut parts = text.split(['.', '-']).map_while(|part| part.parse().ok());
-        let numbers = [parts.next()?, parts.next()?, parts.next().unwrap_or(0), parts.next().unwrap_or(0)];
-        Some(Self { numbers, text: text.into() })
+        let numbers = [
+            parts.next()?,
+            parts.next()?,
+            parts.next().unwrap_or(0),
+            parts.next().unwrap_or(0),
+        ];
+        Some(Self {
+            numbers,
+            text: text.into(),
+        })
     }
 
     pub fn at_least(&self, numbers: &[u32]) -> bool {

@@ -10,14 +10,23 @@ use crate::verify;
 /// Will this rollout drop requests? Reads manifests, Dockerfiles and app config together.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
-#[command(after_help = "Exit codes: 0 nothing at or above --fail-on, 1 findings, 2 could not do the job.")]
+#[command(
+    after_help = "Exit codes: 0 nothing at or above --fail-on, 1 findings, 2 could not do the job."
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
     pub lint: LintArgs,
     /// When to use colour
-    #[arg(long, global = true, help_heading = "Output", value_enum, default_value_t, value_name = "WHEN")]
+    #[arg(
+        long,
+        global = true,
+        help_heading = "Output",
+        value_enum,
+        default_value_t,
+        value_name = "WHEN"
+    )]
     pub color: Colour,
 }
 
@@ -97,7 +106,13 @@ pub struct LintArgs {
     #[command(flatten)]
     pub output: Output,
     /// The lowest level that makes the run fail
-    #[arg(long, value_enum, default_value = "warning", value_name = "LEVEL", help_heading = "Findings")]
+    #[arg(
+        long,
+        value_enum,
+        default_value = "warning",
+        value_name = "LEVEL",
+        help_heading = "Findings"
+    )]
     pub fail_on: FailOn,
     /// Exit 2 if any input was not checked
     #[arg(long, help_heading = "Findings")]
@@ -135,7 +150,12 @@ pub enum FailOn {
 
 impl FailOn {
     pub fn level(self) -> Option<Level> {
-        [Some(Level::Error), Some(Level::Warning), Some(Level::Note), None][self as usize]
+        [
+            Some(Level::Error),
+            Some(Level::Warning),
+            Some(Level::Note),
+            None,
+        ][self as usize]
     }
 }
 
@@ -149,8 +169,11 @@ pub enum Colour {
 
 impl Colour {
     pub fn choice(self) -> anstream::ColorChoice {
-        [anstream::ColorChoice::Auto, anstream::ColorChoice::Always, anstream::ColorChoice::Never]
-            [self as usize]
+        [
+            anstream::ColorChoice::Auto,
+            anstream::ColorChoice::Always,
+            anstream::ColorChoice::Never,
+        ][self as usize]
     }
 }
 

@@ -11,10 +11,10 @@ use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command, Schema};
 use self::session::Session;
-use crate::app::Tier;
 use crate::policy::config::Config;
 use crate::report::json;
 use crate::rules::{RULES, Rule};
+use crate::runtime::Tier;
 use crate::source::printable;
 use crate::verify::{self, PredictedContainer, PredictedFinding, Prediction};
 
@@ -35,12 +35,22 @@ pub fn main() -> ExitCode {
             panic.location().map_or("?".into(), ToString::to_string)
         ))
     }));
-    rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build_global().ok();
-    // Running inside the pool saves a hand-over between threads at every parallel step.
+    rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_SIZE)
+        .build_global()
+        .ok();
+    // ImageModel inside the pool saves a hand-over between threads at every parallel step.
     let run = std::panic::AssertUnwindSafe(|| rayon::scope(|_| dispatch(cli)));
     ExitCode::from(std::panic::catch_unwind(run).map_or(FAILED, |exit| {
         exit.unwrap_or_else(|message| {
-            say(&format!("error: {}", message.lines().map(printable).collect::<Vec<_>>().join("\n")));
+            say(&format!(
+                "error: {}",
+                message
+                    .lines()
+                    .map(printable)
+                    .collect::<Vec<_>>()
+                    .join("\n")
+            ));
             FAILED
         })
     }))
@@ -70,7 +80,14 @@ fn dispatch(cli: Cli) -> Exit {
         Some(Command::Explain { rule: Some(id) }) => Rule::named(&id)?.page.into(),
         Some(Command::Explain { rule: None }) => RULES
             .iter()
-            .map(|rule| format!("{:<27} {:<8} {}\n", rule.id, rule.level.name(), rule.summary()))
+            .map(|rule| {
+                format!(
+                    "{:<27} {:<8} {}\n",
+                    rule.id,
+                    rule.level.name(),
+                    rule.summary()
+                )
+            })
             .collect(),
         Some(Command::Schema { of }) => {
             let schema = if of == Schema::Config {
@@ -90,19 +107,34 @@ fn dispatch(cli: Cli) -> Exit {
 }
 
 fn verify(args: &verify::Args) -> Exit {
-    let prediction = (!args.paths.is_empty()).then(|| predict(args)).transpose()?;
-    Ok(verify::run(args, prediction.as_ref(), &mut anstream::stdout()))
+    let prediction = (!args.paths.is_empty())
+        .then(|| predict(args))
+        .transpose()?;
+    Ok(verify::run(
+        args,
+        prediction.as_ref(),
+        &mut anstream::stdout(),
+    ))
 }
 
 /// What the files say about the workload that is to be verified.
 fn predict(args: &verify::Args) -> Result<Prediction, String> {
-    let mut session = Session::open(&args::Input { paths: args.paths.clone(), ..Default::default() })?;
+    let mut session = Session::open(&args::Input {
+        paths: args.paths.clone(),
+        ..Default::default()
+    })?;
     let outcome = session.linter.run(&mut session.store);
     let id = format!("{}/{}", args.kind(), args.name());
-    let in_namespace =
-        |own: &Option<String>| own.as_deref().zip(args.namespace()).is_none_or(|(own, wanted)| own == wanted);
-    let sheets: Vec<_> =
-        outcome.sheets.iter().filter(|sheet| sheet.id() == id && in_namespace(&sheet.namespace)).collect();
+    let in_namespace = |own: &Option<String>| {
+        own.as_deref()
+            .zip(args.namespace())
+            .is_none_or(|(own, wanted)| own == wanted)
+    };
+    let sheets: Vec<_> = outcome
+        .sheets
+        .iter()
+        .filter(|sheet| sheet.id() == id && in_namespace(&sheet.namespace))
+        .collect();
     let sheet = match sheets[..] {
         [only] => only,
         [] => return Err(format!("the given paths do not define {id}")),
@@ -113,15 +145,21 @@ fn predict(args: &verify::Args) -> Result<Prediction, String> {
             ));
         }
     };
-    let container = |own: &crate::lint::ContainerSheet| PredictedContainer {
+    let container = |own: &crate::lint::ContainerSummary| PredictedContainer {
         name: own.name.clone(),
         prestop_seconds: own.prestop_seconds,
         certain_seconds: own.budget.total(Tier::Certain),
         drain_seconds: own.budget.total(Tier::Drain),
-        worst_case_seconds: own.budget.worst_case().filter(|_| !own.budget.is_open_ended()),
+        worst_case_seconds: own
+            .budget
+            .worst_case()
+            .filter(|_| !own.budget.is_open_ended()),
     };
     let findings = outcome.findings.iter().filter(|finding| {
-        finding.target.as_ref().is_some_and(|target| target.at == sheet.at && target.variant == sheet.variant)
+        finding
+            .target
+            .as_ref()
+            .is_some_and(|target| target.at == sheet.at && target.variant == sheet.variant)
     });
     Ok(Prediction {
         grace_seconds: sheet.grace.value(),

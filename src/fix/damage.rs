@@ -16,16 +16,30 @@ fn flaws(text: &str, file: FileId) -> Vec<Option<Text>> {
         Ok(parsed) => parsed.duplicate_keys.into_iter().map(Some).collect(),
         Err(_) => vec![None],
     };
-    yaml::parse_templates(text, &Locator::file(file)).flat_map(of_document).collect()
+    yaml::parse_templates(text, &Locator::file(file))
+        .flat_map(of_document)
+        .collect()
 }
 
 /// What is wrong with the file now, and was not with its `old` text.
 pub(super) fn since(store: &Store, file: FileId, old: &str) -> Vec<Damage> {
-    let mut new = if store.is_yaml(file) { flaws(store.text(file), file) } else { Vec::new() };
-    for known in if new.is_empty() { Vec::new() } else { flaws(old, file) } {
-        new.iter().position(|own| own.as_deref() == known.as_deref()).map(|index| new.remove(index));
+    let mut new = if store.is_yaml(file) {
+        flaws(store.text(file), file)
+    } else {
+        Vec::new()
+    };
+    for known in if new.is_empty() {
+        Vec::new()
+    } else {
+        flaws(old, file)
+    } {
+        new.iter()
+            .position(|own| own.as_deref() == known.as_deref())
+            .map(|index| new.remove(index));
     }
-    new.into_iter().map(|repeated_key| Damage { file, repeated_key }).collect()
+    new.into_iter()
+        .map(|repeated_key| Damage { file, repeated_key })
+        .collect()
 }
 
 #[cfg(test)]
@@ -37,7 +51,9 @@ mod tests {
         let store = Store::of(&[("a.yaml", "a: 1\na: 2\n---\nb: [\n")]);
         let keys = |old: &str| -> Vec<Option<String>> {
             let found = since(&store, FileId::default(), old).into_iter();
-            found.map(|own| own.repeated_key.map(|key| key.to_string())).collect()
+            found
+                .map(|own| own.repeated_key.map(|key| key.to_string()))
+                .collect()
         };
         assert_eq!(keys("a: 1\n"), [Some("a".into()), None]);
         assert_eq!(keys("a: 1\na: 2\n"), [None]);

@@ -49,7 +49,10 @@ pub fn fix(
     wanted: &dyn Fn(&Store, &[Finding]) -> Vec<Finding>,
 ) -> Fixed {
     let first = linter.run(store);
-    let (before, mut refusals) = (Baseline::of(store, &first.findings), BTreeMap::<Identity, String>::new());
+    let (before, mut refusals) = (
+        Baseline::of(store, &first.findings),
+        BTreeMap::<Identity, String>::new(),
+    );
     for _ in 0..ATTEMPT_LIMIT {
         let (mut originals, mut applied, mut latest) =
             (BTreeMap::new(), Vec::<Applied>::new(), None::<Outcome>);
@@ -57,7 +60,10 @@ pub fn fix(
         for round in 0..=ROUND_LIMIT {
             let mut findings = wanted(store, &latest.as_ref().unwrap_or(&first).findings);
             findings.retain(|finding| {
-                finding.fix.as_ref().is_some_and(|fix| fix.is_safe || allow_unsafe)
+                finding
+                    .fix
+                    .as_ref()
+                    .is_some_and(|fix| fix.is_safe || allow_unsafe)
                     && !refusals.contains_key(&Identity::of(store, finding))
             });
             let plan = plan::Plan::new(store, &findings);
@@ -68,7 +74,9 @@ pub fn fix(
             }
             for (file, edits) in plan.edits {
                 let text = edit::apply(store.text(file), &edits);
-                originals.entry(file).or_insert_with(|| store.text(file).to_owned());
+                originals
+                    .entry(file)
+                    .or_insert_with(|| store.text(file).to_owned());
                 store.overlay(file, text);
             }
             applied.extend(plan.applied);
@@ -78,34 +86,58 @@ pub fn fix(
             .as_ref()
             .map(|latest| before.clone().beyond(store, latest.findings.clone()))
             .unwrap_or_default();
-        let damaged: Vec<_> =
-            originals.par_iter().flat_map_iter(|(&file, old)| damage::since(store, file, old)).collect();
+        let damaged: Vec<_> = originals
+            .par_iter()
+            .flat_map_iter(|(&file, old)| damage::since(store, file, old))
+            .collect();
         if worse.is_empty() && stuck.is_empty() && damaged.is_empty() {
             refusals.extend(unfixable);
-            let count = applied.iter().map(|own| &own.identity).collect::<FxHashSet<_>>().len();
-            return Fixed { outcome: latest.unwrap_or(first), originals, count, refusals };
+            let count = applied
+                .iter()
+                .map(|own| &own.identity)
+                .collect::<FxHashSet<_>>()
+                .len();
+            return Fixed {
+                outcome: latest.unwrap_or(first),
+                originals,
+                count,
+                refusals,
+            };
         }
-        refusals
-            .extend(stuck.into_iter().map(|own| (own.identity, "the edit did not clear the finding".into())));
+        refusals.extend(
+            stuck
+                .into_iter()
+                .map(|own| (own.identity, "the edit did not clear the finding".into())),
+        );
         for damage in &damaged {
             let key = damage.repeated_key.as_deref();
             let why = key.map_or("the file would no longer parse".into(), |key| {
                 format!("`{key}` is already written there")
             });
-            let does_it =
-                |edit: &Edit| edit.at.file == damage.file && key.is_none_or(|key| edit.text.contains(key));
+            let does_it = |edit: &Edit| {
+                edit.at.file == damage.file && key.is_none_or(|key| edit.text.contains(key))
+            };
             let culprits = applied.iter().filter(|own| own.edits.iter().any(does_it));
             refusals.extend(culprits.map(|own| (own.identity.clone(), why.clone())));
         }
         for finding in &worse {
-            refusals.extend(
-                blame(store, finding, &applied)
-                    .map(|own| (own.identity.clone(), format!("it would cause `{}`", finding.rule.id))),
-            );
+            refusals.extend(blame(store, finding, &applied).map(|own| {
+                (
+                    own.identity.clone(),
+                    format!("it would cause `{}`", finding.rule.id),
+                )
+            }));
         }
-        originals.into_iter().for_each(|(file, text)| store.overlay(file, text));
+        originals
+            .into_iter()
+            .for_each(|(file, text)| store.overlay(file, text));
     }
-    Fixed { outcome: first, originals: BTreeMap::new(), count: 0, refusals }
+    Fixed {
+        outcome: first,
+        originals: BTreeMap::new(),
+        count: 0,
+        refusals,
+    }
 }
 
 /// The fixes for the same workload; else those in the files that the new finding labels; else all.
@@ -120,7 +152,9 @@ fn blame<'a>(
             && (&own.identity.workload, &own.identity.variant) == (&new.workload, &new.variant);
         (
             same_workload,
-            finding.labels().any(|label| own.edits.iter().any(|edit| edit.at.file == label.span.file)),
+            finding
+                .labels()
+                .any(|label| own.edits.iter().any(|edit| edit.at.file == label.span.file)),
         )
     };
     crate::source::paths::best_by(applied, closeness).into_iter()

@@ -24,28 +24,49 @@ fn raise(store: &Store, headroom: &Headroom, seconds: u64) -> Result<Vec<Edit>, 
     }
     let change = match headroom.slot? {
         GraceSlot::Value(at) => Change::set(at, seconds.to_string()),
-        GraceSlot::Beside(beside) => {
-            Change::Add { beside, path: vec![headroom.key], value: Literal::Number(seconds) }
-        }
+        GraceSlot::Beside(beside) => Change::Add {
+            beside,
+            path: vec![headroom.key],
+            value: Literal::Number(seconds),
+        },
     };
     edit::edits(store, &change)
 }
 
 /// A finding's own edits, without the grace period.
 fn own_edits(store: &Store, finding: &Finding) -> Result<Vec<Edit>, &'static str> {
-    let changes = finding.fix.as_ref().ok_or("it has no fix")?.changes.as_ref().map_err(|why| *why)?;
-    Ok(changes.iter().map(|change| edit::edits(store, change)).collect::<Result<Vec<_>, _>>()?.concat())
+    let changes = finding
+        .fix
+        .as_ref()
+        .ok_or("it has no fix")?
+        .changes
+        .as_ref()
+        .map_err(|why| *why)?;
+    Ok(changes
+        .iter()
+        .map(|change| edit::edits(store, change))
+        .collect::<Result<Vec<_>, _>>()?
+        .concat())
 }
 
 fn time_added(finding: &Finding) -> Option<(&Headroom, f64)> {
-    finding.target.as_ref()?.headroom.as_ref().zip(finding.fix.as_ref()?.adds)
+    finding
+        .target
+        .as_ref()?
+        .headroom
+        .as_ref()
+        .zip(finding.fix.as_ref()?.adds)
 }
 
 /// The whole fix for one finding taken alone, or why there is none.
 pub fn edits_for(store: &Store, finding: &Finding) -> Result<Vec<Edit>, &'static str> {
     let raised = time_added(finding)
         .and_then(|(headroom, adds)| Some(raise(store, headroom, headroom.raise_for(adds)?)));
-    Ok([own_edits(store, finding)?, raised.transpose()?.unwrap_or_default()].concat())
+    Ok([
+        own_edits(store, finding)?,
+        raised.transpose()?.unwrap_or_default(),
+    ]
+    .concat())
 }
 
 impl Plan {
@@ -55,24 +76,37 @@ impl Plan {
         let (mut gains_a_setting, mut gains_a_key) = (FxHashMap::default(), FxHashMap::default());
         // Where variants want different values on one line, the longest wait suits them all.
         let mut findings: Vec<&Finding> = findings.iter().collect();
-        findings.sort_by_key(|finding| std::cmp::Reverse(time_added(finding).map(|(_, adds)| adds as u64)));
+        findings.sort_by_key(|finding| {
+            std::cmp::Reverse(time_added(finding).map(|(_, adds)| adds as u64))
+        });
         for finding in findings {
             let identity = Identity::of(store, finding);
-            let (edits, all) =
-                match own_edits(store, finding).and_then(|own| Ok((own, edits_for(store, finding)?))) {
-                    Ok(both) => both,
-                    Err(why) => {
-                        plan.refused.insert(identity, why.into());
-                        continue;
-                    }
-                };
+            let (edits, all) = match own_edits(store, finding)
+                .and_then(|own| Ok((own, edits_for(store, finding)?)))
+            {
+                Ok(both) => both,
+                Err(why) => {
+                    plan.refused.insert(identity, why.into());
+                    continue;
+                }
+            };
             // Two new settings might both create the same parent key, so one waits for the next round.
-            let changes = finding.fix.iter().flat_map(|fix| fix.changes.iter().flatten());
+            let changes = finding
+                .fix
+                .iter()
+                .flat_map(|fix| fix.changes.iter().flatten());
             let mut settings = changes.clone().filter_map(|change| {
-                if let Change::AddSetting { near, key, .. } = change { Some((near.file, *key)) } else { None }
+                if let Change::AddSetting { near, key, .. } = change {
+                    Some((near.file, *key))
+                } else {
+                    None
+                }
             });
             // Variants may pick different neighbours for one new key.
-            let container = finding.target.as_ref().map(|target| (target.at, &target.container));
+            let container = finding
+                .target
+                .as_ref()
+                .map(|target| (target.at, &target.container));
             let mut additions = changes.filter_map(|change| {
                 if let Change::Add { beside, path, .. } = change {
                     Some(((container, beside.file, path[0]), *beside))
@@ -88,18 +122,27 @@ impl Plan {
                     .any(|other| other != edit && other.clashes(edit))
             };
             if settings.any(|(file, key)| *gains_a_setting.entry(file).or_insert(key) != key)
-                || additions.any(|(key, beside)| *gains_a_key.entry(key).or_insert(beside) != beside)
+                || additions
+                    .any(|(key, beside)| *gains_a_key.entry(key).or_insert(beside) != beside)
                 || edits.iter().any(clashes)
             {
                 continue;
             }
             if let (Some((headroom, adds)), Some(target)) = (time_added(finding), &finding.target) {
                 added
-                    .entry((target.at, &target.variant, &target.workload, &target.container))
+                    .entry((
+                        target.at,
+                        &target.variant,
+                        &target.workload,
+                        &target.container,
+                    ))
                     .or_insert((headroom, 0.0))
                     .1 += adds;
             }
-            plan.applied.push(Applied { identity, edits: all });
+            plan.applied.push(Applied {
+                identity,
+                edits: all,
+            });
             edits.into_iter().for_each(|edit| plan.add(edit));
         }
         // Containers and variants may share one line, which then has to suit the slowest.
@@ -109,15 +152,24 @@ impl Plan {
             .collect();
         raises.sort_by_key(|(seconds, _)| std::cmp::Reverse(*seconds));
         let mut done = FxHashSet::default();
-        for (seconds, headroom) in raises.into_iter().filter(|(_, headroom)| done.insert(headroom.slot)) {
-            raise(store, headroom, seconds).into_iter().flatten().for_each(|edit| plan.add(edit));
+        for (seconds, headroom) in raises
+            .into_iter()
+            .filter(|(_, headroom)| done.insert(headroom.slot))
+        {
+            raise(store, headroom, seconds)
+                .into_iter()
+                .flatten()
+                .for_each(|edit| plan.add(edit));
         }
         plan
     }
 
     fn add(&mut self, edit: Edit) {
         let edits = self.edits.entry(edit.at.file).or_default();
-        if !edits.iter().any(|other| *other == edit || other.clashes(&edit)) {
+        if !edits
+            .iter()
+            .any(|other| *other == edit || other.clashes(&edit))
+        {
             edits.push(edit);
         }
     }

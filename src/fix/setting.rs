@@ -16,13 +16,17 @@ struct Document<'a> {
 impl<'a> Document<'a> {
     fn around(store: &'a Store, key: Span) -> Option<Self> {
         let lines = outline(store.text(key.file));
-        let own = lines.iter().position(|line| line.range.contains(&(key.start as usize)))?;
+        let own = lines
+            .iter()
+            .position(|line| line.range.contains(&(key.start as usize)))?;
         let holder = upward(&lines, lines[own].parent).find(|&up| lines[up].value.starts_with('|'));
         Some(Self { lines, own, holder })
     }
 
     fn is_properties(&self, store: &Store, key: Span) -> bool {
-        self.holder.map_or(store.name(key.file), |holder| self.lines[holder].key).ends_with(".properties")
+        self.holder
+            .map_or(store.name(key.file), |holder| self.lines[holder].key)
+            .ends_with(".properties")
     }
 
     /// The lines directly under a line, or at the top of the document, between its `---` marks.
@@ -32,20 +36,33 @@ impl<'a> Document<'a> {
             (0..self.own).rfind(is_mark).map_or(0, |mark| mark + 1),
             (self.own..self.lines.len()).find(is_mark),
         );
-        (start..end.unwrap_or(self.lines.len())).filter(|&index| self.lines[index].parent == parent).collect()
+        (start..end.unwrap_or(self.lines.len()))
+            .filter(|&index| self.lines[index].parent == parent)
+            .collect()
     }
 }
 
-pub(super) fn add(store: &Store, near: Span, key: &str, value: &str) -> Result<Vec<Edit>, &'static str> {
+pub(super) fn add(
+    store: &Store,
+    near: Span,
+    key: &str,
+    value: &str,
+) -> Result<Vec<Edit>, &'static str> {
     let document = Document::around(store, near).ok_or("its config file has no place for it")?;
     let line_at = |index: usize| {
-        store.line(near.file, store.line_of(Span::new(near.file, document.lines[index].range.clone())))
+        store.line(
+            near.file,
+            store.line_of(Span::new(near.file, document.lines[index].range.clone())),
+        )
     };
     let before = |index: usize, text: String| Ok(vec![Edit::new(line_at(index).before(), text)]);
     if document.is_properties(store, near) {
         let line = store.slice(line_at(document.own));
         let separator = if line.contains(" = ") { " = " } else { "=" };
-        return before(document.own, format!("{}{key}{separator}{value}\n", &line[..indent(line)]));
+        return before(
+            document.own,
+            format!("{}{key}{separator}{value}\n", &line[..indent(line)]),
+        );
     }
     if document.lines[document.own].key.is_empty()
         || (document.holder.is_none() && store.text(near.file).contains("apiVersion"))
@@ -54,20 +71,37 @@ pub(super) fn add(store: &Store, near: Span, key: &str, value: &str) -> Result<V
     }
     let (mut parent, mut rest) = (document.holder, key);
     let under = |index: usize, rest: &str| {
-        rest.strip_prefix(document.lines[index].key).and_then(|rest| rest.strip_prefix('.')).map(str::len)
+        rest.strip_prefix(document.lines[index].key)
+            .and_then(|rest| rest.strip_prefix('.'))
+            .map(str::len)
     };
-    while let Some((index, length)) =
-        document.children(parent).into_iter().find_map(|index| Some((index, under(index, rest)?)))
+    while let Some((index, length)) = document
+        .children(parent)
+        .into_iter()
+        .find_map(|index| Some((index, under(index, rest)?)))
     {
-        if document.children(Some(index)).first().is_none_or(|&child| document.lines[child].key.is_empty()) {
+        if document
+            .children(Some(index))
+            .first()
+            .is_none_or(|&child| document.lines[child].key.is_empty())
+        {
             return Err("a key above it has a value of its own");
         }
         (parent, rest) = (Some(index), &rest[rest.len() - length..]);
     }
-    let first = *document.children(parent).first().ok_or("its config file has no place for it")?;
-    let (column, step) = (indent(store.slice(line_at(first))), indent_step(store.text(near.file)));
-    let parts: Vec<&str> =
-        if document.lines[first].key.contains('.') { vec![rest] } else { rest.split('.').collect() };
+    let first = *document
+        .children(parent)
+        .first()
+        .ok_or("its config file has no place for it")?;
+    let (column, step) = (
+        indent(store.slice(line_at(first))),
+        indent_step(store.text(near.file)),
+    );
+    let parts: Vec<&str> = if document.lines[first].key.contains('.') {
+        vec![rest]
+    } else {
+        rest.split('.').collect()
+    };
     let keys: Vec<String> = parts
         .iter()
         .enumerate()
@@ -93,16 +127,26 @@ pub(super) fn remove(store: &Store, key: Span, successor: &str) -> Result<Vec<Ed
         let lineage = upward(&document.lines, Some(parent));
         let path = lineage
             .take_while(|&up| Some(up) != document.holder)
-            .fold(String::new(), |rest, up| format!("{}.{rest}", document.lines[up].key));
+            .fold(String::new(), |rest, up| {
+                format!("{}.{rest}", document.lines[up].key)
+            });
         if successor.starts_with(&path) {
             break;
         }
         gone.push(parent);
     }
     let line = |index: usize| {
-        let line =
-            store.line(key.file, store.line_of(Span::new(key.file, document.lines[index].range.clone())));
-        Edit::new(Span { end: (line.end + 1).min(store.text(key.file).len() as u32), ..line }, "")
+        let line = store.line(
+            key.file,
+            store.line_of(Span::new(key.file, document.lines[index].range.clone())),
+        );
+        Edit::new(
+            Span {
+                end: (line.end + 1).min(store.text(key.file).len() as u32),
+                ..line
+            },
+            "",
+        )
     };
     Ok(gone.into_iter().map(line).collect())
 }

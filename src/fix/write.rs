@@ -14,7 +14,10 @@ use crate::source::{FileId, Store, decode, mask_secrets, printable};
 /// Replaces a file in one step, keeping its mode. Through a link, the target is replaced.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let old = path.metadata().ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return std::fs::write(path, bytes);
@@ -23,23 +26,31 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = tempfile::Builder::new()
         .prefix(".gracelint-")
         .make_in(folder, |path| std::fs::File::create_new(path))?;
-    old.map(|old| file.as_file().set_permissions(old.permissions())).transpose()?;
+    old.map(|old| file.as_file().set_permissions(old.permissions()))
+        .transpose()?;
     file.write_all(bytes)?;
     file.persist(path).map(drop).map_err(|error| error.error)
 }
 
 /// Writes every changed file, or none if one has changed on disk since it was read.
 pub fn save(store: &Store, originals: &BTreeMap<FileId, String>) -> Result<(), String> {
-    let failed =
-        |file, why: &dyn std::fmt::Display| format!("cannot fix {}: {why}", store.display(store.path(file)));
+    let failed = |file, why: &dyn std::fmt::Display| {
+        format!("cannot fix {}: {why}", store.display(store.path(file)))
+    };
     let encoded = |(&file, original): (&FileId, &String)| match std::fs::read(store.path(file)) {
         Ok(bytes) if decode(&bytes) == *original => {
             Ok((file, encode_like(&bytes, original, store.text(file))))
         }
-        Ok(_) => Err(failed(file, &"it changed while gracelint ran, so nothing was written")),
+        Ok(_) => Err(failed(
+            file,
+            &"it changed while gracelint ran, so nothing was written",
+        )),
         Err(error) => Err(failed(file, &error)),
     };
-    let files: Vec<_> = originals.par_iter().map(encoded).collect::<Result<_, _>>()?;
+    let files: Vec<_> = originals
+        .par_iter()
+        .map(encoded)
+        .collect::<Result<_, _>>()?;
     files.par_iter().try_for_each(|(file, bytes)| {
         write_atomically(Path::new(store.path(*file)), bytes).map_err(|error| failed(*file, &error))
     })
@@ -51,17 +62,23 @@ fn with_line_ends(raw: &str, old: &str, new: &str) -> String {
         return new.into();
     }
     let raw_lines: Vec<&str> = raw.split_inclusive('\n').collect();
-    let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
-        (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
+    let (old_lines, new_lines): (Vec<&str>, Vec<&str>) = (
+        old.split_inclusive('\n').collect(),
+        new.split_inclusive('\n').collect(),
+    );
     let (mut result, mut is_crlf) = (String::new(), raw_lines[0].ends_with("\r\n"));
     for change in TextDiff::from_slices(&old_lines, &new_lines).iter_all_changes() {
         let kept = change.old_index().map(|index| raw_lines[index]);
-        is_crlf = kept.filter(|line| line.ends_with('\n')).map_or(is_crlf, |line| line.ends_with("\r\n"));
+        is_crlf = kept
+            .filter(|line| line.ends_with('\n'))
+            .map_or(is_crlf, |line| line.ends_with("\r\n"));
         match change.tag() {
             ChangeTag::Equal => result.extend(kept),
-            ChangeTag::Insert => {
-                result.push_str(&change.value().replace('\n', if is_crlf { "\r\n" } else { "\n" }))
-            }
+            ChangeTag::Insert => result.push_str(
+                &change
+                    .value()
+                    .replace('\n', if is_crlf { "\r\n" } else { "\n" }),
+            ),
             ChangeTag::Delete => {}
         }
     }
@@ -84,7 +101,10 @@ fn encode_like(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
 pub fn diff(store: &Store, originals: &BTreeMap<FileId, String>) -> String {
     let mut all = String::new();
     for (&file, old) in originals {
-        let (path, new) = (printable(&store.display(store.path(file))), store.text(file));
+        let (path, new) = (
+            printable(&store.display(store.path(file))),
+            store.text(file),
+        );
         let raw = std::fs::read(store.path(file))
             .map_or_else(|_| old.clone(), |bytes| UTF_8.decode(&bytes).0.into_owned());
         let (old, new) = (&raw, &with_line_ends(&raw, old, new));
@@ -102,7 +122,12 @@ pub fn diff(store: &Store, originals: &BTreeMap<FileId, String>) -> String {
             .rev()
             .find(|&radius| render(old, new, radius) == render(&safe_old, &safe_new, radius));
         let text = render(&safe_old, &safe_new, radius.unwrap_or(0));
-        write!(all, "{}", text.replace(|c: char| c.is_control() && !"\n\r\t".contains(c), "�")).ok();
+        write!(
+            all,
+            "{}",
+            text.replace(|c: char| c.is_control() && !"\n\r\t".contains(c), "�")
+        )
+        .ok();
     }
     all
 }

@@ -24,7 +24,9 @@ pub(super) fn indent_step(text: &str) -> usize {
     let step = |pair: &[&str]| {
         let is_plain = pair[0].trim_end().ends_with([':', '{'])
             && pair.iter().all(|line| !line.trim_start().starts_with('-'));
-        indent(pair[1]).checked_sub(indent(pair[0])).filter(|step| is_plain && (2..=8).contains(step))
+        indent(pair[1])
+            .checked_sub(indent(pair[0]))
+            .filter(|step| is_plain && (2..=8).contains(step))
     };
     lines.windows(2).find_map(step).unwrap_or(2)
 }
@@ -35,8 +37,14 @@ pub(super) fn indent(line: &str) -> usize {
 
 impl Style {
     fn of(store: &Store, key: Span) -> Self {
-        let (text, line) = (store.text(key.file), store.line(key.file, store.line_of(key)));
-        let before = store.slice(Span { end: key.start, ..line });
+        let (text, line) = (
+            store.text(key.file),
+            store.line(key.file, store.line_of(key)),
+        );
+        let before = store.slice(Span {
+            end: key.start,
+            ..line
+        });
         let mut earlier = text[..key.start as usize]
             .rsplit('\n')
             .map(str::trim)
@@ -67,7 +75,11 @@ impl Style {
                     .join(", ")
             ),
         };
-        let quote = if self.quotes_keys && self.is_flow { "\"" } else { "" };
+        let quote = if self.quotes_keys && self.is_flow {
+            "\""
+        } else {
+            ""
+        };
         let keys = path.iter().enumerate().map(|(depth, key)| match depth {
             0 => format!("{quote}{key}{quote}:"),
             _ if self.is_flow => format!(" {{{quote}{key}{quote}:"),
@@ -86,27 +98,51 @@ impl Style {
         let line_text = |number| store.slice(store.line(key.file, number));
         if self.is_flow {
             let gap = if self.starts_line {
-                format!("\n{}", store.slice(Span { end: key.start, ..self.line }))
+                format!(
+                    "\n{}",
+                    store.slice(Span {
+                        end: key.start,
+                        ..self.line
+                    })
+                )
             } else {
                 " ".into()
             };
             return Edit::new(key.before(), format!("{entry},{gap}"));
         }
-        let value = store.slice(Span { start: key.end, ..self.line }).trim_start_matches([':', ' ']);
-        let next = (number + 1..number + 50).map(line_text).find(|line| !line.trim().is_empty());
+        let value = store
+            .slice(Span {
+                start: key.end,
+                ..self.line
+            })
+            .trim_start_matches([':', ' ']);
+        let next = (number + 1..number + 50)
+            .map(line_text)
+            .find(|line| !line.trim().is_empty());
         if !value.is_empty()
             && !value.starts_with(['#', '|', '>', '&', '[', '{'])
             && next.is_none_or(|next| indent(next) <= self.column)
         {
-            Edit::new(Span { start: self.line.end, ..self.line }, format!("\n{pad}{entry}"))
+            Edit::new(
+                Span {
+                    start: self.line.end,
+                    ..self.line
+                },
+                format!("\n{pad}{entry}"),
+            )
         } else if self.starts_line {
             let comments = (1..number)
                 .rev()
                 .take_while(|&above| {
-                    line_text(above).strip_prefix(&pad).is_some_and(|rest| rest.starts_with('#'))
+                    line_text(above)
+                        .strip_prefix(&pad)
+                        .is_some_and(|rest| rest.starts_with('#'))
                 })
                 .count();
-            Edit::new(store.line(key.file, number - comments).before(), format!("{pad}{entry}\n"))
+            Edit::new(
+                store.line(key.file, number - comments).before(),
+                format!("{pad}{entry}\n"),
+            )
         } else {
             Edit::new(key.before(), format!("{entry}\n{pad}"))
         }
@@ -131,10 +167,21 @@ pub(super) fn swap(
     }
     let style = Style::of(store, key);
     // Comments inside the old entry stay, above the new one.
-    let comments = store.slice(at).lines().map(str::trim).filter(|_| !style.is_flow).filter_map(|line| {
-        if line.starts_with('#') { Some(line) } else { line.get(line.find(" # ")? + 1..) }
-    });
-    let kept: String = comments.map(|comment| format!("{comment}\n{}", " ".repeat(style.column))).collect();
+    let comments = store
+        .slice(at)
+        .lines()
+        .map(str::trim)
+        .filter(|_| !style.is_flow)
+        .filter_map(|line| {
+            if line.starts_with('#') {
+                Some(line)
+            } else {
+                line.get(line.find(" # ")? + 1..)
+            }
+        });
+    let kept: String = comments
+        .map(|comment| format!("{comment}\n{}", " ".repeat(style.column)))
+        .collect();
     Ok(vec![Edit::new(at, kept + &style.entry(path, with))])
 }
 
@@ -153,8 +200,10 @@ pub(super) fn relocate(
         return Err("it does not stand on lines of its own");
     }
     let last = store.line(entry.file, store.line_of(store.trimmed(entry).after()));
-    let (_, rest) =
-        store.slice(entry.to(last)).split_once(':').ok_or("it is put together from several places")?;
+    let (_, rest) = store
+        .slice(entry.to(last))
+        .split_once(':')
+        .ok_or("it is put together from several places")?;
     let column = to.column + inside.map_or(0, |_| to.step);
     let shifted = |line: &str| {
         if line.trim().is_empty() {
@@ -168,9 +217,20 @@ pub(super) fn relocate(
         }
     };
     let mut lines = rest.lines();
-    let head = inside.map(|outer| format!("{outer}:\n{}", " ".repeat(column))).unwrap_or_default();
-    let moved =
-        format!("{head}{as_key}:{}{}", lines.next().unwrap_or(""), lines.map(shifted).collect::<String>());
-    let removed = Span { end: (last.end + 1).min(store.text(entry.file).len() as u32), ..from.line };
-    Ok(vec![Edit::new(removed, ""), to.place(store, beside, &moved)])
+    let head = inside
+        .map(|outer| format!("{outer}:\n{}", " ".repeat(column)))
+        .unwrap_or_default();
+    let moved = format!(
+        "{head}{as_key}:{}{}",
+        lines.next().unwrap_or(""),
+        lines.map(shifted).collect::<String>()
+    );
+    let removed = Span {
+        end: (last.end + 1).min(store.text(entry.file).len() as u32),
+        ..from.line
+    };
+    Ok(vec![
+        Edit::new(removed, ""),
+        to.place(store, beside, &moved),
+    ])
 }

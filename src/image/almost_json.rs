@@ -16,7 +16,10 @@ pub(super) fn find(text: &Text) -> Option<AlmostJson> {
     const CURLY: [char; 4] = ['“', '”', '‘', '’'];
     let inner = text.strip_prefix('[')?;
     let is_test = inner.starts_with('[')
-        || (inner.starts_with(' ') && [" ] &&", " ] ||", " ];"].iter().any(|end| inner.contains(end)));
+        || (inner.starts_with(' ')
+            && [" ] &&", " ] ||", " ];"]
+                .iter()
+                .any(|end| inner.contains(end)));
     if is_test {
         return None;
     }
@@ -50,7 +53,8 @@ fn quoted_words(mut items: &str) -> Option<Vec<String>> {
                 .filter(|(word, _)| !word.contains([' ', '"', '\'']))?,
         };
         if word.contains('\\')
-            || !(rest.is_empty() || rest.starts_with([' ', '\t', ','])) && items.starts_with(['"', '\''])
+            || !(rest.is_empty() || rest.starts_with([' ', '\t', ',']))
+                && items.starts_with(['"', '\''])
         {
             return None;
         }

@@ -13,10 +13,19 @@ const BASH_VERSIONS: [(&str, Option<u8>); 6] = [
         "al2023 amazonlinux:2023 ubi9 ubi10 oraclelinux9 jammy noble bullseye bookworm trixie 22.04 24.04 debian:1 alpine",
         Some(51),
     ),
-    ("focal buster 20.04 ubi8 oraclelinux8 bionic 18.04 stretch", Some(44)),
+    (
+        "focal buster 20.04 ubi8 oraclelinux8 bionic 18.04 stretch",
+        Some(44),
+    ),
     ("centos:7 centos7 amazonlinux:2 -al2 oraclelinux7", Some(42)),
-    ("amazoncorretto centos rocky alma oracle openjdk: java: adoptopenjdk ubi mariner", None),
-    ("eclipse-temurin python node golang debian ubuntu nginx sapmachine zulu semeru dotnet", Some(51)),
+    (
+        "amazoncorretto centos rocky alma oracle openjdk: java: adoptopenjdk ubi mariner",
+        None,
+    ),
+    (
+        "eclipse-temurin python node golang debian ubuntu nginx sapmachine zulu semeru dotnet",
+        Some(51),
+    ),
     ("", None),
 ];
 
@@ -32,20 +41,33 @@ static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
         let split = |pattern: String| {
             pattern
                 .split_once(':')
-                .map_or((pattern.clone(), "*".into()), |(name, tag)| (name.into(), tag.into()))
+                .map_or((pattern.clone(), "*".into()), |(name, tag)| {
+                    (name.into(), tag.into())
+                })
         };
-        Row { patterns: choices(cells[0]).into_iter().map(split).collect(), cells }
+        Row {
+            patterns: choices(cells[0]).into_iter().map(split).collect(),
+            cells,
+        }
     };
-    include_str!("bases.tsv").lines().filter(|line| !line.starts_with('#')).map(row).collect()
+    include_str!("bases.tsv")
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .map(row)
+        .collect()
 });
 
 fn choices(pattern: &str) -> Vec<String> {
-    let Some((before, (options, after))) =
-        pattern.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+    let Some((before, (options, after))) = pattern
+        .split_once('{')
+        .and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
     else {
         return vec![pattern.into()];
     };
-    options.split(',').flat_map(|option| choices(&[before, option, after].concat())).collect()
+    options
+        .split(',')
+        .flat_map(|option| choices(&[before, option, after].concat()))
+        .collect()
 }
 
 #[derive(Clone)]
@@ -67,23 +89,34 @@ impl Base {
         let tag = image.tag.or(image.digest.is_none().then_some("latest"));
         let tag = tag.filter(|tag| !tag.ends_with(UNKNOWN) || tag.contains("alpine"));
         let repository = image.repository();
-        let mut rows =
-            ROWS.iter().filter(|row| row.patterns.iter().any(|(name, _)| paths::wildcard(name, repository)));
+        let mut rows = ROWS.iter().filter(|row| {
+            row.patterns
+                .iter()
+                .any(|(name, _)| paths::wildcard(name, repository))
+        });
         let row = match tag {
             Some(tag) => rows.find(|row| {
-                row.patterns
-                    .iter()
-                    .any(|(name, tags)| paths::wildcard(name, repository) && paths::wildcard(tags, tag))
+                row.patterns.iter().any(|(name, tags)| {
+                    paths::wildcard(name, repository) && paths::wildcard(tags, tag)
+                })
             }),
             // With the tag unknown, the image is known only if it has one variant for production.
-            None => match rows.filter(|row| !row.cells[0].contains("debug")).collect::<Vec<_>>()[..] {
+            None => match rows
+                .filter(|row| !row.cells[0].contains("debug"))
+                .collect::<Vec<_>>()[..]
+            {
                 [only] => Some(only),
                 _ => None,
             },
         };
-        let dated =
-            BASH_VERSIONS.iter().find(|(words, _)| words.split(' ').any(|word| public.contains(word)));
-        Self { name, row, bash_version: dated.and_then(|(_, version)| *version) }
+        let dated = BASH_VERSIONS
+            .iter()
+            .find(|(words, _)| words.split(' ').any(|word| public.contains(word)));
+        Self {
+            name,
+            row,
+            bash_version: dated.and_then(|(_, version)| *version),
+        }
     }
 
     pub fn is_known(&self) -> bool {
@@ -91,14 +124,18 @@ impl Base {
     }
 
     fn cell(&self, index: usize) -> Option<&'static str> {
-        self.row.map(|row| row.cells[index]).filter(|cell| *cell != "?")
+        self.row
+            .map(|row| row.cells[index])
+            .filter(|cell| *cell != "?")
     }
 
     /// Whether `program`, a name or a path, is there. Only shells and a few tools are known.
     pub fn has(&self, program: &str) -> Option<bool> {
         let name = paths::name(program);
         let shell = self.cell(1);
-        if shell == Some("applets") && program.starts_with("/bin/") | program.starts_with("/usr/bin/") {
+        if shell == Some("applets")
+            && program.starts_with("/bin/") | program.starts_with("/usr/bin/")
+        {
             return (name == "sh" || self.cell(2)?.contains(name) || self.cell(3)?.contains(name))
                 .then_some(false);
         }
@@ -106,7 +143,11 @@ impl Base {
             ("sh", _) => shell.map(|shell| shell != "none"),
             ("bash" | "sleep" | "curl" | "wget" | "kill", "all") => Some(false),
             (_, lacks) if lacks.split(',').any(|tool| tool == name) => Some(false),
-            _ => self.cell(2)?.split(',').any(|tool| tool == name).then_some(true),
+            _ => self
+                .cell(2)?
+                .split(',')
+                .any(|tool| tool == name)
+                .then_some(true),
         }
     }
 
@@ -118,8 +159,14 @@ impl Base {
     /// The shell that a name such as `sh` or `bash` starts.
     pub fn shell(&self, name: &str) -> Flavour {
         match (name, self.cell(1)) {
-            ("bash", _) => Flavour::Bash { version: self.bash_version, posix: false },
-            ("sh", Some("bash")) => Flavour::Bash { version: self.bash_version, posix: true },
+            ("bash", _) => Flavour::Bash {
+                version: self.bash_version,
+                posix: false,
+            },
+            ("sh", Some("bash")) => Flavour::Bash {
+                version: self.bash_version,
+                posix: true,
+            },
             ("sh" | "dash", Some("dash")) => Flavour::Dash,
             ("ash", _) | ("sh", Some("busybox" | "applets")) => Flavour::Busybox,
             _ => Flavour::Unknown,
@@ -159,7 +206,10 @@ mod tests {
 
     #[test]
     fn every_row_is_whole_and_names_its_source() {
-        assert!(ROWS.iter().all(|row| row.cells.len() == 8 && row.cells.iter().all(|cell| !cell.is_empty())));
+        assert!(
+            ROWS.iter()
+                .all(|row| row.cells.len() == 8 && row.cells.iter().all(|cell| !cell.is_empty()))
+        );
     }
 
     #[test]
@@ -169,8 +219,14 @@ mod tests {
             Flavour::Busybox
         );
         assert_eq!(base("eclipse-temurin:21-jre").shell("sh"), Flavour::Dash);
-        assert_eq!(base("eclipse-temurin:\u{fffc}").shell("sh"), Flavour::Unknown);
-        assert_eq!(base("example.com/eclipse-temurin-hardened:21").has("sleep"), None);
+        assert_eq!(
+            base("eclipse-temurin:\u{fffc}").shell("sh"),
+            Flavour::Unknown
+        );
+        assert_eq!(
+            base("example.com/eclipse-temurin-hardened:21").has("sleep"),
+            None
+        );
         let debug = base("gcr.io/distroless/java21-debian12:debug");
         assert_eq!(
             ["sh", "/bin/sh", "/busybox/sleep"].map(|program| debug.has(program)),

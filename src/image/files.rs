@@ -9,19 +9,33 @@ use crate::shell::{Flavour, Invocation, Machine};
 use crate::source::{Store, Text, UNKNOWN, paths};
 
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
-const INSTALLERS: [&str; 11] =
-    ["apt", "apt-get", "aptitude", "apk", "yum", "dnf", "microdnf", "tdnf", "zypper", "dpkg", "rpm"];
+const INSTALLERS: [&str; 11] = [
+    "apt", "apt-get", "aptitude", "apk", "yum", "dnf", "microdnf", "tdnf", "zypper", "dpkg", "rpm",
+];
 /// Commands after which a folder may hold anything.
-const UNPACKERS: [&str; 11] =
-    ["cp", "ln", "install", "rsync", "find", "tar", "unzip", "git", "mv", "java", "make"];
+const UNPACKERS: [&str; 11] = [
+    "cp", "ln", "install", "rsync", "find", "tar", "unzip", "git", "mv", "java", "make",
+];
 /// Words of a command that installs system tools into a folder.
-const ROOT_BUILDERS: [&str; 6] = ["installroot", "--root", "debootstrap", "chisel", "dpkg -x", "busybox"];
+const ROOT_BUILDERS: [&str; 6] = [
+    "installroot",
+    "--root",
+    "debootstrap",
+    "chisel",
+    "dpkg -x",
+    "busybox",
+];
 /// Stages that one look-up may enter.
 const STAGE_LIMIT: usize = 64;
 
 #[derive(Clone)]
 pub enum Layer {
-    Copy { from: String, to: String, into_folder: bool, origin: Origin },
+    Copy {
+        from: String,
+        to: String,
+        into_folder: bool,
+        origin: Origin,
+    },
     Run(Arc<str>),
 }
 
@@ -62,7 +76,9 @@ impl<'a> Files<'a> {
             .map_or("", Text::as_str)
             .split(':')
             .filter(|folder| folder.starts_with('/'));
-        own.chain(DEFAULT_PATH.split(':')).map(|folder| paths::join(folder, program)).collect()
+        own.chain(DEFAULT_PATH.split(':'))
+            .map(|folder| paths::join(folder, program))
+            .collect()
     }
 
     /// The innermost one.
@@ -77,24 +93,39 @@ impl<'a> Files<'a> {
         let Some(mount) = self.mount_over(path) else {
             return in_layers(self.store, &self.image.layers, path, &Cell::new(0));
         };
-        let file = mount.files.iter().flatten().find(|(own, _)| own == path).map(|(_, text)| text);
-        Some(file.filter(|text| text.is_known()).cloned().map_or(Found::Perhaps, Found::Text))
+        let file = mount
+            .files
+            .iter()
+            .flatten()
+            .find(|(own, _)| own == path)
+            .map(|(_, text)| text);
+        Some(
+            file.filter(|text| text.is_known())
+                .cloned()
+                .map_or(Found::Perhaps, Found::Text),
+        )
     }
 
     /// The text of the program that a command starts, if the files show it.
     pub fn script(&self, program: &str, directory: &str) -> Option<Text> {
-        self.candidates(program, directory).iter().find_map(|path| self.read(path))
+        self.candidates(program, directory)
+            .iter()
+            .find_map(|path| self.read(path))
     }
 
     /// Whether it lies in a mount whose files cannot be executed.
     pub fn is_not_executable(&self, program: &str, directory: &str) -> bool {
         program.contains('/')
-            && self.mount_over(&paths::join(directory, program)).is_some_and(|mount| mount.has_default_mode)
+            && self
+                .mount_over(&paths::join(directory, program))
+                .is_some_and(|mount| mount.has_default_mode)
     }
 
     /// Whether the build puts a file, or may have put one, where this program is looked for.
     pub fn was_added(&self, program: &str, directory: &str) -> bool {
-        self.candidates(program, directory).iter().any(|path| self.find(path).is_some())
+        self.candidates(program, directory)
+            .iter()
+            .any(|path| self.find(path).is_some())
     }
 
     pub fn has(&self, program: &str, directory: &str) -> Option<bool> {
@@ -102,18 +133,28 @@ impl<'a> Files<'a> {
         if base.has(program) == Some(true) || program.contains(UNKNOWN) {
             return base.has(program);
         }
-        let found: Vec<Found> =
-            self.candidates(program, directory).iter().filter_map(|path| self.find(path)).collect();
+        let found: Vec<Found> = self
+            .candidates(program, directory)
+            .iter()
+            .filter_map(|path| self.find(path))
+            .collect();
         if !found.is_empty() {
-            return found.iter().any(|found| !matches!(found, Found::Perhaps)).then_some(true);
+            return found
+                .iter()
+                .any(|found| !matches!(found, Found::Perhaps))
+                .then_some(true);
         }
         let runs = |is_it: &dyn Fn(&str) -> bool| self.runs().flat_map(programs_in).any(is_it);
         let installs = runs(&|program| INSTALLERS.contains(&paths::name(program)));
         let runs_a_script = runs(&|program| {
-            program.contains('/') || program.ends_with(".sh") || Invocation::SHELLS.contains(&program)
+            program.contains('/')
+                || program.ends_with(".sh")
+                || Invocation::SHELLS.contains(&program)
         });
         if self.runs().any(|command| {
-            command.split(|c: char| c.is_whitespace() || "/=\"".contains(c)).any(|word| word == name)
+            command
+                .split(|c: char| c.is_whitespace() || "/=\"".contains(c))
+                .any(|word| word == name)
         }) {
             return installs.then_some(true);
         }
@@ -124,11 +165,18 @@ impl<'a> Files<'a> {
         }
         // A script that is neither the base's own nor brought in by any line of the build.
         let path = paths::join(directory, program);
-        let may_be_inherited =
-            ["/tmp/", "/var/", "/run/", "/opt/", "/etc/", "/usr/local/tomcat/", "/deployments/"]
-                .iter()
-                .any(|folder| path.starts_with(folder))
-                || name.contains("entrypoint");
+        let may_be_inherited = [
+            "/tmp/",
+            "/var/",
+            "/run/",
+            "/opt/",
+            "/etc/",
+            "/usr/local/tomcat/",
+            "/deployments/",
+        ]
+        .iter()
+        .any(|folder| path.starts_with(folder))
+            || name.contains("entrypoint");
         let is_ours = program.contains('/') && name.ends_with(".sh") && !may_be_inherited;
         (is_ours
             && self.image.is_fully_known
@@ -139,10 +187,13 @@ impl<'a> Files<'a> {
     }
 
     fn runs(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.image
-            .layers
-            .iter()
-            .filter_map(|layer| if let Layer::Run(command) = layer { Some(&**command) } else { None })
+        self.image.layers.iter().filter_map(|layer| {
+            if let Layer::Run(command) = layer {
+                Some(&**command)
+            } else {
+                None
+            }
+        })
     }
 
     /// The shell that a name such as `/bin/sh` starts here.
@@ -152,13 +203,21 @@ impl<'a> Files<'a> {
             command.contains("dpkg-reconfigure dash")
                 || (command.contains("ln ") && command.contains("bin/sh"))
         };
-        if name == "sh" && self.runs().any(relinks) { Flavour::Unknown } else { self.image.base.shell(name) }
+        if name == "sh" && self.runs().any(relinks) {
+            Flavour::Unknown
+        } else {
+            self.image.base.shell(name)
+        }
     }
 }
 
 impl Machine for Files<'_> {
     fn read(&self, path: &str) -> Option<Text> {
-        if let Found::Text(text) = self.find(path)? { Some(text) } else { None }
+        if let Found::Text(text) = self.find(path)? {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     fn lacks(&self, program: &str, directory: &str) -> bool {
@@ -174,20 +233,35 @@ fn programs_in(script: &str) -> impl Iterator<Item = &str> {
             && !word.contains('=')
             && !matches!(*word, "sudo" | "then" | "do" | "else" | "{")
     };
-    script.split(['&', '|', ';', '\n', '(', '[']).filter_map(move |command| {
-        command.split([' ', '\t', '"', ',']).filter(|word| !word.is_empty()).find(is_program)
-    })
+    script
+        .split(['&', '|', ';', '\n', '(', '['])
+        .filter_map(move |command| {
+            command
+                .split([' ', '\t', '"', ','])
+                .filter(|word| !word.is_empty())
+                .find(is_program)
+        })
 }
 
 /// The last layer that surely has the file wins over those that only might.
 fn in_layers(store: &Store, layers: &[Layer], path: &str, entered: &Cell<usize>) -> Option<Found> {
     let mut doubtful = None;
     for layer in layers.iter().rev() {
-        let Layer::Copy { from, to, into_folder, origin } = layer else { continue };
+        let Layer::Copy {
+            from,
+            to,
+            into_folder,
+            origin,
+        } = layer
+        else {
+            continue;
+        };
         if to.contains(UNKNOWN) {
             doubtful = Some(Found::Perhaps);
         }
-        let Some(inner) = paths::below(path, to) else { continue };
+        let Some(inner) = paths::below(path, to) else {
+            continue;
+        };
         let is_that_file = if inner.is_empty() {
             !into_folder
         } else {
@@ -195,9 +269,14 @@ fn in_layers(store: &Store, layers: &[Layer], path: &str, entered: &Cell<usize>)
         };
         // The source is either the file itself, or a folder that holds it.
         let as_file = is_that_file.then(|| {
-            if inner.is_empty() { from.clone() } else { format!("{}/{inner}", paths::parent(from)) }
+            if inner.is_empty() {
+                from.clone()
+            } else {
+                format!("{}/{inner}", paths::parent(from))
+            }
         });
-        let in_folder = (!inner.is_empty()).then(|| format!("{}/{inner}", from.trim_end_matches('*')));
+        let in_folder =
+            (!inner.is_empty()).then(|| format!("{}/{inner}", from.trim_end_matches('*')));
         let fetch = |source: String| match origin {
             Origin::Inline(text) => is_that_file.then(|| Found::Text(text.clone())),
             Origin::Context(roots) => roots
@@ -231,7 +310,9 @@ fn in_layers(store: &Store, layers: &[Layer], path: &str, entered: &Cell<usize>)
 
 fn may_be_a_folder_with(store: &Store, from: &str, origin: &Origin, path: &str) -> bool {
     let name = paths::name(from);
-    let is_system_path = ["/bin/", "/usr/", "/sbin/"].iter().any(|folder| path.starts_with(folder));
+    let is_system_path = ["/bin/", "/usr/", "/sbin/"]
+        .iter()
+        .any(|folder| path.starts_with(folder));
     match origin {
         Origin::Inline(_) => false,
         Origin::Elsewhere => true,
@@ -251,7 +332,9 @@ fn may_be_a_folder_with(store: &Store, from: &str, origin: &Origin, path: &str) 
                 || layers.iter().any(fills_it)
                 || ["", "bin", "usr", "rootfs", "out", "sbin"]
                     .iter()
-                    .any(|folder| name.starts_with(folder) && (name.is_empty() || !folder.is_empty()))
+                    .any(|folder| {
+                        name.starts_with(folder) && (name.is_empty() || !folder.is_empty())
+                    })
         }
     }
 }

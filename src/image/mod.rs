@@ -41,7 +41,9 @@ impl Image {
     /// A base image as it is.
     pub fn of(base: Base) -> Self {
         let stop_signal = match base.stop_signal() {
-            Some(signal) => Fact::default_of(signal.into(), base.name.to_string(), Some(base.name.span)),
+            Some(signal) => {
+                Fact::default_of(signal.into(), base.name.to_string(), Some(base.name.span))
+            }
             None => Fact::unknown("the base image is not known", Some(base.name.span)),
         };
         let mut environment = Environment::default();
@@ -63,6 +65,8 @@ impl Image {
 
     /// The lines that decide the base, the first one saying `what`.
     pub fn base_labels(&self, what: String) -> Vec<Label> {
-        std::iter::once(Label::new(self.base.name.span, what)).chain(self.base_reason.clone()).collect()
+        std::iter::once(Label::new(self.base.name.span, what))
+            .chain(self.base_reason.clone())
+            .collect()
     }
 }

@@ -21,7 +21,7 @@ pub enum Program {
         flags: &'static [&'static str],
     },
     /// Stays as the parent and forwards nothing.
-    Deaf,
+    SwallowsSignals,
     SwitchUser,
     PackageManager,
     BuildTool,
@@ -35,7 +35,10 @@ pub enum Program {
     Unknown,
 }
 
-const PLAIN_WRAPPER: Program = Program::Wrapper { with_value: &[], skip: 0 };
+const PLAIN_WRAPPER: Program = Program::Wrapper {
+    with_value: &[],
+    skip: 0,
+};
 
 #[rustfmt::skip]
 const PROGRAMS: &[(&str, Program)] = &[
@@ -54,7 +57,7 @@ const PROGRAMS: &[(&str, Program)] = &[
     ("tini tini-static docker-init catatonit", Program::Init { group: false, flags: &["-g"] }),
     ("dumb-init", Program::Init { group: true, flags: &["-c", "--single-child"] }),
     ("sudo dockerize", Program::Init { group: false, flags: &[] }),
-    ("time xargs setsid", Program::Deaf),
+    ("time xargs setsid", Program::SwallowsSignals),
     ("su runuser", Program::SwitchUser),
     ("npm npx yarn pnpm", Program::PackageManager),
     ("mvn mvnw gradle gradlew", Program::BuildTool),
@@ -74,21 +77,28 @@ const DRAIN_SIGNALS: [(&str, &[&str]); 5] = [
     ("gunicorn", &["TERM"]),
     ("uvicorn", &["TERM", "INT"]),
     ("nginx php-fpm", &["QUIT"]),
-    ("httpd httpd-foreground apache2 apache2-foreground", &["WINCH"]),
+    (
+        "httpd httpd-foreground apache2 apache2-foreground",
+        &["WINCH"],
+    ),
 ];
 
-static BY_NAME: std::sync::LazyLock<rustc_hash::FxHashMap<&str, Program>> = std::sync::LazyLock::new(|| {
-    PROGRAMS
-        .iter()
-        .flat_map(|(names, program)| names.split_whitespace().map(|name| (name, *program)))
-        .collect()
-});
+static BY_NAME: std::sync::LazyLock<rustc_hash::FxHashMap<&str, Program>> =
+    std::sync::LazyLock::new(|| {
+        PROGRAMS
+            .iter()
+            .flat_map(|(names, program)| names.split_whitespace().map(|name| (name, *program)))
+            .collect()
+    });
 
 impl Program {
     /// A version suffix, as in `python3.12`, is ignored.
     pub fn of(name: &str) -> Self {
         let bare = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        [name, bare].iter().find_map(|name| BY_NAME.get(name).copied()).unwrap_or(Self::Unknown)
+        [name, bare]
+            .iter()
+            .find_map(|name| BY_NAME.get(name).copied())
+            .unwrap_or(Self::Unknown)
     }
 }
 

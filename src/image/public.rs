@@ -57,5 +57,7 @@ pub fn is_public(image: &str) -> bool {
     listed(OTHER_OFFICIAL, repository)
         || listed(DATA_STORES, repository)
         || listed(HELPERS, repository)
-        || PUBLISHERS.split_ascii_whitespace().any(|publisher| repository.starts_with(publisher))
+        || PUBLISHERS
+            .split_ascii_whitespace()
+            .any(|publisher| repository.starts_with(publisher))
 }

@@ -5,22 +5,11 @@ use std::hash::BuildHasher;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::helm::Charts;
-use super::manifest::{self, Reading};
-use super::{Object, Workload, kustomize, mesh, overrides, routing};
+use super::{Workload, mesh, routing};
 use crate::context::{Context, ProblemKind};
-use crate::source::{FileId, FileKind, Store, paths};
+use crate::deploy::{Object, Variant};
+use crate::source::{Store, paths};
 use crate::syntax::yaml::Node;
-
-/// One overlay, one chart with its values, or all the plain files.
-pub struct Variant {
-    pub name: Option<String>,
-    /// The folder of the overlay or chart.
-    pub home: Option<String>,
-    /// Overlays are alternatives to one another, while charts and plain files are applied side by side.
-    pub is_overlay: bool,
-    pub objects: Vec<Object>,
-}
 
 /// An object and the index of its variant.
 #[derive(Clone, Copy)]
@@ -47,78 +36,57 @@ pub(super) enum Key<'a> {
     Selects(usize, &'a str, &'a str),
 }
 
-impl Variant {
-    /// Reads every manifest. Objects from `stdin` replace their namesakes.
-    pub fn load(context: &Context, charts: &Charts, stdin: Option<FileId>) -> Vec<Self> {
-        let store = context.store;
-        let (mut variants, claimed) = kustomize::variants(context);
-        let is_plain = |file: &FileId| !claimed.contains(file) && !charts.owns(store.path(*file));
-        let files: Vec<FileId> = store
-            .of_kind(FileKind::Data)
-            .chain(store.of_kind(FileKind::AppConfig).filter(|&file| {
-                // `application.yaml` is also a common name for a manifest.
-                !store.path(file).contains("/src/main/") && !store.name(file).ends_with(".properties")
-            }))
-            .filter(is_plain)
-            .collect();
-        let objects = files
-            .par_iter()
-            .flat_map_iter(|&file| manifest::objects(context, file, Reading::Loose))
-            .collect();
-        variants.insert(0, Self { name: None, home: None, is_overlay: false, objects });
-        variants.extend(charts.variants(context));
-        // What is piped in was rendered with the values that the user chose.
-        if stdin.is_none() {
-            overrides::check_values(context, charts);
-        }
-
-        let piped = stdin.map(|file| manifest::objects(context, file, Reading::Rendered)).unwrap_or_default();
-        if !piped.is_empty() {
-            let mut by_name = FxHashMap::<_, Vec<&Object>>::default();
-            piped
-                .iter()
-                .for_each(|object| by_name.entry((object.kind(), object.name())).or_default().push(object));
-            for variant in &mut variants {
-                variant.objects.retain(|old| {
-                    !by_name
-                        .get(&(old.kind(), old.name()))
-                        .is_some_and(|new| new.iter().any(|new| new.shares_namespace(old)))
-                });
-            }
-        }
-        variants[0].objects.extend(piped);
-        variants
-    }
-}
-
 impl<'a> Cluster<'a> {
     pub fn new(store: &'a Store, variants: &'a [Variant]) -> Self {
         let mut objects = variants.iter().flat_map(|variant| &variant.objects);
-        let istio_defaults =
-            objects.find_map(|object| mesh::istio_defaults(store, object)).unwrap_or_default();
-        let mut cluster = Self { store, variants, istio_defaults, index: FxHashMap::default() };
+        let istio_defaults = objects
+            .find_map(|object| mesh::istio_defaults(store, object))
+            .unwrap_or_default();
+        let mut cluster = Self {
+            store,
+            variants,
+            istio_defaults,
+            index: FxHashMap::default(),
+        };
         let mut label_uses = FxHashMap::<_, usize>::default();
-        for entry in cluster.objects().flat_map(|placed| routing::selector(placed.object)) {
-            *label_uses.entry((entry.key.as_str(), entry.value.str())).or_default() += 1;
+        for entry in cluster
+            .objects()
+            .flat_map(|placed| routing::selector(placed.object))
+        {
+            *label_uses
+                .entry((entry.key.as_str(), entry.value.str()))
+                .or_default() += 1;
         }
         for placed @ Placed { variant, object } in cluster.objects() {
             let shared = (!variants[variant].is_overlay
-                && matches!(object.kind(), "ConfigMap" | "Secret" | "Namespace" | "Gateway"))
+                && matches!(
+                    object.kind(),
+                    "ConfigMap" | "Secret" | "Namespace" | "Gateway"
+                ))
             .then_some(None);
             let scopes = || shared.into_iter().chain([Some(variant)]);
             let named = object
                 .names()
                 .flat_map(|name| scopes().map(move |scope| Key::Named(scope, object.kind(), name)));
-            let referring = routing::referents(object).into_iter().map(|name| Key::RefersTo(variant, name));
+            let referring = routing::referents(object)
+                .into_iter()
+                .map(|name| Key::RefersTo(variant, name));
             // The rarest label keeps each list short, however many Services share the others.
-            let labels =
-                routing::selector(object).iter().map(|entry| (entry.key.as_str(), entry.value.str()));
+            let labels = routing::selector(object)
+                .iter()
+                .map(|entry| (entry.key.as_str(), entry.value.str()));
             let rarest = labels
                 .min_by_key(|label| label_uses[label])
                 .map(|(key, value)| Key::Selects(variant, key, value.unwrap_or("")));
             for key in named.chain(referring).chain(rarest) {
-                let list = cluster.index.entry(FxBuildHasher.hash_one(key)).or_default();
-                if list.last().is_none_or(|last| !std::ptr::eq(last.object, object)) {
+                let list = cluster
+                    .index
+                    .entry(FxBuildHasher.hash_one(key))
+                    .or_default();
+                if list
+                    .last()
+                    .is_none_or(|last| !std::ptr::eq(last.object, object))
+                {
                     list.push(placed);
                 }
             }
@@ -128,7 +96,11 @@ impl<'a> Cluster<'a> {
 
     fn objects(&self) -> impl Iterator<Item = Placed<'a>> + use<'a> {
         let variants = self.variants.iter().enumerate();
-        variants.flat_map(|(variant, all)| all.objects.iter().map(move |object| Placed { variant, object }))
+        variants.flat_map(|(variant, all)| {
+            all.objects
+                .iter()
+                .map(move |object| Placed { variant, object })
+        })
     }
 
     pub(super) fn lookup(
@@ -136,12 +108,22 @@ impl<'a> Cluster<'a> {
         key: Key,
         from: Placed<'a>,
     ) -> impl Iterator<Item = &'a Object> + use<'a, '_> {
-        let found = self.index.get(&FxBuildHasher.hash_one(key)).into_iter().flatten();
-        found.map(|placed| placed.object).filter(move |object| object.shares_namespace(from.object))
+        let found = self
+            .index
+            .get(&FxBuildHasher.hash_one(key))
+            .into_iter()
+            .flatten();
+        found
+            .map(|placed| placed.object)
+            .filter(move |object| object.shares_namespace(from.object))
     }
 
     /// Those of several objects that are likeliest to be deployed with `from`.
-    pub(super) fn nearest(&self, from: Placed, objects: impl Iterator<Item = &'a Object>) -> Vec<&'a Object> {
+    pub(super) fn nearest(
+        &self,
+        from: Placed,
+        objects: impl Iterator<Item = &'a Object>,
+    ) -> Vec<&'a Object> {
         let here = self.home_of(from);
         paths::best_by(objects, |object| {
             let place = object.shaped_by.first().copied().unwrap_or(object.at.file);
@@ -168,10 +150,14 @@ impl<'a> Cluster<'a> {
             let found = self.lookup(Key::Named(scope, kind, name), from);
             self.nearest(
                 from,
-                found.filter(|object| object.kind() == kind && object.names().any(|own| own == name)),
+                found.filter(|object| {
+                    object.kind() == kind && object.names().any(|own| own == name)
+                }),
             )
         };
-        Some(within(Some(from.variant))).filter(|own| !own.is_empty()).unwrap_or_else(|| within(None))
+        Some(within(Some(from.variant)))
+            .filter(|own| !own.is_empty())
+            .unwrap_or_else(|| within(None))
     }
 
     pub(super) fn find_in_namespace(
@@ -181,9 +167,13 @@ impl<'a> Cluster<'a> {
         name: &str,
         namespace: &str,
     ) -> Vec<&'a Object> {
-        let keys =
-            [Some(from.variant), None].map(|scope| FxBuildHasher.hash_one(Key::Named(scope, kind, name)));
-        let found = keys.iter().filter_map(|key| self.index.get(key)).flatten().map(|placed| placed.object);
+        let keys = [Some(from.variant), None]
+            .map(|scope| FxBuildHasher.hash_one(Key::Named(scope, kind, name)));
+        let found = keys
+            .iter()
+            .filter_map(|key| self.index.get(key))
+            .flatten()
+            .map(|placed| placed.object);
         self.nearest(
             from,
             found.filter(|object| {
@@ -203,9 +193,12 @@ impl<'a> Cluster<'a> {
                     "HelmRelease {} was not checked: its chart is rendered in the cluster",
                     placed.object.name()
                 );
-                let help = "render the chart with these values, and pipe the result into `gracelint - .`";
+                let help =
+                    "render the chart with these values, and pipe the result into `gracelint - .`";
                 context.complain(ProblemKind::Unavailable, placed.object.at, message, help);
-            } else if let (Some(kind), Some(name)) = (reference["kind"].str(), reference["name"].str()) {
+            } else if let (Some(kind), Some(name)) =
+                (reference["kind"].str(), reference["name"].str())
+            {
                 let template = self.find(placed, kind, name).first().copied();
                 borrowed.extend(template.map(std::ptr::from_ref));
                 candidates.push((placed, template.unwrap_or(placed.object)));

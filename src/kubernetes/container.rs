@@ -72,21 +72,36 @@ impl ProbeKind {
 impl Request {
     pub(super) fn read(action: &Node, container: &Node) -> Option<Self> {
         let port = &action["port"];
-        let named =
-            container["ports"].items().iter().find(|own| own["name"].str().is_some_and(|name| port.is(name)));
-        let path = action["path"].text().unwrap_or_else(|| Text::new("/", port.span));
+        let named = container["ports"]
+            .items()
+            .iter()
+            .find(|own| own["name"].str().is_some_and(|name| port.is(name)));
+        let path = action["path"]
+            .text()
+            .unwrap_or_else(|| Text::new("/", port.span));
         let path = Text::new(template::blank_placeholders(&path), path.span);
-        let number =
-            named.map_or(port, |named| &named["containerPort"]).str().and_then(|number| number.parse().ok());
-        action.is_map().then_some(Self { path, port: number, port_at: port.span })
+        let number = named
+            .map_or(port, |named| &named["containerPort"])
+            .str()
+            .and_then(|number| number.parse().ok());
+        action.is_map().then_some(Self {
+            path,
+            port: number,
+            port_at: port.span,
+        })
     }
 
     /// The kubelet looks a port's name up in this container alone.
     pub(super) fn is_undeclared(port: &Node, container: &Node) -> bool {
-        let is_name = port.str().is_some_and(|name| name.starts_with(|c: char| c.is_ascii_lowercase()));
-        let may_match = |own: &Node| own["name"].str() == port.str() || fields::is_unfilled(&own["name"]);
+        let is_name = port
+            .str()
+            .is_some_and(|name| name.starts_with(|c: char| c.is_ascii_lowercase()));
+        let may_match =
+            |own: &Node| own["name"].str() == port.str() || fields::is_unfilled(&own["name"]);
         is_name
-            && ![port, &container["ports"]].into_iter().any(fields::is_unfilled)
+            && ![port, &container["ports"]]
+                .into_iter()
+                .any(fields::is_unfilled)
             && !container["ports"].items().iter().any(may_match)
     }
 }
@@ -105,12 +120,19 @@ impl Container {
         environment.unseen = environment.unseen.or(doubt.cloned());
         // If a pipeline fills in the image, it may fill in any `${NAME}`.
         environment.open = node["image"].str().is_some_and(|image| image.contains('$'));
-        let words = |key: &str| node[key].texts().iter().map(|word| expand(word, &environment)).collect();
+        let words = |key: &str| {
+            node[key]
+                .texts()
+                .iter()
+                .map(|word| expand(word, &environment))
+                .collect()
+        };
         let probe = |kind: ProbeKind| {
             let probe = &node[kind.key()];
-            let request =
-                Request::read(&probe["httpGet"], node).filter(|_| probe["httpGet"]["host"].is_null());
-            let lacks_port = doubt.is_none() && Request::is_undeclared(&probe["httpGet"]["port"], node);
+            let request = Request::read(&probe["httpGet"], node)
+                .filter(|_| probe["httpGet"]["host"].is_null());
+            let lacks_port =
+                doubt.is_none() && Request::is_undeclared(&probe["httpGet"]["port"], node);
             (!probe.is_null()).then(|| Probe {
                 kind,
                 request,
@@ -118,8 +140,11 @@ impl Container {
                 command: probe["exec"]["command"].texts(),
             })
         };
-        let at =
-            [&node["name"], &node["image"]].into_iter().find(|part| !part.is_null()).unwrap_or(node).span;
+        let at = [&node["name"], &node["image"]]
+            .into_iter()
+            .find(|part| !part.is_null())
+            .unwrap_or(node)
+            .span;
         let image = node["image"]
             .text()
             .map(|image| Text::new(template::blank_placeholders(image.trim()), image.span));
@@ -131,10 +156,14 @@ impl Container {
             command: words("command"),
             args: words("args"),
             pre_stop: PreStop::read(node, doubt),
-            probes: [ProbeKind::Liveness, ProbeKind::Readiness, ProbeKind::Startup]
-                .into_iter()
-                .filter_map(probe)
-                .collect(),
+            probes: [
+                ProbeKind::Liveness,
+                ProbeKind::Readiness,
+                ProbeKind::Startup,
+            ]
+            .into_iter()
+            .filter_map(probe)
+            .collect(),
             mounts: node["volumeMounts"]
                 .items()
                 .iter()
@@ -164,8 +193,12 @@ impl Container {
 
     /// A key in the file that defines the container, beside which another can be added.
     pub fn key_for_additions(&self) -> Span {
-        let keys = ["image", "name"].into_iter().filter_map(|key| self.node.key_span(key));
-        keys.into_iter().find(|key| key.file == self.at.file).unwrap_or(self.at)
+        let keys = ["image", "name"]
+            .into_iter()
+            .filter_map(|key| self.node.key_span(key));
+        keys.into_iter()
+            .find(|key| key.file == self.at.file)
+            .unwrap_or(self.at)
     }
 }
 
@@ -175,7 +208,9 @@ pub(super) fn expand(text: &Text, environment: &Environment) -> Text {
     while let Some(at) = rest.find(['$', '{']) {
         expanded.push_str(&rest[..at]);
         let from = &rest[at..];
-        let reference = from.strip_prefix("$(").and_then(|inner| inner.split_once(')'));
+        let reference = from
+            .strip_prefix("$(")
+            .and_then(|inner| inner.split_once(')'));
         rest = if let Some(after) = from.strip_prefix("$$") {
             expanded.push('$');
             after
@@ -188,7 +223,10 @@ pub(super) fn expand(text: &Text, environment: &Environment) -> Text {
                 expanded.push_str(value)
             }
             after
-        } else if let Some((_, after)) = from.strip_prefix("{{").and_then(|inner| inner.split_once("}}")) {
+        } else if let Some((_, after)) = from
+            .strip_prefix("{{")
+            .and_then(|inner| inner.split_once("}}"))
+        {
             expanded.push(UNKNOWN);
             after
         } else {
@@ -196,7 +234,9 @@ pub(super) fn expand(text: &Text, environment: &Environment) -> Text {
             &from[1..]
         };
     }
-    let whole = text.strip_prefix("$(").and_then(|name| environment.value(name.strip_suffix(')')?));
+    let whole = text
+        .strip_prefix("$(")
+        .and_then(|name| environment.value(name.strip_suffix(')')?));
     Text::new(expanded + rest, whole.map_or(text.span, |value| value.span))
 }
 
@@ -216,9 +256,18 @@ impl References<'_, '_> {
                 found.len() == 1 || object.node["data"][&entry.key].str() == entry.value.str()
             };
             let value = entry.value.text().filter(|_| found.iter().all(same));
-            (entry.key.clone(), value.unwrap_or_else(|| Text::new(UNKNOWN.to_string(), name.span)))
+            (
+                entry.key.clone(),
+                value.unwrap_or_else(|| Text::new(UNKNOWN.to_string(), name.span)),
+            )
         };
-        complete.then(|| found.iter().flat_map(|object| object.node["data"].entries()).map(agreed).collect())
+        complete.then(|| {
+            found
+                .iter()
+                .flat_map(|object| object.node["data"].entries())
+                .map(agreed)
+                .collect()
+        })
     }
 
     fn environment(&self, container: &Node) -> Environment {
@@ -231,23 +280,42 @@ impl References<'_, '_> {
                     environment.export(Text::new([prefix, &key].concat(), key.span), value)
                 }),
                 None => {
-                    environment.unseen =
-                        Some(Doubt::new(format!("a {kind} that is not in these files"), name["name"].span))
+                    environment.unseen = Some(Doubt::new(
+                        format!("a {kind} that is not in these files"),
+                        name["name"].span,
+                    ))
                 }
             }
         }
         for variable in container["env"].items() {
-            let Some(name) = variable["name"].text() else { continue };
-            let (kind, reference) = kind_of(&variable["valueFrom"], "configMapKeyRef", "secretKeyRef");
+            let Some(name) = variable["name"].text() else {
+                continue;
+            };
+            let (kind, reference) =
+                kind_of(&variable["valueFrom"], "configMapKeyRef", "secretKeyRef");
             let value = if variable["valueFrom"].is_null() {
-                expand(&variable["value"].text().unwrap_or_else(|| Text::new("", name.span)), &environment)
+                expand(
+                    &variable["value"]
+                        .text()
+                        .unwrap_or_else(|| Text::new("", name.span)),
+                    &environment,
+                )
             } else {
                 let data = self.data(kind, &reference["name"]);
-                let entry = data.iter().flatten().find(|(key, _)| reference["key"].is(key));
-                if data.is_some() && entry.is_none() && reference["optional"].boolean() == Some(true) {
+                let entry = data
+                    .iter()
+                    .flatten()
+                    .find(|(key, _)| reference["key"].is(key));
+                if data.is_some()
+                    && entry.is_none()
+                    && reference["optional"].boolean() == Some(true)
+                {
                     continue;
                 }
-                entry.map_or_else(|| Text::new(UNKNOWN.to_string(), name.span), |(_, value)| value.clone())
+                entry.map_or_else(
+                    || Text::new(UNKNOWN.to_string(), name.span),
+                    |(_, value)| value.clone(),
+                )
             };
             environment.export(name, value);
         }
@@ -256,15 +324,23 @@ impl References<'_, '_> {
 
     fn mount(&self, mount: &Node, pod: &Node) -> Option<Mount> {
         let path = paths::join("/", mount["mountPath"].str()?);
-        let volume = pod["volumes"].items().iter().find(|volume| volume["name"].str() == mount["name"].str());
-        let sources = volume.map_or(&[][..], |volume| match volume["projected"]["sources"].items() {
-            [] => std::slice::from_ref(volume),
-            projected => projected,
+        let volume = pod["volumes"]
+            .items()
+            .iter()
+            .find(|volume| volume["name"].str() == mount["name"].str());
+        let sources = volume.map_or(&[][..], |volume| {
+            match volume["projected"]["sources"].items() {
+                [] => std::slice::from_ref(volume),
+                projected => projected,
+            }
         });
         let files_of = |source: &Node| {
             let (kind, reference) = kind_of(source, "configMap", "secret");
-            let name =
-                if reference["secretName"].is_null() { &reference["name"] } else { &reference["secretName"] };
+            let name = if reference["secretName"].is_null() {
+                &reference["name"]
+            } else {
+                &reference["secretName"]
+            };
             let items = reference["items"].items();
             let place = |(key, value): (Text, Text)| {
                 let inner = if items.is_empty() {
@@ -272,10 +348,17 @@ impl References<'_, '_> {
                 } else {
                     items.iter().find(|item| item["key"].is(&key))?["path"].str()?
                 };
-                let inner = mount["subPath"].str().map_or(Some(inner), |part| paths::below(inner, part))?;
+                let inner = mount["subPath"]
+                    .str()
+                    .map_or(Some(inner), |part| paths::below(inner, part))?;
                 Some((paths::join(&path, inner), value))
             };
-            Some(self.data(kind, name)?.into_iter().filter_map(place).collect::<Vec<_>>())
+            Some(
+                self.data(kind, name)?
+                    .into_iter()
+                    .filter_map(place)
+                    .collect::<Vec<_>>(),
+            )
         };
         let files = sources
             .iter()
@@ -283,19 +366,34 @@ impl References<'_, '_> {
             .collect::<Option<Vec<_>>>()
             .filter(|_| volume.is_some())
             .map(|all| all.concat());
-        let holds_config = sources.iter().any(|source| kind_of(source, "configMap", "secret").1.is_map());
+        let holds_config = sources
+            .iter()
+            .any(|source| kind_of(source, "configMap", "secret").1.is_map());
         let sets_mode = |source: &Node| {
             let reference = kind_of(source, "configMap", "secret").1;
             !reference["defaultMode"].is_null()
-                || reference["items"].items().iter().any(|item| !item["mode"].is_null())
+                || reference["items"]
+                    .items()
+                    .iter()
+                    .any(|item| !item["mode"].is_null())
         };
         let has_default_mode = holds_config
             && !sources.iter().any(sets_mode)
             && volume.is_some_and(|volume| volume["projected"]["defaultMode"].is_null());
-        Some(Mount { at: mount["mountPath"].span, path, files, holds_config, has_default_mode })
+        Some(Mount {
+            at: mount["mountPath"].span,
+            path,
+            files,
+            holds_config,
+            has_default_mode,
+        })
     }
 }
 
 fn kind_of<'a>(node: &'a Node, config_map: &str, secret: &str) -> (&'static str, &'a Node) {
-    if node[secret].is_null() { ("ConfigMap", &node[config_map]) } else { ("Secret", &node[secret]) }
+    if node[secret].is_null() {
+        ("ConfigMap", &node[config_map])
+    } else {
+        ("Secret", &node[secret])
+    }
 }

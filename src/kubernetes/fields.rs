@@ -8,8 +8,15 @@ pub const GRACE: &str = "terminationGracePeriodSeconds";
 const HANDLERS: [&str; 4] = ["exec", "httpGet", "sleep", "tcpSocket"];
 
 /// Mappings whose keys are the user's own.
-const FREE_FORM: [&str; 7] =
-    ["metadata", "selector", "matchLabels", "nodeSelector", "status", "volumeAttributes", "triggers"];
+const FREE_FORM: [&str; 7] = [
+    "metadata",
+    "selector",
+    "matchLabels",
+    "nodeSelector",
+    "status",
+    "volumeAttributes",
+    "triggers",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Level {
@@ -47,16 +54,22 @@ pub struct Misplaced {
 /// A placeholder where a number or a block belongs.
 pub fn is_unfilled(node: &Node) -> bool {
     let is_token = |text: &str| {
-        text.contains(|c: char| c.is_ascii_uppercase()) && !text.starts_with(|c: char| c.is_ascii_digit())
+        text.contains(|c: char| c.is_ascii_uppercase())
+            && !text.starts_with(|c: char| c.is_ascii_digit())
     };
-    node.str()
-        .is_some_and(|text| template::has_placeholder(text) || (node.plain().is_some() && is_token(text)))
+    node.str().is_some_and(|text| {
+        template::has_placeholder(text) || (node.plain().is_some() && is_token(text))
+    })
 }
 
 /// YAML's `30.0` reaches the API server as 30.
 pub(super) fn whole_number(node: &Node) -> Option<i64> {
     node.integer().or_else(|| {
-        node.plain()?.parse::<f64>().ok().filter(|number| number.fract() == 0.0).map(|number| number as i64)
+        node.plain()?
+            .parse::<f64>()
+            .ok()
+            .filter(|number| number.fract() == 0.0)
+            .map(|number| number as i64)
     })
 }
 
@@ -66,21 +79,31 @@ pub(super) fn stray_containers(object: &Object, pod: &Node) -> Option<Span> {
     if containers.is_list() || is_unfilled(containers) || object.doubt.is_some() {
         return None;
     }
-    [pod, object.pod_template()?, &object.pod_template()?["metadata"], object.spec()]
-        .iter()
-        .find_map(|node| node.key_span("containers"))
+    [
+        pod,
+        object.pod_template()?,
+        &object.pod_template()?["metadata"],
+        object.spec(),
+    ]
+    .iter()
+    .find_map(|node| node.key_span("containers"))
 }
 
 pub(super) fn misplaced(object: &Object, pod: &Node) -> Vec<Misplaced> {
     let mut search = Search {
         pod,
         container: None,
-        knative: object.workload_kind().is_some_and(|kind| kind.role == Role::Knative),
+        knative: object
+            .workload_kind()
+            .is_some_and(|kind| kind.role == Role::Knative),
         found: Vec::new(),
     };
     search.visit(&object.node, Level::Other);
     // A CloneSet has a `lifecycle` of its own.
-    let own = object.spec().key_span("lifecycle").filter(|_| object.group() == "apps.kruise.io");
+    let own = object
+        .spec()
+        .key_span("lifecycle")
+        .filter(|_| object.group() == "apps.kruise.io");
     search.found.retain(|found| Some(found.at) != own);
     search.found
 }
@@ -94,33 +117,51 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn visit(&mut self, node: &'a Node, level: Level) {
-        let level = if std::ptr::eq(node, self.pod) { Level::Pod } else { level };
-        node.items().iter().for_each(|item| self.visit(item, Level::Other));
-        for entry in node
-            .entries()
+        let level = if std::ptr::eq(node, self.pod) {
+            Level::Pod
+        } else {
+            level
+        };
+        node.items()
             .iter()
-            .filter(|entry| !FREE_FORM.contains(&entry.key.as_str()) && !entry.key.starts_with("x-"))
-        {
-            let field =
-                FIELDS.iter().find(|(name, _)| means(&entry.key, name)).filter(|_| !entry.value.is_null());
-            if let Some(fault) = field.and_then(|&(name, home)| self.check(entry, node, name, home, level)) {
+            .for_each(|item| self.visit(item, Level::Other));
+        for entry in node.entries().iter().filter(|entry| {
+            !FREE_FORM.contains(&entry.key.as_str()) && !entry.key.starts_with("x-")
+        }) {
+            let field = FIELDS
+                .iter()
+                .find(|(name, _)| means(&entry.key, name))
+                .filter(|_| !entry.value.is_null());
+            if let Some(fault) =
+                field.and_then(|&(name, home)| self.check(entry, node, name, home, level))
+            {
                 self.found.push(fault);
                 continue;
             }
             match (level, entry.key.as_str()) {
-                (Level::Lifecycle, handler) if HANDLERS.contains(&handler) => self.found.push(Misplaced {
-                    field: "preStop",
-                    at: entry.key.span,
-                    fault: format!("has its `{handler}` beside it, where {DROPPED}"),
-                    advice: "indent it under `preStop`".into(),
-                    remedy: None,
-                    value: entry.value.clone(),
-                }),
+                (Level::Lifecycle, handler) if HANDLERS.contains(&handler) => {
+                    self.found.push(Misplaced {
+                        field: "preStop",
+                        at: entry.key.span,
+                        fault: format!("has its `{handler}` beside it, where {DROPPED}"),
+                        advice: "indent it under `preStop`".into(),
+                        remedy: None,
+                        value: entry.value.clone(),
+                    })
+                }
                 (Level::Pod, list @ ("containers" | "initContainers")) => {
                     for container in entry.value.items() {
-                        let runs_on = list == "containers" || container["restartPolicy"].is("Always");
+                        let runs_on =
+                            list == "containers" || container["restartPolicy"].is("Always");
                         self.container = Some(container);
-                        self.visit(container, if runs_on { Level::Container } else { Level::Init });
+                        self.visit(
+                            container,
+                            if runs_on {
+                                Level::Container
+                            } else {
+                                Level::Init
+                            },
+                        );
                     }
                     self.container = None;
                 }
@@ -164,7 +205,9 @@ impl<'a> Search<'a> {
                 remedy,
             )
         } else if entry.key.as_str() != field {
-            let remedy = parent[field].is_null().then(|| Change::set(entry.key.span, field));
+            let remedy = parent[field]
+                .is_null()
+                .then(|| Change::set(entry.key.span, field));
             (
                 entry.key.span,
                 format!("is spelt `{}`, so {DROPPED}", entry.key),
@@ -184,7 +227,14 @@ impl<'a> Search<'a> {
                 _ => return None,
             }
         };
-        Some(Misplaced { field, at, fault, advice, remedy, value: entry.value.clone() })
+        Some(Misplaced {
+            field,
+            at,
+            fault,
+            advice,
+            remedy,
+            value: entry.value.clone(),
+        })
     }
 
     fn proper_place(
@@ -193,7 +243,13 @@ impl<'a> Search<'a> {
         field: &'static str,
         home: Level,
     ) -> (&'static str, Option<Change>) {
-        let only = || if let [only] = self.pod["containers"].items() { Some(only) } else { None };
+        let only = || {
+            if let [only] = self.pod["containers"].items() {
+                Some(only)
+            } else {
+                None
+            }
+        };
         let container = self.container.or_else(only);
         let beside = |node: &Node, key: &str, inside: Option<&'static str>| {
             let free = node.entry(inside.unwrap_or(field)).is_none();
@@ -206,14 +262,18 @@ impl<'a> Search<'a> {
             })
         };
         match home {
-            Level::Pod => ("to the pod spec, beside `containers`", beside(self.pod, "containers", None)),
+            Level::Pod => (
+                "to the pod spec, beside `containers`",
+                beside(self.pod, "containers", None),
+            ),
             Level::Lifecycle => (
                 "under the container's `lifecycle`",
                 container.and_then(|node| beside(node, "image", Some("lifecycle"))),
             ),
-            _ => {
-                ("into the container, beside `image`", container.and_then(|node| beside(node, "image", None)))
-            }
+            _ => (
+                "into the container, beside `image`",
+                container.and_then(|node| beside(node, "image", None)),
+            ),
         }
     }
 }
@@ -223,8 +283,10 @@ const DROPPED: &str = "kubectl rejects it and Helm 3 silently drops it";
 /// Whether a key is this field in some spelling.
 fn means(key: &Text, field: &str) -> bool {
     let bare = |text: &str| text.replace(['-', '_'], "").to_ascii_lowercase();
-    let plausible =
-        key.as_bytes().get(..2).is_some_and(|start| start.eq_ignore_ascii_case(&field.as_bytes()[..2]));
+    let plausible = key
+        .as_bytes()
+        .get(..2)
+        .is_some_and(|start| start.eq_ignore_ascii_case(&field.as_bytes()[..2]));
     if !plausible || key.len() + 8 < field.len() || key.as_str() == field {
         return plausible && key.as_str() == field;
     }
@@ -247,12 +309,22 @@ fn whole_seconds(value: &Node) -> Option<Fault> {
         format!("write {seconds}, with no quotes and no unit")
     });
     let fault = "is not given as a whole number, so the API server rejects it".into();
-    Some((value.span, fault, advice, seconds.map(|seconds| Change::replace(value.span, seconds.to_string()))))
+    Some((
+        value.span,
+        fault,
+        advice,
+        seconds.map(|seconds| Change::replace(value.span, seconds.to_string())),
+    ))
 }
 
 pub(super) fn hook_fault(hook: &Node) -> Option<Fault> {
     let rejected = |at, what: &str, advice: &str, remedy| {
-        Some((at, format!("{what}, so the API server rejects it"), advice.into(), remedy))
+        Some((
+            at,
+            format!("{what}, so the API server rejects it"),
+            advice.into(),
+            remedy,
+        ))
     };
     if is_unfilled(hook) {
         return None;
@@ -270,11 +342,13 @@ pub(super) fn hook_fault(hook: &Node) -> Option<Fault> {
         .iter()
         .find(|entry| !HANDLERS.contains(&entry.key.as_str()) && entry.key.as_str() != GRACE)
     {
-        let meant = HANDLERS.iter().find(|handler| handler.eq_ignore_ascii_case(&entry.key));
-        let advice = meant
-            .map_or("nest it under a handler, as in `exec: {command: [...]}`".into(), |meant| {
-                format!("spell it `{meant}`")
-            });
+        let meant = HANDLERS
+            .iter()
+            .find(|handler| handler.eq_ignore_ascii_case(&entry.key));
+        let advice = meant.map_or(
+            "nest it under a handler, as in `exec: {command: [...]}`".into(),
+            |meant| format!("spell it `{meant}`"),
+        );
         return rejected(
             entry.key.span,
             &format!("has no field `{}`", entry.key),
@@ -284,8 +358,9 @@ pub(super) fn hook_fault(hook: &Node) -> Option<Fault> {
     }
     let (sleep, command) = (&hook["sleep"], &hook["exec"]["command"]);
     if sleep.str().is_some() {
-        let remedy =
-            sleep.integer().map(|seconds| Change::replace(sleep.span, format!("{{seconds: {seconds}}}")));
+        let remedy = sleep
+            .integer()
+            .map(|seconds| Change::replace(sleep.span, format!("{{seconds: {seconds}}}")));
         return rejected(
             sleep.span,
             "has a `sleep` that is not a mapping",
@@ -293,7 +368,11 @@ pub(super) fn hook_fault(hook: &Node) -> Option<Fault> {
             remedy,
         );
     }
-    if let Some(entry) = sleep.entries().iter().find(|entry| entry.key.as_str() != "seconds") {
+    if let Some(entry) = sleep
+        .entries()
+        .iter()
+        .find(|entry| entry.key.as_str() != "seconds")
+    {
         return rejected(
             entry.key.span,
             &format!("has a `sleep` with no field `{}`", entry.key),
@@ -301,8 +380,15 @@ pub(super) fn hook_fault(hook: &Node) -> Option<Fault> {
             None,
         );
     }
-    if let Some(at) = hook.key_span("exec").filter(|_| !command.is_list() && !is_unfilled(command)) {
-        let at = if command.str().is_some() { command.span } else { at };
+    if let Some(at) = hook
+        .key_span("exec")
+        .filter(|_| !command.is_list() && !is_unfilled(command))
+    {
+        let at = if command.str().is_some() {
+            command.span
+        } else {
+            at
+        };
         return rejected(
             at,
             "has no `command` list",
@@ -312,7 +398,8 @@ pub(super) fn hook_fault(hook: &Node) -> Option<Fault> {
     }
     let is_number = |word: &&Node| {
         word.plain().is_some_and(|text| {
-            text.starts_with(|c: char| c.is_ascii_digit() || c == '-') && text.parse::<f64>().is_ok()
+            text.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+                && text.parse::<f64>().is_ok()
         })
     };
     if let Some(number) = command.items().iter().find(is_number) {

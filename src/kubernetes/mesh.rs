@@ -39,9 +39,14 @@ impl Mesh {
         placed: Placed<'a>,
         template: &Node,
     ) -> Option<Self> {
-        let namespaces =
-            placed.object.namespace().map(|name| cluster.find(placed, "Namespace", name)).unwrap_or_default();
-        let around = namespaces.first().map_or(&yaml::ABSENT, |namespace| &namespace.node["metadata"]);
+        let namespaces = placed
+            .object
+            .namespace()
+            .map(|name| cluster.find(placed, "Namespace", name))
+            .unwrap_or_default();
+        let around = namespaces
+            .first()
+            .map_or(&yaml::ABSENT, |namespace| &namespace.node["metadata"]);
         let pod = &template["metadata"];
         // The pod's own word beats its namespace's, unless that turns Istio off.
         let setting = |key: &str| {
@@ -65,30 +70,33 @@ impl Mesh {
             .into_iter()
             .find_map(setting)
             .filter(|_| !around["labels"]["istio-injection"].is("disabled"));
-        let (kind, switch, native, lifetime) =
-            if let Some(switch) = istio.filter(|value| !value.is("false") && !value.is("disabled")) {
-                (
-                    MeshKind::Istio,
-                    switch,
-                    setting("sidecar.istio.io/nativeSidecar"),
-                    istio_lifetime(&own_config, &cluster.istio_defaults),
-                )
-            } else {
-                let switch = setting("linkerd.io/inject")
-                    .filter(|value| value.is("enabled") || value.is("ingress"))?;
-                let native = ["", ".beta", ".alpha"].iter().find_map(|stage| {
-                    setting(&format!("config{stage}.linkerd.io/proxy-enable-native-sidecar"))
-                });
-                let wait = setting("config.alpha.linkerd.io/proxy-wait-before-exit-seconds");
-                (
-                    MeshKind::Linkerd,
-                    switch,
-                    native,
-                    wait.map_or(Fact::default_of(0.0, "Linkerd", None), |wait| {
-                        seconds(wait.str().and_then(duration::sleep), wait.span)
-                    }),
-                )
-            };
+        let (kind, switch, native, lifetime) = if let Some(switch) =
+            istio.filter(|value| !value.is("false") && !value.is("disabled"))
+        {
+            (
+                MeshKind::Istio,
+                switch,
+                setting("sidecar.istio.io/nativeSidecar"),
+                istio_lifetime(&own_config, &cluster.istio_defaults),
+            )
+        } else {
+            let switch = setting("linkerd.io/inject")
+                .filter(|value| value.is("enabled") || value.is("ingress"))?;
+            let native = ["", ".beta", ".alpha"].iter().find_map(|stage| {
+                setting(&format!(
+                    "config{stage}.linkerd.io/proxy-enable-native-sidecar"
+                ))
+            });
+            let wait = setting("config.alpha.linkerd.io/proxy-wait-before-exit-seconds");
+            (
+                MeshKind::Linkerd,
+                switch,
+                native,
+                wait.map_or(Fact::default_of(0.0, "Linkerd", None), |wait| {
+                    seconds(wait.str().and_then(duration::sleep), wait.span)
+                }),
+            )
+        };
         // Istio goes native from Kubernetes 1.33, and neither mesh can before 1.29.
         let too_old = context
             .settings
@@ -98,7 +106,12 @@ impl Mesh {
             || too_old
             || (!lifetime.is_default() && (kind == MeshKind::Linkerd || own_config.is_map()));
         let is_native = native.is_some_and(|native| native.is("true"));
-        (!is_native && !injected(kind)).then_some(Self { kind, at: switch.span, surely_classic, lifetime })
+        (!is_native && !injected(kind)).then_some(Self {
+            kind,
+            at: switch.span,
+            surely_classic,
+            lifetime,
+        })
     }
 }
 
@@ -108,11 +121,15 @@ pub(super) fn is_plain_override(container: &Node) -> bool {
 }
 
 fn seconds(value: Option<f64>, at: Span) -> Fact<f64> {
-    value.map_or(Fact::unknown("it is not a duration", Some(at)), |seconds| Fact::stated(seconds, at))
+    value.map_or(Fact::unknown("it is not a duration", Some(at)), |seconds| {
+        Fact::stated(seconds, at)
+    })
 }
 
 fn embedded(store: &Store, node: &Node) -> Node {
-    node.text().and_then(|text| yaml::parse_first(&text, &store.locator(&text)).ok()).unwrap_or_default()
+    node.text()
+        .and_then(|text| yaml::parse_first(&text, &store.locator(&text)).ok())
+        .unwrap_or_default()
 }
 
 /// The proxy config for the whole mesh, if this object sets one.
@@ -126,11 +143,20 @@ pub(super) fn istio_defaults(store: &Store, object: &Object) -> Option<Node> {
 }
 
 fn istio_lifetime(own: &Node, mesh_wide: &Node) -> Fact<f64> {
-    let setting = |path| Some(own.at(path)).filter(|value| !value.is_null()).unwrap_or(mesh_wide.at(path));
-    let (drain, when_idle) =
-        (setting("terminationDrainDuration"), setting("proxyMetadata.EXIT_ON_ZERO_ACTIVE_CONNECTIONS"));
+    let setting = |path| {
+        Some(own.at(path))
+            .filter(|value| !value.is_null())
+            .unwrap_or(mesh_wide.at(path))
+    };
+    let (drain, when_idle) = (
+        setting("terminationDrainDuration"),
+        setting("proxyMetadata.EXIT_ON_ZERO_ACTIVE_CONNECTIONS"),
+    );
     if when_idle.is("true") {
-        Fact::unknown("it exits when its last connection closes", Some(when_idle.span))
+        Fact::unknown(
+            "it exits when its last connection closes",
+            Some(when_idle.span),
+        )
     } else if drain.is_null() {
         Fact::default_of(5.0, "Istio", None)
     } else {

@@ -1,8 +1,8 @@
 //! How many replicas a rollout takes down at once.
 
 use super::cluster::{Key, Placed};
-use super::kinds::Update;
 use super::{Cluster, Object};
+use crate::deploy::kinds::Update;
 use crate::source::Span;
 use crate::syntax::yaml::Node;
 
@@ -20,8 +20,9 @@ pub struct Outage {
 /// The fewest replicas that it runs with.
 pub(super) fn replicas<'a>(cluster: &Cluster<'a>, placed: Placed<'a>) -> Option<i64> {
     let object = placed.object;
-    let referring =
-        object.names().flat_map(|name| cluster.lookup(Key::RefersTo(placed.variant, name), placed));
+    let referring = object
+        .names()
+        .flat_map(|name| cluster.lookup(Key::RefersTo(placed.variant, name), placed));
     let mut scalers = referring.filter(|other| {
         let target = &other.spec()["scaleTargetRef"];
         target["kind"].str().unwrap_or("Deployment") == object.kind()
@@ -32,7 +33,11 @@ pub(super) fn replicas<'a>(cluster: &Cluster<'a>, placed: Placed<'a>) -> Option<
         Some(scaler) => &scaler.spec()["minReplicas"],
         None => &object.spec()["replicas"],
     };
-    if count.is_null() { object.doubt.is_none().then_some(1) } else { count.integer() }
+    if count.is_null() {
+        object.doubt.is_none().then_some(1)
+    } else {
+        count.integer()
+    }
 }
 
 /// A count, or a percentage of the replicas.
@@ -55,9 +60,18 @@ pub(super) fn outage<'a>(
     let (object, spec) = (placed.object, placed.object.spec());
     let update = object.workload_kind()?.update;
     let or_else = |node: &Node| {
-        [node, &spec["replicas"]].into_iter().find(|node| !node.is_null()).map_or(object.at, |node| node.span)
+        [node, &spec["replicas"]]
+            .into_iter()
+            .find(|node| !node.is_null())
+            .map_or(object.at, |node| node.span)
     };
-    let all_of = |count| if count == 1 { "its only replica".into() } else { format!("all {count} replicas") };
+    let all_of = |count| {
+        if count == 1 {
+            "its only replica".into()
+        } else {
+            format!("all {count} replicas")
+        }
+    };
     let (at, cause, advice) = match (update, replicas) {
         (_, Some(0)) => return None,
         (Update::Surging(_), _) if spec["strategy"]["type"].is("Recreate") => (
@@ -66,13 +80,27 @@ pub(super) fn outage<'a>(
             SURGE,
         ),
         (Update::Surging(path), Some(count)) => {
-            let (unavailable, surge) = (&spec.at(path)["maxUnavailable"], &spec.at(path)["maxSurge"]);
-            let (down, extra) =
-                (amount(unavailable, 25.0, count, f64::floor)?, amount(surge, 25.0, count, f64::ceil)?);
+            let (unavailable, surge) =
+                (&spec.at(path)["maxUnavailable"], &spec.at(path)["maxSurge"]);
+            let (down, extra) = (
+                amount(unavailable, 25.0, count, f64::floor)?,
+                amount(surge, 25.0, count, f64::ceil)?,
+            );
             // With both at 0 the controller takes one pod down.
-            let (down, at) = if down == 0 && extra == 0 { (1, surge.span) } else { (down, unavailable.span) };
+            let (down, at) = if down == 0 && extra == 0 {
+                (1, surge.span)
+            } else {
+                (down, unavailable.span)
+            };
             (down >= count).then(|| {
-                (at, format!("the update may stop {} before a new one is ready", all_of(count)), SURGE)
+                (
+                    at,
+                    format!(
+                        "the update may stop {} before a new one is ready",
+                        all_of(count)
+                    ),
+                    SURGE,
+                )
             })?
         }
         (Update::CloneSet, Some(count)) => {
@@ -82,7 +110,10 @@ pub(super) fn outage<'a>(
             } else {
                 f64::ceil
             };
-            let cause = format!("the update may stop {} before a new one is ready", all_of(count));
+            let cause = format!(
+                "the update may stop {} before a new one is ready",
+                all_of(count)
+            );
             (amount(&strategy["maxUnavailable"], 20.0, count, round)? >= count)
                 .then(|| (or_else(&strategy["maxUnavailable"]), cause, SURGE))?
         }
@@ -91,15 +122,23 @@ pub(super) fn outage<'a>(
             "a StatefulSet stops its only replica before it starts the next".into(),
             "run at least 2 replicas",
         ),
-        (Update::PerNode, _) if spec.at("updateStrategy.rollingUpdate.maxUnavailable").is("100%") => (
-            spec.at("updateStrategy.rollingUpdate.maxUnavailable").span,
-            "the update may stop the pod of every node at once".into(),
-            "lower `maxUnavailable`",
-        ),
+        (Update::PerNode, _)
+            if spec
+                .at("updateStrategy.rollingUpdate.maxUnavailable")
+                .is("100%") =>
+        {
+            (
+                spec.at("updateStrategy.rollingUpdate.maxUnavailable").span,
+                "the update may stop the pod of every node at once".into(),
+                "lower `maxUnavailable`",
+            )
+        }
         _ => return None,
     };
     let is_exclusive = |claim: &&Node| {
-        let found = claim.str().map(|name| cluster.find(placed, "PersistentVolumeClaim", name));
+        let found = claim
+            .str()
+            .map(|name| cluster.find(placed, "PersistentVolumeClaim", name));
         let shared = |claim: &&Object| {
             claim.spec()["accessModes"]
                 .items()
@@ -117,8 +156,13 @@ pub(super) fn outage<'a>(
         at,
         cause,
         advice,
-        count_at: spec["replicas"].text().map(|count| count.span).filter(|count| count.file != at.file),
-        forced_by: claim.map(|claim| claim.span).or(spec.key_span("volumeClaimTemplates")),
+        count_at: spec["replicas"]
+            .text()
+            .map(|count| count.span)
+            .filter(|count| count.file != at.file),
+        forced_by: claim
+            .map(|claim| claim.span)
+            .or(spec.key_span("volumeClaimTemplates")),
     })
 }
 

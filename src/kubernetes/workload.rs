@@ -1,9 +1,10 @@
 use super::cluster::Placed;
-use super::kinds::WorkloadKind;
 use super::{
-    Cluster, Container, Mesh, Misplaced, Object, Outage, Role, Traffic, Variant, fields, mesh, rollout,
+    Cluster, Container, Mesh, Misplaced, Object, Outage, Role, Traffic, fields, mesh, rollout,
 };
 use crate::context::Context;
+use crate::deploy::Variant;
+use crate::deploy::kinds::WorkloadKind;
 use crate::source::{Doubt, Fact, FileId, Span, Text, paths};
 use crate::syntax::SyntaxError;
 use crate::syntax::yaml::Node;
@@ -49,21 +50,33 @@ impl<'a> Workload<'a> {
         placed: Placed<'a>,
         holder: &'a Object,
     ) -> Option<Self> {
-        let (object, kind, template) =
-            (placed.object, placed.object.workload_kind()?, holder.pod_template()?);
+        let (object, kind, template) = (
+            placed.object,
+            placed.object.workload_kind()?,
+            holder.pod_template()?,
+        );
         let spec = &template["spec"];
         let regular = spec["containers"].items();
         if let Some(at) = fields::stray_containers(holder, spec) {
-            let why = format!("`containers` must be a list in the pod spec of this {}", kind.name);
+            let why = format!(
+                "`containers` must be a list in the pod spec of this {}",
+                kind.name
+            );
             context.malformed("this manifest", &SyntaxError::new(at, why));
         }
         // An image trigger fills in a DeploymentConfig's images.
-        let has_images = regular.iter().all(|container| !container["image"].is_null())
+        let has_images = regular
+            .iter()
+            .all(|container| !container["image"].is_null())
             || !object.spec()["triggers"].is_null();
         let is_beside_overlay = || {
             let folders = paths::ancestors(context.store.folder(object.at.file)).take(2);
             folders
-                .flat_map(|folder| context.store.starting_with(&format!("{folder}/kustomization.")))
+                .flat_map(|folder| {
+                    context
+                        .store
+                        .starting_with(&format!("{folder}/kustomization."))
+                })
                 .next()
                 .is_some()
         };
@@ -75,8 +88,10 @@ impl<'a> Workload<'a> {
         if regular.is_empty() || (is_patch && cluster.variants[placed.variant].name.is_none()) {
             return None;
         }
-        let native =
-            spec["initContainers"].items().iter().filter(|container| container["restartPolicy"].is("Always"));
+        let native = spec["initContainers"]
+            .items()
+            .iter()
+            .filter(|container| container["restartPolicy"].is("Always"));
         let all = regular
             .iter()
             .filter(|node| !mesh::is_plain_override(node))
@@ -144,8 +159,13 @@ impl<'a> Workload<'a> {
 
     /// The `gracelint/ignore` annotations of the workload and of its pod template.
     pub fn ignore_annotations(&self) -> Vec<Text> {
-        let both = [self.placed.object.annotations(), &self.template["metadata"]["annotations"]];
-        both.iter().filter_map(|annotations| annotations["gracelint/ignore"].text()).collect()
+        let both = [
+            self.placed.object.annotations(),
+            &self.template["metadata"]["annotations"],
+        ];
+        both.iter()
+            .filter_map(|annotations| annotations["gracelint/ignore"].text())
+            .collect()
     }
 }
 
@@ -156,16 +176,21 @@ fn grace(spec: &Node, role: Role, doubt: Option<&Doubt>) -> Fact<f64> {
     };
     let node = &spec[key];
     match (fields::whole_number(node), doubt) {
-        (Some(seconds), _) => Fact::stated(if seconds < 0 { 1.0 } else { seconds as f64 }, node.span),
-        _ if fields::is_unfilled(node) => Fact::unknown("it is filled in at deploy time", Some(node.span)),
+        (Some(seconds), _) => {
+            Fact::stated(if seconds < 0 { 1.0 } else { seconds as f64 }, node.span)
+        }
+        _ if fields::is_unfilled(node) => {
+            Fact::unknown("it is filled in at deploy time", Some(node.span))
+        }
         (_, Some(doubt)) => Fact::unknown(format!("{} may set it", doubt.what), Some(doubt.at)),
         _ => Fact::default_of(default, whose, None),
     }
 }
 
 fn node_limit(spec: &Node) -> Option<(f64, Span)> {
-    let terms =
-        spec.at("affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms");
+    let terms = spec.at(
+        "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms",
+    );
     let required = || {
         terms
             .items()
@@ -174,8 +199,9 @@ fn node_limit(spec: &Node) -> Option<(f64, Span)> {
             .filter(|rule| rule["operator"].is("In"))
     };
     SPOT_LABELS.iter().find_map(|&(key, value, seconds)| {
-        let by_affinity =
-            required().filter(|rule| rule["key"].is(key)).flat_map(|rule| rule["values"].items());
+        let by_affinity = required()
+            .filter(|rule| rule["key"].is(key))
+            .flat_map(|rule| rule["values"].items());
         std::iter::once(&spec["nodeSelector"][key])
             .chain(by_affinity)
             .find(|node| node.is(value))

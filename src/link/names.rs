@@ -12,8 +12,10 @@ use crate::source::{FileId, FileKind, Locator, paths};
 use crate::syntax::settings;
 
 /// Words that many services share, so that alone they identify none.
-const COMMON_WORDS: [&str; 12] =
-    ["service", "server", "app", "src", "main", "demo", "test", "tests", "base", "core", "common", "docker"];
+const COMMON_WORDS: [&str; 12] = [
+    "service", "server", "app", "src", "main", "demo", "test", "tests", "base", "core", "common",
+    "docker",
+];
 
 #[derive(Clone, Copy)]
 enum Bearer<'a> {
@@ -32,19 +34,37 @@ fn normalised(name: &str) -> String {
 
 /// The name less one or more words at either end, longest first.
 fn shortened(name: &str) -> Vec<&str> {
-    let cuts = name.match_indices('-').flat_map(|(at, _)| [&name[..at], &name[at + 1..]]);
-    let mut parts: Vec<&str> = cuts.filter(|part| part.len() > 1 && !COMMON_WORDS.contains(part)).collect();
+    let cuts = name
+        .match_indices('-')
+        .flat_map(|(at, _)| [&name[..at], &name[at + 1..]]);
+    let mut parts: Vec<&str> = cuts
+        .filter(|part| part.len() > 1 && !COMMON_WORDS.contains(part))
+        .collect();
     parts.sort_by_key(|part| std::cmp::Reverse(part.len()));
     parts
 }
 
 impl<'s, 'a> Names<'s, 'a> {
     pub fn new(sources: &'s Sources<'a>) -> Self {
-        let (store, mut names) = (sources.context.store, Self { sources, bearers: FxHashMap::default() });
+        let (store, mut names) = (
+            sources.context.store,
+            Self {
+                sources,
+                bearers: FxHashMap::default(),
+            },
+        );
         let own_name = |folder| {
-            paths::ancestors(folder).map(paths::name).find(|name| !is_generic_folder(name)).unwrap_or("")
+            paths::ancestors(folder)
+                .map(paths::name)
+                .find(|name| !is_generic_folder(name))
+                .unwrap_or("")
         };
-        for module in sources.modules.all.iter().filter(|module| !module.is_aggregate()) {
+        for module in sources
+            .modules
+            .all
+            .iter()
+            .filter(|module| !module.is_aggregate())
+        {
             let artifact = module.jvm.as_ref().map(|jvm| jvm.artifact.as_str());
             artifact
                 .into_iter()
@@ -73,8 +93,9 @@ impl<'s, 'a> Names<'s, 'a> {
         let store = self.sources.context.store;
         let name_of = |module: &'a Module<'a>| {
             let files = store.under(&format!("{}/src/main/resources", module.folder));
-            let files = files
-                .filter(|&file| store.kind(file) == FileKind::AppConfig && !store.name(file).contains('-'));
+            let files = files.filter(|&file| {
+                store.kind(file) == FileKind::AppConfig && !store.name(file).contains('-')
+            });
             let parsed = files.filter_map(|file| {
                 settings::parse(store.name(file), store.text(file), &Locator::file(file)).ok()
             });
@@ -83,8 +104,16 @@ impl<'s, 'a> Names<'s, 'a> {
                 .find(|entry| entry.key.as_str() == "spring.application.name")?;
             Some((entry.value.text()?, module))
         };
-        let named: Vec<_> = self.sources.modules.all.par_iter().filter_map(name_of).collect();
-        named.into_iter().for_each(|(name, module)| self.add(&name, Bearer::Module(module)));
+        let named: Vec<_> = self
+            .sources
+            .modules
+            .all
+            .par_iter()
+            .filter_map(name_of)
+            .collect();
+        named
+            .into_iter()
+            .for_each(|(name, module)| self.add(&name, Bearer::Module(module)));
         self
     }
 
@@ -96,11 +125,17 @@ impl<'s, 'a> Names<'s, 'a> {
     }
 
     /// The nearest module and the nearest Dockerfile, if each is the only one so near.
-    fn choose(&self, seeker: &Seeker, bearers: impl Iterator<Item = Bearer<'a>>) -> Option<Source<'a>> {
+    fn choose(
+        &self,
+        seeker: &Seeker,
+        bearers: impl Iterator<Item = Bearer<'a>>,
+    ) -> Option<Source<'a>> {
         let (mut modules, mut files) = (Vec::new(), Vec::new());
         let all: Vec<_> = bearers.collect();
         // A Dockerfile that is kept apart from its module may lie nearer to the manifests than the module does.
-        for bearer in paths::best_by(all.iter().copied(), |&bearer| seeker.nearness(self.place(bearer))) {
+        for bearer in paths::best_by(all.iter().copied(), |&bearer| {
+            seeker.nearness(self.place(bearer))
+        }) {
             match bearer {
                 Bearer::Module(module) => modules.push(module),
                 Bearer::Dockerfile(file) => files.push(file),
@@ -108,7 +143,13 @@ impl<'s, 'a> Names<'s, 'a> {
         }
         let only_module = || match all
             .iter()
-            .filter_map(|bearer| if let Bearer::Module(module) = bearer { Some(*module) } else { None })
+            .filter_map(|bearer| {
+                if let Bearer::Module(module) = bearer {
+                    Some(*module)
+                } else {
+                    None
+                }
+            })
             .collect::<Vec<_>>()[..]
         {
             [only] => Some(only),
@@ -117,7 +158,9 @@ impl<'s, 'a> Names<'s, 'a> {
         let (container, at) = (seeker.container, seeker.container.image.span);
         match (&modules[..], &files[..]) {
             ([module], files) => {
-                let own = self.sources.complete(Builder::OfModule, Some(module.folder), container, at);
+                let own =
+                    self.sources
+                        .complete(Builder::OfModule, Some(module.folder), container, at);
                 let apart = if let ([file], None) = (files, &own.builder) {
                     Some(self.sources.of_dockerfile(DockerBuild::of(*file)))
                 } else {
@@ -125,13 +168,23 @@ impl<'s, 'a> Names<'s, 'a> {
                 };
                 Some(
                     apart
-                        .filter(|apart| apart.module.is_none_or(|other| std::ptr::eq(other, *module)))
-                        .map_or(own, |apart| Source { module: Some(module), ..apart }),
+                        .filter(|apart| {
+                            apart
+                                .module
+                                .is_none_or(|other| std::ptr::eq(other, *module))
+                        })
+                        .map_or(own, |apart| Source {
+                            module: Some(module),
+                            ..apart
+                        }),
                 )
             }
             ([], [file]) => {
                 let source = self.sources.of_dockerfile(DockerBuild::of(*file));
-                Some(Source { module: source.module.or_else(only_module), ..source })
+                Some(Source {
+                    module: source.module.or_else(only_module),
+                    ..source
+                })
             }
             _ => None,
         }
@@ -142,15 +195,24 @@ impl<'s, 'a> Names<'s, 'a> {
             .bearers
             .get(&normalised(seeker.name.as_ref()?))
             .filter(|_| !public::is_public(&seeker.container.image))?;
-        Some(seeker.link(self.choose(seeker, bearers.iter().copied())?, "the image has the same name"))
+        Some(seeker.link(
+            self.choose(seeker, bearers.iter().copied())?,
+            "the image has the same name",
+        ))
     }
 
     pub fn similar<'n>(&'n self, claimed: &'n FxHashSet<&str>) -> Similar<'n, 's, 'a> {
         let mut longer = FxHashMap::<&str, Vec<&str>>::default();
         self.bearers.keys().for_each(|name| {
-            shortened(name).into_iter().for_each(|part| longer.entry(part).or_default().push(name))
+            shortened(name)
+                .into_iter()
+                .for_each(|part| longer.entry(part).or_default().push(name))
         });
-        Similar { names: self, claimed, longer }
+        Similar {
+            names: self,
+            claimed,
+            longer,
+        }
     }
 }
 
@@ -165,7 +227,11 @@ impl<'a> Similar<'_, '_, 'a> {
     pub fn find(&self, seeker: &Seeker) -> Option<Link<'a>> {
         let name = normalised(seeker.identity());
         let free = |names: &[&str]| {
-            let bearers = names.iter().filter_map(|name| self.names.bearers.get(*name)).flatten().copied();
+            let bearers = names
+                .iter()
+                .filter_map(|name| self.names.bearers.get(*name))
+                .flatten()
+                .copied();
             Some(
                 bearers
                     .filter(|&bearer| !self.claimed.contains(self.names.place(bearer)))
@@ -174,11 +240,17 @@ impl<'a> Similar<'_, '_, 'a> {
             .filter(|free| !free.is_empty())
         };
         let (found, evidence) = match &seeker.name {
-            None => (free(&[&name]), "the image is a placeholder, and the workload has the same name"),
+            None => (
+                free(&[&name]),
+                "the image is a placeholder, and the workload has the same name",
+            ),
             Some(_) => {
                 let shorter = || shortened(&name).into_iter().find_map(|part| free(&[part]));
                 (
-                    self.longer.get(name.as_str()).and_then(|names| free(names)).or_else(shorter),
+                    self.longer
+                        .get(name.as_str())
+                        .and_then(|names| free(names))
+                        .or_else(shorter),
                     "the image's name differs by a prefix or suffix",
                 )
             }

@@ -52,8 +52,9 @@ pub(super) fn is_generic_folder(name: &str) -> bool {
 /// The `orders` of `Dockerfile.orders` and `orders.Dockerfile`.
 pub(super) fn qualifier(name: &str) -> Option<&str> {
     let lower = name.to_ascii_lowercase();
-    let (start, word) =
-        ["dockerfile", "containerfile"].iter().find_map(|word| Some((lower.find(word)?, word)))?;
+    let (start, word) = ["dockerfile", "containerfile"]
+        .iter()
+        .find_map(|word| Some((lower.find(word)?, word)))?;
     [&name[..start], &name[start + word.len()..]]
         .into_iter()
         .map(|part| part.trim_matches(['.', '-', '_']))
@@ -62,15 +63,19 @@ pub(super) fn qualifier(name: &str) -> Option<&str> {
 
 impl<'a> Source<'a> {
     pub fn dockerfile(&self) -> Option<FileId> {
-        if let Some((Builder::Dockerfile(build), _)) = &self.builder { Some(build.file) } else { None }
+        if let Some((Builder::Dockerfile(build), _)) = &self.builder {
+            Some(build.file)
+        } else {
+            None
+        }
     }
 
     /// The folders of its module and its Dockerfile.
     pub fn places(&self, sources: &Sources<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.module
-            .map(|module| module.folder)
-            .into_iter()
-            .chain(self.dockerfile().map(|file| sources.context.store.folder(file)))
+        self.module.map(|module| module.folder).into_iter().chain(
+            self.dockerfile()
+                .map(|file| sources.context.store.folder(file)),
+        )
     }
 
     pub fn folder(&self, sources: &Sources<'a>) -> Option<&'a str> {
@@ -80,10 +85,15 @@ impl<'a> Source<'a> {
     pub fn image(&self, context: &Context) -> Option<Image> {
         match self.builder.clone()? {
             (Builder::Dockerfile(build), _) => Image::from_dockerfile(context, &build),
-            (Builder::Jib(base), at) => Some(Image::from_jib(context.settings, self.module?, base, at)),
-            (Builder::Buildpack(builder), at) => {
-                Some(Image::from_buildpack(context.settings, self.module?, builder, at))
+            (Builder::Jib(base), at) => {
+                Some(Image::from_jib(context.settings, self.module?, base, at))
             }
+            (Builder::Buildpack(builder), at) => Some(Image::from_buildpack(
+                context.settings,
+                self.module?,
+                builder,
+                at,
+            )),
             (Builder::OfModule, _) => None,
         }
     }
@@ -98,26 +108,42 @@ impl<'a> Sources<'a> {
             .collect();
         let mut by_owner = FxHashMap::<_, Vec<_>>::default();
         for &file in &dockerfiles {
-            let is_owner =
-                |folder: &&str| modules.at(folder).is_some() || !is_generic_folder(paths::name(folder));
+            let is_owner = |folder: &&str| {
+                modules.at(folder).is_some() || !is_generic_folder(paths::name(folder))
+            };
             by_owner
-                .entry(paths::ancestors(store.folder(file)).find(is_owner).unwrap_or("/"))
+                .entry(
+                    paths::ancestors(store.folder(file))
+                        .find(is_owner)
+                        .unwrap_or("/"),
+                )
                 .or_default()
                 .push(file);
         }
-        Self { context, modules, dockerfiles, by_owner }
+        Self {
+            context,
+            modules,
+            dockerfiles,
+            by_owner,
+        }
     }
 
     /// The innermost module, or folder with a Dockerfile, around a path.
     pub(super) fn home_of(&self, path: &'a str) -> Option<&'a str> {
-        let home = paths::ancestors(path)
-            .find(|folder| self.modules.at(folder).is_some() || self.by_owner.contains_key(folder))?;
+        let home = paths::ancestors(path).find(|folder| {
+            self.modules.at(folder).is_some() || self.by_owner.contains_key(folder)
+        })?;
         (!self.modules.at(home).is_some_and(Module::is_aggregate)).then_some(home)
     }
 
     pub(super) fn of_folder(&self, folder: &str, container: &Container) -> Option<Source<'a>> {
-        Some(self.complete(Builder::OfModule, Some(folder), container, container.image.span))
-            .filter(|source| source.folder(self).is_some())
+        Some(self.complete(
+            Builder::OfModule,
+            Some(folder),
+            container,
+            container.image.span,
+        ))
+        .filter(|source| source.folder(self).is_some())
     }
 
     /// Fills in the half that a recipe leaves out.
@@ -128,10 +154,13 @@ impl<'a> Sources<'a> {
         container: &Container,
         at: Span,
     ) -> Source<'a> {
-        let module =
-            folder.and_then(|folder| self.modules.at(folder)).filter(|module| !module.is_aggregate());
+        let module = folder
+            .and_then(|folder| self.modules.at(folder))
+            .filter(|module| !module.is_aggregate());
         let builder = match builder {
-            Builder::OfModule => folder.and_then(|folder| self.builder_of(folder, module, container)),
+            Builder::OfModule => {
+                folder.and_then(|folder| self.builder_of(folder, module, container))
+            }
             stated => Some((stated, at)),
         };
         match builder {
@@ -154,15 +183,29 @@ impl<'a> Sources<'a> {
             Some("jvm" | "prod" | "production" | "release") => 2,
             Some(use_) => u8::from(!SIDE_USES.contains(&use_)),
         };
-        let own = self.by_owner.get(folder).into_iter().flatten().copied().filter(|file| fitness(file) > 0);
+        let own = self
+            .by_owner
+            .get(folder)
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(|file| fitness(file) > 0);
         let jvm = module.and_then(|module| module.jvm.as_ref());
-        let jib =
-            jvm.and_then(|jvm| jvm.plugin(&Jvm::JIB_PLUGINS)).map(|plugin| (Builder::Jib(None), plugin.at));
-        let boot = jvm.and_then(|jvm| jvm.plugin(&Jvm::BOOT_PLUGINS)).filter(|plugin| {
-            ["image", "builder", "runImage"].iter().any(|key| !plugin.settings[key].is_null())
-        });
+        let jib = jvm
+            .and_then(|jvm| jvm.plugin(&Jvm::JIB_PLUGINS))
+            .map(|plugin| (Builder::Jib(None), plugin.at));
+        let boot = jvm
+            .and_then(|jvm| jvm.plugin(&Jvm::BOOT_PLUGINS))
+            .filter(|plugin| {
+                ["image", "builder", "runImage"]
+                    .iter()
+                    .any(|key| !plugin.settings[key].is_null())
+            });
         match paths::best_by(own, |file| (fitness(file), store.folder(*file) == folder))[..] {
-            [file] => Some((Builder::Dockerfile(DockerBuild::of(file)), Span::new(file, 0..0))),
+            [file] => Some((
+                Builder::Dockerfile(DockerBuild::of(file)),
+                Span::new(file, 0..0),
+            )),
             [] => jib.or(boot.map(|plugin| (Builder::Buildpack(None), plugin.at))),
             _ => None,
         }
@@ -173,9 +216,11 @@ impl<'a> Sources<'a> {
         let (folder, text) = (store.folder(build.file), store.text(build.file));
         let usable = |module: &&Module| !module.is_aggregate();
         let looks_like_java = || {
-            ["jar", "java", "jdk", "jre", "mvn", "gradle", "target/", ".war"]
-                .iter()
-                .any(|mark| text.contains(mark))
+            [
+                "jar", "java", "jdk", "jre", "mvn", "gradle", "target/", ".war",
+            ]
+            .iter()
+            .any(|mark| text.contains(mark))
         };
         let owner = paths::ancestors(folder)
             .find(|up| self.modules.at(up).is_some() || !is_generic_folder(paths::name(up)));
@@ -185,23 +230,34 @@ impl<'a> Sources<'a> {
             .filter_map(|folder| self.modules.at(folder))
             .find(usable);
         let beside = beside.filter(|module| module.jvm.is_none() || looks_like_java());
-        let is_plain = beside.is_some_and(|module| module.folder == folder) && build.arguments.is_empty();
+        let is_plain =
+            beside.is_some_and(|module| module.folder == folder) && build.arguments.is_empty();
         // One Dockerfile for many modules is told which to build.
         let by_argument = || {
             let context = build.context.as_deref().unwrap_or(folder);
-            let named = build.arguments.iter().filter(|(_, value)| value.contains(char::is_alphabetic));
+            let named = build
+                .arguments
+                .iter()
+                .filter(|(_, value)| value.contains(char::is_alphabetic));
             let modules: Vec<_> = named
                 .filter_map(|(_, value)| self.modules.at(&paths::join(context, value)))
                 .filter(usable)
                 .collect();
-            if let [only] = modules[..] { Some(only) } else { None }
+            if let [only] = modules[..] {
+                Some(only)
+            } else {
+                None
+            }
         };
         let module = (!is_plain)
             .then(|| self.by_artifact(&build).filter(usable).or_else(by_argument))
             .flatten()
             .or(beside);
         let at = Span::new(build.file, 0..0);
-        Source { module, builder: Some((Builder::Dockerfile(build), at)) }
+        Source {
+            module,
+            builder: Some((Builder::Dockerfile(build), at)),
+        }
     }
 
     /// The module whose build output the shipped stage copies.
@@ -214,16 +270,27 @@ impl<'a> Sources<'a> {
             .chain(paths::ancestors(self.context.store.folder(build.file)))
             .collect();
         let producer = |layer: &Layer| {
-            let Layer::Copy { from, .. } = layer else { return None };
+            let Layer::Copy { from, .. } = layer else {
+                return None;
+            };
             let path = format!("/{from}");
-            let built_in =
-                ["/target/", "/build/libs/"].iter().find_map(|output| Some(path.split_once(output)?.0))?;
+            let built_in = ["/target/", "/build/libs/"]
+                .iter()
+                .find_map(|output| Some(path.split_once(output)?.0))?;
             // In a build stage the checkout lies under some folder of that stage.
-            let tails = built_in.match_indices('/').map(|(at, _)| &built_in[at + 1..]).chain([""]);
+            let tails = built_in
+                .match_indices('/')
+                .map(|(at, _)| &built_in[at + 1..])
+                .chain([""]);
             tails
                 .flat_map(|tail| roots.iter().map(move |root| paths::join(root, tail)))
                 .find_map(|folder| self.modules.at(&folder))
         };
-        image.layers.iter().rev().find_map(producer).filter(|module| module.jvm.is_some())
+        image
+            .layers
+            .iter()
+            .rev()
+            .find_map(producer)
+            .filter(|module| module.jvm.is_some())
     }
 }

@@ -35,7 +35,9 @@ impl Identity {
             namespace: target.and_then(|target| target.namespace.clone()),
             container: target.and_then(|target| target.container.clone()),
             variant: target.and_then(|target| target.variant.clone()),
-            path: target.is_none().then(|| store.rooted(store.path(finding.primary.span.file))),
+            path: target
+                .is_none()
+                .then(|| store.rooted(store.path(finding.primary.span.file))),
         }
     }
 }
@@ -62,12 +64,19 @@ impl Baseline {
     fn collect(entries: impl Iterator<Item = (Identity, Level)>) -> Self {
         let mut baseline = Self::default();
         entries.for_each(|(identity, level)| baseline.0.entry(identity).or_default().push(level));
-        baseline.0.values_mut().for_each(|levels| levels.sort_by(|a, b| b.cmp(a)));
+        baseline
+            .0
+            .values_mut()
+            .for_each(|levels| levels.sort_by(|a, b| b.cmp(a)));
         baseline
     }
 
     pub fn of(store: &Store, findings: &[Finding]) -> Self {
-        Self::collect(findings.iter().map(|finding| (Identity::of(store, finding), finding.level)))
+        Self::collect(
+            findings
+                .iter()
+                .map(|finding| (Identity::of(store, finding), finding.level)),
+        )
     }
 
     /// A complaint comes with its line.
@@ -77,10 +86,21 @@ impl Baseline {
             version: u32,
         }
         let complain = |error: serde_json::Error| {
-            (error.line(), error.to_string().split(" at line ").next().unwrap_or("").to_owned())
+            (
+                error.line(),
+                error
+                    .to_string()
+                    .split(" at line ")
+                    .next()
+                    .unwrap_or("")
+                    .to_owned(),
+            )
         };
-        let line_with =
-            |word: &str| text.lines().position(|line| line.contains(word)).map_or(1, |index| index + 1);
+        let line_with = |word: &str| {
+            text.lines()
+                .position(|line| line.contains(word))
+                .map_or(1, |index| index + 1)
+        };
         let Header { version } = serde_json::from_str(text).map_err(complain)?;
         if version != VERSION {
             return Err((
@@ -91,19 +111,33 @@ impl Baseline {
             ));
         }
         let file: File = serde_json::from_str(text).map_err(complain)?;
-        for Entry { identity: Identity { rule, .. }, .. } in &file.findings {
+        for Entry {
+            identity: Identity { rule, .. },
+            ..
+        } in &file.findings
+        {
             crate::rules::Rule::named(rule)
                 .map_err(|message| (line_with(&format!("\"{rule}\"")), message))?;
         }
-        Ok(Self::collect(file.findings.into_iter().map(|entry| (entry.identity, entry.level))))
+        Ok(Self::collect(
+            file.findings
+                .into_iter()
+                .map(|entry| (entry.identity, entry.level)),
+        ))
     }
 
     pub fn to_json(&self) -> String {
         let entries = self.0.iter().flat_map(|(identity, levels)| {
-            levels.iter().map(|&level| Entry { identity: identity.clone(), level })
+            levels.iter().map(|&level| Entry {
+                identity: identity.clone(),
+                level,
+            })
         });
-        serde_json::to_string_pretty(&File { version: VERSION, findings: entries.collect() })
-            .unwrap_or_default()
+        serde_json::to_string_pretty(&File {
+            version: VERSION,
+            findings: entries.collect(),
+        })
+        .unwrap_or_default()
             + "\n"
     }
 

@@ -131,7 +131,10 @@ pub struct Ignore {
 /// A complaint about these bytes of the config.
 pub struct Invalid(pub Range<usize>, pub String);
 
-fn checked<T>(value: &Spanned<String>, check: impl FnOnce(&str) -> Result<T, String>) -> Result<T, Invalid> {
+fn checked<T>(
+    value: &Spanned<String>,
+    check: impl FnOnce(&str) -> Result<T, String>,
+) -> Result<T, Invalid> {
     check(value.get_ref()).map_err(|message| Invalid(value.span(), message))
 }
 
@@ -140,7 +143,10 @@ fn seconds(value: &Option<Spanned<String>>) -> Result<Option<f64>, Invalid> {
         humantime::parse_duration(text)
             .map_err(|_| format!("`{text}` is not a duration; write one such as \"5s\""))
     };
-    value.as_ref().map(|value| checked(value, parse).map(|duration| duration.as_secs_f64())).transpose()
+    value
+        .as_ref()
+        .map(|value| checked(value, parse).map(|duration| duration.as_secs_f64()))
+        .transpose()
 }
 
 /// The minor number of a version such as `1.31` or `v1.31.2`.
@@ -159,14 +165,20 @@ fn patterns<'a>(
     let mut builder = GitignoreBuilder::new(folder);
     for line in lines {
         checked(line, |text| {
-            builder.add_line(None, text.trim_start_matches("./")).map(drop).map_err(|error| error.to_string())
+            builder
+                .add_line(None, text.trim_start_matches("./"))
+                .map(drop)
+                .map_err(|error| error.to_string())
         })?;
     }
-    builder.build().map_err(|error| Invalid(0..0, error.to_string()))
+    builder
+        .build()
+        .map_err(|error| Invalid(0..0, error.to_string()))
 }
 
 pub(super) fn path_matches(rules: &Gitignore, path: &str) -> bool {
-    Path::new(path).starts_with(rules.path()) && rules.matched_path_or_any_parents(path, false).is_ignore()
+    Path::new(path).starts_with(rules.path())
+        && rules.matched_path_or_any_parents(path, false).is_ignore()
 }
 
 impl Config {
@@ -178,7 +190,11 @@ impl Config {
                 .next()
                 .filter(|_| error.message().starts_with("unknown"))
                 .and_then(|word| Some((word, suggestion(word, quoted)?)));
-            let what = if error.message().starts_with("unknown field") { "key" } else { "value" };
+            let what = if error.message().starts_with("unknown field") {
+                "key"
+            } else {
+                "value"
+            };
             Invalid(
                 error.span().unwrap_or(0..0),
                 hint.map_or(error.message().into(), |(word, hint)| {
@@ -202,16 +218,29 @@ impl Config {
             })
         };
         let mut settings = Settings::default();
-        settings.kubernetes_minor =
-            self.kubernetes_version.as_ref().map(|version| checked(version, kubernetes_minor)).transpose()?;
+        settings.kubernetes_minor = self
+            .kubernetes_version
+            .as_ref()
+            .map(|version| checked(version, kubernetes_minor))
+            .transpose()?;
         settings.cleanup_margin = seconds(&self.cleanup_margin)?.unwrap_or(settings.cleanup_margin);
         settings.routing_lag = seconds(&self.routing_lag)?;
-        for Link { image, dockerfile, module } in &self.link {
+        for Link {
+            image,
+            dockerfile,
+            module,
+        } in &self.link
+        {
             if dockerfile.is_none() && module.is_none() {
-                return Err(Invalid(image.span(), "a [[link]] needs `dockerfile`, `module` or both".into()));
+                return Err(Invalid(
+                    image.span(),
+                    "a [[link]] needs `dockerfile`, `module` or both".into(),
+                ));
             }
-            let (dockerfile, module) =
-                (dockerfile.as_ref().map(existing).transpose()?, module.as_ref().map(existing).transpose()?);
+            let (dockerfile, module) = (
+                dockerfile.as_ref().map(existing).transpose()?,
+                module.as_ref().map(existing).transpose()?,
+            );
             settings.links.push(LinkSetting {
                 image: image.get_ref().clone(),
                 dockerfile,
@@ -219,9 +248,17 @@ impl Config {
                 at: Span::new(file, image.span()),
             });
         }
-        for Image { name, like, drain_timeout } in &self.image {
-            let public = |text: &str| match Base::new(Text::new(text, Span::NOWHERE), &Settings::default())
-                .is_known()
+        for Image {
+            name,
+            like,
+            drain_timeout,
+        } in &self.image
+        {
+            let public = |text: &str| match Base::new(
+                Text::new(text, Span::NOWHERE),
+                &Settings::default(),
+            )
+            .is_known()
             {
                 true => Ok(text.to_owned()),
                 false => Err(format!(
@@ -231,7 +268,10 @@ impl Config {
             let at = Span::new(file, drain_timeout.as_ref().map_or(0..0, Spanned::span));
             settings.images.push(ImageSetting {
                 name: name.clone(),
-                like: like.as_ref().map(|like| checked(like, public)).transpose()?,
+                like: like
+                    .as_ref()
+                    .map(|like| checked(like, public))
+                    .transpose()?,
                 drain_timeout: seconds(drain_timeout)?,
                 at,
             });
@@ -246,7 +286,8 @@ impl Config {
                     .ok_or_else(|| format!("`{text}` holds no Chart.yaml"))
             })?;
             let mut assignments = Vec::new();
-            set.iter().for_each(|(key, value)| flatten(key, value, &mut assignments));
+            set.iter()
+                .for_each(|(key, value)| flatten(key, value, &mut assignments));
             settings.charts.push(ChartSetting {
                 path: Some(folder),
                 values: values.iter().map(existing).collect::<Result<_, _>>()?,
@@ -259,12 +300,28 @@ impl Config {
     pub fn policy(self, folder: &str, file: FileId) -> Result<Policy, Invalid> {
         let mut policy = Policy::default();
         for (id, level) in &self.rules {
-            let level = [Some(Level::Error), Some(Level::Warning), Some(Level::Note), None][*level as usize];
+            let level = [
+                Some(Level::Error),
+                Some(Level::Warning),
+                Some(Level::Note),
+                None,
+            ][*level as usize];
             policy.levels.insert(checked(id, Rule::named)?.id, level);
         }
-        for IgnoreEntry { rule, workload, namespace, container, variant, path, .. } in self.ignore {
-            let (at, path) =
-                (Span::new(file, rule.span()), path.map(|path| patterns(folder, [&path])).transpose()?);
+        for IgnoreEntry {
+            rule,
+            workload,
+            namespace,
+            container,
+            variant,
+            path,
+            ..
+        } in self.ignore
+        {
+            let (at, path) = (
+                Span::new(file, rule.span()),
+                path.map(|path| patterns(folder, [&path])).transpose()?,
+            );
             policy.ignores.push(Ignore {
                 rule: checked(&rule, Rule::named)?,
                 workload,
@@ -282,16 +339,17 @@ impl Config {
 /// `image.tag = "1"` without quotes around the key is a nested table to TOML.
 fn flatten(key: &str, value: &serde_json::Value, into: &mut Vec<String>) {
     match value {
-        serde_json::Value::Object(table) => {
-            table.iter().for_each(|(inner, value)| flatten(&format!("{key}.{inner}"), value, into))
-        }
+        serde_json::Value::Object(table) => table
+            .iter()
+            .for_each(|(inner, value)| flatten(&format!("{key}.{inner}"), value, into)),
         serde_json::Value::Array(items) => items
             .iter()
             .enumerate()
             .for_each(|(index, value)| flatten(&format!("{key}[{index}]"), value, into)),
-        serde_json::Value::String(text) => {
-            into.push(format!("{key}={}", text.replace('\\', "\\\\").replace(',', "\\,")))
-        }
+        serde_json::Value::String(text) => into.push(format!(
+            "{key}={}",
+            text.replace('\\', "\\\\").replace(',', "\\,")
+        )),
         other => into.push(format!("{key}={other}")),
     }
 }

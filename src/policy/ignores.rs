@@ -29,8 +29,13 @@ pub(super) struct Ignores<'a> {
 }
 
 fn rule_names(list: &str) -> impl Iterator<Item = &str> {
-    let list = list.split("--").next().unwrap_or("").trim_end_matches(['*', '/', ' ']);
-    list.split([',', ' ', '\t', '\n', '"', '\'']).filter(|name| name.starts_with(char::is_alphabetic))
+    let list = list
+        .split("--")
+        .next()
+        .unwrap_or("")
+        .trim_end_matches(['*', '/', ' ']);
+    list.split([',', ' ', '\t', '\n', '"', '\''])
+        .filter(|name| name.starts_with(char::is_alphabetic))
 }
 
 fn in_file(store: &Store, file: FileId) -> Vec<Inline<'_>> {
@@ -38,7 +43,10 @@ fn in_file(store: &Store, file: FileId) -> Vec<Inline<'_>> {
     for start in memchr::memmem::find_iter(text.as_bytes(), b"gracelint") {
         let number = store.line_of(Span::new(file, start..start));
         let line = store.line(file, number).range();
-        let (before, after) = (text[line.start..start].trim(), &text[start + "gracelint".len()..line.end]);
+        let (before, after) = (
+            text[line.start..start].trim(),
+            &text[start + "gracelint".len()..line.end],
+        );
         let comment = after
             .trim_start()
             .strip_prefix(':')
@@ -50,10 +58,25 @@ fn in_file(store: &Store, file: FileId) -> Vec<Inline<'_>> {
             let stands_alone = COMMENT_MARKS.contains(&before.trim_start_matches(['{', '-', ' ']));
             (
                 list,
-                Some(number..=if stands_alone { end_of_next_statement(store, file, number) } else { number }),
+                Some(
+                    number..=if stands_alone {
+                        end_of_next_statement(store, file, number)
+                    } else {
+                        number
+                    },
+                ),
             )
-        } else if let Some(list) = after.strip_prefix("/ignore").filter(|_| !before.contains('#')) {
-            (list.split(['}', '#']).next().unwrap_or("").trim_start_matches(['"', '\'', ':']), None)
+        } else if let Some(list) = after
+            .strip_prefix("/ignore")
+            .filter(|_| !before.contains('#'))
+        {
+            (
+                list.split(['}', '#'])
+                    .next()
+                    .unwrap_or("")
+                    .trim_start_matches(['"', '\'', ':']),
+                None,
+            )
         } else {
             continue;
         };
@@ -78,35 +101,67 @@ fn end_of_next_statement(store: &Store, file: FileId, comment: usize) -> usize {
 
 impl<'a> Ignores<'a> {
     pub fn collect(store: &'a Store, scope: &'a Scope, configured: &'a [Ignore]) -> Self {
-        let files =
-            store.opened().collect::<Vec<_>>().into_par_iter().map(|file| (file, in_file(store, file)));
+        let files = store
+            .opened()
+            .collect::<Vec<_>>()
+            .into_par_iter()
+            .map(|file| (file, in_file(store, file)));
         let inline = files.filter(|(_, found)| !found.is_empty()).collect();
-        Self { store, scope, inline, configured: configured.iter().map(|ignore| (ignore, false)).collect() }
+        Self {
+            store,
+            scope,
+            inline,
+            configured: configured.iter().map(|ignore| (ignore, false)).collect(),
+        }
     }
 
     /// Whether any ignore hides a finding. Each that does counts as used.
     pub fn hide(&mut self, finding: &Finding) -> bool {
         let (store, id, mut hidden) = (self.store, finding.rule.id, false);
         for at in finding.labels().map(|label| label.span) {
-            for own in self.inline.get_mut(&at.file).into_iter().flatten().filter(|own| own.rule == id) {
+            for own in self
+                .inline
+                .get_mut(&at.file)
+                .into_iter()
+                .flatten()
+                .filter(|own| own.rule == id)
+            {
                 let (first, last) = (
                     store.line_of(at),
-                    store.line_of(Span { start: at.end.saturating_sub(1).max(at.start), ..at }),
+                    store.line_of(Span {
+                        start: at.end.saturating_sub(1).max(at.start),
+                        ..at
+                    }),
                 );
-                let covers =
-                    own.lines.as_ref().is_some_and(|lines| *lines.start() <= last && first <= *lines.end());
+                let covers = own
+                    .lines
+                    .as_ref()
+                    .is_some_and(|lines| *lines.start() <= last && first <= *lines.end());
                 (own.is_used, hidden) = (own.is_used || covers, hidden || covers);
             }
         }
-        let annotations = finding.target.iter().flat_map(|target| &target.ignore_annotations);
-        for annotation in annotations.filter(|annotation| rule_names(annotation).any(|rule| rule == id)) {
-            let written = self.inline.get_mut(&annotation.span.file).into_iter().flatten();
+        let annotations = finding
+            .target
+            .iter()
+            .flat_map(|target| &target.ignore_annotations);
+        for annotation in
+            annotations.filter(|annotation| rule_names(annotation).any(|rule| rule == id))
+        {
+            let written = self
+                .inline
+                .get_mut(&annotation.span.file)
+                .into_iter()
+                .flatten();
             written
                 .filter(|own| own.rule == id && annotation.span.contains(own.at))
                 .for_each(|own| own.is_used = true);
             hidden = true;
         }
-        for (_, is_used) in self.configured.iter_mut().filter(|(ignore, _)| matches(store, ignore, finding)) {
+        for (_, is_used) in self
+            .configured
+            .iter_mut()
+            .filter(|(ignore, _)| matches(store, ignore, finding))
+        {
             (*is_used, hidden) = (true, true);
         }
         hidden
@@ -118,7 +173,10 @@ impl<'a> Ignores<'a> {
             .values()
             .flatten()
             .filter(|own| !own.is_used && self.scope.selects(self.store.path(own.at.file)));
-        let configured = self.configured.iter().filter(|(_, is_used)| !is_used && self.scope.is_whole());
+        let configured = self
+            .configured
+            .iter()
+            .filter(|(_, is_used)| !is_used && self.scope.is_whole());
         let all = inline
             .map(|own| (own.rule, own.at))
             .chain(configured.map(|(ignore, _)| (ignore.rule.id, ignore.at)));
@@ -129,17 +187,30 @@ impl<'a> Ignores<'a> {
 fn matches(store: &Store, ignore: &Ignore, finding: &Finding) -> bool {
     let target = finding.target.as_ref();
     let fits = |pattern: &Option<String>, value: Option<&str>| {
-        pattern.as_ref().is_none_or(|pattern| value.is_some_and(|value| paths::wildcard(pattern, value)))
+        pattern
+            .as_ref()
+            .is_none_or(|pattern| value.is_some_and(|value| paths::wildcard(pattern, value)))
     };
     let workload = target.map(|target| target.workload.as_str());
-    let mut places = finding.labels().map(|label| label.span).chain(target.map(|target| target.at));
+    let mut places = finding
+        .labels()
+        .map(|label| label.span)
+        .chain(target.map(|target| target.at));
     ignore.rule.id == finding.rule.id
         && (fits(&ignore.workload, workload) || fits(&ignore.workload, workload.map(paths::name)))
-        && fits(&ignore.namespace, target.and_then(|target| target.namespace.as_deref()))
-        && fits(&ignore.container, target.and_then(|target| target.container.as_deref()))
-        && fits(&ignore.variant, target.and_then(|target| target.variant.as_deref()))
-        && ignore
-            .path
-            .as_ref()
-            .is_none_or(|rules| places.any(|at| super::config::path_matches(rules, store.path(at.file))))
+        && fits(
+            &ignore.namespace,
+            target.and_then(|target| target.namespace.as_deref()),
+        )
+        && fits(
+            &ignore.container,
+            target.and_then(|target| target.container.as_deref()),
+        )
+        && fits(
+            &ignore.variant,
+            target.and_then(|target| target.variant.as_deref()),
+        )
+        && ignore.path.as_ref().is_none_or(|rules| {
+            places.any(|at| super::config::path_matches(rules, store.path(at.file)))
+        })
 }

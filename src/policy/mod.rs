@@ -49,14 +49,25 @@ impl Policy {
             if finding.is_selected {
                 judged.unchecked += usize::from(finding.rule.is_about_input());
                 judged.ignored += usize::from(is_ignored && self.reports(finding.rule.id));
-                judged.findings.extend((!is_ignored).then(|| finding.clone()));
+                judged
+                    .findings
+                    .extend((!is_ignored).then(|| finding.clone()));
             }
         }
         // What was not analysed might be just what an ignore is for.
-        judged.findings.extend(ignores.unused().filter(|_| is_complete));
-        judged.findings.retain(|finding| self.reports(finding.rule.id));
+        judged
+            .findings
+            .extend(ignores.unused().filter(|_| is_complete));
+        judged
+            .findings
+            .retain(|finding| self.reports(finding.rule.id));
         for finding in &mut judged.findings {
-            finding.level = self.levels.get(finding.rule.id).copied().flatten().unwrap_or(finding.level);
+            finding.level = self
+                .levels
+                .get(finding.rule.id)
+                .copied()
+                .flatten()
+                .unwrap_or(finding.level);
         }
         judged
     }

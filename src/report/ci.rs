@@ -8,10 +8,19 @@ use super::group::Group;
 const PLACES_NAMED: usize = 8;
 
 fn description(report: &Report, group: &Group, separator: &str) -> String {
-    let others =
-        group.related.iter().filter(|label| !label.text.is_empty()).take(PLACES_NAMED).map(|label| {
+    let others = group
+        .related
+        .iter()
+        .filter(|label| !label.text.is_empty())
+        .take(PLACES_NAMED)
+        .map(|label| {
             let at = report.location_in_root(label.span);
-            format!("{}:{}: {}", crate::source::printable(&at.path), at.line, label.text)
+            format!(
+                "{}:{}: {}",
+                crate::source::printable(&at.path),
+                at.line,
+                label.text
+            )
         });
     [group.headline()]
         .into_iter()
@@ -22,9 +31,17 @@ fn description(report: &Report, group: &Group, separator: &str) -> String {
 }
 
 pub(super) fn github(report: &Report) -> String {
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    let property =
-        |text: &str| data(text).replace(':', "%3A").replace(',', "%2C").replace(char::is_control, "�");
+    let data = |text: &str| {
+        text.replace('%', "%25")
+            .replace('\r', "%0D")
+            .replace('\n', "%0A")
+    };
+    let property = |text: &str| {
+        data(text)
+            .replace(':', "%3A")
+            .replace(',', "%2C")
+            .replace(char::is_control, "�")
+    };
     let annotation = |group: &Group| {
         let at = report.location_in_root(group.anchor(report.store).span);
         let columns = if at.line == at.end_line {
@@ -54,6 +71,7 @@ pub(super) fn gitlab(report: &Report) -> String {
             "location": {"path": at.path, "lines": {"begin": at.line}},
         })
     };
-    serde_json::to_string_pretty(&report.groups.iter().map(issue).collect::<Vec<_>>()).unwrap_or_default()
+    serde_json::to_string_pretty(&report.groups.iter().map(issue).collect::<Vec<_>>())
+        .unwrap_or_default()
         + "\n"
 }

@@ -47,11 +47,23 @@ pub(super) fn group<'a>(store: &Store, findings: &'a [Finding]) -> Vec<Group<'a>
             .or_default()
             .push(finding);
     }
-    let mut groups: Vec<Group> =
-        causes.into_par_iter().map(|(_, members)| Group::new(store, members)).collect();
+    let mut groups: Vec<Group> = causes
+        .into_par_iter()
+        .map(|(_, members)| Group::new(store, members))
+        .collect();
     groups.sort_by_cached_key(|group| {
-        let (at, rule) = (group.primary.span, RULES.iter().position(|rule| rule.id == group.rule.id));
-        (Reverse(group.level), rule, store.path(at.file), at.start, group.message.clone(), group.help.clone())
+        let (at, rule) = (
+            group.primary.span,
+            RULES.iter().position(|rule| rule.id == group.rule.id),
+        );
+        (
+            Reverse(group.level),
+            rule,
+            store.path(at.file),
+            at.start,
+            group.message.clone(),
+            group.help.clone(),
+        )
     });
     let mut seen = FxHashMap::<String, usize>::default();
     for group in &mut groups {
@@ -64,7 +76,10 @@ pub(super) fn group<'a>(store: &Store, findings: &'a [Finding]) -> Vec<Group<'a>
 
 fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
     let mut seen = FxHashSet::default();
-    names.filter(|name| seen.insert(*name)).map(printable).collect()
+    names
+        .filter(|name| seen.insert(*name))
+        .map(printable)
+        .collect()
 }
 
 impl<'a> Group<'a> {
@@ -97,7 +112,11 @@ impl<'a> Group<'a> {
                     related.push(label.clone());
                 }
             }
-            own_related = if index == 0 { related.len() } else { own_related };
+            own_related = if index == 0 {
+                related.len()
+            } else {
+                own_related
+            };
         }
         let safe = |label: &Label| Label::new(label.span, printable(&label.text));
         let identity = Identity::of(store, first);
@@ -105,7 +124,10 @@ impl<'a> Group<'a> {
         let path = store.rooted(store.path(first.primary.span.file));
         let workload = identity.workload.filter(|_| {
             !first.rule.is_about_image()
-                || first.target.as_ref().is_some_and(|target| target.at.file == first.primary.span.file)
+                || first
+                    .target
+                    .as_ref()
+                    .is_some_and(|target| target.at.file == first.primary.span.file)
         });
         Self {
             rule: first.rule,
@@ -121,7 +143,10 @@ impl<'a> Group<'a> {
                 "{:016x}",
                 fnv(&[first.rule.id, &path, &workload.unwrap_or_default()].join("\n"))
             ),
-            fix: first.fix.as_ref().and_then(|fix| Some((fix.is_safe, fix::edits_for(store, first).ok()?))),
+            fix: first
+                .fix
+                .as_ref()
+                .and_then(|fix| Some((fix.is_safe, fix::edits_for(store, first).ok()?))),
             members,
         }
     }
@@ -146,6 +171,7 @@ impl<'a> Group<'a> {
 
 /// FNV-1a. Fingerprints are stored, so the hash must never change with a library.
 fn fnv(text: &str) -> u64 {
-    text.bytes()
-        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+    })
 }

@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::Report;
 use super::budget::{self, HEADINGS, Timeline};
 use super::group::Group;
-use crate::app::Tier;
-use crate::lint::{Sheet, Verdict};
+use crate::lint::{Verdict, WorkloadSummary};
+use crate::runtime::Tier;
 
 #[derive(Serialize)]
 struct Entry {
@@ -44,14 +44,27 @@ fn finding(report: &Report, group: &Group) -> Finding {
         rule: group.rule.id,
         message: group.message.clone(),
         help: group.help.clone(),
-        fix: group.fix.as_ref().map(|(is_safe, _)| if *is_safe { "--fix" } else { "--fix --unsafe-fixes" }),
-        places: labels.map(|label| (report.place(label.span), label.text.to_string())).collect(),
+        fix: group.fix.as_ref().map(|(is_safe, _)| {
+            if *is_safe {
+                "--fix"
+            } else {
+                "--fix --unsafe-fixes"
+            }
+        }),
+        places: labels
+            .map(|label| (report.place(label.span), label.text.to_string()))
+            .collect(),
     }
 }
 
-fn entry(report: &Report, sheet: &Sheet, groups: &[&Group]) -> Entry {
-    let [certain, drain, waits, worst] =
-        [Tier::Certain, Tier::Drain, Tier::Configured, Tier::WorstCase].map(|tier| sheet.total(tier));
+fn entry(report: &Report, sheet: &WorkloadSummary, groups: &[&Group]) -> Entry {
+    let [certain, drain, waits, worst] = [
+        Tier::Certain,
+        Tier::Drain,
+        Tier::Configured,
+        Tier::WorstCase,
+    ]
+    .map(|tier| sheet.total(tier));
     let tone = match sheet.verdict() {
         Verdict::Fits => "good",
         Verdict::Unknown | Verdict::Tight => "note",
@@ -73,7 +86,11 @@ fn entry(report: &Report, sheet: &Sheet, groups: &[&Group]) -> Entry {
         place: report.place(sheet.at),
         grace: budget::origin(report, &sheet.grace),
         cost: budget::cost(sheet),
-        timelines: sheet.containers.iter().map(|container| Timeline::new(report, sheet, container)).collect(),
+        timelines: sheet
+            .containers
+            .iter()
+            .map(|container| Timeline::new(report, sheet, container))
+            .collect(),
         findings: groups.iter().map(|group| finding(report, group)).collect(),
     }
 }
@@ -81,10 +98,20 @@ fn entry(report: &Report, sheet: &Sheet, groups: &[&Group]) -> Entry {
 pub(super) fn render(report: &Report) -> String {
     let mut by_workload = FxHashMap::<_, Vec<&Group>>::default();
     for group in &report.groups {
-        for target in group.members.iter().filter_map(|member| member.target.as_ref()) {
-            let groups =
-                by_workload.entry((target.at, target.workload.clone(), &target.variant)).or_default();
-            groups.extend(groups.last().is_none_or(|last| !std::ptr::eq(*last, group)).then_some(group));
+        for target in group
+            .members
+            .iter()
+            .filter_map(|member| member.target.as_ref())
+        {
+            let groups = by_workload
+                .entry((target.at, target.workload.clone(), &target.variant))
+                .or_default();
+            groups.extend(
+                groups
+                    .last()
+                    .is_none_or(|last| !std::ptr::eq(*last, group))
+                    .then_some(group),
+            );
         }
     }
     let mut templates = Environment::new();
@@ -102,11 +129,19 @@ pub(super) fn render(report: &Report) -> String {
             .and_then(|template| template.render(values))
             .unwrap_or_else(|error| error.to_string())
     };
-    let row = |sheet: &Sheet| {
-        let groups = by_workload.get(&(sheet.at, sheet.id(), &sheet.variant)).map_or(&[][..], Vec::as_slice);
-        fill("row.html", context! { entry => Serde(entry(report, sheet, groups)) })
+    let row = |sheet: &WorkloadSummary| {
+        let groups = by_workload
+            .get(&(sheet.at, sheet.id(), &sheet.variant))
+            .map_or(&[][..], Vec::as_slice);
+        fill(
+            "row.html",
+            context! { entry => Serde(entry(report, sheet, groups)) },
+        )
     };
-    let rows: String = budget::worst_first(report).into_par_iter().map(row).collect();
+    let rows: String = budget::worst_first(report)
+        .into_par_iter()
+        .map(row)
+        .collect();
     let other: Vec<Finding> = report
         .groups
         .iter()

@@ -5,10 +5,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Location, Report, Summary};
-use crate::app::{self, Lane, Tier};
 use crate::image::launch::Signal;
-use crate::lint::{ContainerSheet, Sheet, Verdict};
+use crate::lint::{ContainerSummary, Verdict, WorkloadSummary};
 use crate::rules::Level;
+use crate::runtime::{self, Lane, Tier};
 use crate::source::{Fact, printable};
 
 /// The report of `gracelint --format json`. What is unknown is null.
@@ -124,18 +124,34 @@ pub(super) fn render(report: &Report) -> String {
             .related
             .iter()
             .map(|label| Related {
-                message: if label.text.is_empty() { "here" } else { &label.text },
+                message: if label.text.is_empty() {
+                    "here"
+                } else {
+                    &label.text
+                },
                 location: report.location(label.span),
             })
             .collect(),
-        fix: group.fix.as_ref().map(|(is_safe, _)| if *is_safe { "safe" } else { "unsafe" }),
+        fix: group
+            .fix
+            .as_ref()
+            .map(|(is_safe, _)| if *is_safe { "safe" } else { "unsafe" }),
     });
-    let workloads = report.sheets.par_iter().map(|sheet| workload(report, sheet)).collect();
-    let document = Document { version: 1, findings: findings.collect(), workloads, summary: &report.summary };
+    let workloads = report
+        .sheets
+        .par_iter()
+        .map(|sheet| workload(report, sheet))
+        .collect();
+    let document = Document {
+        version: 1,
+        findings: findings.collect(),
+        workloads,
+        summary: &report.summary,
+    };
     serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"
 }
 
-fn workload(report: &Report, sheet: &Sheet) -> Workload {
+fn workload(report: &Report, sheet: &WorkloadSummary) -> Workload {
     Workload {
         kind: sheet.kind,
         name: printable(&sheet.name),
@@ -144,11 +160,15 @@ fn workload(report: &Report, sheet: &Sheet) -> Workload {
         variant: sheet.variant.clone(),
         grace_seconds: sheet.grace.value().map(Number),
         receives_traffic: sheet.receives_traffic,
-        containers: sheet.containers.iter().map(|own| container(report, own)).collect(),
+        containers: sheet
+            .containers
+            .iter()
+            .map(|own| container(report, own))
+            .collect(),
     }
 }
 
-fn container(report: &Report, sheet: &ContainerSheet) -> Container {
+fn container(report: &Report, sheet: &ContainerSummary) -> Container {
     let (store, budget) = (report.store, &sheet.budget);
     Container {
         name: printable(&sheet.name),
@@ -168,12 +188,16 @@ fn container(report: &Report, sheet: &ContainerSheet) -> Container {
         worst_case_seconds: budget.worst_case().map(Number),
         verdict: sheet.verdict,
         liveness_indicators: sheet.liveness_indicators.clone(),
-        caveats: sheet.caveats.iter().map(|caveat| printable(caveat)).collect(),
+        caveats: sheet
+            .caveats
+            .iter()
+            .map(|caveat| printable(caveat))
+            .collect(),
         steps: budget.steps.iter().map(|own| step(report, own)).collect(),
     }
 }
 
-fn step(report: &Report, step: &app::Step) -> Step {
+fn step(report: &Report, step: &runtime::Step) -> Step {
     let (origin, note) = match &step.seconds {
         Fact::Stated { .. } => ("stated", None),
         Fact::Default { whose, .. } => ("default", Some(printable(whose))),
@@ -183,7 +207,11 @@ fn step(report: &Report, step: &app::Step) -> Step {
         name: step.name.to_string(),
         tier: step.tier,
         lane: step.lane,
-        seconds: step.seconds.value().filter(|seconds| seconds.is_finite()).map(Number),
+        seconds: step
+            .seconds
+            .value()
+            .filter(|seconds| seconds.is_finite())
+            .map(Number),
         unlimited: step.seconds.value() == Some(f64::INFINITY),
         origin,
         note,

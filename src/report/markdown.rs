@@ -14,9 +14,8 @@ fn cell(text: &str) -> String {
     let mut escaped = String::new();
     for c in text.chars().take(CELL_LIMIT) {
         match c {
-            '|' | '<' | '>' | '&' | '`' | '*' | '_' | '[' | ']' | '\\' | '~' | '$' | '#' | '@' | '!' => {
-                escaped += &format!("&#{};", c as u32)
-            }
+            '|' | '<' | '>' | '&' | '`' | '*' | '_' | '[' | ']' | '\\' | '~' | '$' | '#' | '@'
+            | '!' => escaped += &format!("&#{};", c as u32),
             _ => escaped.push(c),
         }
     }
@@ -26,13 +25,32 @@ fn cell(text: &str) -> String {
 fn table(out: &mut String, headings: &[&str], rows: impl ExactSizeIterator<Item = Vec<String>>) {
     let count = rows.len();
     if count > 0 {
-        writeln!(out, "\n| {} |\n|{}", headings.join(" | "), " --- |".repeat(headings.len())).ok();
+        writeln!(
+            out,
+            "\n| {} |\n|{}",
+            headings.join(" | "),
+            " --- |".repeat(headings.len())
+        )
+        .ok();
     }
     for row in rows.take(ROW_LIMIT) {
-        writeln!(out, "| {} |", row.iter().map(|text| cell(text)).collect::<Vec<_>>().join(" | ")).ok();
+        writeln!(
+            out,
+            "| {} |",
+            row.iter()
+                .map(|text| cell(text))
+                .collect::<Vec<_>>()
+                .join(" | ")
+        )
+        .ok();
     }
     if count > ROW_LIMIT {
-        writeln!(out, "\n{} more rows are left out; the worst come first.", count - ROW_LIMIT).ok();
+        writeln!(
+            out,
+            "\n{} more rows are left out; the worst come first.",
+            count - ROW_LIMIT
+        )
+        .ok();
     }
 }
 
@@ -47,11 +65,17 @@ pub(super) fn render(report: &Report) -> String {
             group.help.clone(),
         ]
     });
-    table(&mut out, &["Level", "Rule", "Where", "What happens", "Fix"], findings);
+    table(
+        &mut out,
+        &["Level", "Rule", "Where", "What happens", "Fix"],
+        findings,
+    );
     table(
         &mut out,
         &HEADINGS,
-        budget::worst_first(report).into_iter().map(|sheet| budget::row(sheet).to_vec()),
+        budget::worst_first(report)
+            .into_iter()
+            .map(|sheet| budget::row(sheet).to_vec()),
     );
     out
 }

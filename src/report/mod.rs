@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use self::group::Group;
 use crate::image::launch::Signal;
-use crate::lint::{Outcome, Sheet};
+use crate::lint::{Outcome, WorkloadSummary};
 use crate::rules::{Finding, Level};
 use crate::source::{Span, Store, printable};
 
@@ -41,7 +41,7 @@ pub enum Format {
 pub struct Report<'a> {
     store: &'a Store,
     groups: Vec<Group<'a>>,
-    sheets: &'a [Sheet],
+    sheets: &'a [WorkloadSummary],
     summary: Summary,
     /// Columns to fill, for text.
     pub width: usize,
@@ -94,10 +94,14 @@ impl Summary {
             files: store.opened().count(),
             workloads: outcome.sheets.len(),
             containers: containers().count(),
-            traced: containers().filter(|container| container.link.is_some()).count(),
+            traced: containers()
+                .filter(|container| container.link.is_some())
+                .count(),
             standalone: outcome.standalone,
             unknown_signals: outcome.standalone_unknown
-                + containers().filter(|own| own.link.is_some() && own.signal == Signal::Unknown).count(),
+                + containers()
+                    .filter(|own| own.link.is_some() && own.signal == Signal::Unknown)
+                    .count(),
             fragments: outcome.fragments,
             ..Self::default()
         }
@@ -105,8 +109,19 @@ impl Summary {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(store: &'a Store, findings: &'a [Finding], sheets: &'a [Sheet], summary: Summary) -> Self {
-        Self { store, groups: group::group(store, findings), sheets, summary, width: 100 }
+    pub fn new(
+        store: &'a Store,
+        findings: &'a [Finding],
+        sheets: &'a [WorkloadSummary],
+        summary: Summary,
+    ) -> Self {
+        Self {
+            store,
+            groups: group::group(store, findings),
+            sheets,
+            summary,
+            width: 100,
+        }
     }
 
     pub fn render(&self, format: Format) -> String {
@@ -129,7 +144,12 @@ impl<'a> Report<'a> {
 
     /// The line that ends every run.
     pub fn closing_line(&self) -> String {
-        let count = |level: Level| self.groups.iter().filter(|group| group.level == level).count();
+        let count = |level: Level| {
+            self.groups
+                .iter()
+                .filter(|group| group.level == level)
+                .count()
+        };
         let found: Vec<_> = [Level::Error, Level::Warning, Level::Note]
             .into_iter()
             .filter(|level| count(*level) > 0)
@@ -149,28 +169,62 @@ impl<'a> Report<'a> {
         } = self.summary;
         let optional = |count: usize, text: String| (count > 0).then_some(text);
         let parts = [
-            Some(format!("Read {}: {}", plural(files, "file"), plural(workloads, "workload"))),
-            optional(containers, format!("{traced} of {} traced to source", plural(containers, "container"))),
-            optional(standalone, format!("{} with no workload", plural(standalone, "image"))),
-            optional(unknown_signals, format!("{} unknown", plural(unknown_signals, "signal path"))),
-            optional(unchecked, format!("{} not checked", plural(unchecked, "input"))),
-            optional(fragments, format!("{} not checked", plural(fragments, "stray patch file"))),
+            Some(format!(
+                "Read {}: {}",
+                plural(files, "file"),
+                plural(workloads, "workload")
+            )),
+            optional(
+                containers,
+                format!(
+                    "{traced} of {} traced to source",
+                    plural(containers, "container")
+                ),
+            ),
+            optional(
+                standalone,
+                format!("{} with no workload", plural(standalone, "image")),
+            ),
+            optional(
+                unknown_signals,
+                format!("{} unknown", plural(unknown_signals, "signal path")),
+            ),
+            optional(
+                unchecked,
+                format!("{} not checked", plural(unchecked, "input")),
+            ),
+            optional(
+                fragments,
+                format!("{} not checked", plural(fragments, "stray patch file")),
+            ),
             optional(ignored, format!("{ignored} ignored")),
             optional(baselined, format!("{baselined} in the baseline")),
         ];
         let parts: Vec<_> = parts.into_iter().flatten().collect();
         format!(
             "{}. {}.",
-            if found.is_empty() { "No findings".into() } else { found.join(", ") },
+            if found.is_empty() {
+                "No findings".into()
+            } else {
+                found.join(", ")
+            },
             parts.join(", ")
         )
     }
 
     fn location_from(&self, at: Span, path: String) -> Location {
         let trimmed = self.store.trimmed(at);
-        let (start, end) =
-            (self.store.position(at.file, trimmed.start), self.store.position(at.file, trimmed.end));
-        Location { path, line: start.line, column: start.column, end_line: end.line, end_column: end.column }
+        let (start, end) = (
+            self.store.position(at.file, trimmed.start),
+            self.store.position(at.file, trimmed.end),
+        );
+        Location {
+            path,
+            line: start.line,
+            column: start.column,
+            end_line: end.line,
+            end_column: end.column,
+        }
     }
 
     fn location(&self, at: Span) -> Location {
@@ -183,6 +237,10 @@ impl<'a> Report<'a> {
 
     /// As in `k8s/orders.yaml:14`.
     fn place(&self, at: Span) -> String {
-        format!("{}:{}", printable(&self.store.display(self.store.path(at.file))), self.store.line_of(at))
+        format!(
+            "{}:{}",
+            printable(&self.store.display(self.store.path(at.file))),
+            self.store.line_of(at)
+        )
     }
 }

@@ -10,8 +10,12 @@ use super::group::Group;
 use crate::rules::{RULES, Rule};
 use crate::source::{Span, mask_secrets};
 
-const URI_ESCAPES: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+const URI_ESCAPES: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'~');
 
 #[derive(serde::Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -32,9 +36,16 @@ struct Log {
 pub(super) fn render(report: &Report) -> String {
     let rules: Vec<Value> = RULES.iter().map(|own| rule(own)).collect();
     let tool = json!({"driver": {"name": "gracelint", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": rules}});
-    let results =
-        report.groups.par_iter().filter_map(|group| to_raw_value(&result(report, group)).ok()).collect();
-    let run = Run { tool, column_kind: "unicodeCodePoints", results };
+    let results = report
+        .groups
+        .par_iter()
+        .filter_map(|group| to_raw_value(&result(report, group)).ok())
+        .collect();
+    let run = Run {
+        tool,
+        column_kind: "unicodeCodePoints",
+        results,
+    };
     serde_json::to_string(&Log {
         schema: "https://json.schemastore.org/sarif-2.1.0.json",
         version: "2.1.0",
@@ -58,7 +69,11 @@ fn rule(rule: &Rule) -> Value {
 
 /// Brackets would start a link, and braces a placeholder.
 fn escaped(text: &str) -> String {
-    text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")
+    text.replace('\\', "\\\\")
+        .replace('[', "\\[")
+        .replace(']', "\\]")
+        .replace('{', "{{")
+        .replace('}', "}}")
 }
 
 fn artifact(report: &Report, at: Span) -> Value {
@@ -85,11 +100,19 @@ fn result(report: &Report, group: &Group) -> Value {
         .filter(|label| label.span != anchor.span && report.store.is_on_disk(label.span.file));
     let (mut links, mut related) = (Vec::new(), Vec::new());
     for (id, label) in (1..).zip(others) {
-        let text = if label.text.is_empty() { report.place(label.span) } else { label.text.to_string() };
+        let text = if label.text.is_empty() {
+            report.place(label.span)
+        } else {
+            label.text.to_string()
+        };
         links.push(format!("[{}]({id})", escaped(&text)));
         related.push(json!({"id": id, "message": {"text": escaped(&text)}, "physicalLocation": physical(report, label.span)}));
     }
-    let see = if links.is_empty() { String::new() } else { format!("\nSee {}.", links.join(", ")) };
+    let see = if links.is_empty() {
+        String::new()
+    } else {
+        format!("\nSee {}.", links.join(", "))
+    };
     let mut result = json!({
         "ruleId": group.rule.id,
         "ruleIndex": RULES.iter().position(|rule| rule.id == group.rule.id),
@@ -100,7 +123,10 @@ fn result(report: &Report, group: &Group) -> Value {
     });
     result["relatedLocations"] = related.into();
     if let Some((_, edits)) = group.fix.as_ref().filter(|(_, edits)| {
-        !edits.is_empty() && edits.iter().all(|edit| mask_secrets(&edit.text) == edit.text)
+        !edits.is_empty()
+            && edits
+                .iter()
+                .all(|edit| mask_secrets(&edit.text) == edit.text)
     }) {
         let mut edits: Vec<_> = edits.iter().collect();
         edits.sort_by_key(|edit| edit.at);

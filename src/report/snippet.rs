@@ -36,27 +36,45 @@ impl Snippets {
             let end = (at.end.min(last_line.end) as usize).min(at.start as usize + LABEL_BYTES);
             Span::new(
                 at.file,
-                at.start as usize..store.text(at.file).floor_char_boundary(end).max(at.start as usize),
+                at.start as usize
+                    ..store
+                        .text(at.file)
+                        .floor_char_boundary(end)
+                        .max(at.start as usize),
             )
         };
-        let mut ordered: Vec<(Span, &str)> =
-            labels.iter().map(|label| (clipped(label), &*label.text)).collect();
-        ordered.sort_by_key(|(at, _)| (labels.iter().position(|label| label.span.file == at.file), at.start));
+        let mut ordered: Vec<(Span, &str)> = labels
+            .iter()
+            .map(|label| (clipped(label), &*label.text))
+            .collect();
+        ordered.sort_by_key(|(at, _)| {
+            (
+                labels.iter().position(|label| label.span.file == at.file),
+                at.start,
+            )
+        });
         let last_line = |at: Span| store.line_of(at.after());
         let adjoins = |(a, _): &(Span, &str), (b, _): &(Span, &str)| {
             a.file == b.file && store.line_of(*b) <= last_line(*a) + 1 && b.start < a.end + 200
         };
         let mut snippets = Self::default();
-        ordered.chunk_by(adjoins).for_each(|labels| snippets.add(store, labels));
+        ordered
+            .chunk_by(adjoins)
+            .for_each(|labels| snippets.add(store, labels));
         snippets
     }
 
     fn add(&mut self, store: &Store, labels: &[(Span, &str)]) {
-        let whole = labels.iter().fold(labels[0].0, |whole, (at, _)| whole.to(*at));
+        let whole = labels
+            .iter()
+            .fold(labels[0].0, |whole, (at, _)| whole.to(*at));
         let (file, first_line) = (whole.file, store.line_of(whole));
         let (text, lines) = (
             store.text(file),
-            store.line(file, first_line).to(store.line(file, store.line_of(whole.after()))).range(),
+            store
+                .line(file, first_line)
+                .to(store.line(file, store.line_of(whole.after())))
+                .range(),
         );
         let around = |reach: usize, (low, high): (usize, usize)| {
             text.floor_char_boundary(whole.range().start.saturating_sub(reach).max(low))
@@ -66,7 +84,10 @@ impl Snippets {
         // On one line with a Secret, or in a binary file, only the label itself is safe to show.
         let is_guarded = text[around(MASK_REACH, (lines.start, lines.end))].contains("Secret\"")
             || text[window.clone()].contains('\0');
-        let shown = around(if is_guarded { 0 } else { MARGIN }, (lines.start, lines.end));
+        let shown = around(
+            if is_guarded { 0 } else { MARGIN },
+            (lines.start, lines.end),
+        );
         let masked = mask_secrets(&text[window.clone()]);
         let part = |from: usize, to: usize| {
             let bytes = &masked.as_bytes()[from - window.start..to.max(from) - window.start];
@@ -76,7 +97,10 @@ impl Snippets {
                 .collect::<String>()
         };
         let ellipsis = |is_cut: bool| if is_cut { "…" } else { "" };
-        let offset = self.all.last().map_or(0, |last| last.offset + last.text.len() + 2);
+        let offset = self
+            .all
+            .last()
+            .map_or(0, |last| last.offset + last.text.len() + 2);
         let place = |at: u32| {
             offset
                 + ellipsis(shown.start > lines.start).len()
@@ -122,11 +146,23 @@ impl SourceCode for Snippets {
             snippet.offset <= span.offset()
                 && span.offset() + span.len() <= snippet.offset + snippet.text.len()
         };
-        let snippet = self.all.iter().find(holds).ok_or(MietteError::OutOfBounds)?;
+        let snippet = self
+            .all
+            .iter()
+            .find(holds)
+            .ok_or(MietteError::OutOfBounds)?;
         // With no context miette wants only the label's position, for the header.
-        let label = snippet.columns.iter().find(|(offset, _)| *offset == span.offset() && lines_before == 0);
+        let label = snippet
+            .columns
+            .iter()
+            .find(|(offset, _)| *offset == span.offset() && lines_before == 0);
         let (line, column) = label.map_or((0, 0), |(offset, column)| {
-            (snippet.text[..offset - snippet.offset].matches('\n').count(), *column)
+            (
+                snippet.text[..offset - snippet.offset]
+                    .matches('\n')
+                    .count(),
+                *column,
+            )
         });
         let whole = (snippet.offset, snippet.text.len()).into();
         Ok(Box::new(MietteSpanContents::new_named(

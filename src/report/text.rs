@@ -3,7 +3,9 @@
 use std::fmt::{self, Display};
 
 use anstyle::{AnsiColor, Style};
-use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, Severity, SourceCode};
+use miette::{
+    Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, Severity, SourceCode,
+};
 
 use rayon::prelude::*;
 
@@ -17,15 +19,25 @@ use crate::source::printable;
 const SHOWN_IN_FULL: usize = 3;
 
 pub(super) fn colour(level: Level) -> Style {
-    [AnsiColor::Cyan, AnsiColor::Yellow, AnsiColor::Red][level as usize].on_default().bold()
+    [AnsiColor::Cyan, AnsiColor::Yellow, AnsiColor::Red][level as usize]
+        .on_default()
+        .bold()
 }
 
 pub(super) fn full(report: &Report) -> String {
-    let runs = report.groups.par_chunk_by(|a, b| (a.rule.id, a.level) == (b.rule.id, b.level));
+    let runs = report
+        .groups
+        .par_chunk_by(|a, b| (a.rule.id, a.level) == (b.rule.id, b.level));
     let render = |run: &[Group]| {
-        let (shown, listed) =
-            run.split_at(if run.len() > SHOWN_IN_FULL + 1 { SHOWN_IN_FULL } else { run.len() });
-        shown.par_iter().map(|group| diagnostic(report, group)).collect::<String>()
+        let (shown, listed) = run.split_at(if run.len() > SHOWN_IN_FULL + 1 {
+            SHOWN_IN_FULL
+        } else {
+            run.len()
+        });
+        shown
+            .par_iter()
+            .map(|group| diagnostic(report, group))
+            .collect::<String>()
             + &list(report, &shown[0], listed)
     };
     runs.map(render).collect::<String>() + &what_can_be_fixed(report)
@@ -44,7 +56,15 @@ fn diagnostic(report: &Report, group: &Group) -> String {
         .filter(|label| !label.text.is_empty())
         .collect();
     let mut out = String::new();
-    handler.render_report(&mut out, &Rendered { group, snippets: Snippets::new(report.store, &labels) }).ok();
+    handler
+        .render_report(
+            &mut out,
+            &Rendered {
+                group,
+                snippets: Snippets::new(report.store, &labels),
+            },
+        )
+        .ok();
     out + "\n"
 }
 
@@ -55,16 +75,27 @@ fn list(report: &Report, shown: &Group, listed: &[Group]) -> String {
     }
     let line = |group: &Group| {
         // Where all say the same, the names are enough.
-        let is_repeat = group.members[0].message == shown.members[0].message && !group.workloads.is_empty();
+        let is_repeat =
+            group.members[0].message == shown.members[0].message && !group.workloads.is_empty();
         let text = if is_repeat {
-            group.headline().replacen(&format!(" {}", printable(&group.members[0].message)), "", 1)
+            group
+                .headline()
+                .replacen(&format!(" {}", printable(&group.members[0].message)), "", 1)
         } else {
             group.headline()
         };
         format!("  {}  {text}\n", report.place(group.primary.span))
     };
-    let (style, lines) = (colour(shown.level), listed.par_iter().map(line).collect::<String>());
-    format!("{style}{}[{}]{style:#}, {} more:\n{lines}\n", shown.level.name(), shown.rule.id, listed.len())
+    let (style, lines) = (
+        colour(shown.level),
+        listed.par_iter().map(line).collect::<String>(),
+    );
+    format!(
+        "{style}{}[{}]{style:#}, {} more:\n{lines}\n",
+        shown.level.name(),
+        shown.rule.id,
+        listed.len()
+    )
 }
 
 fn what_can_be_fixed(report: &Report) -> String {
@@ -72,13 +103,21 @@ fn what_can_be_fixed(report: &Report) -> String {
         report
             .groups
             .iter()
-            .filter(|group| group.fix.as_ref().is_some_and(|(is_safe, _)| *is_safe == safe))
+            .filter(|group| {
+                group
+                    .fix
+                    .as_ref()
+                    .is_some_and(|(is_safe, _)| *is_safe == safe)
+            })
             .count()
     };
     match (fixable(true), fixable(false)) {
         (0, 0) => String::new(),
         (safe, 0) => format!("`--fix` can repair {}.\n", plural(safe, "finding")),
-        (0, other) => format!("`--fix --unsafe-fixes` can repair {}.\n", plural(other, "finding")),
+        (0, other) => format!(
+            "`--fix --unsafe-fixes` can repair {}.\n",
+            plural(other, "finding")
+        ),
         (safe, other) => format!(
             "`--fix` can repair {}, and with `--unsafe-fixes` {other} more.\n",
             plural(safe, "finding")
@@ -123,7 +162,11 @@ impl std::error::Error for Rendered<'_> {}
 
 impl Diagnostic for Rendered<'_> {
     fn code(&self) -> Option<Box<dyn Display + '_>> {
-        Some(Box::new(format!("{}[{}]", self.group.level.name(), self.group.rule.id)))
+        Some(Box::new(format!(
+            "{}[{}]",
+            self.group.level.name(),
+            self.group.rule.id
+        )))
     }
 
     fn severity(&self) -> Option<Severity> {
@@ -132,8 +175,11 @@ impl Diagnostic for Rendered<'_> {
 
     fn help(&self) -> Option<Box<dyn Display + '_>> {
         let workloads = &self.group.workloads;
-        let named = (workloads.len() > 2).then(|| format!("\nThis concerns {}.", workloads.join(", ")));
-        Some(Box::new(self.group.help.clone() + &named.unwrap_or_default()))
+        let named =
+            (workloads.len() > 2).then(|| format!("\nThis concerns {}.", workloads.join(", ")));
+        Some(Box::new(
+            self.group.help.clone() + &named.unwrap_or_default(),
+        ))
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {

@@ -1,19 +1,38 @@
 use super::{Check, Finding, Level, rule};
-use crate::app::code::{Wait, WaitKind};
-use crate::model::Running;
+use crate::model::ImageModel;
+use crate::runtime::jvm::code::{Wait, WaitKind};
 
-rule!("blocking-shutdown-hook", Error, Check::Image(|running, _| all(running)));
+rule!(
+    "blocking-shutdown-hook",
+    Error,
+    Check::Image(|running, _| all(running))
+);
 
-fn all(running: &Running) -> Vec<Finding> {
-    let is_off = |wait: &Wait| running.app.as_ref().is_some_and(|app| app.switched_off.contains(&wait.at));
-    running.code.waits.iter().filter(|wait| !is_off(wait)).filter_map(check).collect()
+fn all(running: &ImageModel) -> Vec<Finding> {
+    let is_off = |wait: &Wait| {
+        running
+            .app
+            .as_ref()
+            .is_some_and(|app| app.switched_off.contains(&wait.at))
+    };
+    running
+        .code
+        .waits
+        .iter()
+        .filter(|wait| !is_off(wait))
+        .filter_map(check)
+        .collect()
 }
 
 fn check(wait: &Wait) -> Option<Finding> {
     match wait.kind {
         WaitKind::Exit => {
             // A listener or `@PreDestroy` also runs when code closes the context, and exiting is harmless then.
-            let level = if wait.is_proven { Level::Error } else { Level::Warning };
+            let level = if wait.is_proven {
+                Level::Error
+            } else {
+                Level::Warning
+            };
             let message = "hangs until it is killed: `System.exit` waits for the shutdown hooks, and this is one of them";
             Some(
                 Finding::new(level, wait.at, "never returns", message)

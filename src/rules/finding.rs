@@ -1,12 +1,22 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Rule, Seat, unused_suppression};
-use crate::app::Remedy;
-use crate::model::{Headroom, Member, Pod};
-use crate::source::{Change, Doubt, Label, Note, Span, Text};
+use crate::model::{ContainerModel, Headroom, Pod};
+use crate::runtime::Remedy;
+use crate::source::{Change, Doubt, Label, Phrase, Span, Text};
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
@@ -70,7 +80,7 @@ pub struct Fix {
 }
 
 impl Target {
-    pub(super) fn new(pod: &Pod, member: Option<&Member>) -> Self {
+    pub(super) fn new(pod: &Pod, member: Option<&ContainerModel>) -> Self {
         let workload = pod.workload;
         let container = member.map(|member| member.container.name.to_string());
         Self {
@@ -78,7 +88,9 @@ impl Target {
             subject: container
                 .as_ref()
                 .filter(|name| pod.members.len() > 1 && *name != workload.name)
-                .map_or(workload.name.into(), |name| format!("{} (container {name})", workload.name)),
+                .map_or(workload.name.into(), |name| {
+                    format!("{} (container {name})", workload.name)
+                }),
             namespace: workload.namespace().map(str::to_owned),
             variant: workload.variant.name.clone(),
             container,
@@ -91,7 +103,12 @@ impl Target {
 
 impl Finding {
     /// The rule is filled in by whoever runs it.
-    pub fn new(level: Level, at: Span, label: impl Into<Note>, message: impl Into<String>) -> Self {
+    pub fn new(
+        level: Level,
+        at: Span,
+        label: impl Into<Phrase>,
+        message: impl Into<String>,
+    ) -> Self {
         Self {
             rule: &unused_suppression::RULE,
             level,
@@ -106,14 +123,21 @@ impl Finding {
     }
 
     /// The first label is the primary one.
-    pub(super) fn labelled(level: Level, labels: Vec<Label>, message: impl Into<String>) -> Option<Self> {
+    pub(super) fn labelled(
+        level: Level,
+        labels: Vec<Label>,
+        message: impl Into<String>,
+    ) -> Option<Self> {
         let mut labels = labels.into_iter();
         let first = labels.next()?;
         Some(Self::new(level, first.span, first.text, message).and(labels))
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: help.into(), ..self }
+        Self {
+            help: help.into(),
+            ..self
+        }
     }
 
     pub(super) fn and(mut self, labels: impl IntoIterator<Item = Label>) -> Self {
@@ -124,16 +148,25 @@ impl Finding {
     /// For a finding that rests on a default: unseen config lowers it by one level.
     pub(super) fn unless(mut self, doubt: Option<&Doubt>) -> Self {
         if let Some(doubt) = doubt {
-            self.level = if self.level == Level::Error { Level::Warning } else { Level::Note };
+            self.level = if self.level == Level::Error {
+                Level::Warning
+            } else {
+                Level::Note
+            };
             self.message = format!("{}, unless {} says otherwise", self.message, doubt.what);
-            self.related.push(Label::new(doubt.at, "may override the defaults"));
+            self.related
+                .push(Label::new(doubt.at, "may override the defaults"));
         }
         self
     }
 
     pub(super) fn safe_fix(self, change: Option<Change>) -> Self {
         Self {
-            fix: change.map(|change| Fix { is_safe: true, changes: Ok(vec![change]), adds: None }),
+            fix: change.map(|change| Fix {
+                is_safe: true,
+                changes: Ok(vec![change]),
+                adds: None,
+            }),
             ..self
         }
     }
@@ -142,12 +175,23 @@ impl Finding {
     pub(super) fn remedy(self, remedy: Remedy, is_safe: bool, seat: Option<Seat>) -> Self {
         let adds = Some(remedy.adds).filter(|adds| *adds > 0.0);
         let headroom = seat.map(|(pod, member)| pod.headroom(member));
-        let raise = headroom
-            .as_ref()
-            .zip(adds)
-            .and_then(|(room, adds)| Some(format!(", and set `{}: {}`", room.key, room.raise_for(adds)?)));
-        let fix = (!remedy.changes.is_empty()).then_some(Fix { is_safe, changes: Ok(remedy.changes), adds });
-        Self { help: remedy.advice + &raise.unwrap_or_default(), fix, ..self }
+        let raise = headroom.as_ref().zip(adds).and_then(|(room, adds)| {
+            Some(format!(
+                ", and set `{}: {}`",
+                room.key,
+                room.raise_for(adds)?
+            ))
+        });
+        let fix = (!remedy.changes.is_empty()).then_some(Fix {
+            is_safe,
+            changes: Ok(remedy.changes),
+            adds,
+        });
+        Self {
+            help: remedy.advice + &raise.unwrap_or_default(),
+            fix,
+            ..self
+        }
     }
 
     pub fn labels(&self) -> impl Iterator<Item = &Label> {

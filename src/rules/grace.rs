@@ -1,15 +1,15 @@
 //! What the rules on the grace period share.
 
 use super::{Finding, Fix, Level};
-use crate::app::Tier;
 use crate::image::launch::Signal;
-use crate::model::{Member, Pod};
+use crate::model::{ContainerModel, Pod};
+use crate::runtime::Tier;
 use crate::source::{Label, Seconds};
 
 /// `message` gets the total, the sum that gives it, and the grace period.
 pub(super) fn finding(
     pod: &Pod,
-    member: &Member,
+    member: &ContainerModel,
     tier: Tier,
     level: Level,
     message: fn(Seconds, String, Seconds) -> String,
@@ -28,13 +28,29 @@ pub(super) fn finding(
             format!("no grace period is set, so it is {}", Seconds(grace)),
         ),
     };
-    let labels = std::iter::once(deadline).chain(steps.iter().flat_map(|step| step.labels())).collect();
+    let labels = std::iter::once(deadline)
+        .chain(steps.iter().flat_map(|step| step.labels()))
+        .collect();
     // Without the steps that rest on defaults, would it still not fit?
-    let stated: f64 = steps.iter().filter(|step| !step.rests_on_default()).map(|step| step.counted()).sum();
-    let rests_on_defaults = level > Level::Note && stated <= grace && stated < member.budget.total(tier);
-    let doubt = member.running.app.as_ref().and_then(|app| app.doubt.as_ref()).filter(|_| rests_on_defaults);
+    let stated: f64 = steps
+        .iter()
+        .filter(|step| !step.rests_on_default())
+        .map(|step| step.counted())
+        .sum();
+    let rests_on_defaults =
+        level > Level::Note && stated <= grace && stated < member.budget.total(tier);
+    let doubt = member
+        .running
+        .app
+        .as_ref()
+        .and_then(|app| app.doubt.as_ref())
+        .filter(|_| rests_on_defaults);
     // Nobody chose that wait, and it does not take place until the signal gets through.
-    let chosen: f64 = steps.iter().filter(|step| !step.seconds.is_default()).map(|step| step.counted()).sum();
+    let chosen: f64 = steps
+        .iter()
+        .filter(|step| !step.seconds.is_default())
+        .map(|step| step.counted())
+        .sum();
     let is_hypothetical = rests_on_defaults
         && chosen <= grace
         && chosen < member.budget.total(tier)
@@ -47,14 +63,23 @@ pub(super) fn finding(
         headroom.raise_for(0.0)?,
         Seconds(pod.settings.cleanup_margin)
     );
-    let mut finding =
-        Finding::labelled(level, labels, message(Seconds(member.budget.total(tier)), sum, Seconds(grace)))?;
+    let mut finding = Finding::labelled(
+        level,
+        labels,
+        message(Seconds(member.budget.total(tier)), sum, Seconds(grace)),
+    )?;
     if is_hypothetical && doubt.is_none() {
-        (finding.level, finding.message) =
-            (Level::Warning, finding.message + ", once the stop signal reaches it");
+        (finding.level, finding.message) = (
+            Level::Warning,
+            finding.message + ", once the stop signal reaches it",
+        );
     }
     Some(Finding {
-        fix: Some(Fix { is_safe: true, changes: Ok(Vec::new()), adds: Some(0.0) }),
+        fix: Some(Fix {
+            is_safe: true,
+            changes: Ok(Vec::new()),
+            adds: Some(0.0),
+        }),
         ..finding.help(help).unless(doubt)
     })
 }

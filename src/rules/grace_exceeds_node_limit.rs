@@ -1,10 +1,14 @@
 use super::{Check, Finding, Level, rule};
-use crate::app::Tier;
 use crate::kubernetes::Role;
 use crate::model::Pod;
+use crate::runtime::Tier;
 use crate::source::{Label, Seconds};
 
-rule!("grace-exceeds-node-limit", Note, Check::Workload(|pod| check(pod).into_iter().collect()));
+rule!(
+    "grace-exceeds-node-limit",
+    Note,
+    Check::Workload(|pod| check(pod).into_iter().collect())
+);
 
 fn check(pod: &Pod) -> Option<Finding> {
     let workload = pod.workload;
@@ -14,12 +18,21 @@ fn check(pod: &Pod) -> Option<Finding> {
     } else {
         "the autoscaler removes its node"
     };
-    let grace =
-        workload.grace.value().filter(|grace| *grace > limit && workload.kind.role != Role::Knative)?;
-    let needed = pod.members.iter().map(|member| member.budget.total(Tier::Configured)).fold(0.0, f64::max);
+    let grace = workload
+        .grace
+        .value()
+        .filter(|grace| *grace > limit && workload.kind.role != Role::Knative)?;
+    let needed = pod
+        .members
+        .iter()
+        .map(|member| member.budget.total(Tier::Configured))
+        .fold(0.0, f64::max);
     let at = workload.grace.stated_at().or(workload.pod_spec_key())?;
-    let message =
-        format!("has a grace period of {}, but gets only {} when {when}", Seconds(grace), Seconds(limit));
+    let message = format!(
+        "has a grace period of {}, but gets only {} when {when}",
+        Seconds(grace),
+        Seconds(limit)
+    );
     let help = match needed > limit {
         true => format!(
             "shorten its {} shutdown to {}, or keep it off such nodes",
@@ -28,6 +41,12 @@ fn check(pod: &Pod) -> Option<Finding> {
         ),
         false => format!("make sure that it can stop within {}", Seconds(limit)),
     };
-    let spot = workload.node_limit.map(|(_, at)| Label::new(at, "a spot node"));
-    Some(Finding::new(Level::Note, at, "not always honoured", message).and(spot).help(help))
+    let spot = workload
+        .node_limit
+        .map(|(_, at)| Label::new(at, "a spot node"));
+    Some(
+        Finding::new(Level::Note, at, "not always honoured", message)
+            .and(spot)
+            .help(help),
+    )
 }

@@ -1,8 +1,13 @@
 use super::{Check, Level, rule, setting};
-use crate::app::Flaw;
+use crate::runtime::SettingFaultKind;
 
 rule!(
     "invalid-setting",
     Error,
-    Check::Image(|running, seat| setting::findings(running, seat, Flaw::Invalid, Level::Error))
+    Check::Image(|running, seat| setting::findings(
+        running,
+        seat,
+        SettingFaultKind::Invalid,
+        Level::Error
+    ))
 );

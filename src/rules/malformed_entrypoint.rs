@@ -1,11 +1,15 @@
 use super::{Check, Finding, Level, rule};
 use crate::image::launch::CannotStart;
-use crate::model::Running;
+use crate::model::ImageModel;
 use crate::source::Change;
 
-rule!("malformed-entrypoint", Error, Check::Image(|running, _| check(running).into_iter().collect()));
+rule!(
+    "malformed-entrypoint",
+    Error,
+    Check::Image(|running, _| check(running).into_iter().collect())
+);
 
-fn check(running: &Running) -> Option<Finding> {
+fn check(running: &ImageModel) -> Option<Finding> {
     Some(match running.launch.cannot_start.as_ref()? {
         CannotStart::AlmostJson(flawed) => {
             let (label, effect) = match flawed.fails_build {

@@ -6,7 +6,11 @@ rule!("misplaced-field", Error, Check::Workload(check));
 
 fn check(pod: &Pod) -> Vec<Finding> {
     let finding = |own: &Misplaced| Finding {
-        fix: own.remedy.clone().map(|change| Fix { is_safe: false, changes: Ok(vec![change]), adds: None }),
+        fix: own.remedy.clone().map(|change| Fix {
+            is_safe: false,
+            changes: Ok(vec![change]),
+            adds: None,
+        }),
         ..Finding::new(
             Level::Error,
             own.at,

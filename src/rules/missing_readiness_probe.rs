@@ -1,15 +1,19 @@
 use super::{Check, Finding, Level, rule};
 use crate::kubernetes::ProbeKind;
-use crate::model::{Member, Pod};
+use crate::model::{ContainerModel, Pod};
 
 rule!("missing-readiness-probe", Warning, Check::Container(check));
 
-fn check(pod: &Pod, member: &Member) -> Option<Finding> {
+fn check(pod: &Pod, member: &ContainerModel) -> Option<Finding> {
     // A startup probe also holds traffic back until the app listens.
     let is_probed = [ProbeKind::Readiness, ProbeKind::Startup]
         .into_iter()
         .any(|kind| member.container.probe(kind).is_some());
-    let is_misplaced = pod.workload.misplaced.iter().any(|own| own.field == ProbeKind::Readiness.key());
+    let is_misplaced = pod
+        .workload
+        .misplaced
+        .iter()
+        .any(|own| own.field == ProbeKind::Readiness.key());
     if !pod.serves(member) || is_probed || is_misplaced || pod.workload.doubt.is_some() {
         return None;
     }
@@ -19,9 +23,17 @@ fn check(pod: &Pod, member: &Member) -> Option<Finding> {
         (Level::Note, "before it listens")
     };
     let endpoints = member.running.app.as_ref().map(|app| &app.endpoints);
-    let target =
-        pod.workload.traffic.balancing().flat_map(|service| service.target_ports()).next().unwrap_or("8080");
-    let probe = match endpoints.filter(|own| own.closed.is_some()).and_then(|own| own.group("readiness")) {
+    let target = pod
+        .workload
+        .traffic
+        .balancing()
+        .flat_map(|service| service.target_ports())
+        .next()
+        .unwrap_or("8080");
+    let probe = match endpoints
+        .filter(|own| own.closed.is_some())
+        .and_then(|own| own.group("readiness"))
+    {
         Some(health) => format!(
             "httpGet: {{path: {}, port: {}}}",
             health.path,

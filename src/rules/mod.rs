@@ -43,7 +43,7 @@ mod setting;
 pub use finding::{Finding, Fix, Level, Target};
 
 use crate::context::Problem;
-use crate::model::{Member, Pod, Running};
+use crate::model::{ContainerModel, ImageModel, Pod};
 
 pub struct Rule {
     pub id: &'static str,
@@ -54,12 +54,12 @@ pub struct Rule {
 }
 
 /// A container of a pod.
-type Seat<'a> = (&'a Pod<'a>, &'a Member<'a>);
+type Seat<'a> = (&'a Pod<'a>, &'a ContainerModel<'a>);
 
 enum Check {
     /// Needs no workload, though it may use one.
-    Image(fn(&Running, Option<Seat>) -> Vec<Finding>),
-    Container(fn(&Pod, &Member) -> Option<Finding>),
+    Image(fn(&ImageModel, Option<Seat>) -> Vec<Finding>),
+    Container(fn(&Pod, &ContainerModel) -> Option<Finding>),
     Workload(fn(&Pod) -> Vec<Finding>),
     Input(fn(&Problem) -> Option<Finding>),
     /// Found while ignores are applied.
@@ -117,11 +117,15 @@ pub static RULES: &[&Rule] = &[
 impl Rule {
     /// The rule with this id, or a complaint that suggests one.
     pub fn named(id: &str) -> Result<&'static Self, String> {
-        RULES.iter().copied().find(|rule| rule.id == id).ok_or_else(|| {
-            let hint = suggestion(id, RULES.iter().map(|rule| rule.id))
-                .unwrap_or_else(|| "`gracelint explain` lists them".into());
-            format!("there is no rule `{id}`; {hint}")
-        })
+        RULES
+            .iter()
+            .copied()
+            .find(|rule| rule.id == id)
+            .ok_or_else(|| {
+                let hint = suggestion(id, RULES.iter().map(|rule| rule.id))
+                    .unwrap_or_else(|| "`gracelint explain` lists them".into());
+                format!("there is no rule `{id}`; {hint}")
+            })
     }
 
     pub fn is_about_input(&self) -> bool {
@@ -134,12 +138,21 @@ impl Rule {
 
     /// The page's first paragraph.
     pub fn summary(&self) -> &'static str {
-        self.page.lines().skip(1).find(|line| !line.is_empty()).unwrap_or(self.id)
+        self.page
+            .lines()
+            .skip(1)
+            .find(|line| !line.is_empty())
+            .unwrap_or(self.id)
     }
 }
 
 pub fn suggestion<'a>(written: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
-    let scored = known.map(|name| (strsim::jaro_winkler(&written.to_ascii_lowercase(), name), name));
+    let scored = known.map(|name| {
+        (
+            strsim::jaro_winkler(&written.to_ascii_lowercase(), name),
+            name,
+        )
+    });
     scored
         .filter(|(score, _)| *score > 0.8)
         .max_by(|a, b| a.0.total_cmp(&b.0))
@@ -150,15 +163,19 @@ fn run(findings_of: impl Fn(&Check) -> Vec<Finding>) -> Vec<Finding> {
     RULES
         .iter()
         .flat_map(|&rule| {
-            findings_of(&rule.check).into_iter().map(move |finding| Finding { rule, ..finding })
+            findings_of(&rule.check)
+                .into_iter()
+                .map(move |finding| Finding { rule, ..finding })
         })
         .collect()
 }
 
 pub fn check_pod(pod: &Pod) -> Vec<Finding> {
     run(|check| {
-        let aimed =
-            |member: Option<&Member>, finding| Finding { target: Some(Target::new(pod, member)), ..finding };
+        let aimed = |member: Option<&ContainerModel>, finding| Finding {
+            target: Some(Target::new(pod, member)),
+            ..finding
+        };
         let each = pod.members.iter();
         match check {
             Check::Image(check) => each
@@ -168,29 +185,42 @@ pub fn check_pod(pod: &Pod) -> Vec<Finding> {
                         .map(move |finding| aimed(Some(member), finding))
                 })
                 .collect(),
-            Check::Container(check) => {
-                each.filter_map(|member| Some(aimed(Some(member), check(pod, member)?))).collect()
-            }
-            Check::Workload(check) => check(pod).into_iter().map(|finding| aimed(None, finding)).collect(),
+            Check::Container(check) => each
+                .filter_map(|member| Some(aimed(Some(member), check(pod, member)?)))
+                .collect(),
+            Check::Workload(check) => check(pod)
+                .into_iter()
+                .map(|finding| aimed(None, finding))
+                .collect(),
             Check::Input(_) | Check::Policy => Vec::new(),
         }
     })
 }
 
 /// An image or app that no workload runs.
-pub fn check_alone(running: &Running) -> Vec<Finding> {
-    let findings =
-        run(|check| if let Check::Image(check) = check { check(running, None) } else { Vec::new() });
+pub fn check_alone(running: &ImageModel) -> Vec<Finding> {
+    let findings = run(|check| {
+        if let Check::Image(check) = check {
+            check(running, None)
+        } else {
+            Vec::new()
+        }
+    });
     findings
         .into_iter()
-        .map(|finding| Finding { message: format!("the app {}", finding.message), ..finding })
+        .map(|finding| Finding {
+            message: format!("the app {}", finding.message),
+            ..finding
+        })
         .collect()
 }
 
 pub fn check_problem(problem: &Problem) -> Vec<Finding> {
-    run(
-        |check| {
-            if let Check::Input(check) = check { check(problem).into_iter().collect() } else { Vec::new() }
-        },
-    )
+    run(|check| {
+        if let Check::Input(check) = check {
+            check(problem).into_iter().collect()
+        } else {
+            Vec::new()
+        }
+    })
 }

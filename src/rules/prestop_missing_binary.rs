@@ -1,12 +1,12 @@
 use super::{Check, Finding, Level, rule};
-use crate::app::Remedy;
-use crate::budget::HookFault;
-use crate::model::{Member, Pod};
+use crate::model::HookFault;
+use crate::model::{ContainerModel, Pod};
+use crate::runtime::Remedy;
 use crate::source::{Change, Label, Literal};
 
 rule!("prestop-missing-binary", Error, Check::Container(check));
 
-fn check(pod: &Pod, member: &Member) -> Option<Finding> {
+fn check(pod: &Pod, member: &ContainerModel) -> Option<Finding> {
     let (Some(HookFault::Missing { program, sleep }), Some(hook)) =
         (&member.hook.fault, &member.container.pre_stop)
     else {
@@ -17,8 +17,11 @@ fn check(pod: &Pod, member: &Member) -> Option<Finding> {
     } else {
         "so that step is skipped"
     };
-    let message = format!("has no `{program}` in its image, which its preStop hook needs, {effect}");
-    let remedy = match sleep.map(|seconds| seconds.ceil() as u64).filter(|_| pod.settings.has_sleep_action())
+    let message =
+        format!("has no `{program}` in its image, which its preStop hook needs, {effect}");
+    let remedy = match sleep
+        .map(|seconds| seconds.ceil() as u64)
+        .filter(|_| pod.settings.has_sleep_action())
     {
         Some(seconds) => Remedy {
             advice: format!(
@@ -40,9 +43,14 @@ fn check(pod: &Pod, member: &Member) -> Option<Finding> {
     };
     let finding = Finding::new(Level::Error, program.span, "not in the image", message)
         .and(member.container.hook_command().map(|at| Label::new(at, "")));
-    Some(finding.and(member.running.image.base_labels(format!("its base image has no {program}"))).remedy(
-        remedy,
-        true,
-        Some((pod, member)),
-    ))
+    Some(
+        finding
+            .and(
+                member
+                    .running
+                    .image
+                    .base_labels(format!("its base image has no {program}")),
+            )
+            .remedy(remedy, true, Some((pod, member))),
+    )
 }

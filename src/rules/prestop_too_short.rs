@@ -1,17 +1,26 @@
 use super::{Check, Finding, Level, rule};
-use crate::app::Remedy;
-use crate::model::{Member, Pod};
+use crate::model::{ContainerModel, Pod};
+use crate::runtime::Remedy;
 use crate::source::{Change, Label, Seconds};
 
 rule!("prestop-too-short", Warning, Check::Container(check));
 
-fn check(pod: &Pod, member: &Member) -> Option<Finding> {
+fn check(pod: &Pod, member: &ContainerModel) -> Option<Finding> {
     let lag = pod.routing_lag();
-    let delay = member.budget.delay().filter(|delay| *delay > 0.0 && *delay < lag && pod.serves(member))?;
-    let balancer = pod.workload.traffic.balancer.filter(|_| pod.settings.routing_lag.is_none());
+    let delay = member
+        .budget
+        .delay()
+        .filter(|delay| *delay > 0.0 && *delay < lag && pod.serves(member))?;
+    let balancer = pod
+        .workload
+        .traffic
+        .balancer
+        .filter(|_| pod.settings.routing_lag.is_none());
     let (level, router) = match balancer {
         Some(balancer) => (Level::Warning, balancer.name),
-        None if pod.settings.routing_lag.is_some() => (Level::Warning, "by `routing-lag` the cluster"),
+        None if pod.settings.routing_lag.is_some() => {
+            (Level::Warning, "by `routing-lag` the cluster")
+        }
         None => (Level::Note, "a busy cluster"),
     };
     let message = format!(
@@ -24,12 +33,18 @@ fn check(pod: &Pod, member: &Member) -> Option<Finding> {
         .serving()
         .flat_map(|step| step.labels())
         .chain(balancer.map(|balancer| Label::new(balancer.at, "routes to the pods directly")));
-    let longer =
-        member.hook.adjustable.map(|(own, at)| Change::set(at, (own + lag - delay).ceil().to_string()));
+    let longer = member
+        .hook
+        .adjustable
+        .map(|(own, at)| Change::set(at, (own + lag - delay).ceil().to_string()));
     let remedy = Remedy {
         advice: format!("make the delay {}", Seconds(lag)),
         changes: longer.into_iter().collect(),
         adds: lag - delay,
     };
-    Some(Finding::labelled(level, labels.collect(), message)?.remedy(remedy, false, Some((pod, member))))
+    Some(Finding::labelled(level, labels.collect(), message)?.remedy(
+        remedy,
+        false,
+        Some((pod, member)),
+    ))
 }

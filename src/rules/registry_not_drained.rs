@@ -1,17 +1,27 @@
 use super::{Check, Finding, Level, rule};
-use crate::app::{Lane, Remedy};
 use crate::kubernetes::Role;
-use crate::model::{Member, Pod};
+use crate::model::{ContainerModel, Pod};
+use crate::runtime::{Lane, Remedy};
 use crate::source::{Label, Seconds};
 
 rule!("registry-not-drained", Warning, Check::Container(check));
 
-fn check(pod: &Pod, member: &Member) -> Option<Finding> {
-    let app = member.running.app.as_ref().filter(|_| pod.workload.kind.role != Role::Job)?;
+fn check(pod: &Pod, member: &ContainerModel) -> Option<Finding> {
+    let app = member
+        .running
+        .app
+        .as_ref()
+        .filter(|_| pod.workload.kind.role != Role::Job)?;
     let registry = app.registry.as_ref()?;
-    let hook_steps = member.hook.deregisters_before.map(|first| &member.hook.steps[first..]);
+    let hook_steps = member
+        .hook
+        .deregisters_before
+        .map(|first| &member.hook.steps[first..]);
     let is_out = hook_steps.is_some() || registry.deregisters_on_close;
-    let app_steps = member.budget.serving().filter(|step| step.lane == Lane::App && is_out);
+    let app_steps = member
+        .budget
+        .serving()
+        .filter(|step| step.lane == Lane::App && is_out);
     let steps: Vec<_> = hook_steps.into_iter().flatten().chain(app_steps).collect();
     let window = steps
         .iter()
@@ -28,14 +38,22 @@ fn check(pod: &Pod, member: &Member) -> Option<Finding> {
         "closes its port {when}, and callers keep its address for up to {}",
         Seconds(registry.staleness)
     );
-    let remedy =
-        Remedy { advice: registry.advice.clone(), changes: Vec::new(), adds: registry.staleness - window };
-    let finding =
-        Finding::new(Level::Warning, registry.at, "callers connect to the pod's own address", message)
-            .and(steps.iter().flat_map(|step| step.labels()));
-    Some(finding.and([Label::new(member.container.at, "")]).unless(app.doubt.as_ref()).remedy(
-        remedy,
-        false,
-        Some((pod, member)),
-    ))
+    let remedy = Remedy {
+        advice: registry.advice.clone(),
+        changes: Vec::new(),
+        adds: registry.staleness - window,
+    };
+    let finding = Finding::new(
+        Level::Warning,
+        registry.at,
+        "callers connect to the pod's own address",
+        message,
+    )
+    .and(steps.iter().flat_map(|step| step.labels()));
+    Some(
+        finding
+            .and([Label::new(member.container.at, "")])
+            .unless(app.doubt.as_ref())
+            .remedy(remedy, false, Some((pod, member))),
+    )
 }

@@ -2,12 +2,23 @@ use super::{Check, Finding, Level, rule};
 use crate::model::Pod;
 use crate::source::Label;
 
-rule!("rollout-outage", Warning, Check::Workload(|pod| check(pod).into_iter().collect()));
+rule!(
+    "rollout-outage",
+    Warning,
+    Check::Workload(|pod| check(pod).into_iter().collect())
+);
 
 fn check(pod: &Pod) -> Option<Finding> {
-    let outage =
-        pod.workload.outage.as_ref().filter(|_| pod.members.iter().any(|member| pod.serves(member)))?;
-    let level = if outage.forced_by.is_some() { Level::Note } else { Level::Warning };
+    let outage = pod
+        .workload
+        .outage
+        .as_ref()
+        .filter(|_| pod.members.iter().any(|member| pod.serves(member)))?;
+    let level = if outage.forced_by.is_some() {
+        Level::Note
+    } else {
+        Level::Warning
+    };
     let finding = Finding::new(
         level,
         outage.at,
@@ -18,7 +29,10 @@ fn check(pod: &Pod) -> Option<Finding> {
     Some(match outage.forced_by {
         Some(volume) => finding
             .and([Label::new(volume, "ties each pod to a volume")])
-            .help(format!("move its state out of the volume, then {}", outage.advice)),
+            .help(format!(
+                "move its state out of the volume, then {}",
+                outage.advice
+            )),
         None => finding.help(outage.advice),
     })
 }

@@ -1,5 +1,5 @@
 use super::{Check, Finding, Level, rule};
-use crate::model::Running;
+use crate::model::ImageModel;
 use crate::source::Label;
 
 rule!(
@@ -8,7 +8,7 @@ rule!(
     Check::Image(|running, seat| seat.map(|_| check(running)).unwrap_or_default())
 );
 
-fn check(running: &Running) -> Vec<Finding> {
+fn check(running: &ImageModel) -> Vec<Finding> {
     let unawaited = running.app.iter().flat_map(|app| &app.unawaited);
     let finding = |(work, advice): &(Label, String)| {
         Finding::new(

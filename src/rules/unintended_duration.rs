@@ -1,8 +1,13 @@
 use super::{Check, Level, rule, setting};
-use crate::app::Flaw;
+use crate::runtime::SettingFaultKind;
 
 rule!(
     "unintended-duration",
     Error,
-    Check::Image(|running, seat| setting::findings(running, seat, Flaw::Unintended, Level::Error))
+    Check::Image(|running, seat| setting::findings(
+        running,
+        seat,
+        SettingFaultKind::Unintended,
+        Level::Error
+    ))
 );

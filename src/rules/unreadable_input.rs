@@ -4,6 +4,7 @@ use crate::context::{Problem, ProblemKind};
 rule!("unreadable-input", Warning, Check::Input(check));
 
 fn check(problem: &Problem) -> Option<Finding> {
-    (problem.kind == ProblemKind::Unreadable)
-        .then(|| Finding::new(Level::Warning, problem.at, "here", &problem.message).help(&problem.help))
+    (problem.kind == ProblemKind::Unreadable).then(|| {
+        Finding::new(Level::Warning, problem.at, "here", &problem.message).help(&problem.help)
+    })
 }

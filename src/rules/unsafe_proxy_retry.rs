@@ -13,5 +13,11 @@ fn check(pod: &Pod) -> Vec<Finding> {
         )
         .help("retry only requests that never reached the app, and let the pod drain the rest")
     };
-    pod.workload.traffic.unsafe_retries.iter().copied().map(finding).collect()
+    pod.workload
+        .traffic
+        .unsafe_retries
+        .iter()
+        .copied()
+        .map(finding)
+        .collect()
 }

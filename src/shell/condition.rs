@@ -8,13 +8,28 @@ pub(super) fn holds(words: &[&str], patterns: bool) -> Option<bool> {
     }
     // `or` binds loosest, and one true side decides it; one false side decides `and`.
     for (operators, decisive) in [(["-o", "||"], true), (["-a", "&&"], false)] {
-        if let Some(at) = words.iter().position(|word| operators.contains(word)).filter(|_| words.len() > 3) {
-            let sides = [holds(&words[..at], patterns), holds(&words[at + 1..], patterns)];
-            return if sides.contains(&Some(decisive)) { Some(decisive) } else { sides[0].and(sides[1]) };
+        if let Some(at) = words
+            .iter()
+            .position(|word| operators.contains(word))
+            .filter(|_| words.len() > 3)
+        {
+            let sides = [
+                holds(&words[..at], patterns),
+                holds(&words[at + 1..], patterns),
+            ];
+            return if sides.contains(&Some(decisive)) {
+                Some(decisive)
+            } else {
+                sides[0].and(sides[1])
+            };
         }
     }
     let filled = |word: &str| {
-        if word.chars().all(|c| c == UNKNOWN) { word.is_empty().then_some(false) } else { Some(true) }
+        if word.chars().all(|c| c == UNKNOWN) {
+            word.is_empty().then_some(false)
+        } else {
+            Some(true)
+        }
     };
     match *words {
         [] => Some(false),
@@ -22,9 +37,9 @@ pub(super) fn holds(words: &[&str], patterns: bool) -> Option<bool> {
         ["-z", word] => filled(word).map(|filled| !filled),
         ["!", ref rest @ ..] => holds(rest, patterns).map(|holds| !holds),
         [left, _, right] if left.contains(UNKNOWN) || right.contains(UNKNOWN) => None,
-        [left, operator @ ("=" | "==" | "!="), right] => {
-            Some((left == right || (patterns && paths::wildcard(right, left))) != (operator == "!="))
-        }
+        [left, operator @ ("=" | "==" | "!="), right] => Some(
+            (left == right || (patterns && paths::wildcard(right, left))) != (operator == "!="),
+        ),
         [left, operator, right] => {
             let order = left.parse::<i64>().ok()?.cmp(&right.parse().ok()?);
             let table = [
@@ -35,7 +50,10 @@ pub(super) fn holds(words: &[&str], patterns: bool) -> Option<bool> {
                 ("-gt", order.is_gt()),
                 ("-ge", order.is_ge()),
             ];
-            table.iter().find(|(name, _)| *name == operator).map(|(_, holds)| *holds)
+            table
+                .iter()
+                .find(|(name, _)| *name == operator)
+                .map(|(_, holds)| *holds)
         }
         _ => None,
     }

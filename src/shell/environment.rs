@@ -53,7 +53,11 @@ impl Environment {
     }
 
     pub fn export(&mut self, name: Text, value: Text) {
-        self.insert(Var { name, value, exported: true });
+        self.insert(Var {
+            name,
+            value,
+            exported: true,
+        });
     }
 
     pub fn insert(&mut self, var: Var) {
@@ -75,8 +79,13 @@ impl Environment {
 
     /// These variables, overridden by those of `top`.
     pub fn under(&self, top: &Self) -> Self {
-        let mut both = Self { open: self.open || top.open, ..top.clone() };
-        self.iter().filter(|var| top.get(&var.name).is_none()).for_each(|var| both.insert(var.clone()));
+        let mut both = Self {
+            open: self.open || top.open,
+            ..top.clone()
+        };
+        self.iter()
+            .filter(|var| top.get(&var.name).is_none())
+            .for_each(|var| both.insert(var.clone()));
         both
     }
 
@@ -84,7 +93,11 @@ impl Environment {
         let from_a_service = name.contains("_SERVICE_") || name.ends_with("_TCP_ADDR");
         match self.value(name) {
             Some(value) => Variable::Set(value.to_string()),
-            None if self.open || self.unseen.is_some() || from_a_service || ALWAYS_SET.contains(&name) => {
+            None if self.open
+                || self.unseen.is_some()
+                || from_a_service
+                || ALWAYS_SET.contains(&name) =>
+            {
                 Variable::Unseen
             }
             None => Variable::Unset,
@@ -98,9 +111,16 @@ impl Environment {
         if Arc::ptr_eq(&self.vars, &other.vars) {
             return;
         }
-        let differs =
-            |var: &&Var| self.value(&var.name).map(Text::as_str) != other.value(&var.name).map(Text::as_str);
-        for var in self.iter().chain(other.iter()).filter(differs).cloned().collect::<Vec<_>>() {
+        let differs = |var: &&Var| {
+            self.value(&var.name).map(Text::as_str) != other.value(&var.name).map(Text::as_str)
+        };
+        for var in self
+            .iter()
+            .chain(other.iter())
+            .filter(differs)
+            .cloned()
+            .collect::<Vec<_>>()
+        {
             // `OPTS="$OPTS -x"` on one path leaves the start of the value known.
             let values = [&*self, other].map(|side| side.value(&var.name).map_or("", Text::as_str));
             let shared = values[0]
@@ -108,7 +128,10 @@ impl Environment {
                 .zip(values[1].split(' '))
                 .take_while(|(a, b)| a == b && !a.contains(UNKNOWN));
             let value: String = shared.flat_map(|(word, _)| [word, " "]).collect();
-            self.insert(Var { value: Text::new(format!("{value}{UNKNOWN}"), var.value.span), ..var });
+            self.insert(Var {
+                value: Text::new(format!("{value}{UNKNOWN}"), var.value.span),
+                ..var
+            });
         }
     }
 }

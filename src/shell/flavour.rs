@@ -30,14 +30,25 @@ impl<'a> Invocation<'a> {
 
     pub fn new(mut operands: &'a [Text]) -> Self {
         let mut flags = String::new();
-        while let Some((option, rest)) =
-            operands.split_first().filter(|(word, _)| word.starts_with(['-', '+']))
+        while let Some((option, rest)) = operands
+            .split_first()
+            .filter(|(word, _)| word.starts_with(['-', '+']))
         {
-            let short = if option.starts_with("--") { "" } else { option.as_str() };
+            let short = if option.starts_with("--") {
+                ""
+            } else {
+                option.as_str()
+            };
             flags.push_str(short);
-            operands = rest.get(usize::from(short.ends_with(['o', 'O']))..).unwrap_or(&[]);
+            operands = rest
+                .get(usize::from(short.ends_with(['o', 'O']))..)
+                .unwrap_or(&[]);
         }
-        Self { inline: flags.contains('c'), exits_on_error: flags.contains('e'), operands }
+        Self {
+            inline: flags.contains('c'),
+            exits_on_error: flags.contains('e'),
+            operands,
+        }
     }
 }
 
@@ -53,10 +64,20 @@ impl Flavour {
 
     /// The answer to a question, which for an unknown shell must be the same for every shell.
     pub fn decide<T: PartialEq>(self, question: impl Fn(Self) -> T) -> Option<T> {
-        let bash = |posix| [42, 44, 51].map(|version| Self::Bash { version: Some(version), posix }).to_vec();
+        let bash = |posix| {
+            [42, 44, 51]
+                .map(|version| Self::Bash {
+                    version: Some(version),
+                    posix,
+                })
+                .to_vec()
+        };
         let possible = match self {
             Self::Unknown => [vec![Self::Dash, Self::Busybox], bash(true)].concat(),
-            Self::Bash { version: None, posix } => bash(posix),
+            Self::Bash {
+                version: None,
+                posix,
+            } => bash(posix),
             known => vec![known],
         };
         let mut answers = possible.into_iter().map(question);
@@ -66,15 +87,29 @@ impl Flavour {
 
     /// Whether a `-c` shell hands its process to this call though the call has no `exec`.
     pub fn execs_by_itself(self, text: &str, trace: &Trace, call: &Call) -> bool {
-        let (Some(offset), Some(last)) = (call.offset, trace.script.last()) else { return false };
+        let (Some(offset), Some(last)) = (call.offset, trace.script.last()) else {
+            return false;
+        };
         let trap = trace.calls.iter().find(|call| call.program() == "trap");
         let after = text.get(last.range.end..).unwrap_or("");
         match self {
-            Self::Busybox => trap.is_none() && !after.contains('\n') && ends_in(&trace.script, offset, true),
-            Self::Bash { version: Some(version), .. } => {
-                let on_last_line =
-                    |end: usize| text.get(end..last.range.start).is_none_or(|gap| !gap.contains('\n'));
-                let before = trace.script.iter().rev().nth(1).filter(|before| on_last_line(before.range.end));
+            Self::Busybox => {
+                trap.is_none() && !after.contains('\n') && ends_in(&trace.script, offset, true)
+            }
+            Self::Bash {
+                version: Some(version),
+                ..
+            } => {
+                let on_last_line = |end: usize| {
+                    text.get(end..last.range.start)
+                        .is_none_or(|gap| !gap.contains('\n'))
+                };
+                let before = trace
+                    .script
+                    .iter()
+                    .rev()
+                    .nth(1)
+                    .filter(|before| on_last_line(before.range.end));
                 let chained = last.pipelines.len() > 1;
                 let needs = match before {
                     Some(before) if before.background || chained => u8::MAX,
@@ -86,7 +121,9 @@ impl Flavour {
                     Some(at) if at >= last.range.start => version != 44,
                     _ => version != 42,
                 });
-                let is_end = after.split_once('\n').is_none_or(|(_, more)| more.is_empty());
+                let is_end = after
+                    .split_once('\n')
+                    .is_none_or(|(_, more)| more.is_empty());
                 version >= needs
                     && is_end
                     && !trap_counts
@@ -101,19 +138,27 @@ impl Flavour {
 impl Trace {
     /// Whether nothing in the script comes after this call.
     pub fn is_last(&self, call: &Call) -> bool {
-        call.offset.is_some_and(|offset| ends_in(&self.script, offset, true))
+        call.offset
+            .is_some_and(|offset| ends_in(&self.script, offset, true))
     }
 }
 
 /// Whether the simple command at `offset` is the last thing that a block does.
 fn ends_in(block: &Block, offset: usize, nested: bool) -> bool {
-    let last = block.last().filter(|last| !last.background).and_then(|last| last.pipelines.last());
-    let Some([Command { form, .. }]) = last.map(|pipeline| &pipeline.commands[..]) else { return false };
+    let last = block
+        .last()
+        .filter(|last| !last.background)
+        .and_then(|last| last.pipelines.last());
+    let Some([Command { form, .. }]) = last.map(|pipeline| &pipeline.commands[..]) else {
+        return false;
+    };
     let inner = |block| nested && ends_in(block, offset, nested);
     match form {
         Form::Simple { words, .. } => words.first().is_some_and(|word| word.start == offset),
         Form::Group(block) | Form::Subshell(block) => inner(block),
-        Form::If { then, otherwise, .. } => inner(then) || inner(otherwise),
+        Form::If {
+            then, otherwise, ..
+        } => inner(then) || inner(otherwise),
         Form::Case { arms, .. } => arms.iter().any(|(_, body)| inner(body)),
         _ => false,
     }

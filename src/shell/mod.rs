@@ -113,7 +113,12 @@ mod tests {
         let store = Store::of(&[("/app/run", script), ("/app/env", "PORT=80")]);
         let text = Machine::read(&store, "/app/run").unwrap();
         let arguments = ["/app/run", "--", "serve"].map(|word| Text::new(word, text.span));
-        let trace = evaluate(&store, &store, &text, State::new(Environment::default(), "/", &arguments));
+        let trace = evaluate(
+            &store,
+            &store,
+            &text,
+            State::new(Environment::default(), "/", &arguments),
+        );
         let show = |call: &Call| {
             let words: Vec<_> = call.argv.iter().map(Text::as_str).collect();
             format!(
@@ -128,7 +133,10 @@ mod tests {
     #[test]
     fn known_conditions_choose_and_unknown_ones_take_both_ways() {
         assert_eq!(calls("if [ -n \"$X\" ]; then a; else b; fi"), ["b"]);
-        assert_eq!(calls("V=0; if [ -f /x ]; then a; V=1; fi; b $V"), ["?a", "b _"]);
+        assert_eq!(
+            calls("V=0; if [ -f /x ]; then a; V=1; fi; b $V"),
+            ["?a", "b _"]
+        );
         assert_eq!(calls("case $2 in se*|x) a;; *) b;; esac"), ["a"]);
     }
 

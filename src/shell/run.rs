@@ -43,7 +43,10 @@ pub(super) struct Shell<'a> {
 
 pub fn evaluate(store: &Store, machine: &dyn Machine, text: &Text, state: State) -> Trace {
     let script = shell::parse(text);
-    let source = Rc::new(Source { text: text.clone(), locator: store.locator(text) });
+    let source = Rc::new(Source {
+        text: text.clone(),
+        locator: store.locator(text),
+    });
     let (calls, branches, place) = (Vec::new(), vec![0], Place::default());
     let mut shell = Shell {
         store,
@@ -59,12 +62,18 @@ pub fn evaluate(store: &Store, machine: &dyn Machine, text: &Text, state: State)
         breaks: 0,
     };
     shell.block(&script).ok();
-    Trace { calls: shell.calls, script, branches: shell.branches }
+    Trace {
+        calls: shell.calls,
+        script,
+        branches: shell.branches,
+    }
 }
 
 impl Shell<'_> {
     pub fn block(&mut self, block: &Block) -> Flow {
-        block.iter().try_fold(Some(true), |_, statement| self.statement(statement))
+        block
+            .iter()
+            .try_fold(Some(true), |_, statement| self.statement(statement))
     }
 
     /// Runs a function's body, or other text than the current script.
@@ -74,12 +83,26 @@ impl Shell<'_> {
         self.nesting += 1;
         let flow = self.block(block);
         (self.source, self.nesting) = (outer, self.nesting - 1);
-        if flow == Err(Jump::Return) { Ok(None) } else { flow }
+        if flow == Err(Jump::Return) {
+            Ok(None)
+        } else {
+            flow
+        }
     }
 
     pub fn record(&mut self, argv: Vec<Text>, range: Range<usize>, says_exec: bool, state: State) {
-        let (span, offset) = (self.span(&range), (self.nesting == 0).then_some(range.start));
-        self.calls.push(Call { argv, span, offset, says_exec, place: self.place, state });
+        let (span, offset) = (
+            self.span(&range),
+            (self.nesting == 0).then_some(range.start),
+        );
+        self.calls.push(Call {
+            argv,
+            span,
+            offset,
+            says_exec,
+            place: self.place,
+            state,
+        });
     }
 
     pub fn span(&self, range: &Range<usize>) -> Span {
@@ -105,7 +128,13 @@ impl Shell<'_> {
         if !statement.background {
             return self.chain(&statement.pipelines);
         }
-        self.forked(Place { background: true, ..self.place }, |shell| shell.chain(&statement.pipelines))?;
+        self.forked(
+            Place {
+                background: true,
+                ..self.place
+            },
+            |shell| shell.chain(&statement.pipelines),
+        )?;
         self.state.last_background = self.calls.len().checked_sub(1);
         Ok(Some(true))
     }
@@ -113,7 +142,10 @@ impl Shell<'_> {
     fn chain(&mut self, pipelines: &[Pipeline]) -> Flow {
         let (mut status, mut after_test) = (Some(true), false);
         for (index, pipeline) in pipelines.iter().enumerate() {
-            let place = Place { tested: self.place.tested || index + 1 < pipelines.len(), ..self.place };
+            let place = Place {
+                tested: self.place.tested || index + 1 < pipelines.len(),
+                ..self.place
+            };
             let run = |shell: &mut Self| shell.placed(place, |shell| shell.pipeline(pipeline));
             let calls = self.calls.len();
             status = match (pipeline.runs_after, status) {
@@ -124,8 +156,9 @@ impl Shell<'_> {
                 }
                 _ => run(self)?,
             };
-            after_test =
-                self.calls[calls..].iter().all(|call| call.is_conditional() || call.program() == "grep");
+            after_test = self.calls[calls..]
+                .iter()
+                .all(|call| call.is_conditional() || call.program() == "grep");
         }
         Ok(status)
     }
@@ -134,19 +167,25 @@ impl Shell<'_> {
         if let [only] = &pipeline.commands[..] {
             return self.command(only);
         }
-        let place = Place { piped: true, ..self.place };
-        pipeline
-            .commands
-            .iter()
-            .try_fold(None, |_, command| self.forked(place, |shell| shell.command(command)))
+        let place = Place {
+            piped: true,
+            ..self.place
+        };
+        pipeline.commands.iter().try_fold(None, |_, command| {
+            self.forked(place, |shell| shell.command(command))
+        })
     }
 
     /// Takes each of several ways from the same state, then joins those that go on.
     fn either(&mut self, ways: usize, run: impl Fn(&mut Self, usize) -> Flow) -> Flow {
         let start = self.state.clone();
-        let (mut joined, mut jump, mut left_early) = (None::<State>, Jump::Exit { failing: true }, false);
+        let (mut joined, mut jump, mut left_early) =
+            (None::<State>, Jump::Exit { failing: true }, false);
         for way in 0..ways {
-            self.state = State { branch: self.branch_off(start.branch), ..start.clone() };
+            self.state = State {
+                branch: self.branch_off(start.branch),
+                ..start.clone()
+            };
             match (run(self, way), &mut joined) {
                 (Ok(_), Some(joined)) => joined.merge(&self.state),
                 (Ok(_), None) => joined = Some(self.state.clone()),
@@ -156,9 +195,20 @@ impl Shell<'_> {
                 }
             }
         }
-        let flow = if joined.is_some() { Ok(None) } else { Err(jump) };
-        let branch = if left_early { self.branch_off(start.branch) } else { start.branch };
-        self.state = State { branch, ..joined.unwrap_or(start) };
+        let flow = if joined.is_some() {
+            Ok(None)
+        } else {
+            Err(jump)
+        };
+        let branch = if left_early {
+            self.branch_off(start.branch)
+        } else {
+            start.branch
+        };
+        self.state = State {
+            branch,
+            ..joined.unwrap_or(start)
+        };
         flow
     }
 
@@ -168,7 +218,13 @@ impl Shell<'_> {
     }
 
     fn test(&mut self, condition: &Block) -> Flow {
-        self.placed(Place { tested: true, ..self.place }, |shell| shell.block(condition))
+        self.placed(
+            Place {
+                tested: true,
+                ..self.place
+            },
+            |shell| shell.block(condition),
+        )
     }
 
     fn command(&mut self, command: &Command) -> Flow {
@@ -178,7 +234,10 @@ impl Shell<'_> {
             return Err(Jump::Exit { failing: false });
         }
         self.depth += 1;
-        let place = Place { redirected: self.place.redirected || command.redirected, ..self.place };
+        let place = Place {
+            redirected: self.place.redirected || command.redirected,
+            ..self.place
+        };
         let flow = self.placed(place, |shell| shell.form(command));
         self.depth -= 1;
         self.breaks += usize::from(matches!(flow, Err(Jump::Break | Jump::Return)));
@@ -194,17 +253,38 @@ impl Shell<'_> {
         match &command.form {
             Form::Simple { assignments, words } => self.simple(assignments, words),
             Form::Group(block) => self.block(block),
-            Form::Subshell(block) => {
-                self.forked(Place { subshell: true, ..self.place }, |shell| shell.block(block))
-            }
+            Form::Subshell(block) => self.forked(
+                Place {
+                    subshell: true,
+                    ..self.place
+                },
+                |shell| shell.block(block),
+            ),
             Form::Not(block) => Ok(self.test(block)?.map(|success| !success)),
-            Form::If { condition, then, otherwise } => match self.test(condition)? {
+            Form::If {
+                condition,
+                then,
+                otherwise,
+            } => match self.test(condition)? {
                 Some(holds) => self.block(if holds { then } else { otherwise }),
                 None => self.either(2, |shell, way| shell.block([then, otherwise][way])),
             },
-            Form::While { condition, until, body } => self
-                .placed(Place { looped: true, ..self.place }, |shell| shell.repeat(condition, *until, body)),
-            Form::For { variable, values, body } => self.iterate(variable, values.as_deref(), body),
+            Form::While {
+                condition,
+                until,
+                body,
+            } => self.placed(
+                Place {
+                    looped: true,
+                    ..self.place
+                },
+                |shell| shell.repeat(condition, *until, body),
+            ),
+            Form::For {
+                variable,
+                values,
+                body,
+            } => self.iterate(variable, values.as_deref(), body),
             Form::Case { value, arms } => self.choose(value, arms),
             Form::Function { name, body } => {
                 let function = Function {
@@ -232,7 +312,13 @@ impl Shell<'_> {
     }
 
     fn uncertain_round(&mut self, body: &Block) -> Flow {
-        self.either(2, |shell, way| if way == 0 { shell.round(body).map(|_| None) } else { Ok(None) })
+        self.either(2, |shell, way| {
+            if way == 0 {
+                shell.round(body).map(|_| None)
+            } else {
+                Ok(None)
+            }
+        })
     }
 
     /// Only a loop that eats its arguments is followed round by round; any other is run once.
@@ -252,8 +338,16 @@ impl Shell<'_> {
         }
     }
 
-    fn iterate(&mut self, variable: &Range<usize>, values: Option<&[Range<usize>]>, body: &Block) -> Flow {
-        let name = self.source.locator.text(&self.source.text, variable.clone());
+    fn iterate(
+        &mut self,
+        variable: &Range<usize>,
+        values: Option<&[Range<usize>]>,
+        body: &Block,
+    ) -> Flow {
+        let name = self
+            .source
+            .locator
+            .text(&self.source.text, variable.clone());
         let unknown = || vec![Text::new(UNKNOWN.to_string(), name.span)];
         for value in values.map_or_else(unknown, |values| self.fields(values)) {
             if value.is_known() && !value.contains(['*', '{']) {
@@ -262,8 +356,18 @@ impl Shell<'_> {
                     break;
                 }
             } else {
-                self.assign(name.clone(), Text::new(UNKNOWN.to_string(), value.span), false);
-                self.placed(Place { looped: true, ..self.place }, |shell| shell.uncertain_round(body))?;
+                self.assign(
+                    name.clone(),
+                    Text::new(UNKNOWN.to_string(), value.span),
+                    false,
+                );
+                self.placed(
+                    Place {
+                        looped: true,
+                        ..self.place
+                    },
+                    |shell| shell.uncertain_round(body),
+                )?;
             }
         }
         Ok(None)
@@ -275,8 +379,10 @@ impl Shell<'_> {
         let mut sure = false;
         for (patterns, body) in arms {
             let patterns: Vec<String> = patterns.iter().map(expand).collect();
-            let unclear =
-                value.contains(UNKNOWN) || patterns.iter().any(|pattern| pattern.contains([UNKNOWN, '[']));
+            let unclear = value.contains(UNKNOWN)
+                || patterns
+                    .iter()
+                    .any(|pattern| pattern.contains([UNKNOWN, '[']));
             sure = patterns
                 .iter()
                 .any(|pattern| pattern == "*" || (!unclear && paths::wildcard(pattern, &value)));

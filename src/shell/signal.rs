@@ -12,10 +12,14 @@ pub struct Kill<'a> {
 impl<'a> Kill<'a> {
     /// `None` if the command sends nothing when this shell runs it.
     pub fn in_command(argv: &'a [Text], shell: Flavour) -> Option<Self> {
-        let kill = argv.iter().position(|word| matches!(paths::name(word), "kill" | "pkill" | "killall"))?;
+        let kill = argv
+            .iter()
+            .position(|word| matches!(paths::name(word), "kill" | "pkill" | "killall"))?;
         let (signal, targets) = match &argv[kill + 1..] {
             [flag, signal, targets @ ..] if flag.as_str() == "-s" => (signal.as_str(), targets),
-            [flag, targets @ ..] if flag.starts_with('-') && !matches!(flag.as_str(), "--" | "-f" | "-P") => {
+            [flag, targets @ ..]
+                if flag.starts_with('-') && !matches!(flag.as_str(), "--" | "-f" | "-P") =>
+            {
                 (&flag[1..], targets)
             }
             targets => ("TERM", targets),
@@ -23,7 +27,10 @@ impl<'a> Kill<'a> {
         let is_refused = argv[0].as_str() == "kill"
             && signal.starts_with("SIG")
             && matches!(shell, Flavour::Dash | Flavour::Bash { posix: true, .. });
-        (!is_refused && signal != "0").then(|| Self { signal: signal_name(signal), targets })
+        (!is_refused && signal != "0").then(|| Self {
+            signal: signal_name(signal),
+            targets,
+        })
     }
 }
 

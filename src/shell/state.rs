@@ -48,7 +48,11 @@ impl State {
             directory: directory.into(),
             exits_on_error: false,
             exports_all: false,
-            arguments: Rc::new(if arguments.is_empty() { vec![Text::default()] } else { arguments.to_vec() }),
+            arguments: Rc::new(if arguments.is_empty() {
+                vec![Text::default()]
+            } else {
+                arguments.to_vec()
+            }),
             functions: Rc::default(),
             last_background: None,
             branch: 0,
@@ -57,12 +61,18 @@ impl State {
 
     /// The state that a trap starts in.
     pub fn for_trap(&self) -> Self {
-        Self { branch: 0, ..self.clone() }
+        Self {
+            branch: 0,
+            ..self.clone()
+        }
     }
 
     /// Where the value of a variable or argument is written.
     pub(super) fn origin(&self, name: &str) -> Option<&Text> {
-        name.parse().map_or_else(|_| self.environment.value(name), |index: usize| self.arguments.get(index))
+        name.parse().map_or_else(
+            |_| self.environment.value(name),
+            |index: usize| self.arguments.get(index),
+        )
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
@@ -82,18 +92,23 @@ impl State {
 
 impl Variables for State {
     fn get(&self, name: &str) -> Variable {
-        let known = self.arguments.iter().all(|argument| !argument.starts_with(UNKNOWN));
+        let known = self
+            .arguments
+            .iter()
+            .all(|argument| !argument.starts_with(UNKNOWN));
         match name {
             "#" if known => Variable::Set((self.arguments.len() - 1).to_string()),
             "*" | "@" => Variable::Set(self.arguments().join(" ")),
-            "!" => {
-                self.last_background.map_or(Variable::Unset, |call| Variable::Set(super::process_id(call)))
-            }
+            "!" => self.last_background.map_or(Variable::Unset, |call| {
+                Variable::Set(super::process_id(call))
+            }),
             "#" | "?" | "$" => Variable::Set(UNKNOWN.into()),
             "PWD" => Variable::Set(self.directory.to_string()),
             "BASH_SOURCE" => self.get("0"),
             _ => match name.parse::<usize>() {
-                Ok(index) if index < self.arguments.len() => Variable::Set(self.arguments[index].to_string()),
+                Ok(index) if index < self.arguments.len() => {
+                    Variable::Set(self.arguments[index].to_string())
+                }
                 Ok(_) if known => Variable::Unset,
                 Ok(_) => Variable::Unseen,
                 Err(_) => self.environment.lookup(name),
@@ -108,8 +123,12 @@ impl Variables for State {
     /// Only the idioms by which a script finds its own folder.
     fn output(&self, command: &str) -> Option<String> {
         let command = (command.len() < 200).then(|| command.replace("${BASH_SOURCE[0]}", "$0"))?;
-        let parts = words::split(&command).into_iter().map(|range| words::expand(&command[range], self));
-        let parts: Vec<String> = parts.filter(|word| !word.starts_with('-') && !word.contains('>')).collect();
+        let parts = words::split(&command)
+            .into_iter()
+            .map(|range| words::expand(&command[range], self));
+        let parts: Vec<String> = parts
+            .filter(|word| !word.starts_with('-') && !word.contains('>'))
+            .collect();
         let absolute = |path: &str| paths::join(&self.directory, path.trim_end_matches(';'));
         match parts.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["pwd"] => Some(self.directory.to_string()),

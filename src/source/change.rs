@@ -10,13 +10,32 @@ pub enum Change {
     /// A scalar, keeping the quotes that it has.
     Set { at: Span, value: String },
     /// A YAML entry, nested along `path`, in the mapping that holds the key `beside`.
-    Add { beside: Span, path: Vec<&'static str>, value: Literal },
+    Add {
+        beside: Span,
+        path: Vec<&'static str>,
+        value: Literal,
+    },
     /// The YAML entry from `key` to the end of `value` gives way to another.
-    Swap { key: Span, value: Span, path: Vec<&'static str>, with: Literal },
+    Swap {
+        key: Span,
+        value: Span,
+        path: Vec<&'static str>,
+        with: Literal,
+    },
     /// The YAML entry goes to the mapping that holds `beside`, under the name `as_key`, inside a new key if one is given.
-    Move { key: Span, value: Span, as_key: &'static str, beside: Span, inside: Option<&'static str> },
+    Move {
+        key: Span,
+        value: Span,
+        as_key: &'static str,
+        beside: Span,
+        inside: Option<&'static str>,
+    },
     /// A dotted key, in the config document that holds the key `near`.
-    AddSetting { near: Span, key: &'static str, value: String },
+    AddSetting {
+        near: Span,
+        key: &'static str,
+        value: String,
+    },
     /// A config entry on one line, and the parents that it leaves empty, unless its `successor` goes under them.
     RemoveSetting { key: Span, successor: &'static str },
 }
@@ -29,11 +48,17 @@ pub enum Literal {
 
 impl Change {
     pub fn replace(at: Span, text: impl Into<String>) -> Self {
-        Self::Replace { at, text: text.into() }
+        Self::Replace {
+            at,
+            text: text.into(),
+        }
     }
 
     pub fn set(at: Span, value: impl Into<String>) -> Self {
-        Self::Set { at, value: value.into() }
+        Self::Set {
+            at,
+            value: value.into(),
+        }
     }
 
     pub fn spans_mut(&mut self) -> Vec<&mut Span> {
@@ -43,7 +68,9 @@ impl Change {
             | Self::AddSetting { near: at, .. }
             | Self::RemoveSetting { key: at, .. } => vec![at],
             Self::Swap { key, value, .. } => vec![key, value],
-            Self::Move { key, value, beside, .. } => vec![key, value, beside],
+            Self::Move {
+                key, value, beside, ..
+            } => vec![key, value, beside],
         }
     }
 }

@@ -12,7 +12,14 @@ use super::{FileKind, STDIN, Store, paths};
 const DEPTH_LIMIT: usize = 255;
 
 /// Folders of other people's files.
-const NEVER_ENTERED: [&str; 6] = [".git", "node_modules", ".terraform", ".venv", ".gradle", ".idea"];
+const NEVER_ENTERED: [&str; 6] = [
+    ".git",
+    "node_modules",
+    ".terraform",
+    ".venv",
+    ".gradle",
+    ".idea",
+];
 
 /// What a run is about. All paths are absolute, with no links in them.
 #[derive(Clone, Debug)]
@@ -28,31 +35,51 @@ pub struct Scope {
 pub enum ScopeError {
     #[error("cannot open {0}: {1}")]
     Missing(String, std::io::Error),
-    #[error("{0} is neither a regular file nor a folder; pipe manifests into `gracelint -` instead")]
+    #[error(
+        "{0} is neither a regular file nor a folder; pipe manifests into `gracelint -` instead"
+    )]
     Special(String),
 }
 
 impl Scope {
-    pub fn new(named: &[PathBuf], root: Option<&Path>, sources: &[PathBuf]) -> Result<Self, ScopeError> {
+    pub fn new(
+        named: &[PathBuf],
+        root: Option<&Path>,
+        sources: &[PathBuf],
+    ) -> Result<Self, ScopeError> {
         let working_directory = Self::real_path(Path::new("."))?;
-        let real =
-            |list: &[PathBuf]| list.iter().map(|path| Self::real_path(path)).collect::<Result<Vec<_>, _>>();
+        let real = |list: &[PathBuf]| {
+            list.iter()
+                .map(|path| Self::real_path(path))
+                .collect::<Result<Vec<_>, _>>()
+        };
         let named = real(named)?;
         let first = named.first().unwrap_or(&working_directory);
         let above_all = |marker: &str| {
             let holds_all = |folder: &&str| named.iter().all(|path| paths::is_within(path, folder));
-            paths::ancestors(first).filter(holds_all).find(|folder| Path::new(folder).join(marker).exists())
+            paths::ancestors(first)
+                .filter(holds_all)
+                .find(|folder| Path::new(folder).join(marker).exists())
         };
         let root = match root {
             Some(root) => Some(Self::real_path(root)?),
-            None => above_all(".git").or_else(|| above_all("gracelint.toml")).map(str::to_owned),
+            None => above_all(".git")
+                .or_else(|| above_all("gracelint.toml"))
+                .map(str::to_owned),
         };
-        Ok(Self { named, root, sources: real(sources)?, working_directory })
+        Ok(Self {
+            named,
+            root,
+            sources: real(sources)?,
+            working_directory,
+        })
     }
 
     pub fn real_path(path: &Path) -> Result<String, ScopeError> {
         let shown = || path.display().to_string();
-        let metadata = path.metadata().map_err(|error| ScopeError::Missing(shown(), error))?;
+        let metadata = path
+            .metadata()
+            .map_err(|error| ScopeError::Missing(shown(), error))?;
         if !metadata.is_file() && !metadata.is_dir() {
             return Err(ScopeError::Special(shown()));
         }
@@ -82,8 +109,14 @@ impl Scope {
                 && Path::new(path).is_file()
         });
         let folders = beside_dockerfiles.map(|path| paths::parent(path).to_owned());
-        let mut all: Vec<String> =
-            self.root.iter().chain(&self.sources).chain(&self.named).cloned().chain(folders).collect();
+        let mut all: Vec<String> = self
+            .root
+            .iter()
+            .chain(&self.sources)
+            .chain(&self.named)
+            .cloned()
+            .chain(folders)
+            .collect();
         // A folder sorts before what it holds, so it is walked first.
         all.sort();
         all.dedup();
@@ -106,14 +139,32 @@ pub fn discover(scope: &Scope, excluded: &Gitignore) -> Store {
             if found.files[next].kind == FileKind::Other {
                 found.files[next].kind = FileKind::Data;
             }
-        } else if !found.files[next..].iter().any(|file| paths::is_within(&file.path, root)) {
-            found = found.merge(Walk { excluded, ignored: None, depth: 0 }.folder(root));
+        } else if !found.files[next..]
+            .iter()
+            .any(|file| paths::is_within(&file.path, root))
+        {
+            found = found.merge(
+                Walk {
+                    excluded,
+                    ignored: None,
+                    depth: 0,
+                }
+                .folder(root),
+            );
             found.files.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
         }
     }
-    found.links.retain(|(_, target)| roots.iter().any(|root| paths::is_within(target, root)));
+    found
+        .links
+        .retain(|(_, target)| roots.iter().any(|root| paths::is_within(target, root)));
     found.links.sort();
-    Store::new(found.files, found.links, roots, scope.working_directory.clone(), scope.base().into())
+    Store::new(
+        found.files,
+        found.links,
+        roots,
+        scope.working_directory.clone(),
+        scope.base().into(),
+    )
 }
 
 #[derive(Default)]
@@ -155,14 +206,21 @@ impl Walk<'_> {
                 };
             }
         };
-        let file_named =
-            |name| entries.iter().find(|(path, kind)| kind.is_file() && paths::name(path) == name);
+        let file_named = |name| {
+            entries
+                .iter()
+                .find(|(path, kind)| kind.is_file() && paths::name(path) == name)
+        };
         let own = file_named(".gitignore").and_then(|(path, _)| {
             let mut builder = GitignoreBuilder::new(folder);
             builder.add(path);
             Some(Ignored(builder.build().ok()?, self.ignored))
         });
-        let walk = Walk { ignored: own.as_ref().or(self.ignored), depth: self.depth + 1, ..self };
+        let walk = Walk {
+            ignored: own.as_ref().or(self.ignored),
+            depth: self.depth + 1,
+            ..self
+        };
         let is_maven = file_named("pom.xml").is_some();
         let is_skipped = |name: &str| {
             NEVER_ENTERED.contains(&name)
@@ -171,20 +229,32 @@ impl Walk<'_> {
         };
 
         let (mut found, mut folders) = (Found::default(), Vec::new());
-        for (path, kind) in entries.into_iter().filter(|(path, kind)| !walk.ignores(path, kind.is_dir())) {
+        for (path, kind) in entries
+            .into_iter()
+            .filter(|(path, kind)| !walk.ignores(path, kind.is_dir()))
+        {
             if kind.is_file() {
                 found.files.push(File::new(path));
             } else if kind.is_symlink() {
-                found
-                    .links
-                    .extend(dunce::canonicalize(&path).ok().map(|target| (path, paths::from_os(&target))));
+                found.links.extend(
+                    dunce::canonicalize(&path)
+                        .ok()
+                        .map(|target| (path, paths::from_os(&target))),
+                );
             } else if kind.is_dir() && !is_skipped(paths::name(&path)) {
                 folders.push(path);
             } else if !kind.is_dir() && FileKind::of(paths::name(&path)) != FileKind::Other {
-                found.files.push(File::unreadable(path, "it is not a regular file".into()));
+                found
+                    .files
+                    .push(File::unreadable(path, "it is not a regular file".into()));
             }
         }
-        found.merge(folders.par_iter().map(|path| walk.folder(path)).reduce(Found::default, Found::merge))
+        found.merge(
+            folders
+                .par_iter()
+                .map(|path| walk.folder(path))
+                .reduce(Found::default, Found::merge),
+        )
     }
 
     fn entries(self, folder: &str) -> std::io::Result<Vec<(String, std::fs::FileType)>> {
@@ -195,15 +265,26 @@ impl Walk<'_> {
         }
         let entry = |entry: std::io::Result<std::fs::DirEntry>| {
             let entry = entry?;
-            let path = [folder.trim_end_matches('/'), "/", &entry.file_name().to_string_lossy()].concat();
+            let path = [
+                folder.trim_end_matches('/'),
+                "/",
+                &entry.file_name().to_string_lossy(),
+            ]
+            .concat();
             Ok((path, entry.file_type()?))
         };
         std::fs::read_dir(folder)?.map(entry).collect()
     }
 
     fn ignores(self, path: &str, is_folder: bool) -> bool {
-        let chain = std::iter::successors(self.ignored, |ignored| ignored.1).map(|ignored| &ignored.0);
-        let verdict = std::iter::once(self.excluded).chain(chain).map(|rules| rules.matched(path, is_folder));
-        matches!(verdict.into_iter().find(|verdict| !verdict.is_none()), Some(Match::Ignore(_)))
+        let chain =
+            std::iter::successors(self.ignored, |ignored| ignored.1).map(|ignored| &ignored.0);
+        let verdict = std::iter::once(self.excluded)
+            .chain(chain)
+            .map(|rules| rules.matched(path, is_folder));
+        matches!(
+            verdict.into_iter().find(|verdict| !verdict.is_none()),
+            Some(Match::Ignore(_))
+        )
     }
 }

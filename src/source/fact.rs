@@ -3,7 +3,7 @@ use std::fmt;
 
 use super::Span;
 
-pub type Note = Cow<'static, str>;
+pub type Phrase = Cow<'static, str>;
 
 /// A value and where it came from.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,26 +17,37 @@ pub enum Fact<T> {
     /// Not written anywhere. `whose` names the owner of the default, `at` what selects that owner.
     Default {
         value: T,
-        whose: Note,
+        whose: Phrase,
         at: Option<Span>,
     },
     Unknown {
-        why: Note,
+        why: Phrase,
         at: Option<Span>,
     },
 }
 
 impl<T> Fact<T> {
     pub fn stated(value: T, at: Span) -> Self {
-        Self::Stated { value, at, via: Vec::new() }
+        Self::Stated {
+            value,
+            at,
+            via: Vec::new(),
+        }
     }
 
-    pub fn default_of(value: T, whose: impl Into<Note>, at: Option<Span>) -> Self {
-        Self::Default { value, whose: whose.into(), at }
+    pub fn default_of(value: T, whose: impl Into<Phrase>, at: Option<Span>) -> Self {
+        Self::Default {
+            value,
+            whose: whose.into(),
+            at,
+        }
     }
 
-    pub fn unknown(why: impl Into<Note>, at: Option<Span>) -> Self {
-        Self::Unknown { why: why.into(), at }
+    pub fn unknown(why: impl Into<Phrase>, at: Option<Span>) -> Self {
+        Self::Unknown {
+            why: why.into(),
+            at,
+        }
     }
 
     pub fn get(&self) -> Option<&T> {
@@ -70,20 +81,32 @@ impl<T> Fact<T> {
 
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Fact<U> {
         match self {
-            Self::Stated { value, at, via } => Fact::Stated { value: convert(value), at, via },
-            Self::Default { value, whose, at } => Fact::Default { value: convert(value), whose, at },
+            Self::Stated { value, at, via } => Fact::Stated {
+                value: convert(value),
+                at,
+                via,
+            },
+            Self::Default { value, whose, at } => Fact::Default {
+                value: convert(value),
+                whose,
+                at,
+            },
             Self::Unknown { why, at } => Fact::Unknown { why, at },
         }
     }
 
     /// Every line that contributes, the first one saying `what`.
-    pub fn labels(&self, what: impl Into<Note>) -> Vec<Label> {
+    pub fn labels(&self, what: impl Into<Phrase>) -> Vec<Label> {
         let what = what.into();
         match self {
-            Self::Stated { at, via, .. } => [Label::new(*at, what)].into_iter().chain(via.clone()).collect(),
-            Self::Default { whose, at, .. } => {
-                at.map(|at| Label::new(at, format!("{what}: the default of {whose}"))).into_iter().collect()
-            }
+            Self::Stated { at, via, .. } => [Label::new(*at, what)]
+                .into_iter()
+                .chain(via.clone())
+                .collect(),
+            Self::Default { whose, at, .. } => at
+                .map(|at| Label::new(at, format!("{what}: the default of {whose}")))
+                .into_iter()
+                .collect(),
             Self::Unknown { at, .. } => at.map(|at| Label::new(at, what)).into_iter().collect(),
         }
     }
@@ -92,12 +115,15 @@ impl<T> Fact<T> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Label {
     pub span: Span,
-    pub text: Note,
+    pub text: Phrase,
 }
 
 impl Label {
-    pub fn new(span: Span, text: impl Into<Note>) -> Self {
-        Self { span, text: text.into() }
+    pub fn new(span: Span, text: impl Into<Phrase>) -> Self {
+        Self {
+            span,
+            text: text.into(),
+        }
     }
 }
 
@@ -105,13 +131,16 @@ impl Label {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Doubt {
     /// A noun phrase, such as "a config server".
-    pub what: Note,
+    pub what: Phrase,
     pub at: Span,
 }
 
 impl Doubt {
-    pub fn new(what: impl Into<Note>, at: Span) -> Self {
-        Self { what: what.into(), at }
+    pub fn new(what: impl Into<Phrase>, at: Span) -> Self {
+        Self {
+            what: what.into(),
+            at,
+        }
     }
 }
 

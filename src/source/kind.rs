@@ -72,10 +72,13 @@ impl FileKind {
         let is_dockerfile = || {
             let mut words = lower.split(['.', '-', '_']);
             let named = |word| matches!(word, Some("dockerfile" | "containerfile"));
-            (named(words.next()) || named(words.next_back())) && !NOT_DOCKERFILES.contains(&extension)
+            (named(words.next()) || named(words.next_back()))
+                && !NOT_DOCKERFILES.contains(&extension)
         };
         let is_yaml_template = || {
-            let bare = TEMPLATE_SUFFIXES.iter().find_map(|suffix| lower.strip_suffix(suffix));
+            let bare = TEMPLATE_SUFFIXES
+                .iter()
+                .find_map(|suffix| lower.strip_suffix(suffix));
             bare.is_some_and(|bare| bare.ends_with(".yaml") || bare.ends_with(".yml"))
         };
         match (stem, extension) {
@@ -83,7 +86,9 @@ impl FileKind {
             ("chart", "yaml") if name == "Chart.yaml" => Self::Chart,
             ("pom", "xml") => Self::Pom,
             ("build", "gradle") | ("build.gradle", "kts") => Self::Gradle,
-            ("package", "json") | ("go", "mod") | ("cargo" | "pyproject", "toml") => Self::OtherBuild,
+            ("package", "json") | ("go", "mod") | ("cargo" | "pyproject", "toml") => {
+                Self::OtherBuild
+            }
             ("requirements", "txt") | ("gemfile", "") | (_, "csproj") => Self::OtherBuild,
             ("package-lock" | "pnpm-lock", _) => Self::Other,
             (_, "yaml" | "yml" | "properties") if is_app_config(stem) => Self::AppConfig,
@@ -117,7 +122,12 @@ mod tests {
         ] {
             assert_eq!(FileKind::of(name), FileKind::Dockerfile, "{name}");
         }
-        for name in ["dockerfile.png", "Dockerfile.dockerignore", "dockerfile_test.go", "Dockerfile.j2"] {
+        for name in [
+            "dockerfile.png",
+            "Dockerfile.dockerignore",
+            "dockerfile_test.go",
+            "Dockerfile.j2",
+        ] {
             assert_eq!(FileKind::of(name), FileKind::Other, "{name}");
         }
     }

@@ -12,7 +12,7 @@ mod store;
 
 pub use change::{Change, Literal};
 pub use discover::{Scope, ScopeError, discover};
-pub use fact::{Doubt, Fact, Label, Note, Seconds};
+pub use fact::{Doubt, Fact, Label, Phrase, Seconds};
 pub use kind::FileKind;
 pub use redact::{harmless, mask_secrets, printable};
 pub use span::{FileId, Locator, Span, Text, UNKNOWN};

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 pub fn from_os(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 pub fn name(path: &str) -> &str {
@@ -20,7 +21,9 @@ pub fn parent(path: &str) -> &str {
 
 /// The path itself, then each folder above it.
 pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| Some(parent(path)).filter(|up| !up.is_empty() && up != path))
+    std::iter::successors(Some(path), |path| {
+        Some(parent(path)).filter(|up| !up.is_empty() && up != path)
+    })
 }
 
 /// Resolves `.` and `..` without touching the file system.
@@ -41,13 +44,21 @@ pub fn join(base: &str, relative: &str) -> String {
             joined.push_str(part);
         }
     }
-    if joined.is_empty() { "/".into() } else { joined }
+    if joined.is_empty() {
+        "/".into()
+    } else {
+        joined
+    }
 }
 
 /// What follows `folder` in `path`: empty for the folder itself.
 pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    if rest.is_empty() {
+        Some(rest)
+    } else {
+        rest.strip_prefix('/')
+    }
 }
 
 pub fn is_within(path: &str, folder: &str) -> bool {
@@ -56,16 +67,25 @@ pub fn is_within(path: &str, folder: &str) -> bool {
 
 /// How many leading components two paths share: the more, the nearer.
 pub fn shared_depth(a: &str, b: &str) -> usize {
-    a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count()
+    a.split('/')
+        .zip(b.split('/'))
+        .take_while(|(a, b)| a == b)
+        .count()
 }
 
 pub fn relative(path: &str, from: &str) -> String {
     if let Some(rest) = below(path, from) {
-        return if rest.is_empty() { ".".into() } else { rest.into() };
+        return if rest.is_empty() {
+            ".".into()
+        } else {
+            rest.into()
+        };
     }
     let shared = shared_depth(path, from);
     let ups = from.split('/').skip(shared).map(|_| "..");
-    ups.chain(path.split('/').skip(shared)).collect::<Vec<_>>().join("/")
+    ups.chain(path.split('/').skip(shared))
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 /// Matches `*` and `?`, where `*` also crosses `/`.
@@ -88,8 +108,14 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
 /// The items with the highest score, in their order.
 pub fn best_by<T, S: Ord>(items: impl IntoIterator<Item = T>, score: impl Fn(&T) -> S) -> Vec<T> {
     let scored: Vec<_> = items.into_iter().map(|item| (score(&item), item)).collect();
-    let Some(top) = scored.iter().map(|(_, item)| score(item)).max() else { return Vec::new() };
-    scored.into_iter().filter(|(score, _)| *score == top).map(|(_, item)| item).collect()
+    let Some(top) = scored.iter().map(|(_, item)| score(item)).max() else {
+        return Vec::new();
+    };
+    scored
+        .into_iter()
+        .filter(|(score, _)| *score == top)
+        .map(|(_, item)| item)
+        .collect()
 }
 
 #[cfg(test)]
@@ -100,7 +126,10 @@ mod tests {
     fn joins_and_relates() {
         assert_eq!(join("/a/b", "../c/./d/"), "/a/c/d");
         assert_eq!(join("/a", "/x/../.."), "/");
-        assert_eq!(join("/a", "C:/x"), if cfg!(windows) { "C:/x" } else { "/a/C:/x" });
+        assert_eq!(
+            join("/a", "C:/x"),
+            if cfg!(windows) { "C:/x" } else { "/a/C:/x" }
+        );
         assert_eq!(relative("/a/c/d", "/a/b"), "../c/d");
         assert_eq!(relative("/a", "/a"), ".");
         assert_eq!(below("/ab/c", "/a"), None);

@@ -8,10 +8,16 @@ use super::{UNKNOWN, secrets};
 pub fn mask_secrets(text: &str) -> Cow<'_, str> {
     let mut masked = Cow::Borrowed(text);
     for secret in secrets::find(text) {
-        let stars = text[secret.clone()]
-            .bytes()
-            .map(|byte| if byte == b'\n' || byte == b'\r' { char::from(byte) } else { '*' });
-        masked.to_mut().replace_range(secret, &stars.collect::<String>());
+        let stars = text[secret.clone()].bytes().map(|byte| {
+            if byte == b'\n' || byte == b'\r' {
+                char::from(byte)
+            } else {
+                '*'
+            }
+        });
+        masked
+            .to_mut()
+            .replace_range(secret, &stars.collect::<String>());
     }
     masked
 }
@@ -81,9 +87,15 @@ mod tests {
             "ENV DB_PASSWORD hunter2",
             "x ${DB_PASSWORD:-hunter2}",
         ] {
-            for text in [line.into(), format!("key: é\n{0}{line}\n{0}", "a: b\n".repeat(20))] {
+            for text in [
+                line.into(),
+                format!("key: é\n{0}{line}\n{0}", "a: b\n".repeat(20)),
+            ] {
                 let masked = mask_secrets(&text);
-                assert!(!masked.contains("hunter2") && masked.len() == text.len(), "{masked}");
+                assert!(
+                    !masked.contains("hunter2") && masked.len() == text.len(),
+                    "{masked}"
+                );
             }
         }
     }

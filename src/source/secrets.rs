@@ -12,7 +12,17 @@ const WORDS: &str = r#"(?:\\\r?\n|\n[ \t]*-|.)*?[\s"']"#;
 const GAP: &str = r#"["']?(?:[\s,=]+(?:-[ \t])?)?"#;
 
 /// Every `SECRET_NAME` holds one of these.
-const NAME_PARTS: &[&str] = &["pass", "pw", "secret", "token", "credential", "key", "auth", "cookie", "dsn"];
+const NAME_PARTS: &[&str] = &[
+    "pass",
+    "pw",
+    "secret",
+    "token",
+    "credential",
+    "key",
+    "auth",
+    "cookie",
+    "dsn",
+];
 const ALL_LINES: usize = usize::MAX;
 
 /// Patterns whose captures are secrets. They are slow, so they only see the lines around a trigger.
@@ -25,7 +35,10 @@ struct Family {
 }
 
 fn compile<const N: usize>(patterns: [&str; N]) -> Vec<Regex> {
-    patterns.iter().filter_map(|pattern| Regex::new(&format!("(?i){pattern}")).ok()).collect()
+    patterns
+        .iter()
+        .filter_map(|pattern| Regex::new(&format!("(?i){pattern}")).ok())
+        .collect()
 }
 
 #[rustfmt::skip]
@@ -65,19 +78,28 @@ static FAMILIES: [Family; 6] = [
 impl Family {
     /// Runs of whole lines, in order and apart.
     fn places(&self, lower: &str) -> Vec<Range<usize>> {
-        let mut hits: Vec<usize> = (self.triggers.iter().filter(|trigger| lower.contains(*trigger)))
-            .flat_map(|trigger| lower.match_indices(trigger).map(|(at, _)| at))
-            .collect();
+        let mut hits: Vec<usize> = (self
+            .triggers
+            .iter()
+            .filter(|trigger| lower.contains(*trigger)))
+        .flat_map(|trigger| lower.match_indices(trigger).map(|(at, _)| at))
+        .collect();
         hits.sort_unstable();
         let (bytes, mut places, mut line_end) = (lower.as_bytes(), Vec::<Range<usize>>::new(), 0);
-        let ends_text = |end: usize| !lower[..end].trim_end_matches([' ', '\t', '\r', ',']).ends_with('\n');
+        let ends_text = |end: usize| {
+            !lower[..end]
+                .trim_end_matches([' ', '\t', '\r', ','])
+                .ends_with('\n')
+        };
         for at in hits {
             if at < line_end || places.last().is_some_and(|last| last.end == bytes.len()) {
                 continue;
             }
-            let after =
-                memchr::memchr_iter(b'\n', &bytes[at..]).map(|end| at + end).filter(|&end| ends_text(end));
-            let mut before = memchr::memrchr_iter(b'\n', &bytes[..at]).filter(|&end| ends_text(end));
+            let after = memchr::memchr_iter(b'\n', &bytes[at..])
+                .map(|end| at + end)
+                .filter(|&end| ends_text(end));
+            let mut before =
+                memchr::memrchr_iter(b'\n', &bytes[..at]).filter(|&end| ends_text(end));
             let end_after = |lines| after.clone().nth(lines).map_or(bytes.len(), |end| end + 1);
             let start = before.nth(self.reach).map_or(0, |end| end + 1);
             line_end = end_after(0);
@@ -95,8 +117,10 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let (lower, mut found) = (text.to_ascii_lowercase(), Vec::new());
     for family in &FAMILIES {
         for place in family.places(&lower) {
-            for captures in
-                family.patterns.iter().flat_map(|pattern| pattern.captures_iter(&text[place.clone()]))
+            for captures in family
+                .patterns
+                .iter()
+                .flat_map(|pattern| pattern.captures_iter(&text[place.clone()]))
             {
                 found.extend(
                     captures
@@ -108,20 +132,29 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
             }
         }
     }
-    found.retain(|secret| !is_reference(&text[secret.clone()]) && !follows_a_path(&text[..secret.start]));
+    found.retain(|secret| {
+        !is_reference(&text[secret.clone()]) && !follows_a_path(&text[..secret.start])
+    });
     found
 }
 
 /// The tag of `shop/token-service:1.4` and the line of `k8s/secret.yaml:14` are no secrets.
 fn follows_a_path(before: &str) -> bool {
-    let word = before
-        .strip_suffix(':')
-        .and_then(|rest| rest.rsplit(|c: char| !c.is_alphanumeric() && !"/._-".contains(c)).next());
+    let word = before.strip_suffix(':').and_then(|rest| {
+        rest.rsplit(|c: char| !c.is_alphanumeric() && !"/._-".contains(c))
+            .next()
+    });
     word.is_some_and(|word| word.contains('/') && !word.starts_with('/'))
 }
 
 /// `$NAME` and `${NAME}` say where a secret is, not what it is.
 fn is_reference(value: &str) -> bool {
-    let name = value.strip_prefix('$').unwrap_or("").trim_matches(['{', '}', '(', ')']);
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+    let name = value
+        .strip_prefix('$')
+        .unwrap_or("")
+        .trim_matches(['{', '}', '(', ')']);
+    !name.is_empty()
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_uppercase() || byte == b'_')
 }

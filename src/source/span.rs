@@ -20,7 +20,11 @@ impl Span {
     pub const NOWHERE: Self = Self::new(FileId(0), 0..0);
 
     pub const fn new(file: FileId, range: Range<usize>) -> Self {
-        Self { file, start: range.start as u32, end: range.end as u32 }
+        Self {
+            file,
+            start: range.start as u32,
+            end: range.end as u32,
+        }
     }
 
     pub fn range(self) -> Range<usize> {
@@ -29,7 +33,14 @@ impl Span {
 
     /// From here to the end of `other`, if that lies further on in the same file.
     pub fn to(self, other: Self) -> Self {
-        if other.file == self.file && other.end > self.end { Self { end: other.end, ..self } } else { self }
+        if other.file == self.file && other.end > self.end {
+            Self {
+                end: other.end,
+                ..self
+            }
+        } else {
+            self
+        }
     }
 
     pub fn contains(self, other: Self) -> bool {
@@ -37,11 +48,17 @@ impl Span {
     }
 
     pub fn after(self) -> Self {
-        Self { start: self.end, ..self }
+        Self {
+            start: self.end,
+            ..self
+        }
     }
 
     pub fn before(self) -> Self {
-        Self { end: self.start, ..self }
+        Self {
+            end: self.start,
+            ..self
+        }
     }
 }
 
@@ -54,7 +71,10 @@ pub struct Text {
 
 impl Text {
     pub fn new(value: impl Into<CompactString>, span: Span) -> Self {
-        Self { value: value.into(), span }
+        Self {
+            value: value.into(),
+            span,
+        }
     }
 
     pub fn as_str(&self) -> &str {
@@ -94,17 +114,27 @@ pub struct Locator {
 
 impl Locator {
     pub fn file(file: FileId) -> Self {
-        Self { whole: Span::new(file, 0..0), anchors: vec![(0, 0)], limit: usize::MAX }
+        Self {
+            whole: Span::new(file, 0..0),
+            anchors: vec![(0, 0)],
+            limit: usize::MAX,
+        }
     }
 
     pub(super) fn align(decoded: &str, written: &str, whole: Span) -> Self {
         let (anchors, limit) = anchors(decoded.as_bytes(), written.as_bytes()).unwrap_or_default();
-        Self { whole, anchors, limit }
+        Self {
+            whole,
+            anchors,
+            limit,
+        }
     }
 
     pub fn span(&self, range: Range<usize>) -> Span {
         let written = |offset: u32| {
-            let index = self.anchors.partition_point(|&(decoded, _)| decoded <= offset);
+            let index = self
+                .anchors
+                .partition_point(|&(decoded, _)| decoded <= offset);
             let &(decoded, written) = self.anchors.get(index.saturating_sub(1))?;
             Some(self.whole.start + written + offset.saturating_sub(decoded))
         };
@@ -112,10 +142,21 @@ impl Locator {
             return self.whole;
         };
         if range.end > self.limit {
-            return Span { start, ..self.whole };
+            return Span {
+                start,
+                ..self.whole
+            };
         }
-        let last = if range.is_empty() { None } else { written(range.end as u32 - 1) };
-        Span { start, end: last.map_or(start, |last| last + 1), ..self.whole }
+        let last = if range.is_empty() {
+            None
+        } else {
+            written(range.end as u32 - 1)
+        };
+        Span {
+            start,
+            end: last.map_or(start, |last| last + 1),
+            ..self.whole
+        }
     }
 
     pub fn text(&self, source: &str, range: Range<usize>) -> Text {
@@ -129,7 +170,11 @@ fn anchors(decoded: &[u8], written: &[u8]) -> Option<(Vec<(u32, u32)>, usize)> {
         return Some((vec![(0, 0)], usize::MAX));
     }
     let (mut found, mut at, mut line_start) = (Vec::<(u32, u32)>::new(), 0, false);
-    for (index, &byte) in decoded.iter().enumerate().filter(|(_, byte)| !byte.is_ascii_whitespace()) {
+    for (index, &byte) in decoded
+        .iter()
+        .enumerate()
+        .filter(|(_, byte)| !byte.is_ascii_whitespace())
+    {
         loop {
             match *written.get(at)? {
                 same if same == byte => break,
@@ -143,7 +188,10 @@ fn anchors(decoded: &[u8], written: &[u8]) -> Option<(Vec<(u32, u32)>, usize)> {
                 }
             }
         }
-        if found.last().is_none_or(|&(from, to)| at - to as usize != index - from as usize) {
+        if found
+            .last()
+            .is_none_or(|&(from, to)| at - to as usize != index - from as usize)
+        {
             found.push((index as u32, at as u32));
         }
         (at, line_start) = (at + 1, false);
@@ -163,9 +211,15 @@ mod tests {
 
     #[test]
     fn words_are_found_past_escapes_indentation_and_comments() {
-        assert_eq!(find("echo \"a\"\nnginx", r#""echo \"a\"\nnginx""#, "nginx"), "nginx");
+        assert_eq!(
+            find("echo \"a\"\nnginx", r#""echo \"a\"\nnginx""#, "nginx"),
+            "nginx"
+        );
         assert_eq!(find("a\nb é\n", "a\n      b é\n", "b é"), "b é");
-        assert_eq!(find("a && java", "a && \\\n  # just so\n java", "java"), "java");
+        assert_eq!(
+            find("a && java", "a && \\\n  # just so\n java", "java"),
+            "java"
+        );
     }
 
     #[test]

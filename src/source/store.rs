@@ -50,19 +50,34 @@ pub fn decode(bytes: &[u8]) -> String {
 
 impl File {
     pub(super) fn new(path: String) -> Self {
-        Self { kind: FileKind::of(paths::name(&path)), path, content: OnceLock::new() }
+        Self {
+            kind: FileKind::of(paths::name(&path)),
+            path,
+            content: OnceLock::new(),
+        }
     }
 
     pub(super) fn unreadable(path: String, why: String) -> Self {
-        Self { path, kind: FileKind::Data, content: OnceLock::from(Err(why)) }
+        Self {
+            path,
+            kind: FileKind::Data,
+            content: OnceLock::from(Err(why)),
+        }
     }
 
     fn read(&self) -> std::io::Result<Content> {
-        let limit = if self.kind == FileKind::Data { MANIFEST_LIMIT } else { FILE_LIMIT };
+        let limit = if self.kind == FileKind::Data {
+            MANIFEST_LIMIT
+        } else {
+            FILE_LIMIT
+        };
         let file = std::fs::File::open(&self.path)?;
         let size = file.metadata()?.len();
         if size > limit {
-            return Err(std::io::Error::other(format!("it is larger than the limit of {} MiB", limit / MIB)));
+            return Err(std::io::Error::other(format!(
+                "it is larger than the limit of {} MiB",
+                limit / MIB
+            )));
         }
         let mut bytes = Vec::with_capacity(size as usize);
         file.take(size).read_to_end(&mut bytes)?;
@@ -71,7 +86,9 @@ impl File {
             && text.trim_end().contains('\r')
             && !text.contains('\0')
         {
-            return Err(std::io::Error::other("its lines end in CR alone; save it with LF or CRLF"));
+            return Err(std::io::Error::other(
+                "its lines end in CR alone; save it with LF or CRLF",
+            ));
         }
         Ok(Content::new(text))
     }
@@ -79,7 +96,10 @@ impl File {
 
 impl Content {
     fn new(text: String) -> Self {
-        Self { text, line_starts: OnceLock::new() }
+        Self {
+            text,
+            line_starts: OnceLock::new(),
+        }
     }
 }
 
@@ -91,7 +111,14 @@ impl Store {
         cwd: String,
         base: String,
     ) -> Self {
-        Self { on_disk: files.len(), files, links, roots, working_directory: cwd, base }
+        Self {
+            on_disk: files.len(),
+            files,
+            links,
+            roots,
+            working_directory: cwd,
+            base,
+        }
     }
 
     /// Adds text that is no file, such as standard input or a rendered chart.
@@ -115,11 +142,15 @@ impl Store {
 
     /// Whether a path with no links in it may be read.
     pub fn is_inside_roots(&self, real_path: &str) -> bool {
-        self.roots.iter().any(|root| paths::is_within(real_path, root))
+        self.roots
+            .iter()
+            .any(|root| paths::is_within(real_path, root))
     }
 
     pub fn of_kind(&self, kind: FileKind) -> impl Iterator<Item = FileId> {
-        (0..self.on_disk as u32).map(FileId).filter(move |&file| self.kind(file) == kind)
+        (0..self.on_disk as u32)
+            .map(FileId)
+            .filter(move |&file| self.kind(file) == kind)
     }
 
     pub fn kind(&self, file: FileId) -> FileKind {
@@ -129,7 +160,10 @@ impl Store {
     /// JSON counts as YAML.
     pub fn is_yaml(&self, file: FileId) -> bool {
         match self.kind(file) {
-            FileKind::AppConfig => !self.name(file).to_ascii_lowercase().ends_with(".properties"),
+            FileKind::AppConfig => !self
+                .name(file)
+                .to_ascii_lowercase()
+                .ends_with(".properties"),
             kind => matches!(kind, FileKind::Data | FileKind::Kustomization),
         }
     }
@@ -148,21 +182,35 @@ impl Store {
 
     /// The path as reports show it.
     pub fn display(&self, path: &str) -> String {
-        if path == STDIN { path.into() } else { paths::relative(path, &self.working_directory) }
+        if path == STDIN {
+            path.into()
+        } else {
+            paths::relative(path, &self.working_directory)
+        }
     }
 
     /// The path from the root, which is the same wherever the run starts.
     pub fn rooted(&self, path: &str) -> String {
-        if path == STDIN { path.into() } else { paths::relative(path, &self.base) }
+        if path == STDIN {
+            path.into()
+        } else {
+            paths::relative(path, &self.base)
+        }
     }
 
     /// The path with any symbolic link in it replaced by its target.
     pub fn resolve(&self, path: &str) -> String {
-        let link = |part: &str| self.links.binary_search_by(|(link, _)| link.as_str().cmp(part)).ok();
+        let link = |part: &str| {
+            self.links
+                .binary_search_by(|(link, _)| link.as_str().cmp(part))
+                .ok()
+        };
         let mut path = path.to_owned();
         // Each round resolves one link; the bound ends a cycle.
         for _ in 0..self.links.len().min(8) {
-            let Some(index) = paths::ancestors(&path).find_map(link) else { break };
+            let Some(index) = paths::ancestors(&path).find_map(link) else {
+                break;
+            };
             let (link, target) = &self.links[index];
             path = format!("{target}{}", &path[link.len()..]);
         }
@@ -171,10 +219,12 @@ impl Store {
 
     pub fn find(&self, path: &str) -> Option<FileId> {
         let search = |path: &str| {
-            self.files[..self.on_disk].binary_search_by(|file| file.path.as_str().cmp(path)).ok()
+            self.files[..self.on_disk]
+                .binary_search_by(|file| file.path.as_str().cmp(path))
+                .ok()
         };
-        let index =
-            search(path).or_else(|| (!self.links.is_empty()).then(|| search(&self.resolve(path)))?)?;
+        let index = search(path)
+            .or_else(|| (!self.links.is_empty()).then(|| search(&self.resolve(path)))?)?;
         Some(FileId(index as u32))
     }
 
@@ -197,10 +247,17 @@ impl Store {
     /// The files below a folder, linked ones included, each with its path from there.
     pub fn listing(&self, folder: &str) -> Vec<(&str, FileId)> {
         let folder = self.resolve(folder);
-        let linked = self.links.iter().filter(|(link, _)| paths::is_within(link, &folder));
+        let linked = self
+            .links
+            .iter()
+            .filter(|(link, _)| paths::is_within(link, &folder));
         let linked = linked.filter_map(|(link, target)| Some((link.as_str(), self.find(target)?)));
-        let all = self.under(&folder).map(|file| (self.path(file), file)).chain(linked);
-        all.filter_map(|(path, file)| Some((paths::below(path, &folder)?, file))).collect()
+        let all = self
+            .under(&folder)
+            .map(|file| (self.path(file), file))
+            .chain(linked);
+        all.filter_map(|(path, file)| Some((paths::below(path, &folder)?, file)))
+            .collect()
     }
 
     fn content(&self, file: FileId) -> Result<&Content, &str> {
@@ -242,36 +299,64 @@ impl Store {
     }
 
     fn line_starts(&self, file: FileId) -> &[u32] {
-        let Ok(content) = self.content(file) else { return &[0] };
+        let Ok(content) = self.content(file) else {
+            return &[0];
+        };
         content.line_starts.get_or_init(|| {
-            let starts = memchr::memchr_iter(b'\n', content.text.as_bytes()).map(|end| end as u32 + 1);
+            let starts =
+                memchr::memchr_iter(b'\n', content.text.as_bytes()).map(|end| end as u32 + 1);
             std::iter::once(0).chain(starts).collect()
         })
     }
 
     /// The number of the line on which a span starts.
     pub fn line_of(&self, span: Span) -> usize {
-        self.line_starts(span.file).partition_point(|&start| start <= span.start)
+        self.line_starts(span.file)
+            .partition_point(|&start| start <= span.start)
     }
 
     /// A line without its line end.
     pub fn line(&self, file: FileId, number: usize) -> Span {
         let (starts, length) = (self.line_starts(file), self.text(file).len() as u32);
-        let start = starts.get(number.saturating_sub(1)).copied().unwrap_or(length);
-        Span { file, start, end: starts.get(number).map_or(length, |next| next - 1).max(start) }
+        let start = starts
+            .get(number.saturating_sub(1))
+            .copied()
+            .unwrap_or(length);
+        Span {
+            file,
+            start,
+            end: starts
+                .get(number)
+                .map_or(length, |next| next - 1)
+                .max(start),
+        }
     }
 
     pub fn position(&self, file: FileId, offset: u32) -> Position {
-        let line = self.line_of(Span { file, start: offset, end: offset });
-        let before = Span { end: offset, ..self.line(file, line) };
-        Position { line, column: self.slice(before).chars().count() + 1 }
+        let line = self.line_of(Span {
+            file,
+            start: offset,
+            end: offset,
+        });
+        let before = Span {
+            end: offset,
+            ..self.line(file, line)
+        };
+        Position {
+            line,
+            column: self.slice(before).chars().count() + 1,
+        }
     }
 
     /// The span without white space at either end.
     pub fn trimmed(&self, span: Span) -> Span {
         let text = self.slice(span);
         let start = span.start + (text.len() - text.trim_start().len()) as u32;
-        Span { start, end: start + text.trim().len() as u32, ..span }
+        Span {
+            start,
+            end: start + text.trim().len() as u32,
+            ..span
+        }
     }
 }
 
@@ -280,8 +365,17 @@ impl Store {
     pub fn of(files: &[(&str, &str)]) -> Self {
         let mut files = files.to_vec();
         files.sort_unstable();
-        let entries = files.iter().map(|(path, _)| File::new((*path).into())).collect();
-        let mut store = Self::new(entries, Vec::new(), vec!["/".into()], "/".into(), "/".into());
+        let entries = files
+            .iter()
+            .map(|(path, _)| File::new((*path).into()))
+            .collect();
+        let mut store = Self::new(
+            entries,
+            Vec::new(),
+            vec!["/".into()],
+            "/".into(),
+            "/".into(),
+        );
         for (index, (_, text)) in files.iter().enumerate() {
             store.overlay(FileId(index as u32), (*text).into());
         }

@@ -27,9 +27,16 @@ fn terms(mut text: &str) -> Option<Vec<(&str, &str)>> {
 }
 
 fn scaled(number: &str, factor: f64) -> Option<f64> {
-    let value = number.parse::<f64>().ok().filter(|value| value.abs() < 1e18)?;
+    let value = number
+        .parse::<f64>()
+        .ok()
+        .filter(|value| value.abs() < 1e18)?;
     // Dividing keeps 30 ms at exactly 0.03.
-    Some(if factor < 1.0 { value / (1.0 / factor).round() } else { value * factor })
+    Some(if factor < 1.0 {
+        value / (1.0 / factor).round()
+    } else {
+        value * factor
+    })
 }
 
 /// `30s`, `PT30S`, or a bare number of milliseconds.
@@ -38,21 +45,35 @@ pub fn spring(text: &str) -> Option<f64> {
     if lower.trim_start_matches(['+', '-']).starts_with('p') {
         return iso(&lower);
     }
-    let [(number, name)] = terms(&lower)?[..] else { return None };
+    let [(number, name)] = terms(&lower)?[..] else {
+        return None;
+    };
     number.parse::<i64>().ok()?;
-    scaled(number, if name.is_empty() { 1e-3 } else { unit(name).filter(|_| name.is_ascii())? })
+    scaled(
+        number,
+        if name.is_empty() {
+            1e-3
+        } else {
+            unit(name).filter(|_| name.is_ascii())?
+        },
+    )
 }
 
 fn iso(lower: &str) -> Option<f64> {
-    let (sign, rest) =
-        lower.strip_prefix('-').map_or((1.0, lower.trim_start_matches('+')), |rest| (-1.0, rest));
-    let rest = rest.strip_prefix('p').filter(|rest| !rest.is_empty() && !rest.ends_with('t'))?;
+    let (sign, rest) = lower
+        .strip_prefix('-')
+        .map_or((1.0, lower.trim_start_matches('+')), |rest| (-1.0, rest));
+    let rest = rest
+        .strip_prefix('p')
+        .filter(|rest| !rest.is_empty() && !rest.ends_with('t'))?;
     let (date, time) = rest.split_once('t').unwrap_or((rest, ""));
     let mut total = 0.0;
     for (part, order) in [(date, &["d"][..]), (time, &["h", "m", "s"])] {
         let mut allowed = order.iter();
         for (number, name) in terms(part).unwrap_or_default() {
-            allowed.find(|next| **next == name).filter(|_| name == "s" || !number.contains('.'))?;
+            allowed
+                .find(|next| **next == name)
+                .filter(|_| name == "s" || !number.contains('.'))?;
             total += scaled(number, unit(name)?)?;
         }
     }
@@ -64,7 +85,10 @@ pub fn go(text: &str) -> Option<f64> {
     if text == "0" {
         return Some(0.0);
     }
-    terms(text)?.into_iter().map(|(number, name)| scaled(number, unit(name).filter(|_| name != "d")?)).sum()
+    terms(text)?
+        .into_iter()
+        .map(|(number, name)| scaled(number, unit(name).filter(|_| name != "d")?))
+        .sum()
 }
 
 /// One operand of `sleep`: seconds, or a number with `s`, `m`, `h` or `d`.
@@ -72,9 +96,18 @@ pub fn sleep(text: &str) -> Option<f64> {
     if matches!(text, "inf" | "infinity") {
         return Some(f64::INFINITY);
     }
-    let [(number, name)] = terms(text)?[..] else { return None };
-    scaled(number, if name.is_empty() { 1.0 } else { unit(name).filter(|_| name.len() == 1)? })
-        .filter(|value| *value >= 0.0)
+    let [(number, name)] = terms(text)?[..] else {
+        return None;
+    };
+    scaled(
+        number,
+        if name.is_empty() {
+            1.0
+        } else {
+            unit(name).filter(|_| name.len() == 1)?
+        },
+    )
+    .filter(|value| *value >= 0.0)
 }
 
 /// Quarkus: bare seconds, `500ms`, or ISO 8601 with or without its `PT`.
@@ -104,8 +137,9 @@ mod tests {
         ] {
             assert_eq!(spring(text), Some(seconds), "{text}");
         }
-        for text in ["1m30s", "30 s", "1.5s", "30sec", "1w", "PT30", "30s ", " 30s", "P", "PT", "PT1S1M", ""]
-        {
+        for text in [
+            "1m30s", "30 s", "1.5s", "30sec", "1w", "PT30", "30s ", " 30s", "P", "PT", "PT1S1M", "",
+        ] {
             assert_eq!(spring(text), None, "{text}");
         }
     }
@@ -118,7 +152,12 @@ mod tests {
             [Some(0.5), Some(60.0), None, None]
         );
         assert_eq!(
-            [quarkus("30"), quarkus("1m30s"), quarkus("PT5S"), quarkus("500ms")],
+            [
+                quarkus("30"),
+                quarkus("1m30s"),
+                quarkus("PT5S"),
+                quarkus("500ms")
+            ],
             [30.0, 90.0, 5.0, 0.5].map(Some)
         );
     }

@@ -25,13 +25,17 @@ pub struct SyntaxError {
 
 impl SyntaxError {
     pub fn new(at: Span, message: impl Into<String>) -> Self {
-        Self { at, message: message.into() }
+        Self {
+            at,
+            message: message.into(),
+        }
     }
 }
 
 /// Each line, without its line end, and its offset.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.split_terminator('\n').map(move |line| (range_of(line, text).start, line))
+    text.split_terminator('\n')
+        .map(move |line| (range_of(line, text).start, line))
 }
 
 /// Where `part`, a slice of `whole`, lies in it.

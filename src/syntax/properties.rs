@@ -14,7 +14,10 @@ pub fn parse(text: &str, locator: &Locator) -> Vec<Vec<Entry>> {
     let (mut lines, mut comment_mark) = (lines(text), None);
     while let Some((_, line)) = lines.next() {
         let first = line.trim_start_matches(BLANK);
-        let mark = first.chars().next().filter(|mark| matches!(mark, '#' | '!'));
+        let mark = first
+            .chars()
+            .next()
+            .filter(|mark| matches!(mark, '#' | '!'));
         if matches!(line.trim_end(), "#---" | "!---") && mark != comment_mark {
             documents.push(std::mem::take(&mut entries));
         }
@@ -24,12 +27,17 @@ pub fn parse(text: &str, locator: &Locator) -> Vec<Vec<Entry>> {
         }
         let (mut range, mut last) = (range_of(first, text), first);
         while last.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1 {
-            let Some((start, next)) = lines.next() else { break };
+            let Some((start, next)) = lines.next() else {
+                break;
+            };
             (range.end, last) = (start + next.len(), next);
         }
         let (key, value) = split(&text[range]);
         let decoded = |part: &str| Text::new(unescape(part), locator.span(range_of(part, text)));
-        entries.push(Entry { key: decoded(key), value: Node::string(&decoded(value)) });
+        entries.push(Entry {
+            key: decoded(key),
+            value: Node::string(&decoded(value)),
+        });
     }
     documents.push(entries);
     documents
@@ -44,7 +52,12 @@ fn split(entry: &str) -> (&str, &str) {
     });
     let (key, rest) = entry.split_at(end.unwrap_or(entry.len()));
     let rest = rest.trim_start_matches(BLANK);
-    (key, rest.strip_prefix(['=', ':']).unwrap_or(rest).trim_start_matches(BLANK))
+    (
+        key,
+        rest.strip_prefix(['=', ':'])
+            .unwrap_or(rest)
+            .trim_start_matches(BLANK),
+    )
 }
 
 fn unescape(text: &str) -> CompactString {
@@ -56,7 +69,11 @@ fn unescape(text: &str) -> CompactString {
         rest = chars.as_str();
         match escaped {
             Some('\n') => rest = rest.trim_start_matches(BLANK),
-            Some('u') if let Some(code) = rest.get(..4).and_then(|hex| u32::from_str_radix(hex, 16).ok()) => {
+            Some('u')
+                if let Some(code) = rest
+                    .get(..4)
+                    .and_then(|hex| u32::from_str_radix(hex, 16).ok()) =>
+            {
                 decoded.push(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER));
                 rest = &rest[4..];
             }
@@ -90,6 +107,9 @@ mod tests {
 
     #[test]
     fn a_rule_of_hyphens_in_a_comment_starts_no_document() {
-        assert_eq!(read("a=1\n#---\nb=2\n# note\n#---\nc=3"), [vec!["a=1"], vec!["b=2", "c=3"]]);
+        assert_eq!(
+            read("a=1\n#---\nb=2\n# note\n#---\nc=3"),
+            [vec!["a=1"], vec!["b=2", "c=3"]]
+        );
     }
 }

@@ -76,7 +76,13 @@ fn end_of_unit(bytes: &[u8], at: usize, depth: usize) -> usize {
 
 /// The fields that a word becomes in a command. Each comes with the variable that it starts in.
 pub fn fields(word: &str, variables: &dyn Variables) -> Vec<(String, Option<String>)> {
-    let mut expansion = Expansion { variables, fields: Vec::new(), open: false, splits: true, depth: 0 };
+    let mut expansion = Expansion {
+        variables,
+        fields: Vec::new(),
+        open: false,
+        splits: true,
+        depth: 0,
+    };
     expansion.word(word, false);
     expansion.fields
 }
@@ -91,7 +97,9 @@ pub fn expand(word: &str, variables: &dyn Variables) -> String {
 
 /// The words of a string with their quotes removed, and nothing expanded.
 pub fn unquoted(text: &str) -> impl Iterator<Item = (String, Range<usize>)> {
-    split(text).into_iter().map(|range| (text[range.clone()].replace(['"', '\''], ""), range))
+    split(text)
+        .into_iter()
+        .map(|range| (text[range.clone()].replace(['"', '\''], ""), range))
 }
 
 struct Expansion<'a> {
@@ -105,9 +113,20 @@ struct Expansion<'a> {
 
 impl<'a> Expansion<'a> {
     fn joined(word: &str, variables: &'a dyn Variables, depth: usize) -> String {
-        let mut expansion = Self { variables, fields: Vec::new(), open: false, splits: false, depth };
+        let mut expansion = Self {
+            variables,
+            fields: Vec::new(),
+            open: false,
+            splits: false,
+            depth,
+        };
         expansion.word(word, false);
-        expansion.fields.into_iter().map(|(field, _)| field).collect::<Vec<_>>().join(" ")
+        expansion
+            .fields
+            .into_iter()
+            .map(|(field, _)| field)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     fn push(&mut self, text: &str, variable: Option<&str>) {
@@ -135,12 +154,16 @@ impl<'a> Expansion<'a> {
 
     fn word(&mut self, word: &str, quoted: bool) {
         let mut rest = word;
-        while let Some(at) = rest.find(|c| matches!(c, '$' | '"' | '\\' | '`') || (c == '\'' && !quoted)) {
+        while let Some(at) =
+            rest.find(|c| matches!(c, '$' | '"' | '\\' | '`') || (c == '\'' && !quoted))
+        {
             if at > 0 {
                 self.push(&rest[..at], None);
             }
             let (unit, after) = rest[at..].split_at(end_of_unit(&rest.as_bytes()[at..], 0, 0));
-            let inner = |open: usize, close: char| unit[open..].strip_suffix(close).unwrap_or(&unit[open..]);
+            let inner = |open: usize, close: char| {
+                unit[open..].strip_suffix(close).unwrap_or(&unit[open..])
+            };
             rest = after;
             match unit.as_bytes() {
                 b"\\\n" => {}
@@ -157,11 +180,21 @@ impl<'a> Expansion<'a> {
                 [b'$'] => {
                     let (name, after) = rest.split_at(name_length(rest));
                     rest = after;
-                    if name.is_empty() { self.push("$", None) } else { self.parameter(name, quoted) }
+                    if name.is_empty() {
+                        self.push("$", None)
+                    } else {
+                        self.parameter(name, quoted)
+                    }
                 }
                 _ => {
-                    let command = if unit.starts_with('$') { inner(2, ')') } else { inner(1, '`') };
-                    let output = (self.depth < DEPTH_LIMIT).then(|| self.variables.output(command)).flatten();
+                    let command = if unit.starts_with('$') {
+                        inner(2, ')')
+                    } else {
+                        inner(1, '`')
+                    };
+                    let output = (self.depth < DEPTH_LIMIT)
+                        .then(|| self.variables.output(command))
+                        .flatten();
                     self.push_value(&output.unwrap_or_else(|| UNKNOWN.into()), "", quoted);
                 }
             }
@@ -180,8 +213,11 @@ impl<'a> Expansion<'a> {
             }
             return;
         }
-        let value =
-            if name.is_empty() || self.depth >= DEPTH_LIMIT { None } else { self.operate(name, operation) };
+        let value = if name.is_empty() || self.depth >= DEPTH_LIMIT {
+            None
+        } else {
+            self.operate(name, operation)
+        };
         self.push_value(&value.unwrap_or_else(|| UNKNOWN.into()), name, quoted);
     }
 
@@ -189,7 +225,8 @@ impl<'a> Expansion<'a> {
         let operand = |text: &str| Self::joined(text, self.variables, self.depth + 1);
         let variable = self.variables.get(name);
         let bare = operation.strip_prefix(':').unwrap_or(operation);
-        let is_set = matches!(&variable, Variable::Set(value) if !value.is_empty() || bare == operation);
+        let is_set =
+            matches!(&variable, Variable::Set(value) if !value.is_empty() || bare == operation);
         let value = match variable {
             Variable::Set(value) => value,
             Variable::Unset => String::new(),
@@ -199,9 +236,11 @@ impl<'a> Expansion<'a> {
             None => Some(value),
             Some('-' | '=') => Some(if is_set { value } else { operand(&bare[1..]) }),
             Some('?') => is_set.then_some(value),
-            Some('+') if !value.contains(UNKNOWN) => {
-                Some(if is_set { operand(&bare[1..]) } else { String::new() })
-            }
+            Some('+') if !value.contains(UNKNOWN) => Some(if is_set {
+                operand(&bare[1..])
+            } else {
+                String::new()
+            }),
             Some(end @ ('#' | '%')) if !value.contains(UNKNOWN) => {
                 let pattern = operand(bare.trim_start_matches(end));
                 Some(trim(&value, &pattern, end == '#', bare[1..].starts_with(end)).into())
@@ -218,13 +257,20 @@ fn trim<'a>(value: &'a str, pattern: &str, prefix: bool, longest: bool) -> &'a s
         let (removed, kept) = if prefix { (head, tail) } else { (tail, head) };
         crate::source::paths::wildcard(pattern, removed).then_some(kept)
     });
-    if prefix == longest { kept.next_back() } else { kept.next() }.unwrap_or(value)
+    if prefix == longest {
+        kept.next_back()
+    } else {
+        kept.next()
+    }
+    .unwrap_or(value)
 }
 
 fn name_length(text: &str) -> usize {
     match text.as_bytes().first() {
         Some(b'@' | b'*' | b'#' | b'?' | b'!' | b'$' | b'0'..=b'9') => 1,
-        _ => text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len()),
+        _ => text
+            .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .unwrap_or(text.len()),
     }
 }
 
@@ -242,7 +288,9 @@ mod tests {
     }
 
     fn run(line: &str) -> Vec<String> {
-        let all = split(line).into_iter().flat_map(|range| fields(&line[range], &variables));
+        let all = split(line)
+            .into_iter()
+            .flat_map(|range| fields(&line[range], &variables));
         all.map(|(field, _)| field.replace(UNKNOWN, "?")).collect()
     }
 
@@ -260,6 +308,9 @@ mod tests {
             run("${N:-${M:-5}} ${JAR##*/} ${JAR%.jar} ${JAR:+y} ${SECRET:-d}"),
             ["5", "x.jar", "lib/x", "y", "d"]
         );
-        assert_eq!(run("$SECRET/bin/java -D=$(a \"b)\") ${JAR/x/y}"), ["?/bin/java", "-D=?", "?"]);
+        assert_eq!(
+            run("$SECRET/bin/java -D=$(a \"b)\") ${JAR/x/y}"),
+            ["?/bin/java", "-D=?", "?"]
+        );
     }
 }

@@ -40,13 +40,23 @@ pub struct Args {
     #[arg(short = 'X', long, help_heading = "Load", default_value = "GET")]
     pub(super) method: String,
     /// A header as 'Name: value', or @FILE with one on each line; values are never printed
-    #[arg(short = 'H', long = "header", help_heading = "Load", value_name = "HEADER")]
+    #[arg(
+        short = 'H',
+        long = "header",
+        help_heading = "Load",
+        value_name = "HEADER"
+    )]
     pub(super) headers: Vec<String>,
     /// The request body, or @FILE
     #[arg(long, help_heading = "Load")]
     pub(super) body: Option<String>,
     /// The statuses that count as success, such as 200,404 or 2xx
-    #[arg(long, help_heading = "Load", value_name = "STATUS", default_value = "2xx")]
+    #[arg(
+        long,
+        help_heading = "Load",
+        value_name = "STATUS",
+        default_value = "2xx"
+    )]
     #[arg(value_delimiter = ',', value_parser = statuses)]
     pub(super) expect_status: Vec<RangeInclusive<u16>>,
     /// PEM certificates to trust in place of the public roots
@@ -56,7 +66,12 @@ pub struct Args {
     #[arg(long, help_heading = "Load", value_name = "TIME", default_value = "5s", value_parser = duration)]
     pub(super) request_timeout: Duration,
     /// Stop after this many requests in all
-    #[arg(long, help_heading = "Load", value_name = "N", default_value_t = 1_000_000)]
+    #[arg(
+        long,
+        help_heading = "Load",
+        value_name = "N",
+        default_value_t = 1_000_000
+    )]
     #[arg(value_parser = value_parser!(u64).range(1..=10_000_000))]
     pub(super) max_requests: u64,
 
@@ -101,22 +116,33 @@ impl Args {
 }
 
 fn workload(text: &str) -> Result<(&'static str, String), &'static str> {
-    let (kind, name) = text.split_once('/').ok_or("write KIND/NAME, such as deployment/orders")?;
+    let (kind, name) = text
+        .split_once('/')
+        .ok_or("write KIND/NAME, such as deployment/orders")?;
     let kind = match kind.to_lowercase().trim_end_matches(".apps") {
         "deployment" | "deployments" | "deploy" => "Deployment",
         "statefulset" | "statefulsets" | "sts" => "StatefulSet",
         "daemonset" | "daemonsets" | "ds" => "DaemonSet",
         _ => return Err("the kind must be deployment, statefulset or daemonset"),
     };
-    if name.is_empty() || !name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.')) {
+    if name.is_empty()
+        || !name
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.'))
+    {
         return Err("a name is made of lower-case letters, digits, '-' and '.'");
     }
     Ok((kind, name.to_owned()))
 }
 
 fn statuses(text: &str) -> Result<RangeInclusive<u16>, &'static str> {
-    match (text.replace('x', "0").parse(), text.replace('x', "9").parse()) {
-        (Ok(low @ 100..600), Ok(high)) if !text.trim_end_matches('x').contains('x') => Ok(low..=high),
+    match (
+        text.replace('x', "0").parse(),
+        text.replace('x', "9").parse(),
+    ) {
+        (Ok(low @ 100..600), Ok(high)) if !text.trim_end_matches('x').contains('x') => {
+            Ok(low..=high)
+        }
         _ => Err("write a status such as 204, or a class such as 2xx"),
     }
 }

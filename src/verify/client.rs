@@ -37,11 +37,18 @@ pub(super) struct Client {
 
 impl Client {
     pub(super) fn new(args: &Args) -> Result<Self, Problem> {
-        #[expect(deprecated, reason = "ring lacks only post-quantum key exchange, and builds far faster")]
+        #[expect(
+            deprecated,
+            reason = "ring lacks only post-quantum key exchange, and builds far faster"
+        )]
         let provider = rustls::crypto::ring::default_provider();
         let tls = TlsConfig::builder()
             .unversioned_rustls_crypto_provider(Arc::new(provider))
-            .root_certs(args.ca_file.as_deref().map_or(Ok(RootCerts::WebPki), certificates)?)
+            .root_certs(
+                args.ca_file
+                    .as_deref()
+                    .map_or(Ok(RootCerts::WebPki), certificates)?,
+            )
             .build();
         let agent = |idle_connections| {
             Agent::config_builder()
@@ -70,10 +77,19 @@ impl Client {
     /// The request, without the parts that can hold a secret.
     pub(super) fn describe(&self) -> String {
         let uri = self.request.uri();
-        let host = uri.authority().and_then(|authority| authority.as_str().rsplit('@').next());
-        let (scheme, host) = (uri.scheme_str().unwrap_or_default(), host.unwrap_or_default());
+        let host = uri
+            .authority()
+            .and_then(|authority| authority.as_str().rsplit('@').next());
+        let (scheme, host) = (
+            uri.scheme_str().unwrap_or_default(),
+            host.unwrap_or_default(),
+        );
         let query = if uri.query().is_some() { "?..." } else { "" };
-        format!("{} {scheme}://{host}{}{query}", self.request.method(), uri.path())
+        format!(
+            "{} {scheme}://{host}{}{query}",
+            self.request.method(),
+            uri.path()
+        )
     }
 
     /// Requests alternate between a connection of their own and a kept-alive one.
@@ -83,7 +99,11 @@ impl Client {
 
     pub(super) fn send(&self, number: u64) -> Result<(), Fault> {
         let lane = (number / 2) as usize % self.kept_alive.len();
-        let agent = if Self::is_fresh(number) { &self.fresh } else { &self.kept_alive[lane] };
+        let agent = if Self::is_fresh(number) {
+            &self.fresh
+        } else {
+            &self.kept_alive[lane]
+        };
         let head = self.request.clone();
         let mut response = match self.request.body() {
             Some(body) => agent.run(head.map(|_| body.as_slice())),
@@ -94,29 +114,47 @@ impl Client {
         if !self.expected.iter().any(|range| range.contains(&status)) {
             return Err(Fault::Status(status));
         }
-        body.map(drop).map_err(|error| ureq::Error::from(error).into())
+        body.map(drop)
+            .map_err(|error| ureq::Error::from(error).into())
     }
 }
 
 fn request(args: &Args) -> Result<Request<Option<Vec<u8>>>, Problem> {
     let usage = |message: &str| Problem::Usage(message.into());
-    let mut request =
-        Request::new(args.body.as_deref().map(|body| text_or_file("--body", body)).transpose()?);
+    let mut request = Request::new(
+        args.body
+            .as_deref()
+            .map(|body| text_or_file("--body", body))
+            .transpose()?,
+    );
     *request.uri_mut() = (args.url.parse::<Uri>().ok())
         .filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")) && uri.host() != Some(""))
         // ureq would take a port that it cannot read for the default one.
         .filter(|uri| {
             uri.port().is_some()
-                || uri.authority().zip(uri.host()).is_some_and(|(all, host)| all.as_str().ends_with(host))
+                || uri
+                    .authority()
+                    .zip(uri.host())
+                    .is_some_and(|(all, host)| all.as_str().ends_with(host))
         })
         .ok_or_else(|| usage("--url must be a whole http:// or https:// address"))?;
-    *request.method_mut() =
-        args.method.to_uppercase().parse::<Method>().map_err(|_| usage("--method is not an HTTP method"))?;
+    *request.method_mut() = args
+        .method
+        .to_uppercase()
+        .parse::<Method>()
+        .map_err(|_| usage("--method is not an HTTP method"))?;
     for (index, source) in args.headers.iter().enumerate() {
         let lines = text_or_file("--header", source)?;
-        for line in String::from_utf8_lossy(&lines).lines().filter(|line| !line.trim().is_empty()) {
-            let (name, value) = header(line)
-                .ok_or_else(|| usage(&format!("--header number {} is not 'Name: value'", index + 1)))?;
+        for line in String::from_utf8_lossy(&lines)
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+        {
+            let (name, value) = header(line).ok_or_else(|| {
+                usage(&format!(
+                    "--header number {} is not 'Name: value'",
+                    index + 1
+                ))
+            })?;
             request.headers_mut().append(name, value);
         }
     }
@@ -129,16 +167,25 @@ fn header(line: &str) -> Option<(HeaderName, HeaderValue)> {
 }
 
 fn text_or_file(flag: &str, value: &str) -> Result<Vec<u8>, Problem> {
-    value.strip_prefix('@').map_or_else(|| Ok(value.into()), |path| read(flag, path.as_ref()))
+    value
+        .strip_prefix('@')
+        .map_or_else(|| Ok(value.into()), |path| read(flag, path.as_ref()))
 }
 
 fn read(flag: &str, path: &Path) -> Result<Vec<u8>, Problem> {
-    std::fs::read(path).map_err(|error| Problem::Usage(format!("cannot read the file of {flag}: {error}")))
+    std::fs::read(path)
+        .map_err(|error| Problem::Usage(format!("cannot read the file of {flag}: {error}")))
 }
 
 fn certificates(path: &Path) -> Result<RootCerts, Problem> {
     let certificates: Vec<_> = ureq::tls::parse_pem(&read("--ca-file", path)?)
-        .filter_map(|item| if let Ok(PemItem::Certificate(found)) = item { Some(found) } else { None })
+        .filter_map(|item| {
+            if let Ok(PemItem::Certificate(found)) = item {
+                Some(found)
+            } else {
+                None
+            }
+        })
         .collect();
     if certificates.is_empty() {
         return Err(Problem::Usage("--ca-file holds no PEM certificate".into()));
@@ -158,7 +205,12 @@ impl From<ureq::Error> for Fault {
                 ConnectionReset | ConnectionAborted | BrokenPipe | UnexpectedEof => Self::Cut,
                 TimedOut => Self::Timeout,
                 AddrNotAvailable | AddrInUse | OutOfMemory | WouldBlock => Self::NotSent,
-                _ if error.raw_os_error().is_some_and(|code| out_of_files.contains(&code)) => Self::NotSent,
+                _ if error
+                    .raw_os_error()
+                    .is_some_and(|code| out_of_files.contains(&code)) =>
+                {
+                    Self::NotSent
+                }
                 _ => Self::Other(error.to_string()),
             },
             other => Self::Other(other.to_string()),

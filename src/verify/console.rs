@@ -25,7 +25,11 @@ pub(super) fn interrupts() -> usize {
 }
 
 pub(super) fn check_interrupt() -> Result<(), Problem> {
-    if interrupts() == 0 { Ok(()) } else { Err(Problem::Interrupted) }
+    if interrupts() == 0 {
+        Ok(())
+    } else {
+        Err(Problem::Interrupted)
+    }
 }
 
 pub(super) fn say(text: &str) {
@@ -44,7 +48,9 @@ pub(super) fn confirm() -> Result<(), Problem> {
         thread::sleep(TICK);
     }
     match reader.join() {
-        Ok(Some(Ok(answer))) if matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") => Ok(()),
+        Ok(Some(Ok(answer))) if matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") => {
+            Ok(())
+        }
         _ => Err(Problem::Declined),
     }
 }
@@ -58,8 +64,13 @@ pub(super) struct Progress {
 impl Progress {
     pub(super) fn new() -> Self {
         let style = indicatif::ProgressStyle::with_template("{spinner} {wide_msg}");
-        let bar = style.into_iter().fold(ProgressBar::new_spinner(), ProgressBar::with_style);
-        Self { bar, logged: (String::new(), Instant::now()) }
+        let bar = style
+            .into_iter()
+            .fold(ProgressBar::new_spinner(), ProgressBar::with_style);
+        Self {
+            bar,
+            logged: (String::new(), Instant::now()),
+        }
     }
 
     pub(super) fn show(&mut self, phase: String, detail: &str) {

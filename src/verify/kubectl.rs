@@ -22,7 +22,10 @@ pub(super) struct Kubectl {
 impl Kubectl {
     pub(super) fn new(args: &Args) -> Self {
         let mut scope = vec![format!("--context={}", args.context)];
-        scope.extend(args.namespace().map(|namespace| format!("--namespace={namespace}")));
+        scope.extend(
+            args.namespace()
+                .map(|namespace| format!("--namespace={namespace}")),
+        );
         Self { scope }
     }
 
@@ -32,13 +35,19 @@ impl Kubectl {
         serde_json::from_slice(&output).map_err(|error| Problem::Kubectl {
             verb: "get".into(),
             // The error's own text can quote the object, environment and all.
-            message: format!("its output is not the expected JSON (line {})", error.line()),
+            message: format!(
+                "its output is not the expected JSON (line {})",
+                error.line()
+            ),
         })
     }
 
     /// Only a plain "no" counts: some API proxies cannot answer the question at all.
     pub(super) fn forbids(&self, verb: &str, resource: &str) -> Result<bool, Problem> {
-        Ok(self.call(&["auth", "can-i", verb, resource])?.0.starts_with(b"no"))
+        Ok(self
+            .call(&["auth", "can-i", verb, resource])?
+            .0
+            .starts_with(b"no"))
     }
 
     pub(super) fn restart(&self, resource: &str) -> Result<(), Problem> {
@@ -52,7 +61,11 @@ impl Kubectl {
         read: impl FnOnce(BufReader<ChildStdout>) + Send + 'static,
     ) -> Result<Stream, Problem> {
         let mut process = self.spawn(args, Stdio::piped())?;
-        let output = process.child.stdout.take().ok_or_else(|| io::Error::other("kubectl has no output"))?;
+        let output = process
+            .child
+            .stdout
+            .take()
+            .ok_or_else(|| io::Error::other("kubectl has no output"))?;
         let reader = thread::Builder::new().spawn(|| read(BufReader::new(output)))?;
         Ok(Stream { process, reader })
     }
@@ -77,11 +90,18 @@ impl Kubectl {
     fn spawn(&self, args: &[&str], output: Stdio) -> Result<Process, Problem> {
         let errors = tempfile::tempfile()?;
         let mut command = Command::new("kubectl");
-        command.args(&self.scope).args(args).stdin(Stdio::null()).stdout(output).stderr(errors.try_clone()?);
+        command
+            .args(&self.scope)
+            .args(args)
+            .stdin(Stdio::null())
+            .stdout(output)
+            .stderr(errors.try_clone()?);
         match command.spawn() {
-            Ok(child) => {
-                Ok(Process { child, errors, verb: args.first().copied().unwrap_or_default().into() })
-            }
+            Ok(child) => Ok(Process {
+                child,
+                errors,
+                verb: args.first().copied().unwrap_or_default().into(),
+            }),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Problem::KubectlMissing),
             Err(error) => Err(io::Error::other(format!("cannot run kubectl: {error}")).into()),
         }
@@ -116,12 +136,19 @@ impl Process {
         }
         // Warnings and retries come first; the reason comes last.
         let errors = read_back(&mut self.errors)?;
-        let reason = String::from_utf8_lossy(&errors).trim().lines().next_back().map(str::to_owned);
+        let reason = String::from_utf8_lossy(&errors)
+            .trim()
+            .lines()
+            .next_back()
+            .map(str::to_owned);
         Err(self.problem(reason.unwrap_or_else(|| status.to_string())))
     }
 
     fn problem(&self, message: String) -> Problem {
-        Problem::Kubectl { verb: self.verb.clone(), message }
+        Problem::Kubectl {
+            verb: self.verb.clone(),
+            message,
+        }
     }
 }
 

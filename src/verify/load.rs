@@ -64,14 +64,23 @@ impl Load {
                 dispatch(&client, number, started, &report);
             }
         })?;
-        Ok(Self { started, tally: Tally::default(), outcomes, stop: Some(stop), finished: false })
+        Ok(Self {
+            started,
+            tally: Tally::default(),
+            outcomes,
+            stop: Some(stop),
+            finished: false,
+        })
     }
 
     /// Waits one tick, and counts the requests that have ended.
     pub(super) fn tick(&mut self) -> Counts {
         let until = Instant::now() + TICK;
         while !self.finished {
-            match self.outcomes.recv_timeout(until.saturating_duration_since(Instant::now())) {
+            match self
+                .outcomes
+                .recv_timeout(until.saturating_duration_since(Instant::now()))
+            {
                 Ok(outcome) => self.tally.add(outcome),
                 Err(RecvTimeoutError::Timeout) => break,
                 Err(RecvTimeoutError::Disconnected) => self.finished = true,
@@ -92,14 +101,21 @@ impl Load {
         while !self.finished && console::interrupts() == 0 {
             self.tick();
         }
-        self.tally.failures.sort_by(|a, b| a.started.total_cmp(&b.started));
+        self.tally
+            .failures
+            .sort_by(|a, b| a.started.total_cmp(&b.started));
         self.tally
     }
 }
 
 fn dispatch(client: &Arc<Client>, number: u64, origin: Instant, report: &Sender<Option<Failure>>) {
     let (started, fresh) = (origin.elapsed().as_secs_f64(), Client::is_fresh(number));
-    let failure = move |fault| Failure { started, ended: origin.elapsed().as_secs_f64(), fresh, fault };
+    let failure = move |fault| Failure {
+        started,
+        ended: origin.elapsed().as_secs_f64(),
+        fresh,
+        fault,
+    };
     let (client, own_report) = (Arc::clone(client), report.clone());
     // Every request in flight holds the client.
     let spawned = Arc::strong_count(&client) <= MAX_IN_FLIGHT
@@ -113,7 +129,10 @@ fn dispatch(client: &Arc<Client>, number: u64, origin: Instant, report: &Sender<
 
 impl Tally {
     fn add(&mut self, outcome: Option<Failure>) {
-        if outcome.as_ref().is_some_and(|failure| failure.fault == Fault::NotSent) {
+        if outcome
+            .as_ref()
+            .is_some_and(|failure| failure.fault == Fault::NotSent)
+        {
             self.counts.not_sent += 1;
         } else {
             self.counts.sent += 1;

@@ -51,9 +51,9 @@ pub fn run(args: &Args, prediction: Option<&Prediction>, out: &mut dyn Write) ->
     let report = verdict::judge(session::gather(args), prediction);
     let written = match args.format {
         Format::Text => text::write(&report, out),
-        Format::Json => {
-            serde_json::to_writer_pretty(&mut *out, &report).map_err(Into::into).and_then(|()| writeln!(out))
-        }
+        Format::Json => serde_json::to_writer_pretty(&mut *out, &report)
+            .map_err(Into::into)
+            .and_then(|()| writeln!(out)),
     };
     match written.and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

@@ -81,7 +81,9 @@ objects! {
 
 impl Workload {
     fn desired(&self) -> u64 {
-        self.spec.replicas.unwrap_or(self.status.desired_number_scheduled)
+        self.spec
+            .replicas
+            .unwrap_or(self.status.desired_number_scheduled)
     }
 
     fn is_observed(&self) -> bool {
@@ -90,27 +92,45 @@ impl Workload {
 
     /// Whether every pod is up to date and available.
     pub(super) fn is_settled(&self) -> bool {
-        let WorkloadStatus { replicas, updated_replicas, available_replicas, .. } = self.status;
-        self.is_observed() && [replicas, updated_replicas, available_replicas] == [self.desired(); 3]
+        let WorkloadStatus {
+            replicas,
+            updated_replicas,
+            available_replicas,
+            ..
+        } = self.status;
+        self.is_observed()
+            && [replicas, updated_replicas, available_replicas] == [self.desired(); 3]
     }
 
     /// Fails if a rollout of this workload cannot run to its end.
     pub(super) fn check_can_roll(&self) -> Result<(), Problem> {
-        let stuck = self.status.conditions.iter().find(|found| found.reason == "ProgressDeadlineExceeded");
+        let stuck = self
+            .status
+            .conditions
+            .iter()
+            .find(|found| found.reason == "ProgressDeadlineExceeded");
         let strategy = &self.spec.update_strategy;
         match stuck {
             _ if self.spec.paused => Err(Problem::Paused),
             _ if strategy.r#type == "OnDelete" => Err(Problem::PartialUpdate("the type OnDelete")),
-            _ if strategy.rolling_update.partition > 0 => Err(Problem::PartialUpdate("a partition")),
+            _ if strategy.rolling_update.partition > 0 => {
+                Err(Problem::PartialUpdate("a partition"))
+            }
             Some(condition) if self.is_observed() => Err(Problem::Stuck(condition.message.clone())),
             _ => Ok(()),
         }
     }
 
     pub(super) fn describe(&self) -> String {
-        let WorkloadStatus { updated_replicas, available_replicas, .. } = self.status;
-        let counts =
-            format!("{} desired, {updated_replicas} updated, {available_replicas} available", self.desired());
+        let WorkloadStatus {
+            updated_replicas,
+            available_replicas,
+            ..
+        } = self.status;
+        let counts = format!(
+            "{} desired, {updated_replicas} updated, {available_replicas} available",
+            self.desired()
+        );
         match () {
             () if self.spec.paused => format!("paused ({counts})"),
             () if self.is_settled() => format!("at rest ({counts})"),
@@ -119,15 +139,28 @@ impl Workload {
     }
 
     pub(super) fn selector_flag(&self) -> String {
-        let Selector { match_labels, match_expressions } = &self.spec.selector;
-        let labels = match_labels.iter().map(|(key, value)| format!("{key}={value}"));
-        let expressions =
-            match_expressions.iter().map(|Requirement { key, operator, values }| match &**operator {
+        let Selector {
+            match_labels,
+            match_expressions,
+        } = &self.spec.selector;
+        let labels = match_labels
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"));
+        let expressions = match_expressions.iter().map(
+            |Requirement {
+                 key,
+                 operator,
+                 values,
+             }| match &**operator {
                 "Exists" => key.clone(),
                 "DoesNotExist" => format!("!{key}"),
                 _ => format!("{key} {} ({})", operator.to_lowercase(), values.join(",")),
-            });
-        format!("--selector={}", labels.chain(expressions).collect::<Vec<_>>().join(","))
+            },
+        );
+        format!(
+            "--selector={}",
+            labels.chain(expressions).collect::<Vec<_>>().join(",")
+        )
     }
 
     /// A selector can also match the pods of a canary or a job, which a restart leaves alone.
@@ -137,7 +170,10 @@ impl Workload {
             Some(hash) if self.kind == "Deployment" => ("ReplicaSet", &format!("{name}-{hash}")),
             _ => (&*self.kind, name),
         };
-        pod.metadata.owner_references.iter().any(|found| (&*found.kind, &found.name) == owner)
+        pod.metadata
+            .owner_references
+            .iter()
+            .any(|found| (&*found.kind, &found.name) == owner)
     }
 }
 
@@ -147,19 +183,34 @@ impl Pod {
     }
 
     pub(super) fn is_ready(&self) -> bool {
-        self.is_running() && self.status.conditions.iter().any(|c| c.r#type == "Ready" && c.status == "True")
+        self.is_running()
+            && self
+                .status
+                .conditions
+                .iter()
+                .any(|c| c.r#type == "Ready" && c.status == "True")
     }
 
     /// The containers that run until the pod stops, the likeliest app first.
     pub(super) fn containers(&self) -> Vec<&Container> {
         let mut containers: Vec<_> = self.spec.containers.iter().collect();
-        containers.sort_by_key(|container| (container.name.contains("proxy"), container.ports.is_empty()));
-        containers.extend(self.spec.init_containers.iter().filter(|init| init.restart_policy == "Always"));
+        containers.sort_by_key(|container| {
+            (container.name.contains("proxy"), container.ports.is_empty())
+        });
+        containers.extend(
+            self.spec
+                .init_containers
+                .iter()
+                .filter(|init| init.restart_policy == "Always"),
+        );
         containers
     }
 
     pub(super) fn statuses(&self) -> impl Iterator<Item = &ContainerStatus> {
-        self.status.container_statuses.iter().chain(&self.status.init_container_statuses)
+        self.status
+            .container_statuses
+            .iter()
+            .chain(&self.status.init_container_statuses)
     }
 }
 
@@ -168,11 +219,21 @@ impl Container {
     pub(super) fn hook_sleep(&self) -> Option<f64> {
         let hook = self.lifecycle.pre_stop.as_ref()?;
         let script = hook.exec.command.join(" ");
-        let words: Vec<_> = script.split([' ', '\n', ';', '&']).filter(|word| !word.is_empty()).collect();
-        let sleeps = words.windows(2).filter(|pair| pair[0].rsplit('/').next() == Some("sleep"));
+        let words: Vec<_> = script
+            .split([' ', '\n', ';', '&'])
+            .filter(|word| !word.is_empty())
+            .collect();
+        let sleeps = words
+            .windows(2)
+            .filter(|pair| pair[0].rsplit('/').next() == Some("sleep"));
         let seconds = sleeps.filter_map(|pair| {
-            pair[1].parse().ok().or_else(|| Some(humantime::parse_duration(pair[1]).ok()?.as_secs_f64()))
+            pair[1]
+                .parse()
+                .ok()
+                .or_else(|| Some(humantime::parse_duration(pair[1]).ok()?.as_secs_f64()))
         });
-        seconds.chain(hook.sleep.iter().map(|sleep| sleep.seconds)).reduce(|a, b| a + b)
+        seconds
+            .chain(hook.sleep.iter().map(|sleep| sleep.seconds))
+            .reduce(|a, b| a + b)
     }
 }

@@ -27,15 +27,27 @@ impl Drain {
             ("Graceful shutdown complete", Self::Complete),
             ("Graceful shutdown aborted", Self::Aborted),
         ];
-        phrases.into_iter().find(|(phrase, _)| line.contains(phrase)).map(|(_, drain)| drain)
+        phrases
+            .into_iter()
+            .find(|(phrase, _)| line.contains(phrase))
+            .map(|(_, drain)| drain)
     }
 }
 
 pub(super) enum Sighting {
     Changed(Box<Pod>),
-    Gone { uid: String },
-    HookFailed { uid: String, container: String },
-    Logged { uid: String, container: String, drain: Drain },
+    Gone {
+        uid: String,
+    },
+    HookFailed {
+        uid: String,
+        container: String,
+    },
+    Logged {
+        uid: String,
+        container: String,
+        drain: Drain,
+    },
 }
 
 #[derive(Default, Serialize)]
@@ -79,12 +91,16 @@ impl OldPod {
 
     /// A hook that overruns is reported as failed too, but only when it dies with its container.
     pub(super) fn hook_broke(&self, container: &OldContainer) -> bool {
-        self.age(container.hook_failed_at).is_some_and(|age| age < self.grace_seconds)
+        self.age(container.hook_failed_at)
+            .is_some_and(|age| age < self.grace_seconds)
     }
 
     /// How long the hook is known to have held back the stop signal.
     pub(super) fn hook_delay(&self, container: &OldContainer) -> f64 {
-        let sleep = container.spec.hook_sleep().filter(|_| !self.hook_broke(container));
+        let sleep = container
+            .spec
+            .hook_sleep()
+            .filter(|_| !self.hook_broke(container));
         sleep.unwrap_or(0.0).min(self.grace_seconds)
     }
 
@@ -94,13 +110,19 @@ impl OldPod {
 
     /// A pod that was gone before its deadline was not killed at it, whatever its exit code.
     pub(super) fn may_be_killed(&self) -> bool {
-        self.containers.iter().any(|container| container.exit_code.is_none())
+        self.containers
+            .iter()
+            .any(|container| container.exit_code.is_none())
             && self.gone_at.is_some()
-            && self.age(self.gone_at).is_none_or(|age| age >= self.grace_seconds)
+            && self
+                .age(self.gone_at)
+                .is_none_or(|age| age >= self.grace_seconds)
     }
 
     fn container(&mut self, name: &str) -> Option<&mut OldContainer> {
-        self.containers.iter_mut().find(|container| container.name == name)
+        self.containers
+            .iter_mut()
+            .find(|container| container.name == name)
     }
 
     fn update(&mut self, pod: &Pod, now: f64) {
@@ -110,15 +132,22 @@ impl OldPod {
         let deleted_at = *self.deleted_at.get_or_insert(now);
         for status in pod.statuses() {
             // The kubelet makes up a 137 for a container that it has lost track of.
-            if let Some(end) =
-                status.state.terminated.as_ref().filter(|end| end.reason != "ContainerStatusUnknown")
-                && let Some(container) =
-                    self.container(&status.name).filter(|found| found.exit_code.is_none())
+            if let Some(end) = status
+                .state
+                .terminated
+                .as_ref()
+                .filter(|end| end.reason != "ContainerStatusUnknown")
+                && let Some(container) = self
+                    .container(&status.name)
+                    .filter(|found| found.exit_code.is_none())
             {
                 // The kubelet reports an exit only when the whole pod has stopped, so its own time is better.
                 let exited_at =
                     exit_age(&pod.metadata, end).map_or(now, |age| deleted_at + age.as_secs_f64());
-                let logged_at = container.drain_ended_at.or(container.drain_started_at).unwrap_or(deleted_at);
+                let logged_at = container
+                    .drain_ended_at
+                    .or(container.drain_started_at)
+                    .unwrap_or(deleted_at);
                 container.exited_at = Some(rounded(exited_at.max(logged_at).min(now)));
                 container.exit_code = Some(end.exit_code);
                 container.out_of_memory = end.reason == "OOMKilled";
@@ -131,7 +160,9 @@ impl OldPod {
 fn exit_age(pod: &Metadata, end: &Terminated) -> Option<Duration> {
     let time = |text: &Option<String>| humantime::parse_rfc3339(text.as_ref()?).ok();
     let grace = Duration::from_secs(pod.deletion_grace_period_seconds);
-    time(&end.finished_at)?.duration_since(time(&pod.deletion_timestamp)?.checked_sub(grace)?).ok()
+    time(&end.finished_at)?
+        .duration_since(time(&pod.deletion_timestamp)?.checked_sub(grace)?)
+        .ok()
 }
 
 /// The workload's pods, by uid: a StatefulSet reuses names.
@@ -164,7 +195,10 @@ impl Pods {
     }
 
     pub(super) fn gone(&self) -> usize {
-        self.old.values().filter(|pod| pod.gone_at.is_some()).count()
+        self.old
+            .values()
+            .filter(|pod| pod.gone_at.is_some())
+            .count()
     }
 
     pub(super) fn note(&mut self, sighting: Sighting, now: f64) {
@@ -183,13 +217,24 @@ impl Pods {
             }
             Sighting::HookFailed { uid, container } => {
                 // A watch that reconnects repeats the failures of earlier liveness kills.
-                let deleted = self.old.get_mut(&uid).filter(|old| old.deleted_at.is_some());
+                let deleted = self
+                    .old
+                    .get_mut(&uid)
+                    .filter(|old| old.deleted_at.is_some());
                 if let Some(container) = deleted.and_then(|old| old.container(&container)) {
                     container.hook_failed_at.get_or_insert(now);
                 }
             }
-            Sighting::Logged { uid, container, drain } => {
-                if let Some(container) = self.old.get_mut(&uid).and_then(|old| old.container(&container)) {
+            Sighting::Logged {
+                uid,
+                container,
+                drain,
+            } => {
+                if let Some(container) = self
+                    .old
+                    .get_mut(&uid)
+                    .and_then(|old| old.container(&container))
+                {
                     // A management server logs a drain of its own, which must not hide an aborted one.
                     if container.drain != Some(Drain::Aborted) {
                         container.drain = Some(drain);
@@ -200,7 +245,11 @@ impl Pods {
             }
         }
         let serving = self.current.values().any(Pod::is_ready);
-        match self.outages.last_mut().filter(|outage| outage.end.is_infinite()) {
+        match self
+            .outages
+            .last_mut()
+            .filter(|outage| outage.end.is_infinite())
+        {
             Some(outage) if serving => outage.end = now,
             None if !serving => self.outages.push(now..f64::INFINITY),
             _ => {}

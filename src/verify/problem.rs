@@ -27,8 +27,14 @@ pub(super) enum Problem {
     #[error("the restart was declined")]
     Declined,
     #[error("{failed} of {sent} requests failed before any restart ({reason})")]
-    Baseline { failed: u64, sent: u64, reason: String },
-    #[error("this machine could not send {0} requests; lower --rate or raise the limit on open files")]
+    Baseline {
+        failed: u64,
+        sent: u64,
+        reason: String,
+    },
+    #[error(
+        "this machine could not send {0} requests; lower --rate or raise the limit on open files"
+    )]
     Overloaded(u64),
     #[error("reached --max-requests ({0})")]
     RequestLimit(u64),

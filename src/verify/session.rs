@@ -49,12 +49,21 @@ pub(super) fn gather(args: &Args) -> Evidence {
         rate: args.rate,
         request: None,
     };
-    let mut evidence = Evidence { target, restarted: Some(false), ..Evidence::default() };
+    let mut evidence = Evidence {
+        target,
+        restarted: Some(false),
+        ..Evidence::default()
+    };
     let result = Client::new(args).and_then(|client| {
         evidence.target.request = Some(printable(&client.describe()));
         console::catch_interrupts()?;
-        Session { args, kubectl: &Kubectl::new(args), client: Arc::new(client), evidence: &mut evidence }
-            .run()
+        Session {
+            args,
+            kubectl: &Kubectl::new(args),
+            client: Arc::new(client),
+            evidence: &mut evidence,
+        }
+        .run()
     });
     evidence.problem = result.err();
     evidence
@@ -73,7 +82,10 @@ impl Session<'_> {
         let blame_interrupt = |problem| console::check_interrupt().err().unwrap_or(problem);
         let workload = self.workload().map_err(blame_interrupt)?;
         self.evidence.target.namespace = Some(printable(&workload.metadata.namespace));
-        let result = self.consent(&workload).and_then(|()| self.rounds()).map_err(blame_interrupt);
+        let result = self
+            .consent(&workload)
+            .and_then(|()| self.rounds())
+            .map_err(blame_interrupt);
         self.evidence.state = self.state().ok();
         result
     }
@@ -85,12 +97,21 @@ impl Session<'_> {
     fn state(&self) -> Result<String, Problem> {
         let workload = self.workload()?;
         let pods = list_pods(self.kubectl, &workload).unwrap_or_default();
-        let stopping = pods.iter().filter(|pod| pod.metadata.deletion_timestamp.is_some()).count();
-        let waits =
-            pods.iter().flat_map(|pod| pod.statuses()).filter_map(|status| status.state.waiting.as_ref());
+        let stopping = pods
+            .iter()
+            .filter(|pod| pod.metadata.deletion_timestamp.is_some())
+            .count();
+        let waits = pods
+            .iter()
+            .flat_map(|pod| pod.statuses())
+            .filter_map(|status| status.state.waiting.as_ref());
         let mut parts = vec![workload.describe()];
         parts.extend((stopping > 0).then(|| format!("{stopping} still terminating")));
-        parts.extend(waits.map(|wait| format!("a pod is in {}", wait.reason)).collect::<BTreeSet<_>>());
+        parts.extend(
+            waits
+                .map(|wait| format!("a pod is in {}", wait.reason))
+                .collect::<BTreeSet<_>>(),
+        );
         Ok(parts.join("; "))
     }
 
@@ -98,15 +119,25 @@ impl Session<'_> {
     fn consent(&self, workload: &Workload) -> Result<(), Problem> {
         let (args, target) = (self.args, &self.evidence.target);
         check_at_rest(workload)?;
-        let pods = list_pods(self.kubectl, workload)?.iter().filter(|pod| pod.is_running()).count();
+        let pods = list_pods(self.kubectl, workload)?
+            .iter()
+            .filter(|pod| pod.is_running())
+            .count();
         if pods == 0 {
             return Err(Problem::NoPods);
         }
         if self.kubectl.forbids("patch", &args.resource())? {
             return Err(Problem::Forbidden(args.resource()));
         }
-        let times = if args.rounds == 1 { "once".into() } else { format!("up to {} times", args.rounds) };
-        let (baseline, timeout) = (format_duration(args.baseline), format_duration(args.timeout));
+        let times = if args.rounds == 1 {
+            "once".into()
+        } else {
+            format!("up to {} times", args.rounds)
+        };
+        let (baseline, timeout) = (
+            format_duration(args.baseline),
+            format_duration(args.timeout),
+        );
         console::say(&format!(
             "This restarts a live workload {times}. If its shutdown is faulty, real requests will fail.\n\n  \
              workload   {}, pods: {pods}\n  \
@@ -128,7 +159,10 @@ impl Session<'_> {
         for number in 1..=self.args.rounds {
             let label = format!("round {number} of {}", self.args.rounds);
             let mut show = |phase: &str, Counts { sent, failed, .. }| {
-                progress.show(format!("{label}: {phase}"), &format!("{sent} sent, {failed} failed"));
+                progress.show(
+                    format!("{label}: {phase}"),
+                    &format!("{sent} sent, {failed} failed"),
+                );
             };
             let workload = self.workload()?;
             check_at_rest(&workload)?;
@@ -136,7 +170,9 @@ impl Session<'_> {
             let result = self.round(&mut round, &mut watch, &mut show);
             round.pods = watch.pods.old.into_values().collect();
             round.pods.sort_by(|a, b| {
-                a.deleted_at.unwrap_or(f64::MAX).total_cmp(&b.deleted_at.unwrap_or(f64::MAX))
+                a.deleted_at
+                    .unwrap_or(f64::MAX)
+                    .total_cmp(&b.deleted_at.unwrap_or(f64::MAX))
             });
             round.outages = watch.pods.outages;
             let has_failed = round.has_failed();
@@ -151,10 +187,19 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn round(&mut self, round: &mut Round, watch: &mut Watch, show: &mut Show) -> Result<(), Problem> {
+    fn round(
+        &mut self,
+        round: &mut Round,
+        watch: &mut Watch,
+        show: &mut Show,
+    ) -> Result<(), Problem> {
         let args = self.args;
-        let spent: u64 =
-            self.evidence.rounds.iter().map(|round| round.baseline.sent + round.load.counts.sent).sum();
+        let spent: u64 = self
+            .evidence
+            .rounds
+            .iter()
+            .map(|round| round.baseline.sent + round.load.counts.sent)
+            .sum();
         let baseline = (args.baseline.as_secs_f64() * f64::from(args.rate)).ceil() as u64;
         let allowance = args.max_requests.saturating_sub(spent + baseline);
         if allowance == 0 {
@@ -164,7 +209,9 @@ impl Session<'_> {
         let mut load = Load::start(&self.client, args.rate, allowance)?;
         let result = self.roll(&mut load, watch, show);
         round.load = load.finish();
-        result.and_then(|()| console::check_interrupt()).and_then(|()| check_all_sent(round.load.counts))
+        result
+            .and_then(|()| console::check_interrupt())
+            .and_then(|()| check_all_sent(round.load.counts))
     }
 
     fn baseline(
@@ -180,7 +227,8 @@ impl Session<'_> {
             round.baseline = load.tick();
             show("baseline", round.baseline);
             console::check_interrupt()?;
-            if load.is_finished() && load.started.elapsed() > self.args.baseline + self.args.timeout {
+            if load.is_finished() && load.started.elapsed() > self.args.baseline + self.args.timeout
+            {
                 return Err(Problem::Kubectl {
                     verb: "get".into(),
                     message: "the watch on pods is silent".into(),
@@ -189,7 +237,11 @@ impl Session<'_> {
         }
         let Counts { sent, failed, .. } = round.baseline;
         match load.finish().failures.first() {
-            Some(first) => Err(Problem::Baseline { failed, sent, reason: first.fault.to_string() }),
+            Some(first) => Err(Problem::Baseline {
+                failed,
+                sent,
+                reason: first.fault.to_string(),
+            }),
             None => check_all_sent(round.baseline),
         }
     }
@@ -240,9 +292,17 @@ impl Round {
 
 fn check_at_rest(workload: &Workload) -> Result<(), Problem> {
     workload.check_can_roll()?;
-    if workload.is_settled() { Ok(()) } else { Err(Problem::Unsettled) }
+    if workload.is_settled() {
+        Ok(())
+    } else {
+        Err(Problem::Unsettled)
+    }
 }
 
 fn check_all_sent(counts: Counts) -> Result<(), Problem> {
-    if counts.not_sent == 0 { Ok(()) } else { Err(Problem::Overloaded(counts.not_sent)) }
+    if counts.not_sent == 0 {
+        Ok(())
+    } else {
+        Err(Problem::Overloaded(counts.not_sent))
+    }
 }

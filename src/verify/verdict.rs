@@ -16,7 +16,14 @@ const LEAST_DELAY: f64 = 5.0;
 const DELAY_MARGIN: f64 = 1.5;
 
 pub(super) fn judge(evidence: Evidence, prediction: Option<&Prediction>) -> Report {
-    let Evidence { target, rounds, problem, restarted, state, blind_spots } = evidence;
+    let Evidence {
+        target,
+        rounds,
+        problem,
+        restarted,
+        state,
+        blind_spots,
+    } = evidence;
     let pods: Vec<_> = rounds.iter().flat_map(|round| &round.pods).collect();
     let unseen = pods.iter().find(|pod| pod.may_be_killed());
     let problem = problem.or_else(|| Some(Problem::ExitUnseen(unseen?.name.clone())));
@@ -26,16 +33,30 @@ pub(super) fn judge(evidence: Evidence, prediction: Option<&Prediction>) -> Repo
         Some(_) => Verdict::Inconclusive,
         None => Verdict::Passed,
     };
-    let lag = rounds.iter().filter_map(cause::routing_lag).reduce(f64::max);
+    let lag = rounds
+        .iter()
+        .filter_map(cause::routing_lag)
+        .reduce(f64::max);
     let delay = lag.map(|lag| (lag * DELAY_MARGIN).ceil().max(LEAST_DELAY));
-    let causes = cause::find(&rounds, prediction.map_or(&[], |prediction| &prediction.findings), delay);
+    let causes = cause::find(
+        &rounds,
+        prediction.map_or(&[], |prediction| &prediction.findings),
+        delay,
+    );
 
-    let mut notes: Vec<_> =
-        blind_spots.iter().map(|(what, why)| format!("{what} may have been missed: {why}")).collect();
+    let mut notes: Vec<_> = blind_spots
+        .iter()
+        .map(|(what, why)| format!("{what} may have been missed: {why}"))
+        .collect();
     let mut budget = Vec::new();
     if let (Some(prediction), Some(pod)) = (prediction, pods.first()) {
         notes.extend(disagreements(prediction, pod, &causes));
-        budget.extend(prediction.containers.iter().map(|container| compare(container, &pods)));
+        budget.extend(
+            prediction
+                .containers
+                .iter()
+                .map(|container| compare(container, &pods)),
+        );
     }
     if verdict != Verdict::Inconclusive {
         notes.push(
@@ -76,8 +97,13 @@ fn disagreements(prediction: &Prediction, pod: &OldPod, causes: &[Cause]) -> Vec
 
 fn compare(predicted: &PredictedContainer, pods: &[&OldPod]) -> Comparison {
     let slowest = |time: fn(&OldContainer) -> Option<f64>| {
-        let age =
-            |pod: &&OldPod| pod.age(time(pod.containers.iter().find(|found| found.name == predicted.name)?));
+        let age = |pod: &&OldPod| {
+            pod.age(time(
+                pod.containers
+                    .iter()
+                    .find(|found| found.name == predicted.name)?,
+            ))
+        };
         pods.iter().filter_map(age).reduce(f64::max)
     };
     Comparison {
@@ -91,14 +117,29 @@ fn compare(predicted: &PredictedContainer, pods: &[&OldPod]) -> Comparison {
     }
 }
 
-fn summarise(Round { baseline, load, pods, .. }: Round) -> RoundReport {
-    RoundReport { baseline, requests: load.counts, failures: bursts(&load.failures), pods }
+fn summarise(
+    Round {
+        baseline,
+        load,
+        pods,
+        ..
+    }: Round,
+) -> RoundReport {
+    RoundReport {
+        baseline,
+        requests: load.counts,
+        failures: bursts(&load.failures),
+        pods,
+    }
 }
 
 fn bursts(failures: &[Failure]) -> Vec<Burst> {
     let mut bursts: Vec<Burst> = Vec::new();
     for failure in failures {
-        let (reason, at) = (printable(&failure.fault.to_string()), rounded(failure.started));
+        let (reason, at) = (
+            printable(&failure.fault.to_string()),
+            rounded(failure.started),
+        );
         let (fresh, kept_alive) = (u64::from(failure.fresh), u64::from(!failure.fresh));
         match bursts
             .iter_mut()
@@ -110,7 +151,13 @@ fn bursts(failures: &[Failure]) -> Vec<Burst> {
                 burst.fresh += fresh;
                 burst.kept_alive += kept_alive;
             }
-            None => bursts.push(Burst { reason, from: at, to: at, fresh, kept_alive }),
+            None => bursts.push(Burst {
+                reason,
+                from: at,
+                to: at,
+                fresh,
+                kept_alive,
+            }),
         }
     }
     bursts

@@ -40,7 +40,11 @@ pub(super) struct Watch<'a> {
 
 pub(super) fn list_pods(kubectl: &Kubectl, workload: &Workload) -> Result<Vec<Pod>, Problem> {
     let list: PodList = kubectl.get(&["pods", &workload.selector_flag()])?;
-    Ok(list.items.into_iter().filter(|pod| workload.owns(pod)).collect())
+    Ok(list
+        .items
+        .into_iter()
+        .filter(|pod| workload.owns(pod))
+        .collect())
 }
 
 impl<'a> Watch<'a> {
@@ -98,22 +102,28 @@ impl<'a> Watch<'a> {
 
     fn note(&mut self, sighting: Sighting, time: Instant) {
         if !matches!(&sighting, Sighting::Changed(pod) if !self.workload.owns(pod)) {
-            let since = self.origin.map(|origin| time.saturating_duration_since(origin));
-            self.pods.note(sighting, rounded(since.unwrap_or_default().as_secs_f64()));
+            let since = self
+                .origin
+                .map(|origin| time.saturating_duration_since(origin));
+            self.pods
+                .note(sighting, rounded(since.unwrap_or_default().as_secs_f64()));
         }
     }
 
     fn reconnect(&mut self) -> Result<(), Problem> {
         if self.pod_stream.is_none() {
             let selector = self.workload.selector_flag();
-            self.pod_stream = Some(self.watch(&["pods", &selector, "--output-watch-events"], pod_sightings)?);
+            self.pod_stream =
+                Some(self.watch(&["pods", &selector, "--output-watch-events"], pod_sightings)?);
             // A new watch says nothing of the pods that went while none was open.
             if self.heard_from_pods
                 && let Ok(present) = list_pods(self.kubectl, self.workload)
             {
                 let mut missing: Vec<_> = self.pods.current.keys().cloned().collect();
                 missing.retain(|uid| present.iter().all(|pod| pod.metadata.uid != *uid));
-                missing.into_iter().for_each(|uid| self.note(Sighting::Gone { uid }, Instant::now()));
+                missing
+                    .into_iter()
+                    .for_each(|uid| self.note(Sighting::Gone { uid }, Instant::now()));
             }
         }
         if self.event_stream.is_none() {
@@ -129,35 +139,61 @@ impl<'a> Watch<'a> {
         sightings: fn(T) -> Vec<Sighting>,
     ) -> Result<Stream, Problem> {
         let sender = self.sender.clone();
-        self.kubectl.stream(&[&["get"], what, &["--watch", "--output=json"]].concat(), move |output| {
-            let objects = serde_json::Deserializer::from_reader(output).into_iter().map_while(Result::ok);
-            objects.flat_map(sightings).for_each(|sighting| _ = sender.send((sighting, Instant::now())));
-        })
+        self.kubectl.stream(
+            &[&["get"], what, &["--watch", "--output=json"]].concat(),
+            move |output| {
+                let objects = serde_json::Deserializer::from_reader(output)
+                    .into_iter()
+                    .map_while(Result::ok);
+                objects
+                    .flat_map(sightings)
+                    .for_each(|sighting| _ = sender.send((sighting, Instant::now())));
+            },
+        )
     }
 
     /// A pod without a hook can be gone before a log opens, so logs are opened ahead where possible.
     fn follow_logs(&mut self) -> Result<(), Problem> {
         self.logs.retain(|_, stream| {
-            let Some(result) = stream.ended() else { return true };
+            let Some(result) = stream.ended() else {
+                return true;
+            };
             if let Err(problem) = result {
-                self.blind_spots.entry("shutdown log lines").or_insert(problem);
+                self.blind_spots
+                    .entry("shutdown log lines")
+                    .or_insert(problem);
             }
             false
         });
         for (uid, pod) in &self.pods.current {
-            let is_old =
-                if self.origin.is_some() { self.pods.old.contains_key(uid) } else { pod.is_running() };
+            let is_old = if self.origin.is_some() {
+                self.pods.old.contains_key(uid)
+            } else {
+                pod.is_running()
+            };
             let is_deleted = pod.metadata.deletion_timestamp.is_some();
             if !is_old || !self.log_chances.insert((uid.clone(), is_deleted)) {
                 continue;
             }
             for Container { name, .. } in pod.containers() {
                 let key = (uid.clone(), name.clone());
-                if !self.logs.contains_key(&key) && (is_deleted || self.logs.len() < LOGS_OPENED_AHEAD) {
-                    let args = ["logs", &pod.metadata.name, "--container", name, "--follow", "--since=5s"];
+                if !self.logs.contains_key(&key)
+                    && (is_deleted || self.logs.len() < LOGS_OPENED_AHEAD)
+                {
+                    let args = [
+                        "logs",
+                        &pod.metadata.name,
+                        "--container",
+                        name,
+                        "--follow",
+                        "--since=5s",
+                    ];
                     let (sender, source) = (self.sender.clone(), key.clone());
-                    self.logs
-                        .insert(key, self.kubectl.stream(&args, move |log| read_log(log, &source, &sender))?);
+                    self.logs.insert(
+                        key,
+                        self.kubectl
+                            .stream(&args, move |log| read_log(log, &source, &sender))?,
+                    );
                 }
             }
         }
@@ -170,15 +206,31 @@ fn take_ended(stream: &mut Option<Stream>) -> Option<Result<(), Problem>> {
 }
 
 fn pod_sightings(change: PodChange) -> Vec<Sighting> {
-    let gone =
-        (change.r#type == "DELETED").then(|| Sighting::Gone { uid: change.object.metadata.uid.clone() });
-    [Sighting::Changed(Box::new(change.object))].into_iter().chain(gone).collect()
+    let gone = (change.r#type == "DELETED").then(|| Sighting::Gone {
+        uid: change.object.metadata.uid.clone(),
+    });
+    [Sighting::Changed(Box::new(change.object))]
+        .into_iter()
+        .chain(gone)
+        .collect()
 }
 
-fn hook_sightings(Event { involved_object: source }: Event) -> Vec<Sighting> {
+fn hook_sightings(
+    Event {
+        involved_object: source,
+    }: Event,
+) -> Vec<Sighting> {
     // The path reads `spec.containers{app}`.
-    let container = source.field_path.split(['{', '}']).nth(1).unwrap_or_default().to_owned();
-    vec![Sighting::HookFailed { uid: source.uid, container }]
+    let container = source
+        .field_path
+        .split(['{', '}'])
+        .nth(1)
+        .unwrap_or_default()
+        .to_owned();
+    vec![Sighting::HookFailed {
+        uid: source.uid,
+        container,
+    }]
 }
 
 /// Only the fact of a line is kept, so nothing that an app logs can reach the report.
@@ -188,9 +240,18 @@ fn read_log(
     sender: &Sender<(Sighting, Instant)>,
 ) {
     let mut line = Vec::new();
-    while log.by_ref().take(MAX_LOG_LINE).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+    while log
+        .by_ref()
+        .take(MAX_LOG_LINE)
+        .read_until(b'\n', &mut line)
+        .is_ok_and(|length| length > 0)
+    {
         if let Some(drain) = Drain::from_log(&String::from_utf8_lossy(&line)) {
-            let sighting = Sighting::Logged { uid: uid.clone(), container: container.clone(), drain };
+            let sighting = Sighting::Logged {
+                uid: uid.clone(),
+                container: container.clone(),
+                drain,
+            };
             _ = sender.send((sighting, Instant::now()));
         }
         line.clear();

@@ -15,10 +15,14 @@ fn beside_a_fault() -> Project {
 
 #[test]
 fn each_is_refused_with_its_cause() {
-    let bomb: String =
-        (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(10))).collect();
+    let bomb: String = (1..12)
+        .map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(10)))
+        .collect();
     let doubling = (0..30).fold(beside_a_fault(), |project, n| {
-        project.with(&format!("o{n}/kustomization.yaml"), format!("resources: [../o{0}, ../o{0}/]", n + 1))
+        project.with(
+            &format!("o{n}/kustomization.yaml"),
+            format!("resources: [../o{0}, ../o{0}/]", n + 1),
+        )
     });
     let with = |path, bytes: &[u8]| beside_a_fault().with(path, bytes);
     for (project, cause) in [
@@ -102,8 +106,10 @@ fn cycles_end_as_unknown() {
 #[test]
 fn links_and_pipes_neither_hang_nor_leave_the_root() {
     use std::os::unix::fs::symlink;
-    let (project, outside) =
-        (beside_a_fault(), Project::empty().with("Dockerfile", "FROM debian\nCMD java -jar a.jar\n"));
+    let (project, outside) = (
+        beside_a_fault(),
+        Project::empty().with("Dockerfile", "FROM debian\nCMD java -jar a.jar\n"),
+    );
     for (target, link) in [
         (project.path(""), "k8s/loop"),
         (project.path("self.yaml"), "self.yaml"),
@@ -112,18 +118,30 @@ fn links_and_pipes_neither_hang_nor_leave_the_root() {
     ] {
         symlink(target, project.path(link)).unwrap();
     }
-    assert!(std::process::Command::new("mkfifo").arg(project.path("pipe.yaml")).status().unwrap().success());
-    assert_eq!(project.findings("."), ["warning missing-prestop", "warning unreadable-input"]);
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(project.path("pipe.yaml"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert_eq!(
+        project.findings("."),
+        ["warning missing-prestop", "warning unreadable-input"]
+    );
     assert_eq!(project.run("pipe.yaml").code, 2);
 }
 
 #[test]
 fn foreign_comments_paths_and_long_lines_change_nothing() {
-    let manifest = beside_a_fault()
-        .read(MANIFEST)
-        .replace("name: app\n", &format!("name: app # {}\n", "x".repeat(1 << 20)));
-    let project = Project::empty()
-        .with("ma boutique/订单.YAML", [b"# caf\xe9 \xb6\xa9\xb5\xa5\n", manifest.as_bytes()].concat());
+    let manifest = beside_a_fault().read(MANIFEST).replace(
+        "name: app\n",
+        &format!("name: app # {}\n", "x".repeat(1 << 20)),
+    );
+    let project = Project::empty().with(
+        "ma boutique/订单.YAML",
+        [b"# caf\xe9 \xb6\xa9\xb5\xa5\n", manifest.as_bytes()].concat(),
+    );
     assert_eq!(project.findings("."), ["warning missing-prestop"]);
     assert!(project.run(".").out.len() < 2000);
 }
@@ -164,27 +182,31 @@ fn no_damage_makes_it_panic_or_mislocate() {
         0..12usize,
         prop::sample::select(SPLINTERS.to_vec()),
     );
-    for_all(150, (0..cases.len(), prop::collection::vec(damage, 1..5)), |(case, damages)| {
-        let mut files = cases[case].files.clone();
-        for (file, place, length, splinter) in damages {
-            let count = files.len();
-            let text = files.values_mut().nth(file.index(count)).unwrap();
-            let start = text.floor_char_boundary(place.index(text.len() + 1));
-            text.replace_range(start..text.floor_char_boundary(start + length), splinter);
-        }
-        let project = Project::of(&files);
-        let run = project.run(
+    for_all(
+        150,
+        (0..cases.len(), prop::collection::vec(damage, 1..5)),
+        |(case, damages)| {
+            let mut files = cases[case].files.clone();
+            for (file, place, length, splinter) in damages {
+                let count = files.len();
+                let text = files.values_mut().nth(file.index(count)).unwrap();
+                let start = text.floor_char_boundary(place.index(text.len() + 1));
+                text.replace_range(start..text.floor_char_boundary(start + length), splinter);
+            }
+            let project = Project::of(&files);
+            let run = project.run(
             "--fix --unsafe-fixes --output json=report.out --output sarif=sarif.out --output html=page.out",
         );
-        assert!(
-            !run.out.contains("Failed to read")
-                && (run.code < 2
-                    || run.err.contains("nothing to check")
-                    || run.err.contains("gracelint.toml")),
-            "{}",
-            run.err
-        );
-    });
+            assert!(
+                !run.out.contains("Failed to read")
+                    && (run.code < 2
+                        || run.err.contains("nothing to check")
+                        || run.err.contains("gracelint.toml")),
+                "{}",
+                run.err
+            );
+        },
+    );
 }
 
 #[test]
@@ -196,10 +218,19 @@ fn long_source_and_config_are_bounded() {
         )
     };
     let report = source("Thread.sleep(1);".repeat(20_000)).json(".");
-    assert_eq!(report["workloads"][0]["containers"][0]["certain_seconds"], 11);
-    assert_eq!(source(" ".repeat(17 << 20)).findings("."), ["warning unreadable-input"]);
-    let groups = (0..5000).map(|number| format!("management.endpoint.health.group.g{number}.include=ping\n"));
-    let project =
-        Project::service().with("src/main/resources/application.properties", groups.collect::<String>());
+    assert_eq!(
+        report["workloads"][0]["containers"][0]["certain_seconds"],
+        11
+    );
+    assert_eq!(
+        source(" ".repeat(17 << 20)).findings("."),
+        ["warning unreadable-input"]
+    );
+    let groups = (0..5000)
+        .map(|number| format!("management.endpoint.health.group.g{number}.include=ping\n"));
+    let project = Project::service().with(
+        "src/main/resources/application.properties",
+        groups.collect::<String>(),
+    );
     assert_eq!(project.findings("."), [""; 0]);
 }

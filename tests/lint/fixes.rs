@@ -15,8 +15,21 @@ pub fn check_case(case: &Case) {
     let run = project.run(&format!("{arguments} {FIX_ALL} --format json"));
     let after = project.json(arguments);
     assert_eq!(run.json()["findings"], after["findings"], "{}", case.name);
-    assert!(items(&after["findings"]).iter().all(|own| own["fix"].is_null()), "{}: {}", case.name, run.err);
-    assert!(findings(&after).iter().all(|own| findings(&before).contains(own)), "{}", case.name);
+    assert!(
+        items(&after["findings"])
+            .iter()
+            .all(|own| own["fix"].is_null()),
+        "{}: {}",
+        case.name,
+        run.err
+    );
+    assert!(
+        findings(&after)
+            .iter()
+            .all(|own| findings(&before).contains(own)),
+        "{}",
+        case.name
+    );
     let again = project.run(&format!("{arguments} --diff --unsafe-fixes"));
     assert_eq!((again.code, again.out.as_str()), (0, ""), "{}", case.name);
 }
@@ -38,7 +51,9 @@ fn overflowing() -> Project {
 fn changes(project: &Project, flags: &str) -> Vec<String> {
     let diff = project.run(&format!("--diff {flags}")).out;
     diff.lines()
-        .filter(|line| line.starts_with(['+', '-']) && !line.starts_with("+++") && !line.starts_with("--- "))
+        .filter(|line| {
+            line.starts_with(['+', '-']) && !line.starts_with("+++") && !line.starts_with("--- ")
+        })
         .map(str::to_owned)
         .collect()
 }
@@ -74,13 +89,22 @@ fn a_new_hook_and_a_new_drain_raise_the_grace_period_together_and_only_on_reques
         "                seconds: 10",
         "    shutdown: graceful",
     ];
-    assert_eq!(changes(&project, "--unsafe-fixes"), expected.map(|line| format!("+{line}")));
+    assert_eq!(
+        changes(&project, "--unsafe-fixes"),
+        expected.map(|line| format!("+{line}"))
+    );
 }
 
 #[test]
 fn an_old_cluster_gets_an_exec_sleep() {
-    let added = changes(&Project::service().without_hook(), "--unsafe-fixes --kubernetes-version 1.28");
-    assert_eq!(added.last().unwrap().trim_start_matches(['+', ' ']), r#"command: ["sleep", "10"]"#);
+    let added = changes(
+        &Project::service().without_hook(),
+        "--unsafe-fixes --kubernetes-version 1.28",
+    );
+    assert_eq!(
+        added.last().unwrap().trim_start_matches(['+', ' ']),
+        r#"command: ["sleep", "10"]"#
+    );
 }
 
 #[test]
@@ -116,18 +140,24 @@ fn a_misnested_key_moves_with_its_unit() {
 
 #[test]
 fn the_overlay_that_sets_the_value_is_the_one_that_is_edited() {
-    let project =
-        load("overlays").into_iter().find(|case| case.name == "kustomize-overlay-breaks").unwrap().project();
+    let project = load("overlays")
+        .into_iter()
+        .find(|case| case.name == "kustomize-overlay-breaks")
+        .unwrap()
+        .project();
     assert_eq!(project.run("--fix").code, 0);
     assert!(
-        project.read("overlays/dev/fast.yaml").ends_with("Seconds: 35\n")
+        project
+            .read("overlays/dev/fast.yaml")
+            .ends_with("Seconds: 35\n")
             && project.read("base/orders.yaml").contains("Seconds: 45\n")
     );
 }
 
 #[test]
 fn variants_that_want_different_delays_in_their_base_get_the_longest() {
-    let balanced = "resources: [../k8s]\ncommonAnnotations: {cloud.google.com/neg: '{\"ingress\": true}'}\n";
+    let balanced =
+        "resources: [../k8s]\ncommonAnnotations: {cloud.google.com/neg: '{\"ingress\": true}'}\n";
     let project = Project::service()
         .without_hook()
         .with("k8s/kustomization.yaml", "resources: [orders.yaml]\n")
@@ -150,25 +180,37 @@ fn what_cannot_be_edited_safely_is_left_with_a_reason() {
         "Seconds: 45",
         "Seconds: &grace 20\n      activeDeadlineSeconds: *grace",
     );
-    let latin_1 =
-        overflowing().with(MANIFEST, [b"# caf\xe9\n", overflowing().read(MANIFEST).as_bytes()].concat());
+    let latin_1 = overflowing().with(
+        MANIFEST,
+        [b"# caf\xe9\n", overflowing().read(MANIFEST).as_bytes()].concat(),
+    );
     // With a delay, the app would outlive its proxy.
     let proxied = Project::service().without_hook().replacing(CONFIG, "20s", "4s").replacing(MANIFEST, "    spec:\n", "      annotations: {sidecar.istio.io/inject: 'true', sidecar.istio.io/nativeSidecar: 'false'}\n    spec:\n");
     for (project, reason) in [
         (anchored, "anchor"),
         (latin_1, "not valid UTF-8"),
-        (Project::service().with(CONFIG, "a: 1\nserver:\n  text\n"), "a value of its own"),
+        (
+            Project::service().with(CONFIG, "a: 1\nserver:\n  text\n"),
+            "a value of its own",
+        ),
         (proxied, "it would cause `sidecar-exits-first`"),
     ] {
         let bytes = || std::fs::read(project.path(MANIFEST)).unwrap();
         let (before, run) = (bytes(), project.run(FIX_ALL));
-        assert!(run.code == 1 && run.err.contains(reason) && bytes() == before, "{}", run.err);
+        assert!(
+            run.code == 1 && run.err.contains(reason) && bytes() == before,
+            "{}",
+            run.err
+        );
     }
 }
 
 #[test]
 fn ignored_findings_are_not_fixed() {
-    assert_eq!(changes(&overflowing(), "--ignore drain-exceeds-grace"), [""; 0]);
+    assert_eq!(
+        changes(&overflowing(), "--ignore drain-exceeds-grace"),
+        [""; 0]
+    );
 }
 
 #[cfg(unix)]
@@ -181,7 +223,10 @@ fn the_file_mode_stays() {
     std::fs::set_permissions(project.path("run"), PermissionsExt::from_mode(0o750)).unwrap();
     project.run("--fix");
     assert_eq!(
-        (project.read("run").as_str(), project.path("run").metadata().unwrap().permissions().mode() & 0o777),
+        (
+            project.read("run").as_str(),
+            project.path("run").metadata().unwrap().permissions().mode() & 0o777
+        ),
         ("#!/bin/sh\nexec java -jar a.jar\n", 0o750)
     );
 }
@@ -190,7 +235,11 @@ fn the_file_mode_stays() {
 const FAULTS: [(&str, &str, &str); 10] = [
     (MANIFEST, "      terminationGracePeriodSeconds: 45\n", ""),
     (MANIFEST, "Seconds: 45", "Seconds: '45'"),
-    (MANIFEST, "          ports:\n", "          terminationGracePeriodSeconds: 60\n          ports:\n"),
+    (
+        MANIFEST,
+        "          ports:\n",
+        "          terminationGracePeriodSeconds: 60\n          ports:\n",
+    ),
     (MANIFEST, "[\"sleep\", \"10\"]", "[\"sleep 10\"]"),
     (
         MANIFEST,
@@ -200,19 +249,39 @@ const FAULTS: [(&str, &str, &str); 10] = [
     (MANIFEST, "health/liveness", "health"),
     (CONFIG, "server:\n  shutdown: graceful\n", ""),
     (CONFIG, "20s", "50"),
-    ("Dockerfile", "[\"java\", \"-jar\", \"/app/app.jar\"]", "java $OPTS \\\n  -jar /app/app.jar"),
-    ("Dockerfile", "[\"java\", \"-jar\", \"/app/app.jar\"]", "['java', '-jar', '/app/app.jar']"),
+    (
+        "Dockerfile",
+        "[\"java\", \"-jar\", \"/app/app.jar\"]",
+        "java $OPTS \\\n  -jar /app/app.jar",
+    ),
+    (
+        "Dockerfile",
+        "[\"java\", \"-jar\", \"/app/app.jar\"]",
+        "['java', '-jar', '/app/app.jar']",
+    ),
 ];
 
 /// The only lines that a fix may take away.
-const TOUCHABLE: [&str; 6] = ["terminationGrace", "sleep 10", "exec:", "path:", "timeout-per", "ENTRYPOINT"];
+const TOUCHABLE: [&str; 6] = [
+    "terminationGrace",
+    "sleep 10",
+    "exec:",
+    "path:",
+    "timeout-per",
+    "ENTRYPOINT",
+];
 
 #[test]
 fn fixes_parse_settle_and_touch_nothing_else() {
     let saving = prop::sample::select(vec!["", "crlf", "bom", "utf-16 crlf"]);
     for_all(
         60,
-        (prop::sample::subsequence(FAULTS.to_vec(), 1..5), saving, any::<bool>(), 2..7usize),
+        (
+            prop::sample::subsequence(FAULTS.to_vec(), 1..5),
+            saving,
+            any::<bool>(),
+            2..7usize,
+        ),
         |(faults, how, has_comments, gap)| {
             let mut files = service();
             faults.iter().for_each(|(path, old, new)| {
@@ -220,13 +289,19 @@ fn fixes_parse_settle_and_touch_nothing_else() {
             });
             for path in [MANIFEST, CONFIG].into_iter().filter(|_| has_comments) {
                 let commented = files[path].lines().enumerate().map(|(index, line)| {
-                    if index % gap == 0 { format!("# é {index}\n{line}\n") } else { format!("{line}\n") }
+                    if index % gap == 0 {
+                        format!("# é {index}\n{line}\n")
+                    } else {
+                        format!("{line}\n")
+                    }
                 });
                 files.insert(path.into(), commented.collect());
             }
             let project = files
                 .iter()
-                .fold(Project::empty(), |project, (path, text)| project.with(path, saved(text, how)));
+                .fold(Project::empty(), |project, (path, text)| {
+                    project.with(path, saved(text, how))
+                });
             let before = project.findings(".");
             project.run(FIX_ALL);
             assert!(
@@ -243,12 +318,12 @@ fn fixes_parse_settle_and_touch_nothing_else() {
                 let new = gracelint::source::decode(&bytes);
                 assert_eq!(saved(&new, how), bytes, "{path} is saved in another way");
                 let mut kept = new.lines();
-                let mut untouchable =
-                    old.lines().filter(|line| !TOUCHABLE.iter().any(|word| line.contains(word)));
+                let mut untouchable = old
+                    .lines()
+                    .filter(|line| !TOUCHABLE.iter().any(|word| line.contains(word)));
                 assert!(
-                    untouchable
-                        .all(|line| kept
-                            .any(|own| own == line || (line.starts_with('#') && own.trim() == line))),
+                    untouchable.all(|line| kept
+                        .any(|own| own == line || (line.starts_with('#') && own.trim() == line))),
                     "{path}:\n{new}"
                 );
             }
@@ -259,62 +334,96 @@ fn fixes_parse_settle_and_touch_nothing_else() {
 #[test]
 fn a_unit_is_added_only_where_it_harms_nothing() {
     let timeout = |value: &str| {
-        Project::service().replacing(CONFIG, "20s", value).replacing(CONFIG, "server:", "limit: 20\nserver:")
+        Project::service()
+            .replacing(CONFIG, "20s", value)
+            .replacing(CONFIG, "server:", "limit: 20\nserver:")
     };
     assert_eq!(
         changes(&timeout("${limit}"), "--unsafe-fixes")[1..],
         ["+    timeout-per-shutdown-phase: ${limit}s"]
     );
     for unclear in ["${limit:30s}", "-1"] {
-        assert_eq!(timeout(unclear).findings("."), ["error unintended-duration"]);
+        assert_eq!(
+            timeout(unclear).findings("."),
+            ["error unintended-duration"]
+        );
         assert_eq!(changes(&timeout(unclear), "--unsafe-fixes"), [""; 0]);
     }
     let json = r#"'{"spring.lifecycle.timeout-per-shutdown-phase": 20}'"#;
-    let variable = format!("env: [{{name: SPRING_APPLICATION_JSON, value: {json}}}]\n          ports:");
+    let variable =
+        format!("env: [{{name: SPRING_APPLICATION_JSON, value: {json}}}]\n          ports:");
     let project = Project::service().replacing(MANIFEST, "ports:", &variable);
     assert!(changes(&project, "--unsafe-fixes")[1].ends_with(": 20000}'}]"));
 }
 
 #[test]
 fn a_misnested_drain_is_counted_once() {
-    let project = Project::service()
-        .with(CONFIG, "spring.server.shutdown: graceful\nserver.lifecycle.timeout-per-shutdown-phase: 40s\n");
+    let project = Project::service().with(
+        CONFIG,
+        "spring.server.shutdown: graceful\nserver.lifecycle.timeout-per-shutdown-phase: 40s\n",
+    );
     assert_eq!(project.run(FIX_ALL).code, 0);
-    assert!(project.read(MANIFEST).contains("terminationGracePeriodSeconds: 55\n"));
+    assert!(
+        project
+            .read(MANIFEST)
+            .contains("terminationGracePeriodSeconds: 55\n")
+    );
 }
 
 #[test]
 fn a_misspelt_key_keeps_its_parent() {
     let project = Project::service().replacing(CONFIG, "  shutdown:", "  shutdwn:");
-    assert_eq!(changes(&project, "--unsafe-fixes"), ["-  shutdwn: graceful", "+  shutdown: graceful"]);
+    assert_eq!(
+        changes(&project, "--unsafe-fixes"),
+        ["-  shutdwn: graceful", "+  shutdown: graceful"]
+    );
 }
 
 #[test]
 fn a_moved_value_keeps_its_quotes_and_one_on_two_lines_stays() {
     let misspelt = |value: &str| {
-        Project::service().replacing(CONFIG, "shutdown-phase: 20s", &format!("shutdown-phas: {value}"))
+        Project::service().replacing(
+            CONFIG,
+            "shutdown-phase: 20s",
+            &format!("shutdown-phas: {value}"),
+        )
     };
     for (old, new) in [("'20'", "'20s'"), ("\"${WAIT:20s}\"", "\"${WAIT:20s}\"")] {
         let added = format!("+    timeout-per-shutdown-phase: {new}");
-        assert!(changes(&misspelt(old), "--unsafe-fixes").contains(&added), "{old}");
+        assert!(
+            changes(&misspelt(old), "--unsafe-fixes").contains(&added),
+            "{old}"
+        );
     }
-    assert_eq!(changes(&misspelt("\"${WAIT:\n    20s}\""), "--unsafe-fixes"), [""; 0]);
+    assert_eq!(
+        changes(&misspelt("\"${WAIT:\n    20s}\""), "--unsafe-fixes"),
+        [""; 0]
+    );
 }
 
 #[test]
 fn a_short_delay_is_lengthened_where_it_stands() {
     for (old, new) in [
         (r#"["sleep", "2"]"#, r#"["sleep", "5"]"#),
-        (r#"[sh, -c, "sleep 1; sleep 2"]"#, r#"[sh, -c, "sleep 3; sleep 2"]"#),
+        (
+            r#"[sh, -c, "sleep 1; sleep 2"]"#,
+            r#"[sh, -c, "sleep 3; sleep 2"]"#,
+        ),
     ] {
         let project = Project::service().replacing(MANIFEST, r#"["sleep", "10"]"#, old);
-        assert_eq!(changes(&project, "--unsafe-fixes")[1..], [format!("+                command: {new}")]);
+        assert_eq!(
+            changes(&project, "--unsafe-fixes")[1..],
+            [format!("+                command: {new}")]
+        );
     }
 }
 
 #[test]
 fn a_unit_raises_the_grace_period_by_just_what_it_adds() {
-    let changed = changes(&Project::service().replacing(CONFIG, "20s", "60"), "--unsafe-fixes");
+    let changed = changes(
+        &Project::service().replacing(CONFIG, "20s", "60"),
+        "--unsafe-fixes",
+    );
     assert_eq!(changed[1], "+      terminationGracePeriodSeconds: 75");
 }
 
@@ -329,5 +438,11 @@ fn liveness_is_not_moved_to_a_path_that_security_may_turn_away() {
             .with("src/main/java/S.java", source);
         changes(&project, "--unsafe-fixes").len()
     };
-    assert_eq!([permitting("/actuator/health"), permitting("/actuator/health/**")], [0, 2]);
+    assert_eq!(
+        [
+            permitting("/actuator/health"),
+            permitting("/actuator/health/**")
+        ],
+        [0, 2]
+    );
 }

@@ -26,7 +26,9 @@ fn exit_codes_follow_the_threshold_and_the_choice_of_rules() {
 
 #[test]
 fn an_empty_run_is_no_pass_but_an_irrelevant_file_is() {
-    let project = Project::empty().with("docs/notes.md", "text").with("docs/site.yml", "a: 1");
+    let project = Project::empty()
+        .with("docs/notes.md", "text")
+        .with("docs/site.yml", "a: 1");
     for (arguments, code, says) in [
         ("docs", 2, "nothing to check"),
         ("-", 2, "standard input"),
@@ -34,15 +36,24 @@ fn an_empty_run_is_no_pass_but_an_irrelevant_file_is() {
         ("docs/notes.md docs/site.yml", 0, ""),
     ] {
         let run = project.run(arguments);
-        assert!(run.code == code && run.err.contains(says), "{arguments}: {}", run.err);
+        assert!(
+            run.code == code && run.err.contains(says),
+            "{arguments}: {}",
+            run.err
+        );
     }
 }
 
 #[test]
 fn strict_fails_on_what_was_not_checked() {
-    let project =
-        Project::service().with("tools/kustomization.yaml", "resources: [https://example.com/base]\n");
-    assert_eq!([project.run(".").code, project.run("--strict").code], [0, 2]);
+    let project = Project::service().with(
+        "tools/kustomization.yaml",
+        "resources: [https://example.com/base]\n",
+    );
+    assert_eq!(
+        [project.run(".").code, project.run("--strict").code],
+        [0, 2]
+    );
 }
 
 #[test]
@@ -63,18 +74,39 @@ fn sources_may_be_in_another_checkout() {
     let manifests = Project::empty().with(MANIFEST, &service()[MANIFEST]);
     assert_eq!(manifests.findings("."), [""; 0]);
     assert_eq!(
-        findings(&Run::of(manifests.command("--format json --source").arg(sources.path("")), b"").json()),
+        findings(
+            &Run::of(
+                manifests
+                    .command("--format json --source")
+                    .arg(sources.path("")),
+                b""
+            )
+            .json()
+        ),
         ["error drain-exceeds-grace"]
     );
     assert!(
-        manifests.run("budget").out.contains("[[link]]\n      image = \"registry.example.com/shop/orders\"")
+        manifests
+            .run("budget")
+            .out
+            .contains("[[link]]\n      image = \"registry.example.com/shop/orders\"")
     );
 }
 
 #[test]
 fn piped_objects_replace_their_namesakes() {
-    let report = Run::of(&mut warned().command("- . --format json"), service()[MANIFEST].as_bytes()).json();
-    assert_eq!((findings(&report), &report["workloads"][0]["location"]["path"]), (vec![], &"<stdin>".into()));
+    let report = Run::of(
+        &mut warned().command("- . --format json"),
+        service()[MANIFEST].as_bytes(),
+    )
+    .json();
+    assert_eq!(
+        (
+            findings(&report),
+            &report["workloads"][0]["location"]["path"]
+        ),
+        (vec![], &"<stdin>".into())
+    );
 }
 
 #[test]
@@ -88,10 +120,22 @@ fn a_bad_config_points_at_its_line_and_suggests() {
             "[rules]\nmising-prestop = \"off\"",
             "gracelint.toml:2: there is no rule `mising-prestop`; did you mean `missing-prestop`?",
         ),
-        ("[rules]\nmissing-prestop = \"warn\"", "did you mean `warning`?"),
-        ("routing-lag = \"15\"", "gracelint.toml:1: `15` is not a duration"),
-        ("[[link]]\nimage = \"a\"\nmodule = \"gone\"", "gracelint.toml:3: `gone` does not exist"),
-        ("[[image]]\nname = \"a\"\nlike = \"b\"", "gracelint.toml:3: `b` is not a base image"),
+        (
+            "[rules]\nmissing-prestop = \"warn\"",
+            "did you mean `warning`?",
+        ),
+        (
+            "routing-lag = \"15\"",
+            "gracelint.toml:1: `15` is not a duration",
+        ),
+        (
+            "[[link]]\nimage = \"a\"\nmodule = \"gone\"",
+            "gracelint.toml:3: `gone` does not exist",
+        ),
+        (
+            "[[image]]\nname = \"a\"\nlike = \"b\"",
+            "gracelint.toml:3: `b` is not a base image",
+        ),
     ] {
         let run = warned().with("gracelint.toml", config).run(".");
         assert!(run.code == 2 && run.err.contains(says), "{}", run.err);
@@ -102,11 +146,20 @@ fn a_bad_config_points_at_its_line_and_suggests() {
 fn a_baseline_survives_moved_lines_but_not_a_new_workload_or_a_risen_level() {
     let project = warned();
     assert_eq!(project.run("--write-baseline base.json").code, 0);
-    assert_eq!(project.read("base.json"), include_str!("../recordings/baseline-v1.json"));
+    assert_eq!(
+        project.read("base.json"),
+        include_str!("../recordings/baseline-v1.json")
+    );
     let project = project.replacing(MANIFEST, "apiVersion", "# moved\napiVersion");
     assert!(
-        project.run("--baseline base.json").out.starts_with("No findings.")
-            && project.run("--baseline base.json").out.contains("1 in the baseline")
+        project
+            .run("--baseline base.json")
+            .out
+            .starts_with("No findings.")
+            && project
+                .run("--baseline base.json")
+                .out
+                .contains("1 in the baseline")
     );
 
     let copy = project.read(MANIFEST).replace(": orders\n", ": copy\n");
@@ -129,9 +182,17 @@ fn only_a_whole_run_prunes_the_baseline() {
     let project = Project::service()
         .with(".git/HEAD", "")
         .with("base.json", include_str!("../recordings/baseline-v1.json"));
-    for (arguments, stays) in [("k8s", true), ("--select broken-prestop", true), (".", false)] {
+    for (arguments, stays) in [
+        ("k8s", true),
+        ("--select broken-prestop", true),
+        (".", false),
+    ] {
         project.run(&format!("{arguments} --write-baseline base.json"));
-        assert_eq!(project.read("base.json").contains("missing-prestop"), stays, "{arguments}");
+        assert_eq!(
+            project.read("base.json").contains("missing-prestop"),
+            stays,
+            "{arguments}"
+        );
     }
 }
 
@@ -160,5 +221,10 @@ fn a_closed_pipe_is_no_crash() {
 
 #[test]
 fn completions_name_the_flags() {
-    assert!(Project::empty().run("completions bash").out.contains("--unsafe-fixes"));
+    assert!(
+        Project::empty()
+            .run("completions bash")
+            .out
+            .contains("--unsafe-fixes")
+    );
 }

@@ -28,9 +28,15 @@ pub fn repository() -> &'static Path {
 pub fn split_files(text: &str) -> Vec<(String, String)> {
     let mut files: Vec<(String, String)> = Vec::new();
     for line in text.split_inclusive('\n') {
-        match line.strip_prefix("-- ").and_then(|rest| rest.strip_suffix(" --\n")) {
+        match line
+            .strip_prefix("-- ")
+            .and_then(|rest| rest.strip_suffix(" --\n"))
+        {
             Some(name) => files.push((name.into(), String::new())),
-            None => files.last_mut().into_iter().for_each(|(_, body)| body.push_str(line)),
+            None => files
+                .last_mut()
+                .into_iter()
+                .for_each(|(_, body)| body.push_str(line)),
         }
     }
     files
@@ -38,12 +44,16 @@ pub fn split_files(text: &str) -> Vec<(String, String)> {
 
 /// A correct Spring Boot service, which most tests break in one way.
 pub fn service() -> Files {
-    split_files(include_str!("../cases/service.txt")).into_iter().collect()
+    split_files(include_str!("../cases/service.txt"))
+        .into_iter()
+        .collect()
 }
 
 pub fn json_lines(path: &str) -> Vec<Value> {
     let text = std::fs::read_to_string(repository().join(path)).unwrap();
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 pub fn items(value: &Value) -> &[Value] {
@@ -60,7 +70,9 @@ impl Project {
     }
 
     pub fn of(files: &Files) -> Self {
-        files.iter().fold(Self::empty(), |project, (path, text)| project.with(path, text))
+        files.iter().fold(Self::empty(), |project, (path, text)| {
+            project.with(path, text)
+        })
     }
 
     pub fn service() -> Self {
@@ -94,7 +106,9 @@ impl Project {
 
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gracelint"));
-        command.args(arguments.split_whitespace()).current_dir(self.path(""));
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.path(""));
         command
             .env_remove("CLICOLOR_FORCE")
             .stdin(Stdio::piped())
@@ -129,9 +143,14 @@ impl Run {
         let mut child = command.spawn().unwrap();
         child.stdin.take().unwrap().write_all(input).ok();
         let output = child.wait_with_output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(!err.contains("has a bug"), "{err}");
-        Self { code: output.status.code().expect("it ended on a signal"), out, err }
+        Self {
+            code: output.status.code().expect("it ended on a signal"),
+            out,
+            err,
+        }
     }
 
     pub fn json(&self) -> Value {

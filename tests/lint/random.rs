@@ -5,7 +5,11 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 /// `GRACELINT_SEED` and `GRACELINT_ROUNDS` try other and more inputs.
 pub fn for_all<S: Strategy>(rounds: u32, inputs: S, check: impl Fn(S::Value)) {
-    let variable = |name| std::env::var(name).ok().map(|text: String| text.parse::<u32>().unwrap());
+    let variable = |name| {
+        std::env::var(name)
+            .ok()
+            .map(|text: String| text.parse::<u32>().unwrap())
+    };
     let config = Config {
         cases: variable("GRACELINT_ROUNDS").unwrap_or(rounds),
         rng_seed: RngSeed::Fixed(variable("GRACELINT_SEED").unwrap_or(1).into()),

@@ -30,7 +30,11 @@ fn no_launch_form_is_judged_wrongly_or_left_undecided() {
             }
             truths.push((
                 format!("{} with {shell}", form["id"]),
-                if outcome == "drained" { "delivered" } else { "lost" },
+                if outcome == "drained" {
+                    "delivered"
+                } else {
+                    "lost"
+                },
             ));
         }
     }
@@ -44,8 +48,17 @@ fn no_launch_form_is_judged_wrongly_or_left_undecided() {
         .zip(&answers)
         .filter(|((_, truth), answer)| **answer != "unknown" && truth != *answer)
         .collect();
-    assert!(answers.len() == truths.len() && wrong.is_empty(), "{wrong:#?}");
-    assert_eq!(answers.iter().filter(|answer| **answer == "unknown").count(), 0);
+    assert!(
+        answers.len() == truths.len() && wrong.is_empty(),
+        "{wrong:#?}"
+    );
+    assert_eq!(
+        answers
+            .iter()
+            .filter(|answer| **answer == "unknown")
+            .count(),
+        0
+    );
 }
 
 /// The emulated node starts hooks and sends signals this much late.
@@ -53,14 +66,24 @@ const NODE_SLOWNESS: f64 = 3.0;
 
 fn disagreements(record: &Value) -> Vec<&'static str> {
     let files = record["files"].as_object().unwrap().iter();
-    let report =
-        files.fold(Project::empty(), |project, (path, body)| project.with(path, text(body))).json(".");
+    let report = files
+        .fold(Project::empty(), |project, (path, body)| {
+            project.with(path, text(body))
+        })
+        .json(".");
     let (seen, workload) = (&record["observed"], &report["workloads"][0]);
     let (own, ours) = (&workload["containers"][0], findings(&report));
-    let has = |rules: &[&str]| rules.iter().any(|rule| ours.contains(&format!("error {rule}")));
+    let has = |rules: &[&str]| {
+        rules
+            .iter()
+            .any(|rule| ours.contains(&format!("error {rule}")))
+    };
     let is_refused = seen["grace_seconds"].is_null();
-    let is_killed = has(&["sleep-exceeds-grace", "drain-exceeds-grace", "wrong-stop-signal"])
-        || ours.contains(&"warning waits-exceed-grace".into());
+    let is_killed = has(&[
+        "sleep-exceeds-grace",
+        "drain-exceeds-grace",
+        "wrong-stop-signal",
+    ]) || ours.contains(&"warning waits-exceed-grace".into());
     let is_on_time = |seconds: f64| {
         let expected = own["prestop_seconds"]
             .as_f64()
@@ -69,8 +92,9 @@ fn disagreements(record: &Value) -> Vec<&'static str> {
     };
     let ran = seen["started"] == true;
     // The kubelet never reads the status of an HTTP hook, so that fault leaves no event.
-    let is_silent =
-        items(&report["findings"]).iter().any(|own| text(&own["message"]).contains("ignores the 405"));
+    let is_silent = items(&report["findings"])
+        .iter()
+        .any(|own| text(&own["message"]).contains("ignores the 405"));
     let checks = [
         (
             "acceptance",
@@ -80,7 +104,10 @@ fn disagreements(record: &Value) -> Vec<&'static str> {
                 has(&["misplaced-field", "sleep-exceeds-grace", "broken-prestop"])
             },
         ),
-        ("grace period", is_refused || workload["grace_seconds"] == seen["grace_seconds"]),
+        (
+            "grace period",
+            is_refused || workload["grace_seconds"] == seen["grace_seconds"],
+        ),
         ("start", is_refused || ran != has(&["malformed-entrypoint"])),
         (
             "hook",
@@ -88,10 +115,20 @@ fn disagreements(record: &Value) -> Vec<&'static str> {
                 || has(&["sleep-exceeds-grace"])
                 || is_silent,
         ),
-        ("delay", seen["signal_after_seconds"].as_f64().is_none_or(is_on_time)),
-        ("drain", !ran || seen["drained"] == (own["signal"] == "delivered" && !is_killed)),
+        (
+            "delay",
+            seen["signal_after_seconds"].as_f64().is_none_or(is_on_time),
+        ),
+        (
+            "drain",
+            !ran || seen["drained"] == (own["signal"] == "delivered" && !is_killed),
+        ),
     ];
-    checks.into_iter().filter(|(_, holds)| !holds).map(|(what, _)| what).collect()
+    checks
+        .into_iter()
+        .filter(|(_, holds)| !holds)
+        .map(|(what, _)| what)
+        .collect()
 }
 
 #[test]

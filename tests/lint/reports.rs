@@ -4,45 +4,83 @@ use serde_json::{Value, json};
 
 use crate::project::{CONFIG, MANIFEST, Project, Run, items, repository, service, text};
 
-pub const FORMATS: [&str; 8] = ["text", "short", "json", "sarif", "github", "gitlab", "markdown", "html"];
+pub const FORMATS: [&str; 8] = [
+    "text", "short", "json", "sarif", "github", "gitlab", "markdown", "html",
+];
 
 fn example(name: &str) -> Project {
     let read = |path: String| {
-        (std::fs::read_to_string(repository().join("examples").join(name).join(&path)).unwrap(), path)
+        (
+            std::fs::read_to_string(repository().join("examples").join(name).join(&path)).unwrap(),
+            path,
+        )
     };
-    Project::of(&service().into_keys().map(read).map(|(text, path)| (path, text)).collect())
+    Project::of(
+        &service()
+            .into_keys()
+            .map(read)
+            .map(|(text, path)| (path, text))
+            .collect(),
+    )
 }
 
 #[test]
 fn the_faulty_example_in_each_form_for_people() {
     let project = example("faulty");
-    let forms = ["./k8s ./Dockerfile", "budget", "--format short", "--format github", "--format markdown"];
+    let forms = [
+        "./k8s ./Dockerfile",
+        "budget",
+        "--format short",
+        "--format github",
+        "--format markdown",
+    ];
     insta::assert_snapshot!(
-        forms.map(|arguments| format!("$ gracelint {arguments}\n{}", project.run(arguments).out)).join("\n")
+        forms
+            .map(|arguments| format!("$ gracelint {arguments}\n{}", project.run(arguments).out))
+            .join("\n")
     );
     assert!(
-        project.run("budget").out.lines().all(|line| line.chars().count() <= 80 || line.contains("Read "))
+        project
+            .run("budget")
+            .out
+            .lines()
+            .all(|line| line.chars().count() <= 80 || line.contains("Read "))
     );
 }
 
 #[test]
 fn fixing_the_faulty_example_gives_its_twin() {
     let (faulty, repaired) = (example("faulty"), example("repaired"));
-    assert_eq!((faulty.run("--fix --unsafe-fixes").code, repaired.findings(".")), (0, vec![]));
-    service().keys().for_each(|path| assert_eq!(faulty.read(path), repaired.read(path)));
+    assert_eq!(
+        (
+            faulty.run("--fix --unsafe-fixes").code,
+            repaired.findings(".")
+        ),
+        (0, vec![])
+    );
+    service()
+        .keys()
+        .for_each(|path| assert_eq!(faulty.read(path), repaired.read(path)));
 }
 
 #[test]
 fn the_readme_shows_a_real_finding() {
     let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
-    let shown = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+    let shown = readme
+        .split("```text\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
     assert!(example("faulty").run(".").out.contains(shown));
 }
 
 /// Many workloads with no hook, behind one faulty Dockerfile.
 fn fleet(count: usize) -> Project {
-    let project =
-        Project::service().without_hook().with("Dockerfile", "FROM debian\nCMD java -jar app.jar\n");
+    let project = Project::service()
+        .without_hook()
+        .with("Dockerfile", "FROM debian\nCMD java -jar app.jar\n");
     let manifest = project.read(MANIFEST);
     (1..count).fold(project, |project, index| {
         project.with(
@@ -57,12 +95,16 @@ fn one_cause_is_one_finding_and_repeats_do_not_bury_it() {
     let project = fleet(60);
     let report = project.json(".");
     assert_eq!(
-        (items(&report["findings"]).len(), items(&report["findings"][0]["workloads"]).len()),
+        (
+            items(&report["findings"]).len(),
+            items(&report["findings"][0]["workloads"]).len()
+        ),
         (61, 60)
     );
     let out = project.run(".").out;
     assert!(
-        out.starts_with("error[shell-form-entrypoint]") && out.contains("warning[missing-prestop], 57 more:")
+        out.starts_with("error[shell-form-entrypoint]")
+            && out.contains("warning[missing-prestop], 57 more:")
     );
     assert_eq!(out.matches("has no preStop hook").count(), 3);
 }
@@ -72,9 +114,20 @@ fn output_is_the_same_on_any_number_of_threads() {
     let project = fleet(40);
     for format in FORMATS {
         let run = |threads| {
-            Run::of(project.command(&format!("--format {format}")).env("RAYON_NUM_THREADS", threads), b"").out
+            Run::of(
+                project
+                    .command(&format!("--format {format}"))
+                    .env("RAYON_NUM_THREADS", threads),
+                b"",
+            )
+            .out
         };
-        assert!(["2", "7"].into_iter().all(|threads| run(threads) == run("1")), "{format}");
+        assert!(
+            ["2", "7"]
+                .into_iter()
+                .all(|threads| run(threads) == run("1")),
+            "{format}"
+        );
     }
 }
 
@@ -86,12 +139,21 @@ fn sarif_links_its_related_places_and_carries_the_fix() {
         "terminationGracePeriodSeconds: 20",
     );
     let sarif = |project: &Project| {
-        Run::of(project.command("--format sarif").current_dir(project.path("k8s")), b"").json()["runs"][0]
+        Run::of(
+            project
+                .command("--format sarif")
+                .current_dir(project.path("k8s")),
+            b"",
+        )
+        .json()["runs"][0]
             .clone()
     };
     let run = sarif(&project);
     let result = &run["results"][0];
-    assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], MANIFEST);
+    assert_eq!(
+        result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        MANIFEST
+    );
     assert_eq!(
         run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize]["id"],
         "drain-exceeds-grace"
@@ -109,8 +171,14 @@ fn sarif_links_its_related_places_and_carries_the_fix() {
     );
 
     let moved = project.replacing(MANIFEST, "apiVersion", "# moved\napiVersion");
-    assert_eq!(sarif(&moved)["results"][0]["partialFingerprints"], result["partialFingerprints"]);
-    assert_eq!(sarif(&Project::service().with(".git/HEAD", ""))["results"], json!([]));
+    assert_eq!(
+        sarif(&moved)["results"][0]["partialFingerprints"],
+        result["partialFingerprints"]
+    );
+    assert_eq!(
+        sarif(&Project::service().with(".git/HEAD", ""))["results"],
+        json!([])
+    );
 }
 
 #[test]
@@ -118,13 +186,21 @@ fn one_run_writes_several_formats() {
     let project = fleet(3);
     let run = project.run("--format short --output gitlab=quality.out --output text=text.out");
     let issues: Vec<Value> = serde_json::from_str(&project.read("quality.out")).unwrap();
-    let fingerprints: std::collections::HashSet<_> =
-        issues.iter().map(|issue| text(&issue["fingerprint"])).collect();
+    let fingerprints: std::collections::HashSet<_> = issues
+        .iter()
+        .map(|issue| text(&issue["fingerprint"]))
+        .collect();
     assert_eq!(
-        (run.out.lines().count(), fingerprints.len(), &issues[0]["severity"]),
+        (
+            run.out.lines().count(),
+            fingerprints.len(),
+            &issues[0]["severity"]
+        ),
         (4, 4, &json!("critical"))
     );
-    assert!(project.read("text.out").starts_with("error[") && run.err.contains("1 error, 3 warnings"));
+    assert!(
+        project.read("text.out").starts_with("error[") && run.err.contains("1 error, 3 warnings")
+    );
 }
 
 #[cfg(unix)]
@@ -158,7 +234,8 @@ fn markup_in_names_stays_text() {
             .all(|line| line.matches('|').count() == 6)
     );
     assert!(
-        out("sarif").contains("a%2C%20b%3A%3Ac%25%0A%3Ci%3E.yaml") && out("sarif").contains(r"\\[a\\](1)")
+        out("sarif").contains("a%2C%20b%3A%3Ac%25%0A%3Ci%3E.yaml")
+            && out("sarif").contains(r"\\[a\\](1)")
     );
 }
 
@@ -194,10 +271,25 @@ fn no_format_prints_a_password_from_a_labelled_line_or_beside_one() {
     assert!(leaky.findings(".").len() >= 8, "{:?}", leaky.findings("."));
     for arguments in runs {
         let Run { out, err, .. } = leaky.run(&arguments);
-        let leak = out.lines().chain(err.lines()).find(|line| line.contains("hunter2"));
-        assert_eq!(leak.map(|line| &line[line.find("hunter2").unwrap().saturating_sub(150)..][..157.min(line.len())]), None, "{arguments}");
+        let leak = out
+            .lines()
+            .chain(err.lines())
+            .find(|line| line.contains("hunter2"));
+        assert_eq!(
+            leak.map(
+                |line| &line[line.find("hunter2").unwrap().saturating_sub(150)..]
+                    [..157.min(line.len())]
+            ),
+            None,
+            "{arguments}"
+        );
     }
-    let run = leaky.with("gracelint.toml", "[[chart]]\nset = { password = \"hunter2\" oops }\n").run(".");
+    let run = leaky
+        .with(
+            "gracelint.toml",
+            "[[chart]]\nset = { password = \"hunter2\" oops }\n",
+        )
+        .run(".");
     assert!(run.code == 2 && !run.err.contains("hunter2"), "{}", run.err);
 }
 

@@ -10,21 +10,31 @@ use crate::project::{Project, findings, items, json_lines, repository, text};
 fn project(record: &Value, container: &Value) -> Project {
     let dependency = |coordinates: &Value| {
         let (group, artifact) = text(coordinates).split_once(':').unwrap();
-        format!("<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId></dependency>")
+        format!(
+            "<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId></dependency>"
+        )
     };
     let pom = format!(
         "<project><parent><groupId>org.springframework.boot</groupId><artifactId>spring-boot-starter-parent</artifactId>\
          <version>{}</version></parent><artifactId>app</artifactId><dependencies>{}</dependencies></project>",
         text(&record["boot"]),
-        items(&record["dependencies"]).iter().map(dependency).collect::<String>(),
+        items(&record["dependencies"])
+            .iter()
+            .map(dependency)
+            .collect::<String>(),
     );
-    let mut project = Project::empty().with("pom.xml", pom).with("src/main/java/Main.java", "class Main {}");
+    let mut project = Project::empty()
+        .with("pom.xml", pom)
+        .with("src/main/java/Main.java", "class Main {}");
     for (name, body) in record["resources"].as_object().unwrap() {
         project = project.with(&format!("src/main/resources/{name}"), text(body));
     }
     for source in items(&record["sources"]).iter().map(text) {
         let body = std::fs::read(repository().join("tests/spring/app").join(source)).unwrap();
-        project = project.with(&format!("src/main/java/{}", source.rsplit('/').next().unwrap()), body);
+        project = project.with(
+            &format!("src/main/java/{}", source.rsplit('/').next().unwrap()),
+            body,
+        );
     }
 
     let files: BTreeMap<String, (&String, &Value)> = record["files"]
@@ -46,11 +56,14 @@ fn project(record: &Value, container: &Value) -> Project {
         items(&record["args"]),
     ]
     .concat();
-    let env: Vec<Value> =
-        items(&record["env"]).iter().map(|pair| json!({"name": pair[0], "value": pair[1]})).collect();
-    let mut spec =
-        json!({"name": "app", "image": "app", "command": command, "env": env, "volumeMounts": mounts});
-    spec.as_object_mut().unwrap().extend(container.as_object().unwrap().clone());
+    let env: Vec<Value> = items(&record["env"])
+        .iter()
+        .map(|pair| json!({"name": pair[0], "value": pair[1]}))
+        .collect();
+    let mut spec = json!({"name": "app", "image": "app", "command": command, "env": env, "volumeMounts": mounts});
+    spec.as_object_mut()
+        .unwrap()
+        .extend(container.as_object().unwrap().clone());
     let pod = json!({"terminationGracePeriodSeconds": 600, "containers": [spec], "volumes": [{"name": "files", "configMap": {"name": "files"}}]});
     let objects = json!({"apiVersion": "v1", "kind": "List", "items": [
         {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "app"}, "spec": pod},
@@ -65,16 +78,23 @@ fn replay(kind: &str, least: usize, disagreement: impl Fn(&Value) -> Vec<String>
     let records = json_lines(&format!("tests/spring/recordings/{kind}.jsonl"));
     assert!(records.len() >= least);
     let all = records.iter().flat_map(|record| {
-        disagreement(record).into_iter().map(|what| format!("{} on {}: {what}", record["id"], record["boot"]))
+        disagreement(record)
+            .into_iter()
+            .map(|what| format!("{} on {}: {what}", record["id"], record["boot"]))
     });
     let all: Vec<String> = all.collect();
-    assert!(all.is_empty(), "{} disagreements:\n{}", all.len(), all.join("\n"));
+    assert!(
+        all.is_empty(),
+        "{} disagreements:\n{}",
+        all.len(),
+        all.join("\n")
+    );
 }
 
 fn refuses_to_start(report: &Value) -> bool {
-    items(&report["findings"])
-        .iter()
-        .any(|own| own["rule"] == "invalid-setting" || text(&own["message"]).contains("refuses to start"))
+    items(&report["findings"]).iter().any(|own| {
+        own["rule"] == "invalid-setting" || text(&own["message"]).contains("refuses to start")
+    })
 }
 
 #[test]
@@ -83,8 +103,9 @@ fn settings_bind_as_they_did() {
         let (report, seen) = (project(record, &json!({})).json("."), &record["observed"]);
         let own = &report["workloads"][0]["containers"][0];
         let agrees = if seen["started"] == true {
-            let is_near =
-                |ours: f64| (ours - seen["timeout_seconds"].as_f64().unwrap().max(0.0)).abs() < 1e-6;
+            let is_near = |ours: f64| {
+                (ours - seen["timeout_seconds"].as_f64().unwrap().max(0.0)).abs() < 1e-6
+            };
             !refuses_to_start(&report)
                 && own["graceful"] == seen["graceful"]
                 && own["drain_timeout_seconds"].as_f64().is_some_and(is_near)
@@ -102,7 +123,10 @@ fn settings_bind_as_they_did() {
             own["drain_timeout_seconds"],
             findings(&report)
         );
-        (!agrees).then(|| format!("Spring {seen}, we {ours}")).into_iter().collect()
+        (!agrees)
+            .then(|| format!("Spring {seen}, we {ours}"))
+            .into_iter()
+            .collect()
     });
 }
 
@@ -110,7 +134,9 @@ fn settings_bind_as_they_did() {
 fn health_urls_answer_as_they_did() {
     replay("health", 60, |record| {
         let (report, seen) = (project(record, &json!({})).json("."), &record["observed"]);
-        let exposes_shutdown = findings(&report).iter().any(|own| own.ends_with("shutdown-endpoint-exposed"));
+        let exposes_shutdown = findings(&report)
+            .iter()
+            .any(|own| own.ends_with("shutdown-endpoint-exposed"));
         let mut wrong = Vec::new();
         if refuses_to_start(&report) == (seen["started"] == true)
             || (seen["started"] == true && exposes_shutdown == seen["shutdown_endpoint"].is_null())
@@ -128,8 +154,10 @@ fn health_urls_answer_as_they_did() {
                 &json!({"livenessProbe": {"httpGet": {"path": url["path"], "port": url["port"]}}}),
             )
             .json(".");
-            let (ours, indicators) =
-                (findings(&report), &report["workloads"][0]["containers"][0]["liveness_indicators"]);
+            let (ours, indicators) = (
+                findings(&report),
+                &report["workloads"][0]["containers"][0]["liveness_indicators"],
+            );
             let has = |rule: &str| ours.iter().any(|own| *own == format!("error {rule}"));
             // A path that is no actuator's usual one may be the app's own, so it need not be flagged.
             let agrees = match url["status"].as_u64().unwrap() {
@@ -140,7 +168,8 @@ fn health_urls_answer_as_they_did() {
                 }
                 _ => {
                     indicators.is_null()
-                        && (has("probe-not-served") || !text(&url["path"]).contains("/actuator/health"))
+                        && (has("probe-not-served")
+                            || !text(&url["path"]).contains("/actuator/health"))
                 }
             };
             wrong.extend((!agrees).then(|| format!("Spring {url}, we {indicators} {ours:?}")));
@@ -153,8 +182,10 @@ fn health_urls_answer_as_they_did() {
 fn measured_shutdowns_lie_between_the_certain_and_the_worst_case() {
     replay("shutdown", 100, |record| {
         let report = project(record, &json!({})).json(".");
-        let (own, seconds) =
-            (&report["workloads"][0]["containers"][0], record["observed"]["seconds"].as_f64().unwrap());
+        let (own, seconds) = (
+            &report["workloads"][0]["containers"][0],
+            record["observed"]["seconds"].as_f64().unwrap(),
+        );
         let is_stuck = |load: &str| items(&record["load"]).contains(&json!(load));
         // Tomcat's own waits for a request that outlasts the drain, and the JVM's exit.
         let overhead = if is_stuck("uninterruptible-request") {
@@ -171,7 +202,12 @@ fn measured_shutdowns_lie_between_the_certain_and_the_worst_case() {
         let is_idle = items(&record["load"]).is_empty();
         let agrees = least <= seconds && seconds <= if is_idle { least } else { most } + overhead;
         (!agrees)
-            .then(|| format!("took {seconds}s with {}, we say {least}s to {most}s", record["load"]))
+            .then(|| {
+                format!(
+                    "took {seconds}s with {}, we say {least}s to {most}s",
+                    record["load"]
+                )
+            })
             .into_iter()
             .collect()
     });

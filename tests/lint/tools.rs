@@ -4,8 +4,8 @@ use std::path::Path;
 use std::process::Command;
 
 use gracelint::context::{Context, Settings};
-use gracelint::kubernetes::helm::Charts;
-use gracelint::kubernetes::{Object, Variant};
+use gracelint::deploy::helm::Charts;
+use gracelint::deploy::{Object, Variant};
 use gracelint::source::{Scope, discover};
 use gracelint::syntax::yaml::{self, Node};
 use proptest::prelude::*;
@@ -21,7 +21,10 @@ fn kustomize(folder: &Path) -> Option<String> {
         .arg(folder)
         .output()
         .expect("kustomize is on PATH");
-    output.status.success().then(|| String::from_utf8(output.stdout).unwrap())
+    output
+        .status
+        .success()
+        .then(|| String::from_utf8(output.stdout).unwrap())
 }
 
 /// Keys that hold names of other objects. We follow former names instead of rewriting them.
@@ -64,13 +67,24 @@ fn essence(objects: &[Object]) -> Vec<String> {
             plain(&object.spec()["strategy"]),
             plain(pod)
         ])),
-        ("Service", _) => Some(json!([object.name(), plain(object.spec()), plain(object.annotations())])),
+        ("Service", _) => Some(json!([
+            object.name(),
+            plain(object.spec()),
+            plain(object.annotations())
+        ])),
         ("ConfigMap", _) => Some(plain(&object.node["data"])),
         _ => None,
     };
     let mut all: Vec<String> = objects
         .iter()
-        .filter_map(|object| Some(format!("{} {:?} {}", object.kind(), object.namespace(), part(object)?)))
+        .filter_map(|object| {
+            Some(format!(
+                "{} {:?} {}",
+                object.kind(),
+                object.namespace(),
+                part(object)?
+            ))
+        })
         .collect();
     all.sort();
     all
@@ -79,22 +93,33 @@ fn essence(objects: &[Object]) -> Vec<String> {
 /// Compares every overlay under a folder that needs nothing remote, and gives their number.
 fn compare_overlays(root: &Path) -> usize {
     let scope = Scope::new(&[root.to_owned()], Some(root), &[]).unwrap();
-    let (store, settings) = (discover(&scope, &ignore::gitignore::Gitignore::empty()), Settings::default());
+    let (store, settings) = (
+        discover(&scope, &ignore::gitignore::Gitignore::empty()),
+        Settings::default(),
+    );
     let context = Context::new(&store, &settings);
     let variants = Variant::load(&context, &Charts::default(), None);
     let problems = context.into_problems();
     let mut compared = 0;
-    for (variant, home) in variants.iter().filter_map(|variant| Some((variant, variant.home.as_ref()?))) {
+    for (variant, home) in variants
+        .iter()
+        .filter_map(|variant| Some((variant, variant.home.as_ref()?)))
+    {
         let is_partial = |problem: &gracelint::context::Problem| {
             store.folder(problem.at.file) == home
-                || variant.objects.iter().any(|object| object.shaped_by.contains(&problem.at.file))
+                || variant
+                    .objects
+                    .iter()
+                    .any(|object| object.shaped_by.contains(&problem.at.file))
         };
         if problems.iter().any(|problem| {
             problem.kind == gracelint::context::ProblemKind::Unavailable && is_partial(problem)
         }) {
             continue;
         }
-        let Some(built) = kustomize(Path::new(home)) else { continue };
+        let Some(built) = kustomize(Path::new(home)) else {
+            continue;
+        };
         let locator = gracelint::source::Locator::file(Default::default());
         let real: Vec<Object> = yaml::documents(&built)
             .into_iter()
@@ -102,11 +127,19 @@ fn compare_overlays(root: &Path) -> usize {
             .collect();
         let (ours, theirs) = (essence(&variant.objects), essence(&real));
         assert_eq!(ours.len(), theirs.len(), "{home}");
-        if ours.iter().any(|own| own.contains(gracelint::source::UNKNOWN)) {
+        if ours
+            .iter()
+            .any(|own| own.contains(gracelint::source::UNKNOWN))
+        {
             continue;
         }
-        ours.iter().zip(&theirs).for_each(|(ours, theirs)| assert_eq!(ours, theirs, "{home}"));
-        assert!(!problems.iter().any(is_partial), "{home} builds, but we complain");
+        ours.iter()
+            .zip(&theirs)
+            .for_each(|(ours, theirs)| assert_eq!(ours, theirs, "{home}"));
+        assert!(
+            !problems.iter().any(is_partial),
+            "{home} builds, but we complain"
+        );
         compared += 1;
     }
     compared
@@ -192,14 +225,23 @@ fn random_overlays_build_as_with_kustomize() {
                 .iter()
                 .map(|(feature, number)| feature.replace('#', &number.to_string()) + "\n")
                 .collect();
-            project = project
-                .with(&format!("layer{index}/kustomization.yaml"), format!("resources: [../{top}]\n{body}"));
+            project = project.with(
+                &format!("layer{index}/kustomization.yaml"),
+                format!("resources: [../{top}]\n{body}"),
+            );
             top = format!("layer{index}");
         }
-        let Some(output) = kustomize(&project.path(&top)) else { return };
+        let Some(output) = kustomize(&project.path(&top)) else {
+            return;
+        };
         built.set(built.get() + compare_overlays(&project.path("")));
         // The budgets show that references follow the renames.
-        let sources = Project::of(&service().into_iter().filter(|(path, _)| path != MANIFEST).collect());
+        let sources = Project::of(
+            &service()
+                .into_iter()
+                .filter(|(path, _)| path != MANIFEST)
+                .collect(),
+        );
         let piped = Run::of(&mut sources.command("- . --format json"), output.as_bytes()).json();
         let budgets = |report: &Value| {
             items(&report["workloads"][0]["containers"])
@@ -217,15 +259,20 @@ fn random_overlays_build_as_with_kustomize() {
 #[ignore = "needs kustomize"]
 fn written_overlays_build_as_with_kustomize() {
     let compared: usize = match std::env::var_os("GRACELINT_OVERLAYS") {
-        Some(folder) => {
-            std::fs::read_dir(folder).unwrap().map(|entry| compare_overlays(&entry.unwrap().path())).sum()
-        }
-        None => {
-            crate::cases::load("overlays").iter().map(|case| compare_overlays(&case.project().path(""))).sum()
-        }
+        Some(folder) => std::fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| compare_overlays(&entry.unwrap().path()))
+            .sum(),
+        None => crate::cases::load("overlays")
+            .iter()
+            .map(|case| compare_overlays(&case.project().path("")))
+            .sum(),
     };
-    std::io::Write::write_all(&mut std::io::stderr(), format!("{compared} overlays compared\n").as_bytes())
-        .unwrap();
+    std::io::Write::write_all(
+        &mut std::io::stderr(),
+        format!("{compared} overlays compared\n").as_bytes(),
+    )
+    .unwrap();
     assert!(compared >= 5);
 }
 
@@ -233,11 +280,17 @@ fn written_overlays_build_as_with_kustomize() {
 #[ignore = "needs helm"]
 fn chart_cases_hold_and_their_fixes_settle() {
     crate::cases::check("helm");
-    crate::cases::load("helm").iter().for_each(crate::fixes::check_case);
+    crate::cases::load("helm")
+        .iter()
+        .for_each(crate::fixes::check_case);
 }
 
 fn chart() -> Project {
-    crate::cases::load("helm").into_iter().find(|case| case.name == "helm-values").unwrap().project()
+    crate::cases::load("helm")
+        .into_iter()
+        .find(|case| case.name == "helm-values")
+        .unwrap()
+        .project()
 }
 
 #[test]
@@ -256,7 +309,10 @@ fn a_fix_lands_on_the_values_line_and_flags_override_values() {
 /// The manifest with these lines in place of its hook.
 fn template_with(lines: &str) -> String {
     let ports = "          ports:\n";
-    Project::service().without_hook().replacing(MANIFEST, ports, &[lines, ports].concat()).read(MANIFEST)
+    Project::service()
+        .without_hook()
+        .replacing(MANIFEST, ports, &[lines, ports].concat())
+        .read(MANIFEST)
 }
 
 #[test]
@@ -265,7 +321,12 @@ fn a_key_that_the_template_can_emit_is_not_added_again() {
     let optional = "          {{- with .Values.lifecycle }}\n          lifecycle: {{ toJson . }}\n          {{- end }}\n";
     let template = template_with(optional);
     let project = chart().with("chart/templates/orders.yaml", &template);
-    assert!(project.run("--fix --unsafe-fixes").err.contains("`lifecycle` is already written there"));
+    assert!(
+        project
+            .run("--fix --unsafe-fixes")
+            .err
+            .contains("`lifecycle` is already written there")
+    );
     assert_eq!(project.read("chart/templates/orders.yaml"), template);
 }
 
@@ -300,7 +361,11 @@ fn a_chart_that_never_finishes_is_one_finding() {
 fn helm_sees_no_file_outside_the_root_and_no_schema() {
     let outside = Project::empty().with("grace", "99");
     let project = chart()
-        .replacing("chart/templates/orders.yaml", ".Values.grace", ".Files.Get \"grace\" | default 77")
+        .replacing(
+            "chart/templates/orders.yaml",
+            ".Values.grace",
+            ".Files.Get \"grace\" | default 77",
+        )
         .with("chart/values.schema.json", r#"{"required": ["missing"]}"#);
     std::os::unix::fs::symlink(outside.path("grace"), project.path("chart/grace")).unwrap();
     assert_eq!(project.json(".")["workloads"][0]["grace_seconds"], 77);

@@ -17,11 +17,17 @@ pub struct Catalog(Node);
 impl Catalog {
     pub fn read(context: &Context, file: FileId) -> Self {
         match DeTable::parse(context.read(file).unwrap_or("")) {
-            Ok(table) => Self(convert(&Spanned::new(0..0, DeValue::Table(table.into_inner())), file)),
+            Ok(table) => Self(convert(
+                &Spanned::new(0..0, DeValue::Table(table.into_inner())),
+                file,
+            )),
             Err(error) => {
                 context.malformed(
                     "this version catalog",
-                    &SyntaxError::new(Span::new(file, error.span().unwrap_or(0..0)), error.message()),
+                    &SyntaxError::new(
+                        Span::new(file, error.span().unwrap_or(0..0)),
+                        error.message(),
+                    ),
                 );
                 Self::default()
             }
@@ -44,7 +50,13 @@ impl Catalog {
             _ => vec![&self.0["libraries"][accessor]],
         };
         let describe = |entry: &Node| {
-            let split = || Some(format!("{}:{}", entry["group"].str()?, entry["name"].str()?));
+            let split = || {
+                Some(format!(
+                    "{}:{}",
+                    entry["group"].str()?,
+                    entry["name"].str()?
+                ))
+            };
             let name = [entry, &entry["module"], &entry["id"]]
                 .iter()
                 .find_map(|node| node.str().map(str::to_owned))
@@ -74,10 +86,13 @@ fn dotted(alias: &str) -> String {
 fn convert(value: &Spanned<DeValue>, file: FileId) -> Node {
     let span = Span::new(file, value.span());
     let value = match value.get_ref() {
-        DeValue::String(text) => Value::Scalar { text: text.as_ref().into(), plain: false },
-        DeValue::Array(items) => {
-            Value::List(Arc::new(items.iter().map(|item| convert(item, file)).collect()))
-        }
+        DeValue::String(text) => Value::Scalar {
+            text: text.as_ref().into(),
+            plain: false,
+        },
+        DeValue::Array(items) => Value::List(Arc::new(
+            items.iter().map(|item| convert(item, file)).collect(),
+        )),
         DeValue::Table(table) => {
             let entries = table.iter().map(|(key, value)| Entry {
                 key: Text::new(dotted(key.get_ref()), span),

@@ -20,8 +20,8 @@ impl Script<'_> {
             return;
         };
         let mut settings = project.jvm.plugins[position].settings.clone();
-        let next =
-            (index + 1..list.len()).find(|&at| !list[at].is(")") && !list[at].is(">") && !list[at].is("("));
+        let next = (index + 1..list.len())
+            .find(|&at| !list[at].is(")") && !list[at].is(">") && !list[at].is("("));
         match next {
             Some(open) if list[open].is("{") => self.block(open, &mut settings, project),
             Some(dot) if list[dot].is(".") => {
@@ -33,11 +33,15 @@ impl Script<'_> {
     }
 
     fn block(&self, open: usize, into: &mut Node, project: &Project) {
-        self.tokens.statements(open).for_each(|statement| self.setting(statement, into, project));
+        self.tokens
+            .statements(open)
+            .for_each(|statement| self.setting(statement, into, project));
     }
 
     fn setting(&self, range: Range<usize>, into: &mut Node, project: &Project) {
-        let Some([name, next, ..]) = self.tokens.list.get(range.clone()) else { return };
+        let Some([name, next, ..]) = self.tokens.list.get(range.clone()) else {
+            return;
+        };
         if name.is("set") || name.is("configure") {
             return if next.is("{") {
                 self.block(range.start + 1, into, project)
@@ -49,7 +53,12 @@ impl Script<'_> {
         match next.text {
             "." if range.len() < 200 => self.setting(range.start + 2..range.end, slot, project),
             "{" => self.block(range.start + 1, slot, project),
-            _ => *slot = self.value(range.start + 1 + usize::from(next.is("="))..range.end, project),
+            _ => {
+                *slot = self.value(
+                    range.start + 1 + usize::from(next.is("="))..range.end,
+                    project,
+                )
+            }
         }
     }
 }

@@ -20,12 +20,22 @@ const SCRIPT_LIMIT: usize = 64;
 
 pub(super) fn modules<'a>(context: &Context<'a>) -> Vec<Module<'a>> {
     let store = context.store;
-    let is_build_logic =
-        |file: FileId| ["/buildSrc/", "/build-logic/"].iter().any(|folder| store.path(file).contains(folder));
-    let files: Vec<FileId> = store.of_kind(FileKind::Gradle).filter(|&file| !is_build_logic(file)).collect();
+    let is_build_logic = |file: FileId| {
+        ["/buildSrc/", "/build-logic/"]
+            .iter()
+            .any(|folder| store.path(file).contains(folder))
+    };
+    let files: Vec<FileId> = store
+        .of_kind(FileKind::Gradle)
+        .filter(|&file| !is_build_logic(file))
+        .collect();
     files
         .par_iter()
-        .map(|&file| Module { folder: store.folder(file), file, jvm: Some(Project::read(context, file)) })
+        .map(|&file| Module {
+            folder: store.folder(file),
+            file,
+            jvm: Some(Project::read(context, file)),
+        })
         .collect()
 }
 
@@ -45,7 +55,9 @@ struct Project<'a> {
 }
 
 fn script_in(store: &Store, folder: &str, stem: &str) -> Option<FileId> {
-    ["gradle", "gradle.kts"].iter().find_map(|extension| store.find(&format!("{folder}/{stem}.{extension}")))
+    ["gradle", "gradle.kts"]
+        .iter()
+        .find_map(|extension| store.find(&format!("{folder}/{stem}.{extension}")))
 }
 
 impl<'a> Project<'a> {
@@ -58,9 +70,21 @@ impl<'a> Project<'a> {
             .find_in(root, "gradle/libs.versions.toml")
             .map(|file| Catalog::read(context, file))
             .unwrap_or_default();
-        let jvm = Jvm { is_complete: context.read(file).is_some(), ..Jvm::default() };
+        let jvm = Jvm {
+            is_complete: context.read(file).is_some(),
+            ..Jvm::default()
+        };
         let (plugin_versions, pending, exclusions) = Default::default();
-        let mut project = Self { store, folder, root, catalog, jvm, plugin_versions, pending, exclusions };
+        let mut project = Self {
+            store,
+            folder,
+            root,
+            catalog,
+            jvm,
+            plugin_versions,
+            pending,
+            exclusions,
+        };
 
         for file in lineage().filter_map(|up| store.find_in(up, "gradle.properties")) {
             for entry in properties::parse(store.text(file), &Locator::file(file)).concat() {
@@ -86,11 +110,18 @@ impl<'a> Project<'a> {
             .collect();
         project.name(&Text::new(paths::name(folder), Span::new(file, 0..0)));
         for _ in 0..SCRIPT_LIMIT {
-            let Some((file, audience)) = project.pending.pop() else { break };
+            let Some((file, audience)) = project.pending.pop() else {
+                break;
+            };
             Script::new(store, file, audience).apply(&mut project);
         }
 
-        let Self { mut jvm, plugin_versions, exclusions, .. } = project;
+        let Self {
+            mut jvm,
+            plugin_versions,
+            exclusions,
+            ..
+        } = project;
         for [group, artifact] in exclusions {
             jvm.dependencies.retain(|own| {
                 !paths::wildcard(&group, &own.group) || !paths::wildcard(&artifact, &own.artifact)
@@ -111,15 +142,18 @@ impl<'a> Project<'a> {
         let boot = plugin_versions
             .into_iter()
             .rfind(|(id, version)| id == Jvm::BOOT_PLUGINS[1] && version.is_known());
-        jvm.boms.extend(boot.map(|(group, version)| super::Dependency {
-            group: group.into(),
-            at: version.span,
-            version: Some(version),
-            ..Default::default()
-        }));
-        let has_modules =
-            store.under(folder).any(|inner| inner != file && store.kind(inner) == FileKind::Gradle);
-        jvm.is_aggregate = has_modules && store.under(&format!("{folder}/src/main")).next().is_none();
+        jvm.boms
+            .extend(boot.map(|(group, version)| super::Dependency {
+                group: group.into(),
+                at: version.span,
+                version: Some(version),
+                ..Default::default()
+            }));
+        let has_modules = store
+            .under(folder)
+            .any(|inner| inner != file && store.kind(inner) == FileKind::Gradle);
+        jvm.is_aggregate =
+            has_modules && store.under(&format!("{folder}/src/main")).next().is_none();
         jvm
     }
 
@@ -142,13 +176,19 @@ impl<'a> Project<'a> {
 
     /// The folder of a project path such as `:libs:common`.
     fn sibling(&self, path: &str) -> Option<String> {
-        let folder = paths::join(self.root, path.trim_start_matches(':').replace(':', "/").as_str());
+        let folder = paths::join(
+            self.root,
+            path.trim_start_matches(':').replace(':', "/").as_str(),
+        );
         let name = paths::name(&folder);
         let moved = || {
             self.store.under(self.root).find(|&file| {
-                self.store.kind(file) == FileKind::Gradle && paths::name(self.store.folder(file)) == name
+                self.store.kind(file) == FileKind::Gradle
+                    && paths::name(self.store.folder(file)) == name
             })
         };
-        script_in(self.store, &folder, "build").or_else(moved).map(|file| self.store.folder(file).to_owned())
+        script_in(self.store, &folder, "build")
+            .or_else(moved)
+            .map(|file| self.store.folder(file).to_owned())
     }
 }

@@ -19,7 +19,10 @@ impl Script<'_> {
             () => return,
         };
         let is_setting = self.headers(index).any(|header| {
-            !matches!(header, "ext" | "buildscript" | "allprojects" | "subprojects" | "pluginManagement")
+            !matches!(
+                header,
+                "ext" | "buildscript" | "allprojects" | "subprojects" | "pluginManagement"
+            )
         });
         let Some(value) = self
             .value(tokens.statement(start), project)
@@ -30,7 +33,9 @@ impl Script<'_> {
         };
         if name != "name" {
             project.jvm.properties.insert(name.into(), value);
-        } else if index >= 2 && tokens.matches(index - 2, &["rootProject"]) && project.root == project.folder
+        } else if index >= 2
+            && tokens.matches(index - 2, &["rootProject"])
+            && project.root == project.folder
         {
             project.name(&value);
         }
@@ -38,29 +43,54 @@ impl Script<'_> {
 
     fn lookup(name: &str, project: &Project) -> Option<Text> {
         let name = name.trim_end_matches(".get()").trim_end_matches(".get");
-        let from_catalog =
-            name.strip_prefix("libs.versions.").and_then(|alias| project.catalog.version(alias));
-        let last = name.trim_end_matches([')', ']', '"', '\'']).rsplit(['.', '"', '\'']).next()?;
+        let from_catalog = name
+            .strip_prefix("libs.versions.")
+            .and_then(|alias| project.catalog.version(alias));
+        let last = name
+            .trim_end_matches([')', ']', '"', '\''])
+            .rsplit(['.', '"', '\''])
+            .next()?;
         let is_ours = !name.contains("getenv")
-            && (last != "name" || matches!(name, "name" | "project.name") || project.root == project.folder);
-        from_catalog.or_else(|| project.jvm.properties.get(last).filter(|_| is_ours).cloned())
+            && (last != "name"
+                || matches!(name, "name" | "project.name")
+                || project.root == project.folder);
+        from_catalog.or_else(|| {
+            project
+                .jvm
+                .properties
+                .get(last)
+                .filter(|_| is_ours)
+                .cloned()
+        })
     }
 
     pub(super) fn interpolated(&self, index: usize, project: &Project) -> Text {
-        let (mut filled, mut rest) = (Text::new("", self.span(index)), self.tokens.list[index].text);
+        let (mut filled, mut rest) = (
+            Text::new("", self.span(index)),
+            self.tokens.list[index].text,
+        );
         while let Some((before, after)) = rest.split_once('$') {
             let bare = || {
                 after.split_at(
-                    after.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '.').unwrap_or(after.len()),
+                    after
+                        .find(|c: char| !c.is_alphanumeric() && c != '_' && c != '.')
+                        .unwrap_or(after.len()),
                 )
             };
-            let (name, after) =
-                after.strip_prefix('{').and_then(|inner| inner.split_once('}')).unwrap_or_else(bare);
+            let (name, after) = after
+                .strip_prefix('{')
+                .and_then(|inner| inner.split_once('}'))
+                .unwrap_or_else(bare);
             let value = Self::lookup(name, project).filter(|value| value.len() < 500);
-            filled
-                .value
-                .extend([before, value.as_ref().map_or(UNKNOWN.encode_utf8(&mut [0; 4]), Text::as_str)]);
-            filled.span = value.filter(|_| after.is_empty()).map_or(filled.span, |value| value.span);
+            filled.value.extend([
+                before,
+                value
+                    .as_ref()
+                    .map_or(UNKNOWN.encode_utf8(&mut [0; 4]), Text::as_str),
+            ]);
+            filled.span = value
+                .filter(|_| after.is_empty())
+                .map_or(filled.span, |value| value.span);
             rest = after;
         }
         filled.value.push_str(rest);
@@ -70,11 +100,19 @@ impl Script<'_> {
     /// A string, a list or a map. What cannot be worked out is `UNKNOWN`.
     pub(super) fn value(&self, range: Range<usize>, project: &Project) -> Node {
         let list = &self.tokens.list;
-        let Some(first) = list.get(range.start).filter(|_| !range.is_empty()) else { return Node::default() };
-        let open =
-            range.start + usize::from(["listOf", "mapOf", "mutableListOf", "file"].contains(&first.text));
-        if list.get(open).is_some_and(|token| token.is("[") || token.is("(")) {
-            let mut node = Node { span: self.span(open), value: Value::Null };
+        let Some(first) = list.get(range.start).filter(|_| !range.is_empty()) else {
+            return Node::default();
+        };
+        let open = range.start
+            + usize::from(["listOf", "mapOf", "mutableListOf", "file"].contains(&first.text));
+        if list
+            .get(open)
+            .is_some_and(|token| token.is("[") || token.is("("))
+        {
+            let mut node = Node {
+                span: self.span(open),
+                value: Value::Null,
+            };
             for item in self.tokens.arguments(open) {
                 if item.len() > 2 && [":", "to"].iter().any(|mark| list[item.start + 1].is(mark)) {
                     *node.slot(list[item.start].text, self.span(item.start)) =
@@ -111,17 +149,29 @@ impl Script<'_> {
                     project,
                 ),
             };
-            text.span =
-                term.as_ref().filter(|_| end - start == range.len()).map_or(text.span, |term| term.span);
-            text.value.push_str(term.as_ref().map_or(UNKNOWN.encode_utf8(&mut [0; 4]), Text::as_str));
+            text.span = term
+                .as_ref()
+                .filter(|_| end - start == range.len())
+                .map_or(text.span, |term| term.span);
+            text.value.push_str(
+                term.as_ref()
+                    .map_or(UNKNOWN.encode_utf8(&mut [0; 4]), Text::as_str),
+            );
             start = (end + 1).min(range.end);
         }
         Node::string(&text)
     }
 
     /// What a `libs.` accessor in these tokens names.
-    pub(super) fn in_catalog(&self, range: Range<usize>, project: &Project) -> Vec<(String, Option<Text>)> {
-        let path = self.tokens.list[range].iter().skip_while(|token| !token.is("libs")).skip(2);
+    pub(super) fn in_catalog(
+        &self,
+        range: Range<usize>,
+        project: &Project,
+    ) -> Vec<(String, Option<Text>)> {
+        let path = self.tokens.list[range]
+            .iter()
+            .skip_while(|token| !token.is("libs"))
+            .skip(2);
         let path: String = path
             .take_while(|token| token.kind == Kind::Name || token.is("."))
             .take_while(|token| !token.is("apply"))

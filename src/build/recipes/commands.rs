@@ -55,16 +55,27 @@ pub(super) fn in_file(store: &Store, file: FileId, found: &mut Findings) {
     if !builds_images(text) {
         return;
     }
-    let scripts =
-        if store.name(file).contains('.') { vec![store.whole(file)] } else { embedded_commands(text, file) };
+    let scripts = if store.name(file).contains('.') {
+        vec![store.whole(file)]
+    } else {
+        embedded_commands(text, file)
+    };
     // A script is run from its own folder or from one above, and only the right one finds a Dockerfile.
-    for folder in
-        paths::ancestors(store.folder(file)).take_while(|folder| store.is_inside_roots(folder)).take(4)
+    for folder in paths::ancestors(store.folder(file))
+        .take_while(|folder| store.is_inside_roots(folder))
+        .take(4)
     {
         found.retags.clear();
-        scripts
-            .iter()
-            .for_each(|script| run(store, script, Environment::default(), folder, Author::Script, found));
+        scripts.iter().for_each(|script| {
+            run(
+                store,
+                script,
+                Environment::default(),
+                folder,
+                Author::Script,
+                found,
+            )
+        });
         if !found.recipes.is_empty() {
             break;
         }
@@ -74,10 +85,16 @@ pub(super) fn in_file(store: &Store, file: FileId, found: &mut Findings) {
 /// The build commands of a Makefile or Jenkinsfile, with its simple variables filled in.
 fn embedded_commands(text: &str, file: FileId) -> Vec<Text> {
     let joined = text.replace("\\\n", "  ");
-    let assignments =
-        joined.lines().filter_map(|line| line.split_once('=')).take(500).map(|(name, value)| {
+    let assignments = joined
+        .lines()
+        .filter_map(|line| line.split_once('='))
+        .take(500)
+        .map(|(name, value)| {
             (
-                name.trim_end_matches([':', '?', ' ']).rsplit([' ', '\t']).next().unwrap_or(""),
+                name.trim_end_matches([':', '?', ' '])
+                    .rsplit([' ', '\t'])
+                    .next()
+                    .unwrap_or(""),
                 value.trim().trim_matches(['"', '\'']),
             )
         });
@@ -88,12 +105,17 @@ fn embedded_commands(text: &str, file: FileId) -> Vec<Text> {
             .filter_map(|word| line.find(word))
             .min()
             .unwrap_or(0);
-        let mut command =
-            line[from..].split("\" }").next().unwrap_or("").trim_end_matches(['"', '\'', ' ']).to_owned();
+        let mut command = line[from..]
+            .split("\" }")
+            .next()
+            .unwrap_or("")
+            .trim_end_matches(['"', '\'', ' '])
+            .to_owned();
         for (name, value) in variables.iter().rev() {
             if command.len() < 4096 {
-                command =
-                    command.replace(&format!("$({name})"), value).replace(&format!("${{{name}}}"), value);
+                command = command
+                    .replace(&format!("$({name})"), value)
+                    .replace(&format!("${{{name}}}"), value);
             }
         }
         // Jenkins' `dir("x") { … }`, if its block is still open.
@@ -125,19 +147,36 @@ pub(super) fn run(
     found: &mut Findings,
 ) {
     environment.open = true;
-    let arguments =
-        [Text::new(store.path(script.span.file), script.span), Text::new(UNKNOWN.to_string(), script.span)];
-    for call in
-        shell::evaluate(store, &Repository(store), script, State::new(environment, folder, &arguments)).calls
+    let arguments = [
+        Text::new(store.path(script.span.file), script.span),
+        Text::new(UNKNOWN.to_string(), script.span),
+    ];
+    for call in shell::evaluate(
+        store,
+        &Repository(store),
+        script,
+        State::new(environment, folder, &arguments),
+    )
+    .calls
     {
         command(store, &call.argv, &call.state.directory, author, found);
     }
 }
 
-pub(super) fn command(store: &Store, argv: &[Text], folder: &str, author: Author, found: &mut Findings) {
+pub(super) fn command(
+    store: &Store,
+    argv: &[Text],
+    folder: &str,
+    author: Author,
+    found: &mut Findings,
+) {
     let values = |names: &'static [&str]| option_values(argv, names);
     let path = |names| values(names).last().map(|path| paths::join(folder, &path));
-    let position = |words: &[&str]| argv.iter().take(4).position(|word| words.contains(&word.as_str()));
+    let position = |words: &[&str]| {
+        argv.iter()
+            .take(4)
+            .position(|word| words.contains(&word.as_str()))
+    };
     let positional = |verb: usize| {
         let is_value = |index: usize| {
             argv[index - 1].starts_with('-')
@@ -161,41 +200,70 @@ pub(super) fn command(store: &Store, argv: &[Text], folder: &str, author: Author
     // With only its base given, the image is named as the module is.
     let named = |names, base: &Option<Text>| {
         last(names).or_else(|| {
-            Some(Text::new(paths::name(module.as_deref().unwrap_or(folder)), base.as_ref()?.span))
+            Some(Text::new(
+                paths::name(module.as_deref().unwrap_or(folder)),
+                base.as_ref()?.span,
+            ))
         })
     };
     let is_gradle = argv.iter().any(|word| word.ends_with("bootBuildImage"));
     let base = last(&["-Djib.from.image"]);
-    let builder = last(&["-Dspring-boot.build-image.runImage", "--runImage"])
-        .or_else(|| last(if is_gradle { &["--builder"] } else { &["-Dspring-boot.build-image.builder"] }));
+    let builder = last(&["-Dspring-boot.build-image.runImage", "--runImage"]).or_else(|| {
+        last(if is_gradle {
+            &["--builder"]
+        } else {
+            &["-Dspring-boot.build-image.builder"]
+        })
+    });
 
     if let Some(image) = named(&["-Dimage", "-Djib.to.image"], &base) {
-        found.recipes.push(of_module(image, Builder::Jib(base), module));
-    } else if let Some(image) = named(&["-Dspring-boot.build-image.imageName", "--imageName"], &builder) {
-        found.recipes.push(of_module(image, Builder::Buildpack(builder), module));
+        found
+            .recipes
+            .push(of_module(image, Builder::Jib(base), module));
+    } else if let Some(image) = named(
+        &["-Dspring-boot.build-image.imageName", "--imageName"],
+        &builder,
+    ) {
+        found
+            .recipes
+            .push(of_module(image, Builder::Buildpack(builder), module));
     } else if let Some([old, new]) = position(&["tag"]).map(positional).as_deref() {
         found.retags.push(((*old).clone(), (*new).clone()));
     } else if let Some(verb) = position(&["build"]).filter(|_| position(&["pack"]).is_some()) {
         let builder = values(&["--builder", "-B"])
             .last()
-            .map_or(Builder::OfModule, |builder| Builder::Buildpack(Some(builder)));
+            .map_or(Builder::OfModule, |builder| {
+                Builder::Buildpack(Some(builder))
+            });
         found.recipes.extend(
-            positional(verb).first().map(|&image| of_module(image.clone(), builder, path(&["--path", "-p"]))),
+            positional(verb)
+                .first()
+                .map(|&image| of_module(image.clone(), builder, path(&["--path", "-p"]))),
         );
     } else if let Some(verb) = position(&["build", "bud", "/kaniko/executor"]) {
         let context = path(&["--context"]).or_else(|| {
-            positional(verb).iter().rfind(|word| word.is_known()).map(|word| paths::join(folder, word))
+            positional(verb)
+                .iter()
+                .rfind(|word| word.is_known())
+                .map(|word| paths::join(folder, word))
         });
         let dockerfile = path(&["-f", "--file", "--dockerfile"]);
-        let context = context.or_else(|| dockerfile.as_deref().map(|file| paths::parent(file).into()));
-        let Some(mut build) = context.and_then(|context| DockerBuild::find(store, context, dockerfile))
+        let context =
+            context.or_else(|| dockerfile.as_deref().map(|file| paths::parent(file).into()));
+        let Some(mut build) =
+            context.and_then(|context| DockerBuild::find(store, context, dockerfile))
         else {
             return;
         };
         build.arguments = values(&["--build-arg"])
-            .filter_map(|pair| pair.split_once('=').map(|(name, value)| (name.into(), value.into())))
+            .filter_map(|pair| {
+                pair.split_once('=')
+                    .map(|(name, value)| (name.into(), value.into()))
+            })
             .collect();
-        build.target = values(&["--target"]).last().map(|target| target.to_string());
+        build.target = values(&["--target"])
+            .last()
+            .map(|target| target.to_string());
         found.recipes.extend(
             values(&["-t", "--tag", "--destination", "--image"])
                 .map(|image| Recipe::docker(image, build.clone(), author)),

@@ -55,7 +55,10 @@ pub struct DockerBuild {
 
 impl DockerBuild {
     pub fn of(file: FileId) -> Self {
-        Self { file, ..Self::default() }
+        Self {
+            file,
+            ..Self::default()
+        }
     }
 
     /// `None` if there is no such Dockerfile.
@@ -66,13 +69,21 @@ impl DockerBuild {
                 .find_map(|name| store.find_in(&context, name))
         };
         let file = dockerfile.map_or_else(default, |path| store.find(&path))?;
-        Some(Self { context: Some(context), ..Self::of(file) })
+        Some(Self {
+            context: Some(context),
+            ..Self::of(file)
+        })
     }
 }
 
 impl Recipe {
     fn docker(image: Text, build: DockerBuild, author: Author) -> Self {
-        Self { image, builder: Builder::Dockerfile(build), module: None, author }
+        Self {
+            image,
+            builder: Builder::Dockerfile(build),
+            module: None,
+            author,
+        }
     }
 }
 
@@ -95,31 +106,50 @@ pub fn read(context: &Context, modules: &Modules) -> Vec<Recipe> {
         }
         found
     };
-    let files: Vec<FileId> = store.of_kind(FileKind::Data).chain(store.of_kind(FileKind::Script)).collect();
+    let files: Vec<FileId> = store
+        .of_kind(FileKind::Data)
+        .chain(store.of_kind(FileKind::Script))
+        .collect();
     let found: Vec<Findings> = files.into_par_iter().map(read_file).collect();
-    let mut recipes: Vec<Recipe> =
-        modules.all.par_iter().flat_map_iter(|module| plugins::read(store, module)).collect();
+    let mut recipes: Vec<Recipe> = modules
+        .all
+        .par_iter()
+        .flat_map_iter(|module| plugins::read(store, module))
+        .collect();
     let commands = || found.iter().flat_map(|found| &found.recipes);
     // A command that gives a base and no name builds the image that the module names.
-    for command in
-        commands().filter(|own| matches!(own.builder, Builder::Jib(Some(_)) | Builder::Buildpack(Some(_))))
-    {
-        let is_unnamed =
-            command.module.as_deref().is_some_and(|folder| paths::name(folder) == command.image.as_str());
-        let named = recipes.iter_mut().filter(|own| is_unnamed && own.module == command.module);
+    for command in commands().filter(|own| {
+        matches!(
+            own.builder,
+            Builder::Jib(Some(_)) | Builder::Buildpack(Some(_))
+        )
+    }) {
+        let is_unnamed = command
+            .module
+            .as_deref()
+            .is_some_and(|folder| paths::name(folder) == command.image.as_str());
+        let named = recipes
+            .iter_mut()
+            .filter(|own| is_unnamed && own.module == command.module);
         named.for_each(|own| own.builder = command.builder.clone());
     }
     recipes.extend(commands().cloned());
 
     for (old, new) in found.iter().flat_map(|found| &found.retags) {
         let last_name = |image| ImageName::new(image).last_name();
-        let sources = recipes
-            .iter()
-            .filter(|recipe| last_name(&recipe.image) == last_name(old) && last_name(old) != last_name(new));
-        let nearest = sources.max_by_key(|recipe| {
-            paths::shared_depth(store.path(recipe.image.span.file), store.path(old.span.file))
+        let sources = recipes.iter().filter(|recipe| {
+            last_name(&recipe.image) == last_name(old) && last_name(old) != last_name(new)
         });
-        recipes.extend(nearest.cloned().map(|recipe| Recipe { image: new.clone(), ..recipe }));
+        let nearest = sources.max_by_key(|recipe| {
+            paths::shared_depth(
+                store.path(recipe.image.span.file),
+                store.path(old.span.file),
+            )
+        });
+        recipes.extend(nearest.cloned().map(|recipe| Recipe {
+            image: new.clone(),
+            ..recipe
+        }));
     }
     recipes
 }

@@ -23,10 +23,15 @@ const PIPELINES: [(&str, usize); 7] = [
 type Bindings = Vec<(String, String)>;
 
 pub(super) fn read(store: &Store, file: FileId, found: &mut Findings) {
-    let Some(&(_, depth)) = PIPELINES.iter().find(|(mark, _)| store.path(file).contains(mark)) else {
+    let Some(&(_, depth)) = PIPELINES
+        .iter()
+        .find(|(mark, _)| store.path(file).contains(mark))
+    else {
         return;
     };
-    let checkout = paths::ancestors(store.folder(file)).nth(depth).unwrap_or("/");
+    let checkout = paths::ancestors(store.folder(file))
+        .nth(depth)
+        .unwrap_or("/");
     for root in documents(store, file) {
         let scope = Scope {
             store,
@@ -55,8 +60,9 @@ impl Scope<'_> {
     /// Fills in `${{ }}`.
     fn fill(&self, text: &str) -> String {
         let (mut filled, mut rest) = (String::new(), text);
-        while let Some((before, (name, after))) =
-            rest.split_once("${{").and_then(|(before, inner)| Some((before, inner.split_once("}}")?)))
+        while let Some((before, (name, after))) = rest
+            .split_once("${{")
+            .and_then(|(before, inner)| Some((before, inner.split_once("}}")?)))
         {
             let value = self
                 .bindings
@@ -75,28 +81,48 @@ impl Scope<'_> {
 
     fn enter(&self, node: &Node, found: &mut Findings) {
         let matrix = &node["strategy"]["matrix"];
-        let rows = if matrix.is_map() && !self.in_matrix { combinations(matrix) } else { vec![Vec::new()] };
+        let rows = if matrix.is_map() && !self.in_matrix {
+            combinations(matrix)
+        } else {
+            vec![Vec::new()]
+        };
         for row in rows {
-            let mut scope = Self { in_matrix: self.in_matrix || matrix.is_map(), ..self.clone() };
+            let mut scope = Self {
+                in_matrix: self.in_matrix || matrix.is_map(),
+                ..self.clone()
+            };
             scope.bindings.extend(row);
             scope.bindings.extend(
-                [("github.workspace", self.checkout), ("env.CI_PROJECT_DIR", self.checkout)]
-                    .into_iter()
-                    .filter(|_| self.bindings.is_empty())
-                    .map(|(a, b)| (a.into(), b.into())),
+                [
+                    ("github.workspace", self.checkout),
+                    ("env.CI_PROJECT_DIR", self.checkout),
+                ]
+                .into_iter()
+                .filter(|_| self.bindings.is_empty())
+                .map(|(a, b)| (a.into(), b.into())),
             );
-            for (name, value) in
-                ["env", "variables", "substitutions"].iter().flat_map(|key| pairs(&node[key]))
+            for (name, value) in ["env", "variables", "substitutions"]
+                .iter()
+                .flat_map(|key| pairs(&node[key]))
             {
-                scope.bindings.push((format!("env.{name}"), scope.fill(&value)));
+                scope
+                    .bindings
+                    .push((format!("env.{name}"), scope.fill(&value)));
             }
-            let folder =
-                [&node["working-directory"], node.at("defaults.run.working-directory"), &node["dir"]]
-                    .iter()
-                    .find_map(|path| scope.filled(path));
-            scope.folder = folder.map_or(scope.folder, |folder| paths::join(self.checkout, &folder));
+            let folder = [
+                &node["working-directory"],
+                node.at("defaults.run.working-directory"),
+                &node["dir"],
+            ]
+            .iter()
+            .find_map(|path| scope.filled(path));
+            scope.folder =
+                folder.map_or(scope.folder, |folder| paths::join(self.checkout, &folder));
             scope.step(node, found);
-            let children = node.items().iter().chain(node.entries().iter().map(|entry| &entry.value));
+            let children = node
+                .items()
+                .iter()
+                .chain(node.entries().iter().map(|entry| &entry.value));
             children
                 .filter(|child| child.is_map() || child.is_list())
                 .for_each(|child| scope.enter(child, found));
@@ -105,15 +131,26 @@ impl Scope<'_> {
 
     fn step(&self, node: &Node, found: &mut Findings) {
         self.action(&node["with"], found);
-        if node["name"].str().is_some_and(|name| name.ends_with("docker")) {
+        if node["name"]
+            .str()
+            .is_some_and(|name| name.ends_with("docker"))
+        {
             let argv: Vec<Text> = node["args"]
                 .texts()
                 .iter()
-                .map(|word| Text::new(crate::syntax::yaml::template::blank_placeholders(word), word.span))
+                .map(|word| {
+                    Text::new(
+                        crate::syntax::yaml::template::blank_placeholders(word),
+                        word.span,
+                    )
+                })
                 .collect();
             commands::command(self.store, &argv, &self.folder, Author::Pipeline, found);
         }
-        for script in ["run", "script", "command", "commands"].iter().map(|key| &node[key]) {
+        for script in ["run", "script", "command", "commands"]
+            .iter()
+            .map(|key| &node[key])
+        {
             let lines: Vec<_> = script
                 .items()
                 .iter()
@@ -124,13 +161,22 @@ impl Scope<'_> {
             if commands::builds_images(&script) {
                 let mut environment = Environment::default();
                 environment.open = true;
-                for (name, value) in
-                    self.bindings.iter().filter_map(|(name, value)| Some((name.strip_prefix("env.")?, value)))
+                for (name, value) in self
+                    .bindings
+                    .iter()
+                    .filter_map(|(name, value)| Some((name.strip_prefix("env.")?, value)))
                 {
                     let value = words::expand(value, &|name: &str| environment.lookup(name));
                     environment.export(Text::new(name, script.span), Text::new(value, script.span));
                 }
-                commands::run(self.store, &script, environment, &self.folder, Author::Pipeline, found);
+                commands::run(
+                    self.store,
+                    &script,
+                    environment,
+                    &self.folder,
+                    Author::Pipeline,
+                    found,
+                );
             }
         }
     }
@@ -138,24 +184,41 @@ impl Scope<'_> {
     /// The inputs of `docker/build-push-action`, and of the many actions and workflows modelled on it.
     fn action(&self, inputs: &Node, found: &mut Findings) {
         let first = |keys: &[&str]| keys.iter().find_map(|key| self.filled(&inputs[key]));
-        let Some(mut names) = first(&["image", "image-name", "image-names", "image_name", "images", "tags"])
-        else {
+        let Some(mut names) = first(&[
+            "image",
+            "image-name",
+            "image-names",
+            "image_name",
+            "images",
+            "tags",
+        ]) else {
             return;
         };
-        if inputs["tags"].str().is_some_and(|tags| tags.contains("steps.")) && !names.contains('/') {
+        if inputs["tags"]
+            .str()
+            .is_some_and(|tags| tags.contains("steps."))
+            && !names.contains('/')
+        {
             names = metadata_images(self.root, inputs["tags"].str().unwrap_or(""))
                 .and_then(|images| self.filled(images))
                 .unwrap_or(names);
         }
         let path = |keys: &[&str]| {
-            first(keys).map(|path| paths::join(self.checkout, path.trim_start_matches("{{defaultContext}}:")))
+            first(keys).map(|path| {
+                paths::join(
+                    self.checkout,
+                    path.trim_start_matches("{{defaultContext}}:"),
+                )
+            })
         };
         let (context, dockerfile) = (path(&["context"]), path(&["file", "dockerfile"]));
         let is_build = context.is_some() || dockerfile.is_some() || !inputs["push"].is_null();
-        let Some(mut build) =
-            DockerBuild::find(self.store, context.unwrap_or(self.checkout.into()), dockerfile)
-                .filter(|_| is_build)
-        else {
+        let Some(mut build) = DockerBuild::find(
+            self.store,
+            context.unwrap_or(self.checkout.into()),
+            dockerfile,
+        )
+        .filter(|_| is_build) else {
             return;
         };
         let arguments = first(&["build-args"]).unwrap_or_default();
@@ -165,18 +228,28 @@ impl Scope<'_> {
             .map(|(name, value)| (name.into(), value.into()))
             .collect();
         build.target = first(&["target"]).map(|target| target.to_string());
-        let images = names.split([',', '\n']).map(str::trim).filter(|name| !name.is_empty());
-        found.recipes.extend(
-            images.map(|name| Recipe::docker(Text::new(name, names.span), build.clone(), Author::Pipeline)),
-        );
+        let images = names
+            .split([',', '\n'])
+            .map(str::trim)
+            .filter(|name| !name.is_empty());
+        found.recipes.extend(images.map(|name| {
+            Recipe::docker(Text::new(name, names.span), build.clone(), Author::Pipeline)
+        }));
     }
 }
 
 /// The images of the `docker/metadata-action` step that `tags` refers to, if just one has that id.
 fn metadata_images<'a>(root: &'a Node, tags: &str) -> Option<&'a Node> {
-    let steps = root["jobs"].entries().iter().flat_map(|job| job.value["steps"].items());
+    let steps = root["jobs"]
+        .entries()
+        .iter()
+        .flat_map(|job| job.value["steps"].items());
     let mut images = steps
-        .filter(|step| step["id"].str().is_some_and(|id| tags.contains(&format!("steps.{id}."))))
+        .filter(|step| {
+            step["id"]
+                .str()
+                .is_some_and(|id| tags.contains(&format!("steps.{id}.")))
+        })
         .map(|step| &step["with"]["images"])
         .filter(|images| !images.is_null());
     images.next().filter(|_| images.next().is_none())
@@ -184,8 +257,12 @@ fn metadata_images<'a>(root: &'a Node, tags: &str) -> Option<&'a Node> {
 
 fn combinations(matrix: &Node) -> Vec<Bindings> {
     let fields = |prefix: &str, node: &Node| -> Bindings {
-        let inner = pairs(node).into_iter().map(|(name, value)| (format!("{prefix}.{name}"), value));
-        inner.chain(node.str().map(|value| (prefix.into(), value.into()))).collect()
+        let inner = pairs(node)
+            .into_iter()
+            .map(|(name, value)| (format!("{prefix}.{name}"), value));
+        inner
+            .chain(node.str().map(|value| (prefix.into(), value.into())))
+            .collect()
     };
     let mut rows = vec![Vec::new()];
     for axis in matrix
@@ -202,6 +279,12 @@ fn combinations(matrix: &Node) -> Vec<Bindings> {
         };
         rows = rows.iter().flat_map(extended).take(MATRIX_LIMIT).collect();
     }
-    rows.extend(matrix["include"].items().iter().take(MATRIX_LIMIT).map(|row| fields("matrix", row)));
+    rows.extend(
+        matrix["include"]
+            .items()
+            .iter()
+            .take(MATRIX_LIMIT)
+            .map(|row| fields("matrix", row)),
+    );
     rows
 }

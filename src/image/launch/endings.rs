@@ -27,7 +27,12 @@ pub(super) fn rank(call: &Call) -> Rank {
         }
     }
     match Program::of(paths::name(&argv[0])) {
-        _ if argv.len() == 2 && matches!(argv[1].as_str(), "-version" | "--version" | "-v" | "-t" | "-V") => {
+        _ if argv.len() == 2
+            && matches!(
+                argv[1].as_str(),
+                "-version" | "--version" | "-v" | "-t" | "-V"
+            ) =>
+        {
             Rank::Step
         }
         Program::Utility | Program::Idle => Rank::Step,
@@ -46,7 +51,15 @@ struct Candidate<'a> {
 
 /// The calls that are the app on some path through the script.
 pub(super) fn endings(trace: &Trace) -> Vec<usize> {
-    let all = trace.calls.iter().enumerate().map(|(index, call)| Candidate { index, call, rank: rank(call) });
+    let all = trace
+        .calls
+        .iter()
+        .enumerate()
+        .map(|(index, call)| Candidate {
+            index,
+            call,
+            rank: rank(call),
+        });
     let mut candidates: Vec<_> = all.filter(|own| own.rank > Rank::Step).collect();
     candidates.drain(..candidates.len().saturating_sub(CANDIDATE_LIMIT));
     let is_beaten = |own: &Candidate| {
@@ -61,7 +74,12 @@ pub(super) fn endings(trace: &Trace) -> Vec<usize> {
             }
         })
     };
-    candidates.iter().filter(|own| !is_beaten(own)).map(|own| own.index).take(ENDING_LIMIT).collect()
+    candidates
+        .iter()
+        .filter(|own| !is_beaten(own))
+        .map(|own| own.index)
+        .take(ENDING_LIMIT)
+        .collect()
 }
 
 /// Whether the earlier of two commands on one path is the app. Usually it is a step towards the later one.

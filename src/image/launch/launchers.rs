@@ -33,12 +33,19 @@ fn launcher(
 }
 
 fn through_shell(shell: Option<Text>, script: Text) -> [Text; 3] {
-    [shell.unwrap_or_else(|| Text::new("/bin/sh", script.span)), Text::new("-c", script.span), script]
+    [
+        shell.unwrap_or_else(|| Text::new("/bin/sh", script.span)),
+        Text::new("-c", script.span),
+        script,
+    ]
 }
 
 impl Chain<'_> {
     pub(super) fn deaf(&mut self, process: &Process) {
-        let (name, inner) = (process.name(), operands(&process.argv[1..], &["-f", "-o", "-n", "-I"]));
+        let (name, inner) = (
+            process.name(),
+            operands(&process.argv[1..], &["-f", "-o", "-n", "-I"]),
+        );
         // `setsid` forks only if it leads a process group, which a container's first process does.
         let certainty = if name == "setsid" && !process.is_pid_1 {
             Certainty::Depends("whether `setsid` forks")
@@ -63,13 +70,20 @@ impl Chain<'_> {
             option_values(argv, &["-s", "--shell"]).last(),
             option_values(argv, &["-c", "--command"]).last(),
         );
-        let after_dashes =
-            argv.iter().position(|word| word.as_str() == "--").map(|dashes| &argv[dashes + 1..]);
+        let after_dashes = argv
+            .iter()
+            .position(|word| word.as_str() == "--")
+            .map(|dashes| &argv[dashes + 1..]);
         let inner = match script {
             Some(script) => through_shell(shell, script).to_vec(),
             None => shell
                 .into_iter()
-                .chain(after_dashes.unwrap_or_else(|| operands(&argv[1..], &["-u", "-g"])).iter().cloned())
+                .chain(
+                    after_dashes
+                        .unwrap_or_else(|| operands(&argv[1..], &["-u", "-g"]))
+                        .iter()
+                        .cloned(),
+                )
                 .collect(),
         };
         let certainty = match self.files.shell("sh") {
@@ -91,14 +105,20 @@ impl Chain<'_> {
 
     /// npm and pnpm signal only the shell that runs the script. Yarn 1 also exits without waiting.
     pub(super) fn package_manager(&mut self, process: &Process) {
-        let (name, words) =
-            (process.name(), operands(&process.argv[1..], &["--prefix", "--cwd", "--filter", "-w"]));
-        let task =
-            words.iter().find(|word| !matches!(word.as_str(), "run" | "run-script")).map_or("", Text::as_str);
+        let (name, words) = (
+            process.name(),
+            operands(&process.argv[1..], &["--prefix", "--cwd", "--filter", "-w"]),
+        );
+        let task = words
+            .iter()
+            .find(|word| !matches!(word.as_str(), "run" | "run-script"))
+            .map_or("", Text::as_str);
         if matches!(task, "" | "test" | "install" | "ci" | "build" | "lint") {
             return self.give_up(format!("`{name}` starts no server here"));
         }
-        let manifest = self.files.read(&paths::join(&process.directory, "package.json"));
+        let manifest = self
+            .files
+            .read(&paths::join(&process.directory, "package.json"));
         let script = manifest.and_then(|text| {
             yaml::parse_first(&text, &self.files.store.locator(&text)).ok()?["scripts"][task].text()
         });
@@ -116,25 +136,35 @@ impl Chain<'_> {
             .position(|obstacle| obstacle.kind != ObstacleKind::Script);
         let inner = inner.map(|index| self.launch.obstacles.remove(known + index));
         let (certainty, cause) = match inner.as_ref().map(|inner| inner.certainty.clone()) {
-            _ if name == "yarn" => {
-                (Certainty::Depends("Yarn's version"), "Yarn 1 exits without waiting for the app".into())
-            }
+            _ if name == "yarn" => (
+                Certainty::Depends("Yarn's version"),
+                "Yarn 1 exits without waiting for the app".into(),
+            ),
             None => return,
             Some(Certainty::Certain) if script.is_none() => (
                 Certainty::Depends("a script that is not in these files"),
                 format!("{name} signals only the shell that runs its script"),
             ),
-            Some(Certainty::Fragile) => {
-                (Certainty::Fragile, format!("this image's shell happens to exec {name}'s script"))
-            }
-            Some(certainty) => (certainty, format!("{name} signals only the shell that runs its script")),
+            Some(Certainty::Fragile) => (
+                Certainty::Fragile,
+                format!("this image's shell happens to exec {name}'s script"),
+            ),
+            Some(certainty) => (
+                certainty,
+                format!("{name} signals only the shell that runs its script"),
+            ),
         };
         let app = self
             .launch
             .app
             .as_ref()
             .filter(|_| script.is_some())
-            .map(|app| app.argv.iter().map(|word| format!("{:?}", word.as_str())).collect::<Vec<_>>());
+            .map(|app| {
+                app.argv
+                    .iter()
+                    .map(|word| format!("{:?}", word.as_str()))
+                    .collect::<Vec<_>>()
+            });
         let advice = format!(
             "start the app itself, as in `CMD [{}]`",
             app.map_or("\"node\", \"server.js\"".into(), |words| words.join(", "))
@@ -144,15 +174,23 @@ impl Chain<'_> {
             .into_iter()
             .chain(inner.into_iter().flat_map(|inner| inner.labels))
             .collect();
-        self.obstruct(Obstacle { labels, ..launcher(process, certainty, cause, true, advice) });
+        self.obstruct(Obstacle {
+            labels,
+            ..launcher(process, certainty, cause, true, advice)
+        });
     }
 
     /// Maven's Boot plugin stops its child and waits for it. Gradle's client leaves that to a daemon.
     pub(super) fn build_tool(&mut self, process: Process) {
         if process.name().starts_with("gradle")
-            && process.argv.iter().any(|task| task.ends_with("bootRun") || task.as_str() == "run")
+            && process
+                .argv
+                .iter()
+                .any(|task| task.ends_with("bootRun") || task.as_str() == "run")
         {
-            let cause = "the app is a child of the Gradle daemon, and the client does not wait for it".into();
+            let cause =
+                "the app is a child of the Gradle daemon, and the client does not wait for it"
+                    .into();
             self.obstruct(launcher(
                 &process,
                 Certainty::Depends("Gradle's daemon"),
@@ -177,7 +215,8 @@ impl Chain<'_> {
     }
 
     pub(super) fn supervisor(&mut self, process: &Process) {
-        let named = option_values(&process.argv, &["-c", "--configuration"]).map(|path| path.to_string());
+        let named =
+            option_values(&process.argv, &["-c", "--configuration"]).map(|path| path.to_string());
         let mut configs = named
             .chain(SUPERVISOR_CONFIGS.map(String::from))
             .filter_map(|path| self.files.read(&paths::join(&process.directory, &path)));
@@ -186,18 +225,26 @@ impl Chain<'_> {
         };
         let locator = self.files.store.locator(&config);
         self.launch.parents.push("supervisord".into());
-        for section in
-            config.split("\n[").filter(|section| section.trim_start_matches('[').starts_with("program:"))
+        for section in config
+            .split("\n[")
+            .filter(|section| section.trim_start_matches('[').starts_with("program:"))
         {
             let value = |key: &str| {
                 lines(section).find_map(|(_, line)| {
-                    line.strip_prefix(key)?.trim_start().strip_prefix('=').map(str::trim)
+                    line.strip_prefix(key)?
+                        .trim_start()
+                        .strip_prefix('=')
+                        .map(str::trim)
                 })
             };
-            let Some(command) = value("command") else { continue };
+            let Some(command) = value("command") else {
+                continue;
+            };
             let start = range_of(command, &config).start;
             let argv: Vec<Text> = words::unquoted(command)
-                .map(|(word, range)| Text::new(word, locator.span(start + range.start..start + range.end)))
+                .map(|(word, range)| {
+                    Text::new(word, locator.span(start + range.start..start + range.end))
+                })
                 .collect();
             self.follow(Process {
                 group_signalled: value("stopasgroup") == Some("true"),

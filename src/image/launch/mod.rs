@@ -8,7 +8,7 @@ mod trap;
 use super::{AlmostJson, Files, Program};
 use crate::kubernetes::Container;
 use crate::shell::{Environment, Invocation, operands};
-use crate::source::{Fact, Label, Note, Span, Text, UNKNOWN, paths};
+use crate::source::{Fact, Label, Phrase, Span, Text, UNKNOWN, paths};
 
 const CHAIN_LIMIT: usize = 24;
 
@@ -38,7 +38,7 @@ pub struct Launch {
     pub environment: Environment,
     pub obstacles: Vec<Obstacle>,
     /// Why the chain could not be followed to its end, or may begin otherwise than we think.
-    pub unknown: Option<Note>,
+    pub unknown: Option<Phrase>,
     pub cannot_start: Option<CannotStart>,
     /// What a trap sleeps before it passes the signal on.
     pub trap_sleeps: Vec<Fact<f64>>,
@@ -120,15 +120,19 @@ impl Process {
     }
 
     pub fn is_jvm(&self) -> bool {
-        matches!(self.program(), Program::Jvm | Program::JvmScript | Program::BuildTool)
-            || self.name().ends_with(".jar")
+        matches!(
+            self.program(),
+            Program::Jvm | Program::JvmScript | Program::BuildTool
+        ) || self.name().ends_with(".jar")
     }
 
     /// Whether it does one job and ends, rather than serve.
     pub fn is_task(&self) -> bool {
         let runs = || {
             self.argv.iter().any(|goal| {
-                [":run", "Run", ":dev", "Dev", "exec:"].iter().any(|mark| goal.contains(mark))
+                [":run", "Run", ":dev", "Dev", "exec:"]
+                    .iter()
+                    .any(|mark| goal.contains(mark))
                     || goal.as_str() == "run"
             })
         };
@@ -136,11 +140,17 @@ impl Process {
     }
 
     fn with(&self, argv: &[Text]) -> Self {
-        Self { argv: argv.to_vec(), ..self.clone() }
+        Self {
+            argv: argv.to_vec(),
+            ..self.clone()
+        }
     }
 
     fn child(&self, argv: &[Text]) -> Self {
-        Self { is_pid_1: false, ..self.with(argv) }
+        Self {
+            is_pid_1: false,
+            ..self.with(argv)
+        }
     }
 }
 
@@ -149,19 +159,40 @@ impl Launch {
     pub fn new(files: Files, container: Option<&Container>, shares_processes: bool) -> Self {
         let image = files.image;
         let given = |pick: fn(&Container) -> &Vec<Text>| {
-            container.map(pick).filter(|words| !words.is_empty()).cloned()
+            container
+                .map(pick)
+                .filter(|words| !words.is_empty())
+                .cloned()
         };
         let (command, args) = (given(|own| &own.command), given(|own| &own.args));
-        let mut chain = Chain { files, launch: Self::default(), steps: 0, is_in_script: false };
+        let mut chain = Chain {
+            files,
+            launch: Self::default(),
+            steps: 0,
+            is_in_script: false,
+        };
         if command.is_none() && image.entrypoint.is_none() {
-            chain.give_up(format!("the entrypoint of {} is not known", image.base.name));
+            chain.give_up(format!(
+                "the entrypoint of {} is not known",
+                image.base.name
+            ));
         }
-        let rest = if command.is_some() { args } else { args.or_else(|| image.command.clone()) };
-        let argv =
-            [command.or_else(|| image.entrypoint.clone()).unwrap_or_default(), rest.unwrap_or_default()]
-                .concat();
-        let mut environment = container
-            .map_or_else(|| image.environment.clone(), |own| image.environment.under(&own.environment));
+        let rest = if command.is_some() {
+            args
+        } else {
+            args.or_else(|| image.command.clone())
+        };
+        let argv = [
+            command
+                .or_else(|| image.entrypoint.clone())
+                .unwrap_or_default(),
+            rest.unwrap_or_default(),
+        ]
+        .concat();
+        let mut environment = container.map_or_else(
+            || image.environment.clone(),
+            |own| image.environment.under(&own.environment),
+        );
         environment.open |= container.is_none();
         chain.launch.environment = environment.clone();
         let directory = container
@@ -176,16 +207,24 @@ impl Launch {
             group_signalled: false,
             is_pid_1: !shares_processes,
         });
-        let refused = image.almost_json.iter().find(|flawed| flawed.fails_build).cloned();
+        let refused = image
+            .almost_json
+            .iter()
+            .find(|flawed| flawed.fails_build)
+            .cloned();
         Self {
-            cannot_start: refused.map(CannotStart::AlmostJson).or(chain.launch.cannot_start),
+            cannot_start: refused
+                .map(CannotStart::AlmostJson)
+                .or(chain.launch.cannot_start),
             ..chain.launch
         }
     }
 
     pub fn signal(&self) -> Signal {
         let any = |wanted: fn(&Certainty) -> bool| {
-            self.obstacles.iter().any(|obstacle| wanted(&obstacle.certainty))
+            self.obstacles
+                .iter()
+                .any(|obstacle| wanted(&obstacle.certainty))
         };
         if any(|certainty| *certainty == Certainty::Certain) {
             Signal::Lost
@@ -209,14 +248,15 @@ struct Chain<'a> {
 }
 
 impl Chain<'_> {
-    fn give_up(&mut self, why: impl Into<Note>) {
+    fn give_up(&mut self, why: impl Into<Phrase>) {
         self.launch.unknown.get_or_insert(why.into());
     }
 
     /// Whatever lies behind a part of the chain that we cannot see is in doubt.
     fn obstruct(&mut self, mut obstacle: Obstacle) {
         if self.launch.unknown.is_some() && obstacle.certainty == Certainty::Certain {
-            obstacle.certainty = Certainty::Depends("a part of the start command that is not in these files");
+            obstacle.certainty =
+                Certainty::Depends("a part of the start command that is not in these files");
         }
         self.launch.obstacles.push(obstacle);
     }
@@ -253,18 +293,20 @@ impl Chain<'_> {
             return self.executable(&process, &text);
         }
         match program {
-            Program::Wrapper { with_value, skip } => {
-                self.wrapper(&process, operands(arguments, with_value).get(skip..).unwrap_or(&[]))
-            }
+            Program::Wrapper { with_value, skip } => self.wrapper(
+                &process,
+                operands(arguments, with_value).get(skip..).unwrap_or(&[]),
+            ),
             Program::Init { group, flags } => {
                 let inner = operands(arguments, &INIT_OPTIONS);
                 let own = &arguments[..arguments.len() - inner.len()];
-                let by_variable =
-                    process.environment.get("TINI_KILL_PROCESS_GROUP").is_some() && name.starts_with("tini");
-                let group_signalled =
-                    by_variable || group != own.iter().any(|option| flags.contains(&option.as_str()));
-                let rewrites =
-                    own.iter().any(|option| option.starts_with("-r") || option.starts_with("--rewrite"));
+                let by_variable = process.environment.get("TINI_KILL_PROCESS_GROUP").is_some()
+                    && name.starts_with("tini");
+                let group_signalled = by_variable
+                    || group != own.iter().any(|option| flags.contains(&option.as_str()));
+                let rewrites = own
+                    .iter()
+                    .any(|option| option.starts_with("-r") || option.starts_with("--rewrite"));
                 self.launch.parents.push(name.into());
                 self.follow(Process {
                     group_signalled,
@@ -272,7 +314,7 @@ impl Chain<'_> {
                     ..process.child(inner)
                 });
             }
-            Program::Deaf => self.deaf(&process),
+            Program::SwallowsSignals => self.deaf(&process),
             Program::SwitchUser => self.switch_user(&process),
             Program::PackageManager => self.package_manager(&process),
             Program::BuildTool => self.build_tool(process),
@@ -286,11 +328,16 @@ impl Chain<'_> {
             }
             Program::Interpreter if !process.is_pid_1 => {
                 // Behind an init, a script with no handler of its own dies at once.
-                let entry = operands(arguments, &[])
-                    .first()
-                    .and_then(|path| self.files.script(&paths::join(&process.directory, path), "/"));
-                if entry.is_some_and(|text| !text.contains("SIGTERM")) && self.launch.obstacles.is_empty() {
-                    self.give_up("the app's entry file sets no SIGTERM handler, so it may end at once");
+                let entry = operands(arguments, &[]).first().and_then(|path| {
+                    self.files
+                        .script(&paths::join(&process.directory, path), "/")
+                });
+                if entry.is_some_and(|text| !text.contains("SIGTERM"))
+                    && self.launch.obstacles.is_empty()
+                {
+                    self.give_up(
+                        "the app's entry file sets no SIGTERM handler, so it may end at once",
+                    );
                 }
                 self.arrive(process);
             }
@@ -301,20 +348,33 @@ impl Chain<'_> {
 
     /// Of several apps, one on each path of a script, the first JVM is the one that we model.
     fn arrive(&mut self, process: Process) {
-        if self.launch.app.as_ref().is_none_or(|earlier| !earlier.is_jvm() && process.is_jvm()) {
+        if self
+            .launch
+            .app
+            .as_ref()
+            .is_none_or(|earlier| !earlier.is_jvm() && process.is_jvm())
+        {
             self.launch.app = Some(process);
         }
     }
 
     fn wrapper(&mut self, process: &Process, mut inner: &[Text]) {
         let mut environment = process.environment.clone();
-        while let Some((name, value)) =
-            inner.first().and_then(|word| word.split_once('=')).filter(|_| process.name() == "env")
+        while let Some((name, value)) = inner
+            .first()
+            .and_then(|word| word.split_once('='))
+            .filter(|_| process.name() == "env")
         {
-            environment.export(Text::new(name, inner[0].span), Text::new(value, inner[0].span));
+            environment.export(
+                Text::new(name, inner[0].span),
+                Text::new(value, inner[0].span),
+            );
             inner = &inner[1..];
         }
-        self.follow(Process { environment, ..process.with(inner) });
+        self.follow(Process {
+            environment,
+            ..process.with(inner)
+        });
     }
 
     /// A program that is in no table, and whose text we do not have.
@@ -322,17 +382,22 @@ impl Chain<'_> {
         let (name, image) = (process.name(), self.files.image);
         let is_inherited = process.argv[0].span == image.base.name.span;
         let after_dashes = process.argv.iter().position(|word| word.as_str() == "--");
-        let looks_like_a_script =
-            ["entrypoint", "start", "launch", "run", ".sh"].iter().any(|mark| name.contains(mark));
+        let looks_like_a_script = ["entrypoint", "start", "launch", "run", ".sh"]
+            .iter()
+            .any(|mark| name.contains(mark));
         if is_inherited && name == "docker-entrypoint.sh" {
             // Node's entrypoint puts `node` before anything that is no command.
-            let needs_node = process
-                .argv
-                .get(1)
-                .is_some_and(|word| word.starts_with('-') || (word.ends_with("js") && !word.contains(' ')));
+            let needs_node = process.argv.get(1).is_some_and(|word| {
+                word.starts_with('-') || (word.ends_with("js") && !word.contains(' '))
+            });
             let node = needs_node.then(|| Text::new("node", process.argv[0].span));
             self.follow(
-                process.with(&node.into_iter().chain(process.argv[1..].iter().cloned()).collect::<Vec<_>>()),
+                process.with(
+                    &node
+                        .into_iter()
+                        .chain(process.argv[1..].iter().cloned())
+                        .collect::<Vec<_>>(),
+                ),
             );
         } else if name.ends_with(".jar") && self.launch.unknown.is_none() {
             self.executable_jar(process);
@@ -340,7 +405,8 @@ impl Chain<'_> {
             self.follow(process.with(&process.argv[dashes + 1..]));
         } else {
             let is_binary = image.base.is_bare()
-                || (!looks_like_a_script && self.files.was_added(&process.argv[0], &process.directory));
+                || (!looks_like_a_script
+                    && self.files.was_added(&process.argv[0], &process.directory));
             if !is_binary {
                 self.give_up(format!("`{name}` is not in these files"));
             }

@@ -23,19 +23,36 @@ impl Chain<'_> {
         let Some((script, rest)) = invocation.operands.split_first() else {
             return self.give_up("it starts an interactive shell");
         };
-        let almost_json = self.files.image.almost_json.iter().find(|flawed| flawed.at == script.span);
+        let almost_json = self
+            .files
+            .image
+            .almost_json
+            .iter()
+            .find(|flawed| flawed.at == script.span);
         if let Some(flawed) = almost_json {
             self.launch.cannot_start = Some(CannotStart::AlmostJson(flawed.clone()));
         } else if self.files.has(&process.argv[0], &process.directory) == Some(false) {
             self.launch.cannot_start = Some(CannotStart::NoShell(process.argv[0].clone()));
         } else if let Some(last) = rest.last().filter(|_| {
             invocation.inline
-                && matches!(Program::of(paths::name(script)), Program::Jvm | Program::Interpreter)
+                && matches!(
+                    Program::of(paths::name(script)),
+                    Program::Jvm | Program::Interpreter
+                )
                 && !script.contains(' ')
         }) {
             self.launch.cannot_start = Some(CannotStart::SplitScript(script.span.to(last.span)));
         } else if invocation.inline {
-            self.run(process, script, if rest.is_empty() { &process.argv[..1] } else { rest }, &invocation);
+            self.run(
+                process,
+                script,
+                if rest.is_empty() {
+                    &process.argv[..1]
+                } else {
+                    rest
+                },
+                &invocation,
+            );
         } else if let Some(text) = self.files.read(&paths::join(&process.directory, script)) {
             self.run(process, &text, invocation.operands, &invocation);
         } else if Program::of(paths::name(script)) == Program::Unknown {
@@ -47,18 +64,28 @@ impl Chain<'_> {
 
     /// A file that is run by its `#!` line.
     pub(super) fn executable(&mut self, process: &Process, text: &Text) {
-        let line = text.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or("sh");
+        let line = text
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix("#!"))
+            .unwrap_or("sh");
         let locator = self.files.store.locator(text);
-        let interpreter = line.split_whitespace().filter(|word| !word.ends_with("/env") && *word != "-S");
-        let interpreter: Vec<Text> =
-            interpreter.map(|word| Text::new(word, locator.span(0..text.find('\n').unwrap_or(0)))).collect();
+        let interpreter = line
+            .split_whitespace()
+            .filter(|word| !word.ends_with("/env") && *word != "-S");
+        let interpreter: Vec<Text> = interpreter
+            .map(|word| Text::new(word, locator.span(0..text.find('\n').unwrap_or(0))))
+            .collect();
         let started = process.with(&[interpreter, process.argv.clone()].concat());
         if !Invocation::SHELLS.contains(&started.name()) {
             self.arrive(started);
         } else if self.files.has(&started.argv[0], &process.directory) == Some(false) {
             self.launch.cannot_start = Some(CannotStart::NoShell(started.argv[0].clone()));
         } else {
-            let invocation = Invocation { inline: false, ..Invocation::new(&started.argv[1..]) };
+            let invocation = Invocation {
+                inline: false,
+                ..Invocation::new(&started.argv[1..])
+            };
             self.run(&started, text, &process.argv, &invocation);
         }
     }
@@ -121,25 +148,40 @@ impl Chain<'_> {
             return self.follow(app);
         }
         let execs = if run.inline {
-            run.flavour
-                .decide(|shell| shell.execs_by_itself(run.text, &run.trace, call) && call.program() != "time")
+            run.flavour.decide(|shell| {
+                shell.execs_by_itself(run.text, &run.trace, call) && call.program() != "time"
+            })
         } else {
             Some(false)
         };
         let mut obstacle = run.obstacle(call, Certainty::Certain);
         if execs == Some(true) {
-            let cause = format!("{} happens to replace itself with this command", run.flavour.name());
-            self.obstruct(Obstacle { certainty: Certainty::Fragile, cause, ..obstacle });
+            let cause = format!(
+                "{} happens to replace itself with this command",
+                run.flavour.name()
+            );
+            self.obstruct(Obstacle {
+                certainty: Certainty::Fragile,
+                cause,
+                ..obstacle
+            });
             return self.follow(app);
         }
-        let forwarding =
-            run.flavour.decide(|shell| trap::forwarding(self.files, &run.trace, index, process, shell));
+        let forwarding = run
+            .flavour
+            .decide(|shell| trap::forwarding(self.files, &run.trace, index, process, shell));
         // A command that the shell idles after has to return: it is a step, or it starts a daemon.
         let idles_after = !call.place.background
-            && run.trace.calls[index..].iter().any(|later| Program::of(later.program()) == Program::Idle);
+            && run.trace.calls[index..]
+                .iter()
+                .any(|later| Program::of(later.program()) == Program::Idle);
         let may_return = idles_after && !call.argv.iter().any(|word| paths::name(word) == "java");
         let forwarding = forwarding.map(|own| {
-            if may_return && matches!(own, Forwarding::Fails { .. }) { Forwarding::Unclear } else { own }
+            if may_return && matches!(own, Forwarding::Fails { .. }) {
+                Forwarding::Unclear
+            } else {
+                own
+            }
         });
         match forwarding.clone() {
             Some(Forwarding::Forwards { signal, sleeps }) => {
@@ -171,15 +213,24 @@ impl Chain<'_> {
                     && self.files.image.base.name.is_known()
                     && process.name() == "sh"
                 {
-                    let shell =
-                        if run.flavour == Flavour::Unknown { "not known" } else { run.flavour.name() };
-                    obstacle.labels = self.files.image.base_labels(format!("its /bin/sh is {shell}"));
+                    let shell = if run.flavour == Flavour::Unknown {
+                        "not known"
+                    } else {
+                        run.flavour.name()
+                    };
+                    obstacle.labels = self
+                        .files
+                        .image
+                        .base_labels(format!("its /bin/sh is {shell}"));
                 }
                 self.obstruct(obstacle);
             }
         }
         self.launch.parents.push(process.name().into());
-        self.follow(Process { is_pid_1: false, ..app });
+        self.follow(Process {
+            is_pid_1: false,
+            ..app
+        });
     }
 }
 
@@ -190,8 +241,11 @@ impl Run<'_> {
             && !(place.piped || place.background || place.subshell || place.looped)
             && name != "time";
         let has_trap = self.trace.calls.iter().any(|call| call.program() == "trap");
-        let first_word = call.offset.and_then(|offset| self.text.get(offset..)?.split_whitespace().next());
-        let is_written_there = first_word.is_some_and(|word| self.store.slice(call.span).starts_with(word));
+        let first_word = call
+            .offset
+            .and_then(|offset| self.text.get(offset..)?.split_whitespace().next());
+        let is_written_there =
+            first_word.is_some_and(|word| self.store.slice(call.span).starts_with(word));
         let (cause, advice) = match () {
             () if place.piped => (
                 format!("{shell} stays to run the pipeline"),
@@ -217,7 +271,11 @@ impl Run<'_> {
             ),
         };
         Obstacle {
-            kind: if self.inline { ObstacleKind::InlineShell } else { ObstacleKind::Script },
+            kind: if self.inline {
+                ObstacleKind::InlineShell
+            } else {
+                ObstacleKind::Script
+            },
             certainty,
             at: call.span,
             cause,

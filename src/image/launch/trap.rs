@@ -33,8 +33,9 @@ fn trap_for<'a>(
     signal: &str,
     shell: Flavour,
 ) -> Option<(&'a Call, &'a Text)> {
-    let names_it =
-        |word: &Text| signal_name(word) == signal && !(shell == Flavour::Dash && word.starts_with("SIG"));
+    let names_it = |word: &Text| {
+        signal_name(word) == signal && !(shell == Flavour::Dash && word.starts_with("SIG"))
+    };
     let mut traps = trace.calls[..before]
         .iter()
         .rev()
@@ -49,8 +50,12 @@ fn trap_for<'a>(
 
 /// A signal that is ignored stays ignored across `exec`.
 pub(super) fn ignoring<'a>(trace: &'a Trace, app: usize, process: &Process) -> Option<&'a Call> {
-    let (trap, handler) =
-        trap_for(trace, app, process.signal.as_deref().unwrap_or("TERM"), Flavour::Busybox)?;
+    let (trap, handler) = trap_for(
+        trace,
+        app,
+        process.signal.as_deref().unwrap_or("TERM"),
+        Flavour::Busybox,
+    )?;
     handler.is_empty().then_some(trap)
 }
 
@@ -61,32 +66,49 @@ pub(super) fn forwarding(
     process: &Process,
     shell: Flavour,
 ) -> Forwarding {
-    let (call, stop_signal) = (&trace.calls[app], process.signal.as_deref().unwrap_or("TERM"));
+    let (call, stop_signal) = (
+        &trace.calls[app],
+        process.signal.as_deref().unwrap_or("TERM"),
+    );
     // The command at which the shell sits while the app runs.
     let is_rest = |later: &&Call| {
         !later.place.background
             && trace.on_one_path(call, later)
             && Program::of(later.program()) == Program::Idle
     };
-    let rests: Vec<(usize, &Call)> =
-        trace.calls.iter().enumerate().skip(app + 1).filter(|(_, later)| is_rest(later)).collect();
-    let lasting = rests
+    let rests: Vec<(usize, &Call)> = trace
+        .calls
         .iter()
-        .position(|(_, rest)| rest.program() != "sleep" || rest.place.looped || !is_short_sleep(rest));
-    let (index, rest) =
-        lasting.filter(|_| call.place.background).map_or((app, call), |position| rests[position]);
+        .enumerate()
+        .skip(app + 1)
+        .filter(|(_, later)| is_rest(later))
+        .collect();
+    let lasting = rests.iter().position(|(_, rest)| {
+        rest.program() != "sleep" || rest.place.looped || !is_short_sleep(rest)
+    });
+    let (index, rest) = lasting
+        .filter(|_| call.place.background)
+        .map_or((app, call), |position| rests[position]);
 
     // Only bash runs its EXIT trap when a signal ends it.
-    let on_exit = || trap_for(trace, index, "EXIT", shell).filter(|_| matches!(shell, Flavour::Bash { .. }));
+    let on_exit =
+        || trap_for(trace, index, "EXIT", shell).filter(|_| matches!(shell, Flavour::Bash { .. }));
     let own = trap_for(trace, index, stop_signal, shell);
     let Some((trap, handler)) = own.or_else(on_exit).filter(|_| !rest.replaces_shell()) else {
         return Forwarding::NoTrap;
     };
-    let fails = |cause, cuts| Forwarding::Fails { cause, cuts, at: trap.span };
+    let fails = |cause, cuts| Forwarding::Fails {
+        cause,
+        cuts,
+        at: trap.span,
+    };
     if !call.place.background {
         let waits = process.group_signalled && own.is_some() && !handler.is_empty();
         return if waits {
-            Forwarding::Forwards { signal: process.signal.clone(), sleeps: Vec::new() }
+            Forwarding::Forwards {
+                signal: process.signal.clone(),
+                sleeps: Vec::new(),
+            }
         } else if own.is_some() {
             fails("the trap runs only after the app has ended", false)
         } else {
@@ -101,7 +123,10 @@ pub(super) fn forwarding(
             rest.program() == "sleep" && sleep_of(rest).is_none_or(|seconds| seconds < USUAL_GRACE);
         return match may_end_in_time {
             true => Forwarding::Unclear,
-            false => fails("the trap waits for the foreground command, which does not end in time", false),
+            false => fails(
+                "the trap waits for the foreground command, which does not end in time",
+                false,
+            ),
         };
     }
 
@@ -112,7 +137,10 @@ pub(super) fn forwarding(
     {
         let exit = steps.pop();
         steps.extend(
-            shell::evaluate(files.store, &files, last, rest.state.for_trap()).calls.into_iter().chain(exit),
+            shell::evaluate(files.store, &files, last, rest.state.for_trap())
+                .calls
+                .into_iter()
+                .chain(exit),
         );
     }
     let kill = steps
@@ -122,9 +150,12 @@ pub(super) fn forwarding(
     let (after, signal) = match kill {
         Some((position, signal)) => (position + 1, Some(signal)),
         None if process.group_signalled => (0, process.signal.clone()),
-        None if steps
-            .iter()
-            .any(|step| !matches!(Program::of(step.program()), Program::Utility | Program::Idle)) =>
+        None if steps.iter().any(|step| {
+            !matches!(
+                Program::of(step.program()),
+                Program::Utility | Program::Idle
+            )
+        }) =>
         {
             return Forwarding::Unclear;
         }
@@ -139,22 +170,32 @@ pub(super) fn forwarding(
     let sleep = |step: &Call| {
         sleep_of(step)
             .filter(|_| !step.is_conditional() && !step.place.looped)
-            .map_or(Fact::unknown("its length is not in these files", Some(step.span)), |seconds| {
-                Fact::stated(seconds, step.span)
-            })
+            .map_or(
+                Fact::unknown("its length is not in these files", Some(step.span)),
+                |seconds| Fact::stated(seconds, step.span),
+            )
     };
-    let sleeps = before.iter().filter(|step| step.program() == "sleep").map(sleep).collect();
+    let sleeps = before
+        .iter()
+        .filter(|step| step.program() == "sleep")
+        .map(sleep)
+        .collect();
     let waits_again = rests
         .iter()
         .any(|(later, again)| *later > index && (again.program() == "wait" || again.place.looped));
     let goes_on = own.is_some()
         && !steps.iter().any(|step| step.program() == "exit")
         && (rest.place.tested || !rest.state.exits_on_error || rest.program() != "wait");
-    if steps.iter().any(|step| step.program() == "wait" || step.place.looped)
+    if steps
+        .iter()
+        .any(|step| step.program() == "wait" || step.place.looped)
         || (goes_on && (waits_again || rest.place.looped))
     {
         Forwarding::Forwards { signal, sleeps }
-    } else if steps.iter().any(|step| Program::of(step.program()) != Program::Utility) {
+    } else if steps
+        .iter()
+        .any(|step| Program::of(step.program()) != Program::Utility)
+    {
         Forwarding::Unclear
     } else {
         fails("the script passes it on and exits without waiting", true)
@@ -172,7 +213,8 @@ fn is_short_sleep(call: &Call) -> bool {
 /// The signal that a command sends, if it may reach the app.
 fn signal_sent(step: &Call, app: usize, shell: Flavour) -> Option<String> {
     let kill = Kill::in_command(&step.argv, shell)?;
-    let is_another =
-        |target: &Text| target.parse::<usize>().is_ok_and(|id| id > 0) && target.as_str() != process_id(app);
+    let is_another = |target: &Text| {
+        target.parse::<usize>().is_ok_and(|id| id > 0) && target.as_str() != process_id(app)
+    };
     (step.program() != "kill" || !kill.targets.iter().all(is_another)).then_some(kill.signal)
 }

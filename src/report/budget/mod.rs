@@ -9,13 +9,15 @@ use serde::Serialize;
 use rustc_hash::FxHashMap;
 
 use super::Report;
-use crate::app::{Lane, Step, Tier};
 use crate::image::launch::Signal;
-use crate::lint::{ContainerSheet, Sheet};
+use crate::lint::{ContainerSummary, WorkloadSummary};
+use crate::runtime::{Lane, Step, Tier};
 use crate::source::{Fact, Seconds, printable};
 use crate::syntax::image_name::ImageName;
 
-pub(super) const HEADINGS: [&str; 7] = ["Workload", "Grace", "Certain", "Drain", "Waits", "Worst", "Verdict"];
+pub(super) const HEADINGS: [&str; 7] = [
+    "Workload", "Grace", "Certain", "Drain", "Waits", "Worst", "Verdict",
+];
 
 /// One container's way from deletion to SIGKILL.
 #[derive(Serialize)]
@@ -43,8 +45,8 @@ pub(super) struct Bar {
     pub origin: String,
 }
 
-pub(super) fn worst_first<'a>(report: &Report<'a>) -> Vec<&'a Sheet> {
-    let mut sheets: Vec<&Sheet> = report.sheets.iter().collect();
+pub(super) fn worst_first<'a>(report: &Report<'a>) -> Vec<&'a WorkloadSummary> {
+    let mut sheets: Vec<&WorkloadSummary> = report.sheets.iter().collect();
     sheets.sort_by_cached_key(|sheet| {
         (
             Reverse(sheet.verdict()),
@@ -54,13 +56,14 @@ pub(super) fn worst_first<'a>(report: &Report<'a>) -> Vec<&'a Sheet> {
     sheets
 }
 
-pub(super) fn title(sheet: &Sheet) -> String {
-    printable(
-        &sheet.variant.as_ref().map_or_else(|| sheet.id(), |variant| format!("{} [{variant}]", sheet.id())),
-    )
+pub(super) fn title(sheet: &WorkloadSummary) -> String {
+    printable(&sheet.variant.as_ref().map_or_else(
+        || sheet.id(),
+        |variant| format!("{} [{variant}]", sheet.id()),
+    ))
 }
 
-pub(super) fn row(sheet: &Sheet) -> [String; 7] {
+pub(super) fn row(sheet: &WorkloadSummary) -> [String; 7] {
     let is_open = |tier| {
         sheet
             .containers
@@ -68,8 +71,17 @@ pub(super) fn row(sheet: &Sheet) -> [String; 7] {
             .flat_map(|own| &own.budget.steps)
             .any(|step| step.tier <= tier && step.seconds.value().is_none_or(f64::is_infinite))
     };
-    let total = |tier| format!("{}{}", Seconds(sheet.total(tier)), if is_open(tier) { "+" } else { "" });
-    let grace = sheet.grace.value().map_or("?".into(), |grace| Seconds(grace).to_string());
+    let total = |tier| {
+        format!(
+            "{}{}",
+            Seconds(sheet.total(tier)),
+            if is_open(tier) { "+" } else { "" }
+        )
+    };
+    let grace = sheet
+        .grace
+        .value()
+        .map_or("?".into(), |grace| Seconds(grace).to_string());
     [
         title(sheet),
         grace,
@@ -83,7 +95,11 @@ pub(super) fn row(sheet: &Sheet) -> [String; 7] {
 
 pub(super) fn origin(report: &Report, fact: &Fact<f64>) -> String {
     let place = fact.span().map(|at| report.place(at));
-    let with_place = |text: String| place.as_ref().map_or(text.clone(), |place| format!("{text} ({place})"));
+    let with_place = |text: String| {
+        place
+            .as_ref()
+            .map_or(text.clone(), |place| format!("{text} ({place})"))
+    };
     match fact {
         Fact::Stated { at, .. } => report.place(*at),
         Fact::Default { whose, .. } => with_place(format!("default of {}", printable(whose))),
@@ -92,19 +108,29 @@ pub(super) fn origin(report: &Report, fact: &Fact<f64>) -> String {
 }
 
 /// What the delays cost.
-pub(super) fn cost(sheet: &Sheet) -> String {
+pub(super) fn cost(sheet: &WorkloadSummary) -> String {
     let grace = sheet.grace.value().unwrap_or(f64::INFINITY);
-    let hangs = sheet.containers.iter().any(|own| own.signal == Signal::Lost && own.hangs);
-    let [least, most] = [Tier::Certain, Tier::WorstCase]
-        .map(|tier| if hangs && grace.is_finite() { grace } else { sheet.total(tier).min(grace) });
-    let most =
-        if sheet.containers.iter().any(|own| own.budget.is_open_ended() || own.budget.worst_case().is_none())
-            && grace.is_finite()
-        {
+    let hangs = sheet
+        .containers
+        .iter()
+        .any(|own| own.signal == Signal::Lost && own.hangs);
+    let [least, most] = [Tier::Certain, Tier::WorstCase].map(|tier| {
+        if hangs && grace.is_finite() {
             grace
         } else {
-            most
-        };
+            sheet.total(tier).min(grace)
+        }
+    });
+    let most = if sheet
+        .containers
+        .iter()
+        .any(|own| own.budget.is_open_ended() || own.budget.worst_case().is_none())
+        && grace.is_finite()
+    {
+        grace
+    } else {
+        most
+    };
     let range = |times: f64| {
         if least == most {
             Seconds(least * times).to_string()
@@ -114,17 +140,22 @@ pub(super) fn cost(sheet: &Sheet) -> String {
     };
     let rollout = match sheet.rollout_waits {
         Some(0) => "A rollout does not wait for old pods.".into(),
-        Some(times) => format!("A rollout waits for old pods, and takes {} longer.", range(times.into())),
+        Some(times) => format!(
+            "A rollout waits for old pods, and takes {} longer.",
+            range(times.into())
+        ),
         None => "A rollout waits that long for each batch of pods.".into(),
     };
     format!("A node drain waits {} for each pod. {rollout}", range(1.0))
 }
 
 impl Timeline {
-    pub fn new(report: &Report, sheet: &Sheet, container: &ContainerSheet) -> Self {
+    pub fn new(report: &Report, sheet: &WorkloadSummary, container: &ContainerSummary) -> Self {
         let steps = &container.budget.steps;
-        let signal_at: f64 =
-            steps.iter().filter(|step| step.lane == Lane::Hook).fold(0.0, |sum, step| sum + step.counted());
+        let signal_at: f64 = steps
+            .iter()
+            .filter(|step| step.lane == Lane::Hook)
+            .fold(0.0, |sum, step| sum + step.counted());
         let (grace, lag) = (sheet.grace.value(), container.routing_lag);
         // A step far past the deadline would squeeze all the rest out of sight.
         let length = container
@@ -144,30 +175,33 @@ impl Timeline {
             origin: "requests may still arrive".into(),
         });
         let mut clocks = FxHashMap::default();
-        let bar =
-            |step: &Step| {
-                let clock = clocks
-                    .entry((step.lane as u8, step.thread))
-                    .or_insert(if step.lane == Lane::Hook { 0.0 } else { signal_at });
-                let start = std::mem::replace(clock, *clock + step.counted());
-                let (amount, end, kind) = match (step.seconds.value(), step.tier) {
-                    (None, _) => ("?".into(), grace.unwrap_or(length).max(start), "unknown"),
-                    (Some(seconds), _) if seconds.is_infinite() => ("any".into(), length, "stuck"),
-                    (Some(seconds), tier) => (
-                        Seconds(seconds).to_string(),
-                        start + seconds,
-                        ["certain", "busy", "busy", "stuck"][tier as usize],
-                    ),
-                };
-                Bar {
-                    name: step.name.to_string(),
-                    amount,
-                    start: start.min(length),
-                    end: end.min(length),
-                    kind,
-                    origin: origin(report, &step.seconds),
-                }
+        let bar = |step: &Step| {
+            let clock = clocks.entry((step.lane as u8, step.thread)).or_insert(
+                if step.lane == Lane::Hook {
+                    0.0
+                } else {
+                    signal_at
+                },
+            );
+            let start = std::mem::replace(clock, *clock + step.counted());
+            let (amount, end, kind) = match (step.seconds.value(), step.tier) {
+                (None, _) => ("?".into(), grace.unwrap_or(length).max(start), "unknown"),
+                (Some(seconds), _) if seconds.is_infinite() => ("any".into(), length, "stuck"),
+                (Some(seconds), tier) => (
+                    Seconds(seconds).to_string(),
+                    start + seconds,
+                    ["certain", "busy", "busy", "stuck"][tier as usize],
+                ),
             };
+            Bar {
+                name: step.name.to_string(),
+                amount,
+                start: start.min(length),
+                end: end.min(length),
+                kind,
+                origin: origin(report, &step.seconds),
+            }
+        };
         let bars = lag.into_iter().chain(steps.iter().map(bar)).collect();
 
         let runtime = container
@@ -185,9 +219,15 @@ impl Timeline {
         };
         let store = report.store;
         let linked = container.link.as_ref().map(|link| {
-            let parts =
-                container.dockerfile.map(|file| store.display(store.path(file))).into_iter().chain(
-                    container.module.as_ref().map(|folder| format!("module {}", store.display(folder))),
+            let parts = container
+                .dockerfile
+                .map(|file| store.display(store.path(file)))
+                .into_iter()
+                .chain(
+                    container
+                        .module
+                        .as_ref()
+                        .map(|folder| format!("module {}", store.display(folder))),
                 );
             format!(
                 "Linked to {}, since {} ({}).",

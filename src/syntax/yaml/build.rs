@@ -39,11 +39,18 @@ pub fn parse(
         let bytes = place.byte_range().unwrap_or(0..0);
         let span = locator.span(offset + bytes.start..offset + bytes.end);
         match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 let plain = style.is_plain() && tag.is_none_or(|tag| tag.suffix() != "str");
                 let value = match masked {
                     _ if plain
-                        && (style.is_omitted() || matches!(&*value, "" | "~" | "null" | "Null" | "NULL")) =>
+                        && (style.is_omitted()
+                            || matches!(&*value, "" | "~" | "null" | "Null" | "NULL")) =>
                     {
                         Value::Null
                     }
@@ -51,9 +58,19 @@ pub fn parse(
                         text: super::template::restore(&value, masked, original, bytes),
                         plain,
                     },
-                    None => Value::Scalar { text: value.as_ref().into(), plain },
+                    None => Value::Scalar {
+                        text: value.as_ref().into(),
+                        plain,
+                    },
                 };
-                tree.add(Measured { node: Node { span, value }, size: 1, height: 1 }, anchor_id);
+                tree.add(
+                    Measured {
+                        node: Node { span, value },
+                        size: 1,
+                        height: 1,
+                    },
+                    anchor_id,
+                );
             }
             Event::Alias { anchor_id, .. } => tree.alias(anchor_id, span)?,
             Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
@@ -76,10 +93,21 @@ pub fn parse(
 }
 
 fn describe(error: &ScanError, text: &str, offset: usize, locator: &Locator) -> SyntaxError {
-    let at = text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0).min(text.trim_end().len()));
-    let line = text[text[..at].rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or("");
+    let at = text.floor_char_boundary(
+        error
+            .marker()
+            .byte_offset()
+            .unwrap_or(0)
+            .min(text.trim_end().len()),
+    );
+    let line = text[text[..at].rfind('\n').map_or(0, |end| end + 1)..]
+        .lines()
+        .next()
+        .unwrap_or("");
     let message = match error.info() {
-        _ if line.trim_start_matches(' ').starts_with('\t') => "YAML cannot be indented with tabs".into(),
+        _ if line.trim_start_matches(' ').starts_with('\t') => {
+            "YAML cannot be indented with tabs".into()
+        }
         info if info.contains("recursion") || info.contains("nesting") => too_deep(),
         info => format!("invalid YAML: {info}"),
     };
@@ -130,8 +158,8 @@ impl Tree {
 
     fn alias(&mut self, anchor: usize, at: Span) -> Result<(), SyntaxError> {
         let target = self.anchors.get(&anchor).cloned();
-        let target =
-            target.ok_or_else(|| SyntaxError::new(at, "an alias refers to the node that holds it"))?;
+        let target = target
+            .ok_or_else(|| SyntaxError::new(at, "an alias refers to the node that holds it"))?;
         self.aliased += target.size;
         if self.aliased > ALIAS_LIMIT {
             return Err(SyntaxError::new(
@@ -150,15 +178,28 @@ impl Tree {
     fn close(&mut self, end: Span, is_map: bool) {
         let Some(open) = self.open.pop() else { return };
         // A block collection has no closing mark, so it ends with its last child.
-        let last =
-            if end.start < end.end { end } else { self.pending.last().map_or(open.span, |last| last.span) };
+        let last = if end.start < end.end {
+            end
+        } else {
+            self.pending.last().map_or(open.span, |last| last.span)
+        };
         let value = if is_map {
             Value::Map(Arc::new(self.entries(open.first)))
         } else {
             Value::List(Arc::new(self.pending.split_off(open.first)))
         };
-        let node = Node { span: open.span.to(last), value };
-        self.add(Measured { node, size: open.size, height: open.height + 1 }, open.anchor);
+        let node = Node {
+            span: open.span.to(last),
+            value,
+        };
+        self.add(
+            Measured {
+                node,
+                size: open.size,
+                height: open.height + 1,
+            },
+            open.anchor,
+        );
     }
 
     fn entries(&mut self, first: usize) -> Vec<Entry> {
@@ -167,10 +208,17 @@ impl Tree {
         while let (Some(key), Some(value)) = (children.next(), children.next()) {
             match key.value {
                 Value::Scalar { text, plain: true } if text == "<<" => {
-                    let maps = if value.is_list() { value.items() } else { std::slice::from_ref(&value) };
+                    let maps = if value.is_list() {
+                        value.items()
+                    } else {
+                        std::slice::from_ref(&value)
+                    };
                     merged.extend(maps.iter().flat_map(Node::entries).cloned());
                 }
-                Value::Scalar { text, .. } => entries.push(Entry { key: Text::new(text, key.span), value }),
+                Value::Scalar { text, .. } => entries.push(Entry {
+                    key: Text::new(text, key.span),
+                    value,
+                }),
                 _ => {}
             }
         }
@@ -193,5 +241,8 @@ impl Tree {
 }
 
 fn has_duplicate(entries: &[Entry]) -> bool {
-    entries.iter().enumerate().any(|(index, a)| entries[..index].iter().any(|b| a.key.value == b.key.value))
+    entries
+        .iter()
+        .enumerate()
+        .any(|(index, a)| entries[..index].iter().any(|b| a.key.value == b.key.value))
 }

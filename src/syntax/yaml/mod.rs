@@ -38,7 +38,10 @@ pub struct Entry {
     pub value: Node,
 }
 
-pub static ABSENT: Node = Node { span: Span::NOWHERE, value: Value::Null };
+pub static ABSENT: Node = Node {
+    span: Span::NOWHERE,
+    value: Value::Null,
+};
 
 impl Default for Node {
     fn default() -> Self {
@@ -57,7 +60,13 @@ impl Index<&str> for Node {
 
 impl Node {
     pub fn string(text: &Text) -> Self {
-        Self { span: text.span, value: Value::Scalar { text: text.value.clone(), plain: false } }
+        Self {
+            span: text.span,
+            value: Value::Scalar {
+                text: text.value.clone(),
+                plain: false,
+            },
+        }
     }
 
     pub fn is_null(&self) -> bool {
@@ -78,24 +87,40 @@ impl Node {
     }
 
     pub fn entry(&self, key: &str) -> Option<&Entry> {
-        self.entries().iter().find(|entry| entry.key.as_str() == key)
+        self.entries()
+            .iter()
+            .find(|entry| entry.key.as_str() == key)
     }
 
     /// Where a key with a value is written.
     pub fn key_span(&self, key: &str) -> Option<Span> {
-        self.entry(key).filter(|entry| !entry.value.is_null()).map(|entry| entry.key.span)
+        self.entry(key)
+            .filter(|entry| !entry.value.is_null())
+            .map(|entry| entry.key.span)
     }
 
     pub fn entries(&self) -> &[Entry] {
-        if let Value::Map(entries) = &self.value { entries } else { &[] }
+        if let Value::Map(entries) = &self.value {
+            entries
+        } else {
+            &[]
+        }
     }
 
     pub fn items(&self) -> &[Self] {
-        if let Value::List(items) = &self.value { items } else { &[] }
+        if let Value::List(items) = &self.value {
+            items
+        } else {
+            &[]
+        }
     }
 
     pub fn str(&self) -> Option<&str> {
-        if let Value::Scalar { text, .. } = &self.value { Some(text) } else { None }
+        if let Value::Scalar { text, .. } = &self.value {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn is(&self, text: &str) -> bool {
@@ -112,21 +137,29 @@ impl Node {
 
     /// The scalar, if it is written without quotes.
     pub fn plain(&self) -> Option<&str> {
-        self.str().filter(|_| matches!(self.value, Value::Scalar { plain: true, .. }))
+        self.str()
+            .filter(|_| matches!(self.value, Value::Scalar { plain: true, .. }))
     }
 
     /// An unquoted integer, where a leading zero means octal.
     pub fn integer(&self) -> Option<i64> {
-        let text = self.plain().filter(|text| !text.starts_with('_'))?.replace('_', "");
-        let (sign, digits) =
-            text.strip_prefix('-').map_or((1, text.trim_start_matches('+')), |rest| (-1, rest));
+        let text = self
+            .plain()
+            .filter(|text| !text.starts_with('_'))?
+            .replace('_', "");
+        let (sign, digits) = text
+            .strip_prefix('-')
+            .map_or((1, text.trim_start_matches('+')), |rest| (-1, rest));
         let (digits, radix) = match digits.as_bytes() {
             [b'0', b'x', ..] => (&digits[2..], 16),
             [b'0', b'b', ..] => (&digits[2..], 2),
             [b'0', _, ..] => (digits, 8),
             _ => (digits, 10),
         };
-        i64::from_str_radix(digits, radix).ok().filter(|number| *number >= 0).map(|number| sign * number)
+        i64::from_str_radix(digits, radix)
+            .ok()
+            .filter(|number| *number >= 0)
+            .map(|number| sign * number)
     }
 
     /// An unquoted boolean, `yes` and `on` included.
@@ -163,10 +196,19 @@ impl Node {
     /// The value of a key, to change. A new key is null, and is located at `at`.
     pub fn slot(&mut self, key: &str, at: Span) -> &mut Self {
         let entries = self.entries_mut();
-        let index = entries.iter().position(|entry| entry.key.as_str() == key).unwrap_or_else(|| {
-            entries.push(Entry { key: Text::new(key, at), value: Self { span: at, value: Value::Null } });
-            entries.len() - 1
-        });
+        let index = entries
+            .iter()
+            .position(|entry| entry.key.as_str() == key)
+            .unwrap_or_else(|| {
+                entries.push(Entry {
+                    key: Text::new(key, at),
+                    value: Self {
+                        span: at,
+                        value: Value::Null,
+                    },
+                });
+                entries.len() - 1
+            });
         &mut entries[index].value
     }
 
@@ -178,14 +220,20 @@ impl Node {
     /// Adds an entry, or replaces the one with its key.
     pub fn set(&mut self, entry: Entry) {
         let entries = self.entries_mut();
-        match entries.iter_mut().find(|own| own.key.value == entry.key.value) {
+        match entries
+            .iter_mut()
+            .find(|own| own.key.value == entry.key.value)
+        {
             Some(own) => *own = entry,
             None => entries.push(entry),
         }
     }
 
     pub fn remove(&mut self, key: &str) -> Option<Self> {
-        let index = self.entries().iter().position(|entry| entry.key.as_str() == key)?;
+        let index = self
+            .entries()
+            .iter()
+            .position(|entry| entry.key.as_str() == key)?;
         Some(self.entries_mut().remove(index).value)
     }
 }
@@ -197,13 +245,24 @@ pub fn documents(text: &str) -> Vec<Range<usize>> {
     let markers = markers.filter(|at| bytes.get(at + 3).is_none_or(u8::is_ascii_whitespace));
     // kubectl also takes JSON objects that simply follow one another.
     let objects =
-        memchr::memmem::find_iter(if text.starts_with('{') { bytes } else { &[] }, b"}\n{").map(|at| at + 2);
-    let mut starts: Vec<usize> = [0, text.len()].into_iter().chain(markers).chain(objects).collect();
+        memchr::memmem::find_iter(if text.starts_with('{') { bytes } else { &[] }, b"}\n{")
+            .map(|at| at + 2);
+    let mut starts: Vec<usize> = [0, text.len()]
+        .into_iter()
+        .chain(markers)
+        .chain(objects)
+        .collect();
     starts.sort_unstable();
     let is_directive = |range: &Range<usize>| {
-        text[range.clone()].lines().all(|line| line.is_empty() || line.starts_with(['%', '#']))
+        text[range.clone()]
+            .lines()
+            .all(|line| line.is_empty() || line.starts_with(['%', '#']))
     };
-    starts.windows(2).map(|pair| pair[0]..pair[1]).filter(|range| !is_directive(range)).collect()
+    starts
+        .windows(2)
+        .map(|pair| pair[0]..pair[1])
+        .filter(|range| !is_directive(range))
+        .collect()
 }
 
 /// The first document that holds anything.
@@ -218,7 +277,10 @@ pub fn parse_first(text: &str, locator: &Locator) -> Result<Node, SyntaxError> {
 }
 
 /// Parses each document of a text in which `{{ }}` may be unfilled.
-pub fn parse_templates(text: &str, locator: &Locator) -> impl Iterator<Item = Result<Parsed, SyntaxError>> {
+pub fn parse_templates(
+    text: &str,
+    locator: &Locator,
+) -> impl Iterator<Item = Result<Parsed, SyntaxError>> {
     documents(text).into_iter().map(|range| {
         let masked = template::mask_actions(&text[range.clone()]).map(|masked| masked.text);
         parse(text, range, masked.as_deref(), locator)
@@ -237,13 +299,19 @@ mod tests {
     #[test]
     fn merge_keys_lose_to_own_keys_and_the_last_duplicate_wins() {
         let root = read("base: &b {x: 1, y: 2}\nown:\n  x: 3\n  <<: *b\n  z: 4\n  z: 5\n").unwrap();
-        assert_eq!(["x", "y", "z"].map(|key| root["own"][key].integer()), [Some(3), Some(2), Some(5)]);
+        assert_eq!(
+            ["x", "y", "z"].map(|key| root["own"][key].integer()),
+            [Some(3), Some(2), Some(5)]
+        );
     }
 
     #[test]
     fn spans_are_bytes_from_the_start_of_the_stream() {
         let text = "# é\n---\na:\n  - \"订单\" # note\n";
-        assert_eq!(&text[read(text).unwrap()["a"].items()[0].span.range()], "\"订单\"");
+        assert_eq!(
+            &text[read(text).unwrap()["a"].items()[0].span.range()],
+            "\"订单\""
+        );
     }
 
     #[test]
@@ -260,10 +328,17 @@ mod tests {
         assert!(read(&bomb).unwrap_err().message.contains("aliases"));
         let chain = format!(
             "a0: &a0 x\n{}",
-            (1..300).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1)).collect::<String>()
+            (1..300)
+                .map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1))
+                .collect::<String>()
         );
         assert!(read(&chain).unwrap_err().message.contains("255"));
         assert!(read("a: &a [*a]").is_err());
-        assert!(read(&"[".repeat(10_000)).unwrap_err().message.contains("255"));
+        assert!(
+            read(&"[".repeat(10_000))
+                .unwrap_err()
+                .message
+                .contains("255")
+        );
     }
 }

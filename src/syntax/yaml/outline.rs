@@ -24,10 +24,16 @@ pub fn outline(text: &str) -> Vec<Line<'_>> {
             continue;
         }
         let body = visible.strip_prefix("- ").map_or(visible, str::trim_start);
-        let split =
-            body.split_once(": ").or_else(|| body.strip_suffix(':').map(|key| (key, &body[body.len()..])));
-        let (key, value) = split.filter(|(key, _)| !key.contains([' ', '{', '['])).unwrap_or(("", body));
-        let value = value.split_once(" #").map_or(value, |(value, _)| value).trim();
+        let split = body
+            .split_once(": ")
+            .or_else(|| body.strip_suffix(':').map(|key| (key, &body[body.len()..])));
+        let (key, value) = split
+            .filter(|(key, _)| !key.contains([' ', '{', '[']))
+            .unwrap_or(("", body));
+        let value = value
+            .split_once(" #")
+            .map_or(value, |(value, _)| value)
+            .trim();
         let column = range_of(body, line).start;
         // A template action may be indented anyhow.
         if !body.starts_with("{{") {
@@ -54,5 +60,7 @@ pub fn upward(lines: &[Line], from: Option<usize>) -> impl Iterator<Item = usize
 
 /// A line's own key, then the keys above it.
 pub fn keys_upward<'a>(lines: &[Line<'a>], index: usize) -> Vec<&'a str> {
-    upward(lines, Some(index)).map(|index| lines[index].key).collect()
+    upward(lines, Some(index))
+        .map(|index| lines[index].key)
+        .collect()
 }

@@ -22,9 +22,16 @@ fn block_scalars(text: &str) -> Vec<Range<usize>> {
     let (mut blocks, mut open) = (Vec::<Range<usize>>::new(), None);
     for (start, line) in lines(text).filter(|(_, line)| !line.trim().is_empty()) {
         let indent = line.len() - line.trim_start().len();
-        if let Some(block) = blocks.last_mut().filter(|_| open.is_some_and(|outer| indent > outer)) {
+        if let Some(block) = blocks
+            .last_mut()
+            .filter(|_| open.is_some_and(|outer| indent > outer))
+        {
             block.end = start + line.len();
-        } else if line.trim_end().trim_end_matches(['-', '+']).ends_with(['|', '>']) {
+        } else if line
+            .trim_end()
+            .trim_end_matches(['-', '+'])
+            .ends_with(['|', '>'])
+        {
             open = Some(if line.contains(": ") {
                 line.len() - line.trim_start_matches([' ', '-']).len()
             } else {
@@ -57,11 +64,24 @@ pub fn mask_actions(text: &str) -> Option<Masked> {
             from = block.end;
             continue;
         }
-        let Some(end) = text[start..].find(closer).map(|at| start + at + 2) else { break };
+        let Some(end) = text[start..].find(closer).map(|at| start + at + 2) else {
+            break;
+        };
         from = end;
-        let alone = text[..start].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|c| c == '\n')
-            && text[end..].trim_start_matches([' ', '\t']).chars().next().is_none_or(|c| c == '\n');
-        let masked = masked.get_or_insert_with(|| Masked { text: text.into(), holes: Vec::new() });
+        let alone = text[..start]
+            .trim_end_matches([' ', '\t'])
+            .chars()
+            .next_back()
+            .is_none_or(|c| c == '\n')
+            && text[end..]
+                .trim_start_matches([' ', '\t'])
+                .chars()
+                .next()
+                .is_none_or(|c| c == '\n');
+        let masked = masked.get_or_insert_with(|| Masked {
+            text: text.into(),
+            holes: Vec::new(),
+        });
         let fill = |byte| {
             if byte == b'\n' {
                 '\n'
@@ -71,8 +91,14 @@ pub fn mask_actions(text: &str) -> Option<Masked> {
                 FILLER
             }
         };
-        masked.text.replace_range(start..end, &text[start..end].bytes().map(fill).collect::<String>());
-        let verb = text[start + 2..end].trim_start_matches(['-', ' ']).split([' ', '-', '}', '%']).next();
+        masked.text.replace_range(
+            start..end,
+            &text[start..end].bytes().map(fill).collect::<String>(),
+        );
+        let verb = text[start + 2..end]
+            .trim_start_matches(['-', ' '])
+            .split([' ', '-', '}', '%'])
+            .next();
         if alone && !matches!(verb, Some("end" | "endif" | "endfor" | "/*")) {
             masked.holes.push(start..end);
         }
@@ -99,8 +125,12 @@ pub fn mask_maven_tokens(text: &str) -> Option<String> {
 pub fn maven_tokens(text: &str) -> Vec<Range<usize>> {
     let (mut tokens, mut open) = (Vec::new(), None);
     for at in memchr::memchr_iter(b'@', text.as_bytes()) {
-        let is_name =
-            |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
+        let is_name = |name: &str| {
+            !name.is_empty()
+                && name
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "._-".contains(c))
+        };
         match open.take() {
             Some(start) if is_name(&text[start + 1..at]) => tokens.push(start..at + 1),
             _ => open = Some(at),
@@ -110,33 +140,60 @@ pub fn maven_tokens(text: &str) -> Vec<Range<usize>> {
 }
 
 /// Puts the original bytes back into a scalar that was read from `range` of the masked text.
-pub(super) fn restore(scalar: &str, masked: &str, original: &str, range: Range<usize>) -> CompactString {
+pub(super) fn restore(
+    scalar: &str,
+    masked: &str,
+    original: &str,
+    range: Range<usize>,
+) -> CompactString {
     if !scalar.contains(FILLER) {
         return scalar.into();
     }
-    let pairs = masked.as_bytes()[range.clone()].iter().zip(&original.as_bytes()[range]);
-    let mut hidden = pairs.filter(|(byte, _)| **byte == FILLER as u8).map(|(_, byte)| *byte);
+    let pairs = masked.as_bytes()[range.clone()]
+        .iter()
+        .zip(&original.as_bytes()[range]);
+    let mut hidden = pairs
+        .filter(|(byte, _)| **byte == FILLER as u8)
+        .map(|(_, byte)| *byte);
     let bytes: Vec<u8> = scalar
         .bytes()
-        .map(|byte| if byte == FILLER as u8 { hidden.next().unwrap_or(byte) } else { byte })
+        .map(|byte| {
+            if byte == FILLER as u8 {
+                hidden.next().unwrap_or(byte)
+            } else {
+                byte
+            }
+        })
         .collect();
     CompactString::from_utf8_lossy(&bytes)
 }
 
 /// The string with `UNKNOWN` for each part that a template or `envsubst` fills in.
 pub fn blank_placeholders(text: &str) -> CompactString {
-    const MARKS: [(&str, &str); 7] =
-        [("${{", "}}"), ("{{", "}}"), ("${", "}"), ("$(", ")"), ("#{", "}#"), ("<", ">"), ("__", "__")];
+    const MARKS: [(&str, &str); 7] = [
+        ("${{", "}}"),
+        ("{{", "}}"),
+        ("${", "}"),
+        ("$(", ")"),
+        ("#{", "}#"),
+        ("<", ">"),
+        ("__", "__"),
+    ];
     let (mut blanked, mut rest) = (CompactString::default(), text);
     while let Some(at) = rest.find(['$', '{', '#', '<', '_']) {
         let (before, from) = rest.split_at(at);
-        let closed =
-            MARKS.iter().find_map(|(open, close)| Some(from.strip_prefix(open)?.split_once(close)?.1));
+        let closed = MARKS
+            .iter()
+            .find_map(|(open, close)| Some(from.strip_prefix(open)?.split_once(close)?.1));
         let bare = from
             .strip_prefix('$')
             .map(|name| name.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_'));
         blanked.push_str(before);
-        blanked.push(if closed.or(bare).is_some() { UNKNOWN } else { char::from(from.as_bytes()[0]) });
+        blanked.push(if closed.or(bare).is_some() {
+            UNKNOWN
+        } else {
+            char::from(from.as_bytes()[0])
+        });
         rest = closed.or(bare).unwrap_or(&from[1..]);
     }
     blanked + rest
@@ -153,17 +210,32 @@ mod tests {
 
     #[test]
     fn masked_scalars_keep_their_text() {
-        let text = "image: {{ .Values.r | default \"a: b\" }}/app^:{{é}}\n{{- if x }}\nb: 1\n{{- end }}\n";
+        let text =
+            "image: {{ .Values.r | default \"a: b\" }}/app^:{{é}}\n{{- if x }}\nb: 1\n{{- end }}\n";
         let masked = mask_actions(text).unwrap();
-        let root =
-            super::super::parse(text, 0..text.len(), Some(&masked.text), &Locator::file(FileId::default()));
+        let root = super::super::parse(
+            text,
+            0..text.len(),
+            Some(&masked.text),
+            &Locator::file(FileId::default()),
+        );
         assert!(root.unwrap().root["image"].is("{{ .Values.r | default \"a: b\" }}/app^:{{é}}"));
-        assert_eq!(masked.holes.iter().map(|hole| &text[hole.clone()]).collect::<Vec<_>>(), ["{{- if x }}"]);
+        assert_eq!(
+            masked
+                .holes
+                .iter()
+                .map(|hole| &text[hole.clone()])
+                .collect::<Vec<_>>(),
+            ["{{- if x }}"]
+        );
     }
 
     #[test]
     fn placeholders_of_any_tool_are_unknown() {
-        assert_eq!(blank_placeholders("${R}/a_b-$X:{{ t }}").replace(UNKNOWN, "?"), "?/a_b-?:?");
+        assert_eq!(
+            blank_placeholders("${R}/a_b-$X:{{ t }}").replace(UNKNOWN, "?"),
+            "?/a_b-?:?"
+        );
         assert_eq!(maven_tokens("me@example.com @a.b@"), vec![15..20]);
     }
 }

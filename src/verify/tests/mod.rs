@@ -13,5 +13,6 @@ fn parse(words: &[&str]) -> Result<Args, clap::Error> {
         #[command(flatten)]
         args: Args,
     }
-    Command::try_parse_from([&["verify", "--context=test"], words].concat()).map(|command| command.args)
+    Command::try_parse_from([&["verify", "--context=test"], words].concat())
+        .map(|command| command.args)
 }

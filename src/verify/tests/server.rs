@@ -25,13 +25,22 @@ impl Server {
         reply: impl Fn(usize) -> &'static str + Send + Sync + 'static,
     ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a loopback port");
-        let url = format!("http://{}/orders", listener.local_addr().expect("a bound address"));
-        let server = Self { url, requests: Arc::default() };
+        let url = format!(
+            "http://{}/orders",
+            listener.local_addr().expect("a bound address")
+        );
+        let server = Self {
+            url,
+            requests: Arc::default(),
+        };
         let (requests, reply) = (Arc::clone(&server.requests), Arc::new(reply));
         thread::spawn(move || {
             for (connection, stream) in listener.incoming().flatten().enumerate() {
-                let (mut stream, requests, reply) =
-                    (BufReader::new(wrap(stream)), requests.clone(), reply.clone());
+                let (mut stream, requests, reply) = (
+                    BufReader::new(wrap(stream)),
+                    requests.clone(),
+                    reply.clone(),
+                );
                 thread::spawn(move || {
                     while let Some(request) = read_request(&mut stream) {
                         let mut log = requests.lock().expect("no panic under the lock");
@@ -39,8 +48,11 @@ impl Server {
                         let number = log.len() - 1;
                         drop(log);
                         let text = reply(number);
-                        let closing =
-                            text.replacen("\r\n", "\r\nConnection: close\r\n", usize::from(text != OK));
+                        let closing = text.replacen(
+                            "\r\n",
+                            "\r\nConnection: close\r\n",
+                            usize::from(text != OK),
+                        );
                         if stream.get_mut().write_all(closing.as_bytes()).is_err() || text != OK {
                             break;
                         }
@@ -55,9 +67,17 @@ impl Server {
 fn read_request(stream: &mut impl BufRead) -> Option<String> {
     let mut request = String::new();
     while !request.ends_with("\r\n\r\n") {
-        stream.read_line(&mut request).ok().filter(|&length| length > 0)?;
+        stream
+            .read_line(&mut request)
+            .ok()
+            .filter(|&length| length > 0)?;
     }
-    let length = request.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-    stream.take(length.unwrap_or(0)).read_to_string(&mut request).ok()?;
+    let length = request
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    stream
+        .take(length.unwrap_or(0))
+        .read_to_string(&mut request)
+        .ok()?;
     Some(request)
 }
