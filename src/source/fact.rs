@@ -125,6 +125,15 @@ impl Label {
             text: text.into(),
         }
     }
+
+    /// Makes a label that is never printed. It only shows where a finding belongs.
+    pub fn hidden(span: Span) -> Self {
+        Self::new(span, "")
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.text.is_empty()
+    }
 }
 
 /// Something outside the files that could change what they say.
