@@ -6,6 +6,7 @@ mod declared;
 mod entries;
 mod file;
 mod guards;
+mod mark;
 mod number;
 mod routes;
 mod search;
@@ -20,6 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::condition::Condition;
 use self::file::File;
+pub use self::mark::Mark;
 pub use self::routes::Route;
 pub use self::search::squashed;
 use crate::build::{Module, Modules};
@@ -312,6 +314,21 @@ impl Code {
 
     pub fn is_empty(&self) -> bool {
         self.files.is_empty()
+    }
+
+    /// Where the code first shows a mark.
+    pub fn first_use(&self, mark: Mark) -> Option<Span> {
+        self.mark(mark.names())
+    }
+
+    /// Whether the code shows a mark anywhere.
+    pub fn uses(&self, mark: Mark) -> bool {
+        self.first_use(mark).is_some()
+    }
+
+    /// How many times the code shows a mark.
+    pub fn use_count(&self, mark: Mark) -> usize {
+        mark.names().iter().map(|name| self.count(name)).sum()
     }
 
     pub fn count(&self, name: &str) -> usize {

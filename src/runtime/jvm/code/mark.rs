@@ -1,0 +1,86 @@
+//! The things that an app's code can be seen to use or do.
+
+/// Something whose mere presence in the code says how the app behaves. Most are named after the
+/// annotation or type that shows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    EnableAsync,
+    Async,
+    EnableScheduling,
+    Scheduled,
+    /// The app makes a `ThreadPoolTaskExecutor` itself.
+    CustomExecutor,
+    /// The app makes a `ThreadPoolTaskScheduler` itself.
+    CustomScheduler,
+    /// The app is handed Boot's builder of executors, which carries Boot's settings.
+    ExecutorBuilder,
+    /// The app is handed Boot's builder of schedulers, which carries Boot's settings.
+    SchedulerBuilder,
+    /// The app calls `setWaitForTasksToCompleteOnShutdown(true)`, which takes a pool out of the
+    /// lifecycle phase in which it would wait.
+    PoolSkipsPhase,
+
+    KafkaListener,
+    RabbitListener,
+    JmsListener,
+    RocketMqListener,
+
+    TomcatConnectorCustomizer,
+    /// The app can set config in code: default properties, a `@PropertySource`, a customizer of the
+    /// web server or a further connector.
+    ConfigInCode,
+    /// The app's code chooses a Spring profile.
+    ProfileInCode,
+    /// Jersey's `@ApplicationPath`.
+    ApplicationPath,
+    /// The app keeps responses open, with server-sent events or WebSockets.
+    Streaming,
+
+    /// The app sets security rules of its own.
+    SecurityChain,
+    /// The app's security rules name the actuator.
+    ActuatorRule,
+
+    /// The app adds a shutdown hook or a signal handler itself.
+    CustomShutdownHook,
+    /// The app turns registration off with `autoRegister = false`.
+    NeverRegisters,
+    /// The app takes itself out of Nacos or Consul.
+    Deregistration,
+}
+
+impl Mark {
+    pub(super) fn names(self) -> &'static [&'static str] {
+        match self {
+            Self::EnableAsync => &["EnableAsync"],
+            Self::Async => &["Async"],
+            Self::EnableScheduling => &["EnableScheduling"],
+            Self::Scheduled => &["Scheduled"],
+            Self::CustomExecutor => &["own executor"],
+            Self::CustomScheduler => &["own scheduler"],
+            Self::ExecutorBuilder => &["executor builder"],
+            Self::SchedulerBuilder => &["scheduler builder"],
+            Self::PoolSkipsPhase => &["skips the phase"],
+            Self::KafkaListener => &["KafkaListener"],
+            Self::RabbitListener => &["RabbitListener"],
+            Self::JmsListener => &["JmsListener"],
+            Self::RocketMqListener => &["RocketMQMessageListener"],
+            Self::TomcatConnectorCustomizer => &["TomcatConnectorCustomizer"],
+            Self::ConfigInCode => &[
+                "setDefaultProperties",
+                "PropertySource",
+                "WebServerFactoryCustomizer",
+                "addAdditionalTomcatConnectors",
+                "addAdditionalConnectors",
+            ],
+            Self::ProfileInCode => &["profile"],
+            Self::ApplicationPath => &["ApplicationPath"],
+            Self::Streaming => &super::STREAMS,
+            Self::SecurityChain => &super::SECURITY_CHAINS,
+            Self::ActuatorRule => &["EndpointRequest", "open actuator"],
+            Self::CustomShutdownHook => &["own hook"],
+            Self::NeverRegisters => &["never registers"],
+            Self::Deregistration => &super::DEREGISTRATIONS,
+        }
+    }
+}
