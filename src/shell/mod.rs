@@ -42,6 +42,8 @@ pub struct Call {
     pub offset: Option<usize>,
     /// Written with `exec`, whether or not that has any effect here.
     pub says_exec: bool,
+    /// Whether the call is, or ends, the left side of an `||`, so that its failure is handled.
+    pub has_fallback: bool,
     pub place: Place,
     pub state: State,
 }

@@ -36,6 +36,7 @@ pub(super) struct Shell<'a> {
     pub nesting: usize,
     calls: Vec<Call>,
     branches: Vec<usize>,
+    has_fallback: bool,
     steps: usize,
     depth: usize,
     breaks: usize,
@@ -57,6 +58,7 @@ pub fn evaluate(store: &Store, machine: &dyn Machine, text: &Text, state: State)
         nesting: 0,
         calls,
         branches,
+        has_fallback: false,
         steps: 0,
         depth: 0,
         breaks: 0,
@@ -71,9 +73,21 @@ pub fn evaluate(store: &Store, machine: &dyn Machine, text: &Text, state: State)
 
 impl Shell<'_> {
     pub fn block(&mut self, block: &Block) -> Flow {
-        block
-            .iter()
-            .try_fold(Some(true), |_, statement| self.statement(statement))
+        let mut status = Some(true);
+        for (index, statement) in block.iter().enumerate() {
+            let decides = index + 1 == block.len() && !statement.background;
+            status = self.with_fallback(self.has_fallback && decides, |shell| {
+                shell.statement(statement)
+            })?;
+        }
+        Ok(status)
+    }
+
+    fn with_fallback(&mut self, has_fallback: bool, run: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let outer = std::mem::replace(&mut self.has_fallback, has_fallback);
+        let flow = run(self);
+        self.has_fallback = outer;
+        flow
     }
 
     /// Runs a function's body, or other text than the current script.
@@ -100,6 +114,7 @@ impl Shell<'_> {
             span,
             offset,
             says_exec,
+            has_fallback: self.has_fallback,
             place: self.place,
             state,
         });
@@ -146,7 +161,15 @@ impl Shell<'_> {
                 tested: self.place.tested || index + 1 < pipelines.len(),
                 ..self.place
             };
-            let run = |shell: &mut Self| shell.placed(place, |shell| shell.pipeline(pipeline));
+            let has_fallback = match pipelines.get(index + 1) {
+                Some(next) => next.runs_after == Some(false),
+                None => self.has_fallback,
+            };
+            let run = |shell: &mut Self| {
+                shell.with_fallback(has_fallback, |shell| {
+                    shell.placed(place, |shell| shell.pipeline(pipeline))
+                })
+            };
             let calls = self.calls.len();
             status = match (pipeline.runs_after, status) {
                 (Some(wanted), Some(actual)) if wanted != actual => continue,
@@ -171,9 +194,14 @@ impl Shell<'_> {
             piped: true,
             ..self.place
         };
-        pipeline.commands.iter().try_fold(None, |_, command| {
-            self.forked(place, |shell| shell.command(command))
-        })
+        let mut status = None;
+        for (index, command) in pipeline.commands.iter().enumerate() {
+            let is_last = index + 1 == pipeline.commands.len();
+            status = self.with_fallback(self.has_fallback && is_last, |shell| {
+                shell.forked(place, |shell| shell.command(command))
+            })?;
+        }
+        Ok(status)
     }
 
     /// Takes each of several ways from the same state, then joins those that go on.
@@ -223,7 +251,7 @@ impl Shell<'_> {
                 tested: true,
                 ..self.place
             },
-            |shell| shell.block(condition),
+            |shell| shell.with_fallback(false, |shell| shell.block(condition)),
         )
     }
 
