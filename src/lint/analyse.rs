@@ -13,7 +13,7 @@ use crate::kubernetes::{Cluster, Workload};
 use crate::link::{self, Link, Source, Sources};
 use crate::model::Modeller;
 use crate::rules::{self, Finding};
-use crate::runtime::jvm::code::Code;
+use crate::runtime::ScannedCode;
 use crate::source::{FileId, Span, Store, paths};
 
 type Seated<'a> = (&'a Workload<'a>, &'a [Option<Link<'a>>]);
@@ -44,18 +44,12 @@ impl Linter {
             .iter()
             .flat_map(|(_, links)| links.iter().flatten())
             .map(|link| &link.source);
-        let folders: FxHashSet<&str> = linked
-            .chain(&standalone)
-            .filter_map(|source| source.module.filter(|module| module.jvm.is_some()))
-            .map(|module| module.folder)
-            .collect();
-        let code = Code::of_apps(context, modules, folders);
+        let in_use = linked.chain(&standalone).filter_map(|source| source.module);
         let modeller = Modeller {
             context,
             cluster: &cluster,
             modules,
-            code,
-            no_code: Code::default(),
+            code: ScannedCode::scan(context, modules, in_use),
         };
 
         let judge = |&(workload, links): &Seated| {
@@ -79,15 +73,16 @@ impl Linter {
                 .collect();
             let is_shown = is_selected
                 || owned_files(store, workload, links).any(|file| self.selects(store, file));
-            (findings, is_shown.then(|| WorkloadSummary::new(&pod)))
+            let summary = is_shown.then(|| WorkloadSummary::new(&pod, &findings));
+            (findings, summary)
         };
         let (findings, sheets): (Vec<_>, Vec<_>) = seated.par_iter().map(judge).unzip();
         let alone = |source| {
-            let running = modeller.running(Some(source), None);
+            let running = modeller.standalone(source);
             let is_selected = source
                 .dockerfile()
                 .is_some_and(|file| self.selects(store, file));
-            let findings = rules::check_alone(&running)
+            let findings = rules::check_standalone(&running)
                 .into_iter()
                 .map(|finding| Finding {
                     is_selected,
@@ -96,7 +91,7 @@ impl Linter {
             let signal = source.builder.as_ref().map(|_| running.launch.signal());
             (
                 findings.collect::<Vec<_>>(),
-                (signal.is_some() || running.app.is_some()).then_some(signal),
+                (signal.is_some() || running.app().is_some()).then_some(signal),
             )
         };
         let (more, signals): (Vec<_>, Vec<_>) = standalone.par_iter().map(alone).unzip();

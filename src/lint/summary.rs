@@ -1,34 +1,40 @@
-//! A workload's budget and links, kept for the reports once its model is gone.
-
-use serde::Serialize;
+//! A workload's budget, links and verdict, kept for the reports once its model is gone.
 
 use crate::image::launch::Signal;
 use crate::image::public;
 use crate::kubernetes::Mesh;
-use crate::model::Budget;
-use crate::model::{ContainerModel, Pod};
+use crate::model::{Budget, ContainerModel, Pod};
+use crate::rules::Finding;
+pub use crate::rules::Verdict;
 use crate::runtime::{Step, Tier};
 use crate::source::{Fact, FileId, Label, Span};
 
+/// What the reports show of one workload in one variant.
 #[derive(Clone)]
 pub struct WorkloadSummary {
     pub kind: &'static str,
     pub name: String,
     pub namespace: Option<String>,
     pub variant: Option<String>,
+    /// Where it is defined.
     pub at: Span,
     pub grace: Fact<f64>,
     pub receives_traffic: bool,
+    /// How many times a rollout waits for old pods to stop, if the files say.
     pub rollout_waits: Option<u32>,
+    /// Those of the manifest, and then any proxy that a mesh injects.
     pub containers: Vec<ContainerSummary>,
 }
 
+/// What the reports show of one container. `None` means unknown throughout.
 #[derive(Clone, Default)]
 pub struct ContainerSummary {
     pub name: String,
     pub image: Option<String>,
     pub dockerfile: Option<FileId>,
+    /// The folder of the module that its app is built from.
     pub module: Option<String>,
+    /// The evidence that links its image to that source.
     pub link: Option<Label>,
     /// Whether its image may be built from source that we have not found.
     pub wants_link: bool,
@@ -39,6 +45,7 @@ pub struct ContainerSummary {
     pub hangs: bool,
     /// The programs from PID 1 to the app.
     pub chain: Vec<String>,
+    /// Whether the app drains its requests.
     pub graceful: Option<bool>,
     pub prestop_seconds: Option<f64>,
     pub drain_timeout: Option<f64>,
@@ -47,53 +54,31 @@ pub struct ContainerSummary {
     pub budget: Budget,
     /// The health indicators behind its liveness probe.
     pub liveness_indicators: Option<Vec<String>>,
-    /// What the numbers do not show.
+    /// Sentences on what the numbers do not show.
     pub caveats: Vec<String>,
     pub verdict: Verdict,
 }
 
-/// From best to worst.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    #[default]
-    Fits,
-    Unknown,
-    Tight,
-    NoDelay,
-    NoDrain,
-    KilledIfBusy,
-    KilledDraining,
-    SignalLost,
-    AlwaysKilled,
-}
-
-impl Verdict {
-    pub fn text(self) -> &'static str {
-        match self {
-            Self::Fits => "fits",
-            Self::Unknown => "unknown",
-            Self::Tight => "no margin",
-            Self::NoDelay => "no delay",
-            Self::NoDrain => "no drain",
-            Self::KilledIfBusy => "killed if busy",
-            Self::KilledDraining => "drain cut off",
-            Self::SignalLost => "signal lost",
-            Self::AlwaysKilled => "always killed",
-        }
-    }
-}
-
 impl WorkloadSummary {
-    pub(super) fn new(pod: &Pod) -> Self {
+    /// Sums a pod up. `findings` are those on this pod, before any is ignored.
+    pub(super) fn new(pod: &Pod, findings: &[Finding]) -> Self {
         let workload = pod.workload;
-        let proxy = workload
-            .mesh
+        let mut containers: Vec<ContainerSummary> = pod
+            .members
             .iter()
-            .filter(|mesh| mesh.surely_classic)
-            .map(|mesh| ContainerSummary::of_mesh(pod, mesh));
+            .map(|container| ContainerSummary::new(pod, container))
+            .collect();
+
+        // A native proxy stops only after the app, and needs no time of its own.
+        if let Some(mesh) = &workload.mesh
+            && mesh.surely_classic
+        {
+            containers.push(ContainerSummary::of_injected_proxy(mesh));
+        }
+        for container in &mut containers {
+            container.verdict = verdict(pod, container, findings);
+        }
+
         Self {
             kind: workload.kind.name,
             name: workload.name.into(),
@@ -103,141 +88,127 @@ impl WorkloadSummary {
             grace: workload.grace.clone(),
             receives_traffic: workload.receives_traffic(),
             rollout_waits: workload.rollout_waits,
-            containers: pod
-                .members
-                .iter()
-                .map(|member| ContainerSummary::new(pod, member))
-                .chain(proxy)
-                .collect(),
+            containers,
         }
     }
 
+    /// The kind and name, as in `Deployment/orders`.
     pub fn id(&self) -> String {
         format!("{}/{}", self.kind, self.name)
     }
 
+    /// The worst verdict among its containers.
     pub fn verdict(&self) -> Verdict {
-        self.containers
-            .iter()
-            .map(|container| container.verdict)
-            .max()
-            .unwrap_or_default()
+        let verdicts = self.containers.iter().map(|container| container.verdict);
+        verdicts.max().unwrap_or_default()
     }
 
-    /// Containers stop side by side, so the slowest counts.
+    /// The total of its slowest container, since containers stop side by side.
     pub fn total(&self, tier: Tier) -> f64 {
-        self.containers
+        let totals = self
+            .containers
             .iter()
-            .map(|container| container.budget.total(tier))
-            .fold(0.0, f64::max)
+            .map(|container| container.budget.total(tier));
+        totals.fold(0.0, f64::max)
     }
 }
 
+/// The worst verdict that a finding gives the container. Nothing is judged here, so a verdict
+/// cannot disagree with the findings. With no finding it fits, if all of it could be checked.
+fn verdict(pod: &Pod, container: &ContainerSummary, findings: &[Finding]) -> Verdict {
+    let is_fully_known = pod.grace().is_some()
+        && container.signal != Signal::Unknown
+        && !container.budget.is_open_ended();
+    let without_findings = if is_fully_known {
+        Verdict::Fits
+    } else {
+        Verdict::Unknown
+    };
+
+    findings
+        .iter()
+        .filter_map(|finding| finding.verdict_on(&container.name))
+        .fold(without_findings, Verdict::max)
+}
+
 impl ContainerSummary {
-    fn new(pod: &Pod, member: &ContainerModel) -> Self {
-        let (launch, app, budget) = (
-            &member.running.launch,
-            member.running.app.as_ref(),
-            &member.budget,
-        );
-        let (signal, graceful) = (launch.signal(), app.and_then(|app| app.graceful.value()));
-        let caveats = [
-            launch.unknown.as_ref().map(|why| format!("Whether the signal arrives is unknown: {why}.")),
-            app.and_then(|app| app.unknown.as_ref()).map(|why| format!("How it drains is unknown: {why}.")),
-app.and_then(|app| app.doubt.as_ref()).map(|doubt| format!("Defaults may be overridden by {}.", doubt.what)),
-            app.and_then(|app| app.streams).map(|_| "It serves WebSockets or server-sent events, which outlast any drain: their clients must reconnect.".into()),
-        ];
-        let faults = [
-            (signal == Signal::Lost, Verdict::SignalLost),
-            (
-                pod.serves(member) && graceful == Some(false),
-                Verdict::NoDrain,
-            ),
-            (
-                pod.serves(member) && budget.delay() == Some(0.0),
-                Verdict::NoDelay,
-            ),
-            (
-                signal == Signal::Unknown || budget.is_open_ended(),
-                Verdict::Unknown,
-            ),
-            (true, fit(pod, budget)),
-        ];
+    fn new(pod: &Pod, container: &ContainerModel) -> Self {
+        let launch = &container.running.launch;
+        let app = container.app();
+        let source = container.link.map(|link| &link.source);
+
+        let mut chain = launch.parents.clone();
+        chain.extend(launch.app.as_ref().map(|app| app.name().to_owned()));
+
+        let is_third_party =
+            public::is_public(&container.spec.image) || container.running.image.base.is_known();
+        let drain_timeout = app.and_then(|app| app.drain_timeout.value());
+
         Self {
-            name: member.container.name.to_string(),
-            image: member.container.node["image"].str().map(str::to_owned),
-            dockerfile: member.link.and_then(|link| link.source.dockerfile()),
-            module: member
-                .link
-                .and_then(|link| link.source.module)
+            name: container.spec.name.to_string(),
+            image: container.written_image().map(str::to_owned),
+            dockerfile: source.and_then(|source| source.dockerfile()),
+            module: source
+                .and_then(|source| source.module)
                 .map(|module| module.folder.into()),
-            link: member.link.map(|link| Label::new(link.at, link.evidence)),
-            wants_link: member.link.is_none()
-                && !public::is_public(&member.container.image)
-                && !member.running.image.base.is_known(),
+            link: container
+                .link
+                .map(|link| Label::new(link.at, link.evidence)),
+            wants_link: source.is_none() && !is_third_party,
             runtime: app.map(|app| app.runtime),
             framework_version: app
                 .and_then(|app| app.version.as_ref())
                 .map(ToString::to_string),
-            signal,
+            signal: launch.signal(),
             hangs: launch
                 .obstacles
                 .first()
                 .is_some_and(|obstacle| !obstacle.cuts),
-            chain: launch
-                .parents
-                .iter()
-                .cloned()
-                .chain(launch.app.as_ref().map(|app| app.name().into()))
-                .collect(),
-            graceful,
-            prestop_seconds: member.hook.seconds,
-            drain_timeout: app
-                .and_then(|app| app.drain_timeout.value())
-                .filter(|seconds| seconds.is_finite()),
-            routing_lag: pod.serves(member).then(|| pod.routing_lag()),
-            budget: budget.clone(),
-            liveness_indicators: member
-                .liveness()
-                .map(|(_, _, health)| health.indicators.clone()),
-            caveats: caveats.into_iter().flatten().collect(),
-            verdict: faults
-                .iter()
-                .filter(|(holds, _)| *holds)
-                .map(|(_, verdict)| *verdict)
-                .max()
-                .unwrap_or_default(),
+            chain,
+            graceful: app.and_then(|app| app.graceful.value()),
+            prestop_seconds: container.hook.seconds(),
+            drain_timeout: drain_timeout.filter(|seconds| seconds.is_finite()),
+            routing_lag: pod.serves(container).then(|| pod.routing_lag()),
+            budget: container.budget.clone(),
+            liveness_indicators: container
+                .liveness_health()
+                .map(|health| health.indicators.clone()),
+            caveats: caveats(container),
+            verdict: Verdict::default(),
         }
     }
 
-    fn of_mesh(pod: &Pod, mesh: &Mesh) -> Self {
-        let budget = Budget {
-            steps: vec![Step::new(
-                "proxy drain",
-                Tier::Configured,
-                mesh.lifetime.clone(),
-            )],
-        };
+    fn of_injected_proxy(mesh: &Mesh) -> Self {
+        let drain = Step::new("proxy drain", Tier::Configured, mesh.lifetime.clone());
         Self {
             name: mesh.kind.container_name().into(),
             signal: Signal::Delivered,
             prestop_seconds: Some(0.0),
-            verdict: fit(pod, &budget),
-            budget,
+            budget: Budget { steps: vec![drain] },
             ..Self::default()
         }
     }
 }
 
-fn fit(pod: &Pod, budget: &Budget) -> Verdict {
-    let Some(grace) = pod.workload.grace.value() else {
-        return Verdict::Unknown;
-    };
-    match budget.overflow(grace) {
-        Some(Tier::Certain) => Verdict::AlwaysKilled,
-        Some(Tier::Drain) => Verdict::KilledDraining,
-        Some(_) => Verdict::KilledIfBusy,
-        None if budget.is_tight(grace, pod.settings.cleanup_margin) => Verdict::Tight,
-        None => Verdict::Fits,
+fn caveats(container: &ContainerModel) -> Vec<String> {
+    let mut caveats = Vec::new();
+    if let Some(why) = &container.running.launch.unknown {
+        caveats.push(format!("Whether the signal arrives is unknown: {why}."));
     }
+
+    let Some(app) = container.app() else {
+        return caveats;
+    };
+    if let Some(why) = &app.unknown {
+        caveats.push(format!("How it drains is unknown: {why}."));
+    }
+    if let Some(doubt) = &app.doubt {
+        caveats.push(format!("Defaults may be overridden by {}.", doubt.what));
+    }
+    if app.streams.is_some() {
+        let caveat = "It serves WebSockets or server-sent events, which outlast any drain: \
+                      their clients must reconnect.";
+        caveats.push(caveat.to_owned());
+    }
+    caveats
 }

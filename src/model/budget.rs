@@ -5,6 +5,7 @@ use crate::image::launch::Launch;
 use crate::runtime::{App, Lane, Step, Tier};
 use crate::source::Fact;
 
+/// The steps of one container's shutdown: the hook's, then the start script's, then the app's.
 #[derive(Clone, Default)]
 pub struct Budget {
     /// In the order in which they run.
@@ -12,67 +13,68 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn new(hook: &Hook, launch: &Launch, app: Option<&App>) -> Self {
-        let unknown = || {
-            vec![Step::new(
-                "the app's own shutdown",
-                Tier::Drain,
-                Fact::unknown(
-                    "its runtime is not one that gracelint models, or its source is not here",
-                    None,
-                ),
-            )]
-        };
-        let in_trap = |seconds: &Fact<f64>| Step {
-            keeps_serving: true,
-            ..Step::new("sleep in the trap", Tier::Certain, seconds.clone())
-        };
-        let trap = launch.trap_sleeps.iter().map(in_trap).collect();
-        Self {
-            steps: [
-                hook.steps.clone(),
-                trap,
-                app.map_or_else(unknown, |app| app.steps.clone()),
-            ]
-            .concat(),
+    pub(super) fn new(hook: &Hook, launch: &Launch, app: Option<&App>) -> Self {
+        let mut steps = hook.steps.clone();
+
+        // A script's trap sleeps before it passes the signal on, so the app is still serving.
+        for seconds in &launch.trap_sleeps {
+            steps.push(Step {
+                keeps_serving: true,
+                ..Step::new("sleep in the trap", Tier::Certain, seconds.clone())
+            });
         }
-    }
 
-    /// The steps that make up a total. Of the app's own steps and each parallel one, only the longest counts.
-    pub fn counted(&self, tier: Tier) -> Vec<&Step> {
-        let within = self
-            .steps
-            .iter()
-            .filter(|step| step.tier <= tier && step.counted() > 0.0);
-        let in_lane = |lane| within.clone().filter(move |step| step.lane == lane);
-        // The waits of one shutdown hook follow one another.
-        let parallel: Vec<&Step> = in_lane(Lane::Parallel).collect();
-        let threads = parallel.chunk_by(|a, b| a.thread == b.thread);
-        let longer = |best: Vec<_>, thread: &[_]| {
-            if sum(thread) > sum(&best) {
-                thread.to_vec()
-            } else {
-                best
+        match app {
+            Some(app) => steps.extend_from_slice(&app.steps),
+            None => {
+                let why = "its runtime is not one that gracelint models, or its source is not here";
+                let seconds = Fact::unknown(why, None);
+                steps.push(Step::new("the app's own shutdown", Tier::Drain, seconds));
             }
-        };
-        let longest = threads.fold(in_lane(Lane::App).collect(), longer);
-        in_lane(Lane::Hook).chain(longest).collect()
+        }
+        Self { steps }
     }
 
-    /// A lower bound, since unknown steps count 0.
+    /// The steps that make up the total of a tier: those of the hook, and then those of the
+    /// longest thread, since the process exits when its last thread is done.
+    pub fn counted(&self, tier: Tier) -> Vec<&Step> {
+        let mut longest = self.in_lane(Lane::App, tier);
+        let parallel = self.in_lane(Lane::Parallel, tier);
+        for thread in parallel.chunk_by(|step, next| step.thread == next.thread) {
+            if sum(thread) > sum(&longest) {
+                longest = thread.to_vec();
+            }
+        }
+
+        let mut steps = self.in_lane(Lane::Hook, tier);
+        steps.extend(longest);
+        steps
+    }
+
+    /// The steps of one lane that add to the total of a tier.
+    fn in_lane(&self, lane: Lane, tier: Tier) -> Vec<&Step> {
+        self.steps
+            .iter()
+            .filter(|step| step.lane == lane && step.tier <= tier && step.counted() > 0.0)
+            .collect()
+    }
+
+    /// The seconds that a tier needs. It is a lower bound, since unknown steps count 0.
     pub fn total(&self, tier: Tier) -> f64 {
         sum(&self.counted(tier))
     }
 
-    /// The first total that does not fit. A sleep that takes all the time leaves none, so it counts.
+    /// The first tier whose total does not fit in the grace period.
     pub fn overflow(&self, grace: f64) -> Option<Tier> {
-        let exceeds = |tier: &Tier| match self.total(*tier) {
-            total if *tier == Tier::Certain => total >= grace && total > 0.0,
-            total => total > grace,
-        };
-        [Tier::Certain, Tier::Drain, Tier::Configured]
+        // Sleeps that take exactly all the time leave none for the app to stop in.
+        let certain = self.total(Tier::Certain);
+        if certain > 0.0 && certain >= grace {
+            return Some(Tier::Certain);
+        }
+
+        [Tier::Drain, Tier::Configured]
             .into_iter()
-            .find(exceeds)
+            .find(|&tier| self.total(tier) > grace)
     }
 
     /// Whether it fits, with less than the margin left.
@@ -81,19 +83,19 @@ impl Budget {
         total > 0.0 && grace - total < margin && self.overflow(grace).is_none()
     }
 
-    /// `None` if a step has no limit.
+    /// The seconds that it needs if all work is stuck, or `None` if a step has no limit.
     pub fn worst_case(&self) -> Option<f64> {
-        self.steps
-            .iter()
-            .all(|step| step.seconds.value() != Some(f64::INFINITY))
-            .then(|| self.total(Tier::WorstCase))
+        if self.steps.iter().any(Step::is_unlimited) {
+            return None;
+        }
+        Some(self.total(Tier::WorstCase))
     }
 
-    /// Whether the app may need time that the totals do not show.
+    /// Whether an ordinary shutdown may need time that the totals do not show.
     pub fn is_open_ended(&self) -> bool {
-        self.steps.iter().any(|step| {
-            step.tier <= Tier::Drain && step.seconds.value().is_none_or(f64::is_infinite)
-        })
+        self.steps
+            .iter()
+            .any(|step| step.tier <= Tier::Drain && step.limit().is_none())
     }
 
     /// The steps during which the app still takes new requests.
@@ -101,12 +103,21 @@ impl Budget {
         self.steps.iter().filter(|step| step.keeps_serving)
     }
 
-    /// How long the port stays open after deletion. `None` if some of that time is unknown.
+    /// How long the port stays open after deletion, or `None` if some of that time is unknown.
     pub fn delay(&self) -> Option<f64> {
         self.serving().map(|step| step.seconds.value()).sum()
     }
+
+    /// Whether the port is known to close as soon as the pod is deleted.
+    pub fn has_no_delay(&self) -> bool {
+        self.delay() == Some(0.0)
+    }
 }
 
+/// Adds steps up to the microsecond, so that 0.1 s and 0.2 s do not overflow 0.3 s.
 fn sum(steps: &[&Step]) -> f64 {
-    (steps.iter().fold(0.0, |total, step| total + step.counted()) * 1e6).round() / 1e6
+    const MICROSECONDS: f64 = 1e6;
+
+    let seconds = steps.iter().fold(0.0, |total, step| total + step.counted());
+    (seconds * MICROSECONDS).round() / MICROSECONDS
 }

@@ -3,85 +3,117 @@
 use super::Hook;
 use crate::kubernetes::Container;
 use crate::shell::option_values;
-use crate::source::{Fact, Span};
+use crate::source::{Fact, Span, Text};
 use crate::syntax::duration;
 use crate::syntax::image_name::ImageName;
 
-/// Each proxy's image, what it is, the options that delay its exit, and its delay without them.
-/// From each project's command line reference.
-const PROXIES: [(&str, &str, &[&str], f64); 6] = [
-    (
-        "cloud-sql-proxy",
-        "database proxy",
-        &["--min-sigterm-delay", "--max-sigterm-delay"],
-        0.0,
-    ),
-    (
-        "alloydb-auth-proxy",
-        "database proxy",
-        &["--min-sigterm-delay", "--max-sigterm-delay"],
-        0.0,
-    ),
-    (
-        "gce-proxy",
-        "database proxy",
-        &["-term_timeout", "--term_timeout"],
-        0.0,
-    ),
-    ("proxysql", "database proxy", &[], 0.0),
-    ("envoy", "Envoy proxy", &[], 0.0),
-    (
-        "proxyv2",
-        "Istio proxy",
-        &["--terminationDrainDuration"],
-        5.0,
-    ),
+/// A proxy that we know by its image. The facts are from each project's command line reference.
+struct KnownProxy {
+    /// The last part of the image's name.
+    image: &'static str,
+    what: &'static str,
+    /// The options that delay its exit, the one to recommend first.
+    delay_options: &'static [&'static str],
+    /// Its delay in seconds without them.
+    default_delay: f64,
+}
+
+const PROXIES: [KnownProxy; 6] = [
+    KnownProxy {
+        image: "cloud-sql-proxy",
+        what: "database proxy",
+        delay_options: &["--min-sigterm-delay", "--max-sigterm-delay"],
+        default_delay: 0.0,
+    },
+    KnownProxy {
+        image: "alloydb-auth-proxy",
+        what: "database proxy",
+        delay_options: &["--min-sigterm-delay", "--max-sigterm-delay"],
+        default_delay: 0.0,
+    },
+    KnownProxy {
+        image: "gce-proxy",
+        what: "database proxy",
+        delay_options: &["-term_timeout", "--term_timeout"],
+        default_delay: 0.0,
+    },
+    KnownProxy {
+        image: "proxysql",
+        what: "database proxy",
+        delay_options: &[],
+        default_delay: 0.0,
+    },
+    KnownProxy {
+        image: "envoy",
+        what: "Envoy proxy",
+        delay_options: &[],
+        default_delay: 0.0,
+    },
+    KnownProxy {
+        image: "proxyv2",
+        what: "Istio proxy",
+        delay_options: &["--terminationDrainDuration"],
+        default_delay: 5.0,
+    },
 ];
 
+/// A proxy that the kubelet stops at the same time as the app that depends on it.
 pub struct Proxy {
+    /// The kind of proxy in users' words, such as "database proxy".
     pub what: &'static str,
+    /// Its image in the manifest.
     pub at: Span,
-    /// From its stop signal to its exit.
+    /// The seconds from its stop signal to its exit.
     pub delay: Fact<f64>,
-    /// From pod deletion to its exit, if known.
+    /// The seconds from pod deletion to its exit, if known.
     pub lifetime: Option<f64>,
+    /// The option that delays its exit, if it has one.
     pub option: Option<&'static str>,
 }
 
 impl Proxy {
-    /// A native sidecar is none of these: the kubelet stops it after the app.
-    pub fn describe(container: &Container, hook: &Hook) -> Option<Self> {
+    pub(super) fn describe(container: &Container, hook: &Hook) -> Option<Self> {
+        // The kubelet stops a native sidecar only after the app, so it cannot exit too early.
+        if container.is_native_sidecar {
+            return None;
+        }
         let name = ImageName::new(&container.image).last_name();
-        let &(_, what, options, default) = PROXIES
-            .iter()
-            .find(|(image, ..)| *image == name && !container.is_native_sidecar)?;
-        let argv = [container.command.clone(), container.args.clone()].concat();
-        let variables = container
-            .environment
-            .iter()
-            .filter(|var| var.name.ends_with("_SIGTERM_DELAY"))
-            .map(|var| var.value.clone());
-        let stated = option_values(&argv, options)
-            .chain(variables)
-            .map(|text| (duration::go(&text), text.span));
-        let delay = match stated.max_by(|a, b| {
-            a.0.unwrap_or(f64::INFINITY)
-                .total_cmp(&b.0.unwrap_or(f64::INFINITY))
-        }) {
-            Some((Some(seconds), at)) => Fact::stated(seconds, at),
-            Some((None, at)) => Fact::unknown("it is not a duration", Some(at)),
-            None => Fact::default_of(default, name.to_owned(), None),
+        let known = PROXIES.iter().find(|known| known.image == name)?;
+
+        let delay = match longest_stated_delay(container, known) {
+            None => Fact::default_of(known.default_delay, known.image, None),
+            Some(text) => match duration::go(&text) {
+                Some(seconds) => Fact::stated(seconds, text.span),
+                None => Fact::unknown("it is not a duration", Some(text.span)),
+            },
         };
-        let before: Option<f64> = hook.steps.iter().map(|step| step.seconds.value()).sum();
-        let lifetime = before
+        let in_hook: Option<f64> = hook.steps.iter().map(|step| step.seconds.value()).sum();
+        let lifetime = in_hook
             .zip(delay.value())
-            .map(|(before, after)| before + after);
+            .map(|(in_hook, delay)| in_hook + delay);
+
         Some(Self {
-            what,
+            what: known.what,
             at: container.image.span,
             delay,
             lifetime,
-            option: options.first().copied(),
+            option: known.delay_options.first().copied(),
         })
     }
+}
+
+/// The longest delay among the options and the variables that stand for them. One that cannot be
+/// read may be any length, so it counts as the longest.
+fn longest_stated_delay(container: &Container, known: &KnownProxy) -> Option<Text> {
+    let argv = [container.command.as_slice(), &container.args].concat();
+    let variables = container
+        .environment
+        .iter()
+        .filter(|variable| variable.name.ends_with("_SIGTERM_DELAY"))
+        .map(|variable| variable.value.clone());
+
+    let seconds = |text: &Text| duration::go(text).unwrap_or(f64::INFINITY);
+    option_values(&argv, known.delay_options)
+        .chain(variables)
+        .max_by(|a, b| seconds(a).total_cmp(&seconds(b)))
 }

@@ -36,12 +36,7 @@ pub(super) struct Group<'a> {
 pub(super) fn group<'a>(store: &Store, findings: &'a [Finding]) -> Vec<Group<'a>> {
     let mut causes = FxHashMap::<_, Vec<&Finding>>::default();
     for finding in findings {
-        // A loss of signal has one cause, whatever each workload's grace period makes of it.
-        let words: String = finding
-            .message
-            .chars()
-            .filter(|c| !finding.rule.is_about_image() || !c.is_ascii_digit())
-            .collect();
+        let words = finding.cause.as_ref().unwrap_or(&finding.message);
         causes
             .entry((finding.rule.id, finding.level, finding.primary.span, words))
             .or_default()
@@ -132,7 +127,13 @@ impl<'a> Group<'a> {
         Self {
             rule: first.rule,
             level: first.level,
-            message: subject + &printable(&first.message),
+            message: subject
+                + &printable(match &first.cause {
+                    Some(cause) if members.iter().any(|member| member.message != first.message) => {
+                        cause
+                    }
+                    _ => &first.message,
+                }),
             help: printable(&first.help),
             primary: safe(&first.primary),
             related: related.iter().map(safe).collect(),

@@ -1,53 +1,46 @@
-use super::{Check, Finding, Level, rule};
-use crate::model::ImageModel;
-use crate::runtime::jvm::code::{Wait, WaitKind};
+//! Code that runs at shutdown and may never return.
 
-rule!(
-    "blocking-shutdown-hook",
-    Error,
-    Check::Image(|running, _| all(running))
-);
+use super::{Check, Confidence, Finding, Level, Rule, Verdict};
+use crate::model::{ImageModel, PodContainer};
+use crate::runtime::{Blocking, BlockingCall};
+use crate::source::Label;
 
-fn all(running: &ImageModel) -> Vec<Finding> {
-    let is_off = |wait: &Wait| {
-        running
-            .app
-            .as_ref()
-            .is_some_and(|app| app.switched_off.contains(&wait.at))
-    };
+pub static RULE: Rule = Rule {
+    id: "blocking-shutdown-hook",
+    level: Level::Error,
+    page: include_str!("../../rules/blocking-shutdown-hook.md"),
+    check: Check::App(check),
+};
+
+fn check(running: &ImageModel, _: Option<PodContainer>) -> Vec<Finding> {
     running
-        .code
-        .waits
+        .behaviour
+        .blocking_calls
         .iter()
-        .filter(|wait| !is_off(wait))
-        .filter_map(check)
+        .map(finding)
         .collect()
 }
 
-fn check(wait: &Wait) -> Option<Finding> {
-    match wait.kind {
-        WaitKind::Exit => {
-            // A listener or `@PreDestroy` also runs when code closes the context, and exiting is harmless then.
-            let level = if wait.is_proven {
-                Level::Error
-            } else {
-                Level::Warning
-            };
-            let message = "hangs until it is killed: `System.exit` waits for the shutdown hooks, and this is one of them";
-            Some(
-                Finding::new(level, wait.at, "never returns", message)
-                    .help("remove the call: the JVM exits when its hooks have returned"),
-            )
-        }
-        WaitKind::Unlimited => {
-            let finding = Finding::new(
-                Level::Warning,
-                wait.at,
-                "has no time limit",
-                "waits at shutdown for as long as some work takes, and is killed if that is stuck",
-            );
-            Some(finding.help("give the wait a timeout that fits in the grace period"))
-        }
-        WaitKind::Sleep | WaitKind::Limited => None,
-    }
+fn finding(call: &BlockingCall) -> Finding {
+    let Blocking::Deadlock { reason, advice } = call.kind else {
+        let label = Label::new(call.at, "has no time limit");
+        let message =
+            "waits at shutdown for as long as some work takes, and is killed if that is stuck";
+        return RULE
+            .finding(Level::Warning, label, message)
+            .verdict(Verdict::KilledIfBusy)
+            .help("give the wait a timeout that fits in the grace period");
+    };
+
+    // Code that also runs at other times than shutdown may make the call only then, harmlessly.
+    let (level, confidence, verdict) = if call.is_proven {
+        (Level::Error, Confidence::High, Verdict::AlwaysKilled)
+    } else {
+        (Level::Warning, Confidence::Low, Verdict::Unknown)
+    };
+    let message = format!("hangs until it is killed: {reason}");
+    RULE.finding(level, Label::new(call.at, "never returns"), message)
+        .confidence(confidence)
+        .verdict(verdict)
+        .help(advice)
 }

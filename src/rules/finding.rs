@@ -1,9 +1,18 @@
+//! A finding, and the methods by which a rule builds one.
+//!
+//! ```text
+//! RULE.finding(Level::Warning, Label::new(at, "has no preStop hook"), message)
+//!     .related([Label::new(service, "sends it requests")])
+//!     .verdict(Verdict::NoDelay)
+//!     .help("add a hook that sleeps")
+//! ```
+
 use serde::{Deserialize, Serialize};
 
-use super::{Rule, Seat, unused_suppression};
-use crate::model::{ContainerModel, Headroom, Pod};
+use super::{Applicability, Fix, Rule, Target, Verdict};
+use crate::model::PodContainer;
 use crate::runtime::Remedy;
-use crate::source::{Change, Doubt, Label, Phrase, Span, Text};
+use crate::source::{Doubt, Label};
 
 #[derive(
     Clone,
@@ -28,6 +37,46 @@ pub enum Level {
     Error,
 }
 
+/// How sure it is that the message is true, however bad that would be.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Confidence {
+    /// It depends on something that the files do not show.
+    Low,
+    /// It rests on a default that config outside the files could override.
+    Medium,
+    /// The files show it.
+    High,
+}
+
+/// One fault of one container, workload or file.
+#[derive(Clone)]
+pub struct Finding {
+    pub rule: &'static Rule,
+    pub level: Level,
+    pub confidence: Confidence,
+    /// What goes wrong. With a target, this is a predicate that follows the workload's name.
+    pub message: String,
+    /// The key by which it is grouped, if that is not its message. See [`Finding::cause`].
+    pub cause: Option<String>,
+    pub help: String,
+    /// The line that causes it.
+    pub primary: Label,
+    /// The other lines that take part in it.
+    pub related: Vec<Label>,
+    /// What it makes of a container's budget, if anything.
+    pub verdict: Option<Verdict>,
+    /// The container that the verdict is for, if that is not the target's.
+    pub verdict_container: Option<String>,
+    /// `None` for an image or file that belongs to no workload.
+    pub target: Option<Target>,
+    pub fix: Option<Fix>,
+    /// Whether the paths that the user named select it.
+    pub is_selected: bool,
+}
+
 impl Level {
     pub fn name(self) -> &'static str {
         match self {
@@ -38,163 +87,149 @@ impl Level {
     }
 }
 
-/// One fault of one container, workload or file.
-#[derive(Clone)]
-pub struct Finding {
-    pub rule: &'static Rule,
-    pub level: Level,
-    /// With a target, this is a predicate that follows the workload's name.
-    pub message: String,
-    pub help: String,
-    pub primary: Label,
-    /// One with no text only shows where the finding belongs.
-    pub related: Vec<Label>,
-    pub target: Option<Target>,
-    pub fix: Option<Fix>,
-    /// Whether the named paths select it.
-    pub is_selected: bool,
-}
-
-#[derive(Clone)]
-pub struct Target {
-    /// As in `Deployment/orders`.
-    pub workload: String,
-    /// The name that a message starts with.
-    pub subject: String,
-    pub namespace: Option<String>,
-    pub variant: Option<String>,
-    pub container: Option<String>,
-    pub at: Span,
-    pub ignore_annotations: Vec<Text>,
-    pub headroom: Option<Headroom>,
-}
-
-#[derive(Clone)]
-pub struct Fix {
-    /// Whether it leaves the behaviour as the author meant it.
-    pub is_safe: bool,
-    /// Or why there can be none.
-    pub changes: Result<Vec<Change>, &'static str>,
-    /// The seconds that it adds to the budget, if the grace period is to be checked against that.
-    pub adds: Option<f64>,
-}
-
-impl Target {
-    pub(super) fn new(pod: &Pod, member: Option<&ContainerModel>) -> Self {
-        let workload = pod.workload;
-        let container = member.map(|member| member.container.name.to_string());
-        Self {
-            workload: workload.id(),
-            subject: container
-                .as_ref()
-                .filter(|name| pod.members.len() > 1 && *name != workload.name)
-                .map_or(workload.name.into(), |name| {
-                    format!("{} (container {name})", workload.name)
-                }),
-            namespace: workload.namespace().map(str::to_owned),
-            variant: workload.variant.name.clone(),
-            container,
-            at: workload.at(),
-            ignore_annotations: workload.ignore_annotations(),
-            headroom: member.map(|member| pod.headroom(member)),
-        }
-    }
-}
-
-impl Finding {
-    /// The rule is filled in by whoever runs it.
-    pub fn new(
+impl Rule {
+    /// Starts a finding of this rule, with high confidence.
+    pub(super) fn finding(
+        &'static self,
         level: Level,
-        at: Span,
-        label: impl Into<Phrase>,
+        primary: Label,
         message: impl Into<String>,
-    ) -> Self {
-        Self {
-            rule: &unused_suppression::RULE,
+    ) -> Finding {
+        Finding {
+            rule: self,
             level,
+            confidence: Confidence::High,
             message: message.into(),
+            cause: None,
             help: String::new(),
-            primary: Label::new(at, label),
+            primary,
             related: Vec::new(),
+            verdict: None,
+            verdict_container: None,
             target: None,
             fix: None,
             is_selected: true,
         }
     }
 
-    /// The first label is the primary one.
-    pub(super) fn labelled(
+    /// Starts a finding whose primary label is the first of these. With no label there is no line
+    /// to show, and so no finding.
+    pub(super) fn finding_on_first(
+        &'static self,
         level: Level,
-        labels: Vec<Label>,
+        labels: impl IntoIterator<Item = Label>,
         message: impl Into<String>,
-    ) -> Option<Self> {
+    ) -> Option<Finding> {
         let mut labels = labels.into_iter();
-        let first = labels.next()?;
-        Some(Self::new(level, first.span, first.text, message).and(labels))
+        let primary = labels.next()?;
+        Some(self.finding(level, primary, message).related(labels))
+    }
+}
+
+impl Finding {
+    /// Every label, the primary one first.
+    pub fn labels(&self) -> impl Iterator<Item = &Label> {
+        std::iter::once(&self.primary).chain(&self.related)
     }
 
-    pub fn help(self, help: impl Into<String>) -> Self {
-        Self {
-            help: help.into(),
-            ..self
+    /// The verdict that it gives the container of this name, if it gives one.
+    pub fn verdict_on(&self, container: &str) -> Option<Verdict> {
+        let of_target = self.target.as_ref()?.container.as_deref();
+        if self.verdict_container.as_deref().or(of_target) != Some(container) {
+            return None;
         }
+        self.verdict
     }
 
-    pub(super) fn and(mut self, labels: impl IntoIterator<Item = Label>) -> Self {
+    pub(super) fn related(mut self, labels: impl IntoIterator<Item = Label>) -> Self {
         self.related.extend(labels);
         self
     }
 
-    /// For a finding that rests on a default: unseen config lowers it by one level.
-    pub(super) fn unless(mut self, doubt: Option<&Doubt>) -> Self {
-        if let Some(doubt) = doubt {
-            self.level = if self.level == Level::Error {
-                Level::Warning
-            } else {
-                Level::Note
-            };
-            self.message = format!("{}, unless {} says otherwise", self.message, doubt.what);
-            self.related
-                .push(Label::new(doubt.at, "may override the defaults"));
+    pub(super) fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = help.into();
+        self
+    }
+
+    pub(super) fn confidence(mut self, confidence: Confidence) -> Self {
+        self.confidence = confidence;
+        self
+    }
+
+    /// States the key by which the finding is grouped with those of other workloads.
+    ///
+    /// Findings of one rule and level on one place are reported as one if their messages are the
+    /// same. A message that holds a workload's own numbers, such as its grace period, would split
+    /// one cause into many. Such a finding gives the same message without those numbers here. That
+    /// is then the key, and is what a group says if the messages of its members differ.
+    pub(super) fn cause(mut self, message_for_any_workload: impl Into<String>) -> Self {
+        self.cause = Some(message_for_any_workload.into());
+        self
+    }
+
+    /// Says what the fault makes of its container's budget. A container's verdict is the worst
+    /// that any of its findings gives.
+    pub(super) fn verdict(mut self, verdict: Verdict) -> Self {
+        self.verdict = Some(verdict);
+        self
+    }
+
+    /// Gives a verdict to a container that is not the finding's target, such as an injected proxy.
+    pub(super) fn verdict_for(mut self, container: &str, verdict: Verdict) -> Self {
+        self.verdict_container = Some(container.to_owned());
+        self.verdict(verdict)
+    }
+
+    pub(super) fn fix(mut self, fix: Option<Fix>) -> Self {
+        self.fix = fix;
+        self
+    }
+
+    /// For a finding that rests on a default: if there is config that we cannot see, lowers it by
+    /// one level and says what could override it. Set any verdict before this.
+    pub(super) fn unless_overridden_by(mut self, unseen_config: Option<&Doubt>) -> Self {
+        let Some(doubt) = unseen_config else {
+            return self;
+        };
+
+        self.confidence = self.confidence.min(Confidence::Medium);
+        self.message = format!("{}, unless {} says otherwise", self.message, doubt.what);
+        self.related
+            .push(Label::new(doubt.at, "may override the defaults"));
+
+        if self.level == Level::Error {
+            self.level = Level::Warning;
+        } else {
+            self.level = Level::Note;
+            self.verdict = self.verdict.and(Some(Verdict::Unknown));
         }
         self
     }
 
-    pub(super) fn safe_fix(self, change: Option<Change>) -> Self {
-        Self {
-            fix: change.map(|change| Fix {
-                is_safe: true,
-                changes: Ok(vec![change]),
-                adds: None,
-            }),
-            ..self
-        }
-    }
+    /// Sets the help and the fix from a remedy. If the remedy takes time that the container's
+    /// grace period has no room for, both also raise the grace period.
+    pub(super) fn remedy(
+        mut self,
+        remedy: Remedy,
+        applicability: Applicability,
+        deployed: Option<PodContainer>,
+    ) -> Self {
+        let takes_time = remedy.adds > 0.0;
 
-    /// Sets the help and the fix. Whatever adds time also raises the grace period to fit.
-    pub(super) fn remedy(self, remedy: Remedy, is_safe: bool, seat: Option<Seat>) -> Self {
-        let adds = Some(remedy.adds).filter(|adds| *adds > 0.0);
-        let headroom = seat.map(|(pod, member)| pod.headroom(member));
-        let raise = headroom.as_ref().zip(adds).and_then(|(room, adds)| {
-            Some(format!(
-                ", and set `{}: {}`",
-                room.key,
-                room.raise_for(adds)?
-            ))
-        });
-        let fix = (!remedy.changes.is_empty()).then_some(Fix {
-            is_safe,
-            changes: Ok(remedy.changes),
-            adds,
-        });
-        Self {
-            help: remedy.advice + &raise.unwrap_or_default(),
-            fix,
-            ..self
+        self.help = remedy.advice;
+        if takes_time && let Some(PodContainer { pod, container }) = deployed {
+            let headroom = pod.headroom(container);
+            if let Some(seconds) = headroom.raise_for(remedy.adds) {
+                self.help += &format!(", and set `{}: {seconds}`", headroom.key);
+            }
         }
-    }
 
-    pub fn labels(&self) -> impl Iterator<Item = &Label> {
-        std::iter::once(&self.primary).chain(&self.related)
+        if !remedy.changes.is_empty() {
+            self.fix = Some(Fix {
+                adds: takes_time.then_some(remedy.adds),
+                ..Fix::new(applicability, remedy.changes)
+            });
+        }
+        self
     }
 }

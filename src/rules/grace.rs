@@ -1,85 +1,124 @@
-//! What the rules on the grace period share.
+//! What the rules on the grace period share: a total of the budget, set against the deadline.
 
-use super::{Finding, Fix, Level};
+use super::{Finding, Fix, Level, Rule, Verdict};
 use crate::image::launch::Signal;
 use crate::model::{ContainerModel, Pod};
-use crate::runtime::Tier;
+use crate::runtime::{Step, Tier};
 use crate::source::{Label, Seconds};
 
-/// `message` gets the total, the sum that gives it, and the grace period.
-pub(super) fn finding(
-    pod: &Pod,
-    member: &ContainerModel,
-    tier: Tier,
-    level: Level,
-    message: fn(Seconds, String, Seconds) -> String,
-) -> Option<Finding> {
-    let (workload, steps) = (pod.workload, member.budget.counted(tier));
-    let grace = workload.grace.value()?;
-    let sum = steps
-        .iter()
-        .map(|step| format!("{} {}", Seconds(step.counted()), step.name))
-        .collect::<Vec<_>>()
-        .join(" + ");
-    let deadline = match workload.grace.stated_at() {
-        Some(at) => Label::new(at, format!("killed after {}", Seconds(grace))),
-        None => Label::new(
-            workload.pod_spec_key()?,
-            format!("no grace period is set, so it is {}", Seconds(grace)),
-        ),
-    };
-    let labels = std::iter::once(deadline)
-        .chain(steps.iter().flat_map(|step| step.labels()))
-        .collect();
-    // Without the steps that rest on defaults, would it still not fit?
-    let stated: f64 = steps
-        .iter()
-        .filter(|step| !step.rests_on_default())
-        .map(|step| step.counted())
-        .sum();
-    let rests_on_defaults =
-        level > Level::Note && stated <= grace && stated < member.budget.total(tier);
-    let doubt = member
-        .running
-        .app
-        .as_ref()
-        .and_then(|app| app.doubt.as_ref())
-        .filter(|_| rests_on_defaults);
-    // Nobody chose that wait, and it does not take place until the signal gets through.
-    let chosen: f64 = steps
-        .iter()
-        .filter(|step| !step.seconds.is_default())
-        .map(|step| step.counted())
-        .sum();
-    let is_hypothetical = rests_on_defaults
-        && chosen <= grace
-        && chosen < member.budget.total(tier)
-        && level == Level::Error
-        && member.running.launch.signal() == Signal::Lost;
-    let headroom = pod.headroom(member);
-    let help = format!(
-        "set `{}: {}`, which leaves {} to clean up; or shorten the steps",
-        headroom.key,
-        headroom.raise_for(0.0)?,
-        Seconds(pod.settings.cleanup_margin)
-    );
-    let mut finding = Finding::labelled(
-        level,
-        labels,
-        message(Seconds(member.budget.total(tier)), sum, Seconds(grace)),
-    )?;
-    if is_hypothetical && doubt.is_none() {
-        (finding.level, finding.message) = (
-            Level::Warning,
-            finding.message + ", once the stop signal reaches it",
-        );
+/// The steps that one tier of a container's budget counts, beside the grace period.
+pub(super) struct Overrun<'a> {
+    pod: &'a Pod<'a>,
+    container: &'a ContainerModel<'a>,
+    steps: Vec<&'a Step>,
+    pub(super) total: Seconds,
+    pub(super) grace: Seconds,
+}
+
+impl<'a> Overrun<'a> {
+    /// Gives `None` unless `tier` is the first that does not fit, so only one rule reports it.
+    pub(super) fn of(pod: &'a Pod, container: &'a ContainerModel, tier: Tier) -> Option<Self> {
+        let grace = pod.grace()?;
+        if container.budget.overflow(grace) != Some(tier) {
+            return None;
+        }
+        Some(Self::new(pod, container, tier, grace))
     }
-    Some(Finding {
-        fix: Some(Fix {
-            is_safe: true,
-            changes: Ok(Vec::new()),
-            adds: Some(0.0),
-        }),
-        ..finding.help(help).unless(doubt)
-    })
+
+    /// Gives `None` unless the budget fits, but runs into the margin for cleaning up.
+    pub(super) fn of_margin(pod: &'a Pod, container: &'a ContainerModel) -> Option<Self> {
+        let grace = pod.grace()?;
+        if !container
+            .budget
+            .is_tight(grace, pod.settings.cleanup_margin)
+        {
+            return None;
+        }
+        Some(Self::new(pod, container, Tier::Configured, grace))
+    }
+
+    fn new(pod: &'a Pod, container: &'a ContainerModel, tier: Tier, grace: f64) -> Self {
+        Self {
+            pod,
+            container,
+            steps: container.budget.counted(tier),
+            total: Seconds(container.budget.total(tier)),
+            grace: Seconds(grace),
+        }
+    }
+
+    /// The steps as a sum, as in "10s preStop + 30s phase timeout".
+    pub(super) fn sum(&self) -> String {
+        let terms: Vec<String> = self
+            .steps
+            .iter()
+            .map(|step| format!("{} {}", Seconds(step.counted()), step.name))
+            .collect();
+        terms.join(" + ")
+    }
+
+    /// The finding at the rule's own level, or lower if the overrun is not certain to take place.
+    pub(super) fn finding(
+        &self,
+        rule: &'static Rule,
+        verdict: Verdict,
+        message: String,
+    ) -> Option<Finding> {
+        let mut finding = rule
+            .finding(rule.level, self.deadline_label()?, message)
+            .related(self.steps.iter().flat_map(|step| step.labels()))
+            .verdict(verdict)
+            .help(self.help()?)
+            .fix(Some(Fix::raise_grace()));
+
+        // An overrun that the stated steps cause by themselves needs no caveat.
+        if rule.level == Level::Note || !self.fits_without(Step::rests_on_default) {
+            return Some(finding);
+        }
+
+        let running = &self.container.running;
+        if let Some(unseen_config) = running.unseen_config() {
+            return Some(finding.unless_overridden_by(Some(unseen_config)));
+        }
+
+        // While the signal is lost the app never starts its drain. If that drain's length is only
+        // a default, the author has written nothing wrong yet, and the lost signal is the error.
+        let is_lost = running.launch.signal() == Signal::Lost;
+        let is_by_default_length = self.fits_without(|step| step.seconds.is_default());
+        if rule.level == Level::Error && is_lost && is_by_default_length {
+            finding.level = Level::Warning;
+            finding.message += ", once the stop signal reaches it";
+        }
+        Some(finding)
+    }
+
+    /// Whether there are such steps, and the others alone would fit in the grace period.
+    fn fits_without(&self, is_left_out: fn(&Step) -> bool) -> bool {
+        let others = self.steps.iter().filter(|step| !is_left_out(step));
+        let remaining: f64 = others.map(|step| step.counted()).sum();
+        remaining <= self.grace.0 && remaining < self.total.0
+    }
+
+    /// Points at the grace period, or at the pod spec that would hold one.
+    fn deadline_label(&self) -> Option<Label> {
+        let workload = self.pod.workload;
+        let label = match workload.grace.stated_at() {
+            Some(at) => Label::new(at, format!("killed after {}", self.grace)),
+            None => Label::new(
+                workload.pod_spec_key()?,
+                format!("no grace period is set, so it is {}", self.grace),
+            ),
+        };
+        Some(label)
+    }
+
+    fn help(&self) -> Option<String> {
+        let headroom = self.pod.headroom(self.container);
+        Some(format!(
+            "set `{}: {}`, which leaves {} to clean up; or shorten the steps",
+            headroom.key,
+            headroom.raise_for(0.0)?,
+            Seconds(self.pod.settings.cleanup_margin)
+        ))
+    }
 }

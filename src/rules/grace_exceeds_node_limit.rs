@@ -1,52 +1,63 @@
-use super::{Check, Finding, Level, rule};
+//! A grace period that a node does not wait for when it is taken away.
+
+use super::{Check, Finding, Level, Rule};
 use crate::kubernetes::Role;
 use crate::model::Pod;
 use crate::runtime::Tier;
 use crate::source::{Label, Seconds};
 
-rule!(
-    "grace-exceeds-node-limit",
-    Note,
-    Check::Workload(|pod| check(pod).into_iter().collect())
-);
+pub static RULE: Rule = Rule {
+    id: "grace-exceeds-node-limit",
+    level: Level::Note,
+    page: include_str!("../../rules/grace-exceeds-node-limit.md"),
+    check: Check::Workload(|pod| check(pod).into_iter().collect()),
+};
 
 fn check(pod: &Pod) -> Option<Finding> {
     let workload = pod.workload;
     let limit = pod.node_limit();
-    let when = if workload.node_limit.is_some() {
-        "its spot node is taken back"
-    } else {
-        "the autoscaler removes its node"
+    let grace = pod.grace()?;
+
+    // Knative derives the grace period from the request timeout, which is long for other reasons.
+    if grace <= limit || pod.role() == Role::Knative {
+        return None;
+    }
+
+    let spot_label = workload
+        .node_limit
+        .map(|(_, at)| Label::new(at, "a spot node"));
+    let occasion = match spot_label {
+        Some(_) => "its spot node is taken back",
+        None => "the autoscaler removes its node",
     };
-    let grace = workload
-        .grace
-        .value()
-        .filter(|grace| *grace > limit && workload.kind.role != Role::Knative)?;
-    let needed = pod
-        .members
-        .iter()
-        .map(|member| member.budget.total(Tier::Configured))
-        .fold(0.0, f64::max);
-    let at = workload.grace.stated_at().or(workload.pod_spec_key())?;
     let message = format!(
-        "has a grace period of {}, but gets only {} when {when}",
+        "has a grace period of {}, but gets only {} when {occasion}",
         Seconds(grace),
         Seconds(limit)
     );
-    let help = match needed > limit {
-        true => format!(
+
+    let at = workload.grace.stated_at().or(workload.pod_spec_key())?;
+    let finding = RULE
+        .finding(Level::Note, Label::new(at, "not always honoured"), message)
+        .related(spot_label)
+        .help(help(pod, limit));
+    Some(finding)
+}
+
+fn help(pod: &Pod, limit: f64) -> String {
+    let needed = pod
+        .members
+        .iter()
+        .map(|container| container.budget.total(Tier::Configured))
+        .fold(0.0, f64::max);
+
+    if needed > limit {
+        format!(
             "shorten its {} shutdown to {}, or keep it off such nodes",
             Seconds(needed),
             Seconds(limit)
-        ),
-        false => format!("make sure that it can stop within {}", Seconds(limit)),
-    };
-    let spot = workload
-        .node_limit
-        .map(|(_, at)| Label::new(at, "a spot node"));
-    Some(
-        Finding::new(Level::Note, at, "not always honoured", message)
-            .and(spot)
-            .help(help),
-    )
+        )
+    } else {
+        format!("make sure that it can stop within {}", Seconds(limit))
+    }
 }

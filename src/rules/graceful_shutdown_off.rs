@@ -1,54 +1,69 @@
-use super::{Check, Finding, Level, Seat, rule};
+//! An app that stops at once on its signal, with requests still in flight.
+
+use super::{Applicability, Check, Finding, Level, Rule, Verdict};
 use crate::kubernetes::Role;
-use crate::model::ImageModel;
+use crate::model::{ImageModel, PodContainer};
+use crate::runtime::{App, ShutdownSwitch};
 use crate::source::Label;
 
-rule!(
-    "graceful-shutdown-off",
-    Error,
-    Check::Image(|running, seat| check(running, seat).into_iter().collect())
-);
+pub static RULE: Rule = Rule {
+    id: "graceful-shutdown-off",
+    level: Level::Error,
+    page: include_str!("../../rules/graceful-shutdown-off.md"),
+    check: Check::App(|running, deployed| check(running, deployed).into_iter().collect()),
+};
 
-fn check(running: &ImageModel, seat: Option<Seat>) -> Option<Finding> {
-    let app = running
-        .app
-        .as_ref()
-        .filter(|app| app.graceful.value() == Some(false))?;
-    let finding = if let Some(at) = app.hook_disabled {
-        let is_job = seat.is_some_and(|(pod, _)| pod.workload.kind.role == Role::Job);
-        let message = "ends at once on SIGTERM: with its shutdown hook off, Spring never drains or closes anything";
-        Finding::new(
-            if is_job { Level::Note } else { Level::Error },
-            at,
-            "no shutdown at all",
-            message,
-        )
-    } else {
-        // Knative drains in front of the app, and stops it only afterwards.
-        let (_, member) = seat.filter(|(pod, member)| {
-            pod.workload.kind.role == Role::LongRunning
-                && (member.served_by.is_some() || app.registry.is_some())
-        })?;
-        let cause = if app.graceful.is_default() {
-            "is off by default in this version"
-        } else {
-            "is turned off"
-        };
-        let labels = [
-            app.graceful.labels("no drain"),
-            vec![Label::new(member.container.at, "")],
-        ]
-        .concat();
-        let finding = Finding::labelled(
-            Level::Warning,
-            labels,
-            format!("drops the requests that are in flight on SIGTERM: graceful shutdown {cause}"),
-        )?;
-        finding.unless(
-            app.doubt
-                .as_ref()
-                .filter(|_| app.graceful.is_default() && app.drain_remedy.adds > 0.0),
-        )
+fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Option<Finding> {
+    let app = running.app()?;
+    if app.graceful.value() != Some(false) {
+        return None;
+    }
+
+    let finding = match &running.behaviour.shutdown_switch {
+        Some(switch) => no_shutdown_at_all(switch, deployed),
+        None => no_drain(app, deployed?)?,
     };
-    Some(finding.remedy(app.drain_remedy.clone(), false, seat))
+    Some(finding.remedy(app.drain_remedy.clone(), Applicability::Unsafe, deployed))
+}
+
+/// An app that closes nothing loses work even if it takes no requests.
+fn no_shutdown_at_all(switch: &ShutdownSwitch, deployed: Option<PodContainer>) -> Finding {
+    // A job usually ends by itself, and seldom gets the signal.
+    let is_job = deployed.is_some_and(|deployed| deployed.pod.role() == Role::Job);
+    let level = if is_job { Level::Note } else { Level::Error };
+
+    let message = format!("ends at once on SIGTERM: {}", switch.effect);
+    RULE.finding(level, Label::new(switch.at, "no shutdown at all"), message)
+        .verdict(Verdict::NoDrain)
+}
+
+/// A server that does not drain matters only where requests reach it.
+fn no_drain(app: &App, PodContainer { pod, container }: PodContainer) -> Option<Finding> {
+    // This leaves out Knative, which drains in front of the app and stops it only afterwards.
+    let takes_requests = container.served_by.is_some() || app.registry.is_some();
+    if pod.role() != Role::LongRunning || !takes_requests {
+        return None;
+    }
+
+    let is_default = app.graceful.is_default();
+    let state = if is_default {
+        "is off by default in this version"
+    } else {
+        "is turned off"
+    };
+    let message =
+        format!("drops the requests that are in flight on SIGTERM: graceful shutdown {state}");
+    let mut labels = app.graceful.labels("no drain");
+    labels.push(Label::hidden(container.spec.at));
+
+    let finding = RULE
+        .finding_on_first(Level::Warning, labels, message)?
+        .verdict(Verdict::NoDrain);
+
+    // A remedy that adds no time is an upgrade: that version has no setting to override.
+    let has_setting = app.drain_remedy.adds > 0.0;
+    if is_default && has_setting {
+        return Some(finding.unless_overridden_by(app.doubt.as_ref()));
+    }
+    Some(finding)
 }

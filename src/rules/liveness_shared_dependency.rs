@@ -1,103 +1,91 @@
-use super::{Check, Finding, Level, rule};
-use crate::kubernetes::{ProbeKind, Request};
-use crate::model::{ContainerModel, Pod};
-use crate::runtime::{Health, Remedy};
+//! A liveness probe that fails on every replica at once when a store or broker is down.
+
+use super::{Applicability, Check, Confidence, Finding, Fix, Level, Rule};
+use crate::model::{ContainerModel, Pod, ProbeRequest};
+use crate::runtime::{Health, SharedDependency, urls};
 use crate::source::{Change, Label};
 
-rule!("liveness-shared-dependency", Error, Check::Container(check));
+pub static RULE: Rule = Rule {
+    id: "liveness-shared-dependency",
+    level: Level::Error,
+    page: include_str!("../../rules/liveness-shared-dependency.md"),
+    check: Check::Container(check),
+};
 
-fn check(_: &Pod, member: &ContainerModel) -> Option<Finding> {
-    if member.has_source() {
-        with_source(member)
-    } else {
-        without_source(member)
+fn check(_: &Pod, container: &ContainerModel) -> Option<Finding> {
+    let probed = container.liveness_request()?;
+    if !container.has_source() {
+        return check_path_alone(probed);
     }
+
+    let health = container.liveness_health()?;
+    let finding = finding(container, probed, health)?;
+
+    let repair = container.running.behaviour.liveness_repair(health)?;
+    let mut fix = None;
+    // The URL of an exec probe is part of a command, which has to be changed by hand.
+    if probed.is_http_get()
+        && let Some(path) = repair.path
+    {
+        let change = Change::set(probed.request.path.span, path);
+        fix = Some(Fix::new(Applicability::Unsafe, vec![change]));
+    }
+    Some(finding.help(repair.advice).fix(fix))
 }
 
-fn without_source(member: &ContainerModel) -> Option<Finding> {
-    let (_, Request { path, .. }) = member
-        .probe_requests
-        .iter()
-        .find(|(probe, _)| probe.kind == ProbeKind::Liveness)?;
-    let aggregate = path.split('?').next()?.trim_end_matches('/');
-    let message = "restarts every replica at once when any of its health indicators fails, such as that of a database";
-    let finding = Finding::new(
-        Level::Warning,
-        path.span,
-        "checks every indicator, and the source is not here to say which",
-        message,
-    );
-    aggregate
-        .ends_with("/actuator/health")
-        .then(|| finding.help(format!("probe `{aggregate}/liveness` instead")))
+/// Without the source, a path that by convention checks every indicator is all the evidence.
+fn check_path_alone(probed: &ProbeRequest) -> Option<Finding> {
+    let path = &probed.request.path;
+    let instead = urls::liveness_path_for(path)?;
+
+    let label = "checks every indicator, and the source is not here to say which";
+    let message = "restarts every replica at once when any of its health indicators fails, \
+                   such as that of a database";
+    let finding = RULE
+        .finding(Level::Warning, Label::new(path.span, label), message)
+        .confidence(Confidence::Low)
+        .help(format!("probe `{instead}` instead"));
+    Some(finding)
 }
 
-fn with_source(member: &ContainerModel) -> Option<Finding> {
-    let (app, (probe, Request { path, .. }, health)) =
-        member.running.app.as_ref().zip(member.liveness())?;
-    let worst = health
-        .shared
-        .iter()
-        .find(|own| own.is_proven)
-        .or(health.shared.first())?;
+/// Names the proven dependencies behind a health URL, or else those that the files only suggest.
+fn finding(container: &ContainerModel, probed: &ProbeRequest, health: &Health) -> Option<Finding> {
+    let is_proven = health.shared.iter().any(|shared| shared.is_proven);
     let mut names: Vec<&str> = health
         .shared
         .iter()
-        .filter(|own| own.is_proven == worst.is_proven)
-        .map(|own| own.what)
+        .filter(|shared| shared.is_proven == is_proven)
+        .map(|shared| shared.what)
         .collect();
     names.dedup();
-    let (level, verb) = if worst.is_proven {
-        (Level::Error, "restarts")
-    } else {
-        (Level::Warning, "may restart")
-    };
-    let message = format!(
-        "{verb} every replica at once when {} is down: its liveness probe checks it",
+
+    let primary = Label::new(
+        probed.request.path.span,
+        format!("fails with {}", names.first()?),
+    );
+    let effect = format!(
+        "every replica at once when {} is down: its liveness probe checks it",
         names.join(" or ")
     );
-    let sources = health
-        .shared
-        .iter()
-        .map(|own| Label::new(own.at, format!("brings the `{}` indicator", own.indicator)));
-    let finding = Finding::new(
-        level,
-        path.span,
-        format!("fails with {}", worst.what),
-        message,
-    )
-    .and(health.defined_by.clone())
-    .and(sources);
-    let mut remedy = remedy(
-        health,
-        app.endpoints.group("liveness"),
-        probe.request.as_ref(),
-    );
-    // A probe that the app's security rules turn away would restart it again and again.
-    if member.running.code.guards_actuator() && !remedy.changes.is_empty() {
-        remedy =
-            Remedy::advice(remedy.advice + ", and permit that path in the app's security rules");
+    let finding = if is_proven {
+        RULE.finding(Level::Error, primary, format!("restarts {effect}"))
+    } else {
+        RULE.finding(Level::Warning, primary, format!("may restart {effect}"))
+            .confidence(Confidence::Low)
+    };
+
+    let finding = finding
+        .related(health.defined_by.clone())
+        .related(health.shared.iter().map(indicator_label));
+    if !is_proven {
+        return Some(finding);
     }
-    Some(
-        finding
-            .unless(app.doubt.as_ref().filter(|_| worst.is_proven))
-            .remedy(remedy, false, None),
-    )
+    Some(finding.unless_overridden_by(container.running.unseen_config()))
 }
 
-fn remedy(probed: &Health, liveness: Option<&Health>, http_get: Option<&Request>) -> Remedy {
-    let (advice, change) = match liveness {
-        Some(group) if group.shared.is_empty() => {
-            let change = http_get.filter(|_| group.port == probed.port).map(|request| Change::set(request.path.span, &group.path));
-            (format!("probe `{}`, which checks only the app itself", group.path), change)
-        }
-        Some(group) if probed.group == group.group => ("set the liveness group's `include` to `livenessState`; stores belong in readiness, if anywhere".into(), None),
-        Some(group) => (format!("probe `{}`, and set that group's `include` to `livenessState`", group.path), None),
-        None => ("probe a URL that checks only the app itself, or use a `tcpSocket` probe; Spring Boot has a liveness group from 2.3".into(), None),
-    };
-    Remedy {
-        advice,
-        changes: change.into_iter().collect(),
-        adds: 0.0,
-    }
+fn indicator_label(shared: &SharedDependency) -> Label {
+    Label::new(
+        shared.at,
+        format!("brings the `{}` indicator", shared.indicator),
+    )
 }

@@ -1,114 +1,139 @@
-use super::{Check, Finding, Level, rule};
-use crate::model::{ContainerModel, Pod};
+//! A server that closes its port while requests are still being routed to it.
+
+use super::{Applicability, Check, Finding, Level, Rule, Verdict};
+use crate::model::{ContainerModel, HookSlot, Pod, PodContainer};
 use crate::runtime::Remedy;
-use crate::source::{Change, Label, Literal, Seconds};
+use crate::source::{Change, Label, Literal, Seconds, Span};
 
-rule!("missing-prestop", Warning, Check::Container(check));
+pub static RULE: Rule = Rule {
+    id: "missing-prestop",
+    level: Level::Warning,
+    page: include_str!("../../rules/missing-prestop.md"),
+    check: Check::Container(check),
+};
 
-fn check(pod: &Pod, member: &ContainerModel) -> Option<Finding> {
-    let container = member.container;
-    let is_broken = member.hook.fault.is_some()
-        || pod
-            .workload
-            .misplaced
-            .iter()
-            .any(|own| matches!(own.field, "lifecycle" | "preStop"));
-    let sender = member
-        .served_by
-        .filter(|_| pod.serves(member))
-        .or_else(|| pod.delayed_front(member))?;
-    if is_broken || member.budget.delay() != Some(0.0) || pod.routing_lag() == 0.0 {
+/// The handler of a hook that only sleeps.
+struct SleepHandler {
+    /// The keys below `preStop` that lead to the value.
+    keys: [&'static str; 2],
+    value: Literal,
+    /// The same in YAML's flow style, for the help.
+    shown: String,
+}
+
+fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
+    let sender = sender_of_requests(pod, container)?;
+    if !container.budget.has_no_delay() || pod.routing_lag() == 0.0 {
         return None;
     }
+
+    // Other rules report a hook that is there and does not work, and one finding is enough.
+    let mut misplaced = pod.workload.misplaced.iter();
+    let is_misplaced =
+        misplaced.any(|misplaced| matches!(misplaced.field, "lifecycle" | "preStop"));
+    if is_misplaced || container.hook.fault.is_some() {
+        return None;
+    }
+
+    let spec = container.spec;
+    let primary = match (container.hook.stops_app, &spec.pre_stop) {
+        (Some(stop), _) => Label::new(stop, "stops the app with no delay before it"),
+        (None, Some(hook)) => Label::new(hook.at, "gives no delay"),
+        (None, None) => Label::new(spec.at, "has no preStop hook"),
+    };
     let message = format!(
         "stops taking requests the moment its pod is deleted, but is still sent them for about {}",
         Seconds(pod.routing_lag())
     );
-    let (at, label) = match (member.hook.stops_app, &container.pre_stop) {
-        (Some(at), _) => (at, "stops the app with no delay before it"),
-        (None, Some(hook)) => (hook.at, "gives no delay"),
-        (None, None) => (container.at, "has no preStop hook"),
-    };
-    let context = [
-        Label::new(container.at, ""),
-        Label::new(sender, "sends it requests"),
-    ];
-    let finding = Finding::new(Level::Warning, at, label, message).and(
-        context
-            .into_iter()
-            .skip(usize::from(container.pre_stop.is_none())),
-    );
-    Some(finding.remedy(add_delay(pod, member), false, Some((pod, member))))
+
+    let mut finding = RULE.finding(Level::Warning, primary, message);
+    if spec.pre_stop.is_some() {
+        finding = finding.related([Label::hidden(spec.at)]);
+    }
+    let finding = finding
+        .related([Label::new(sender, "sends it requests")])
+        .verdict(Verdict::NoDelay)
+        .remedy(
+            add_delay(pod, container),
+            Applicability::Unsafe,
+            Some(PodContainer { pod, container }),
+        );
+    Some(finding)
 }
 
-fn add_delay(pod: &Pod, member: &ContainerModel) -> Remedy {
-    let (node, seconds) = (&member.container.node, pod.suggested_delay());
-    let remedy = |advice, changes| Remedy {
-        advice,
-        changes,
-        adds: seconds as f64,
-    };
-    let (handler, value, shown) = if member.container.pre_stop.is_some() {
-        return remedy(
-            format!("make the hook sleep {seconds}s before anything else"),
-            Vec::new(),
-        );
-    } else if pod.settings.has_sleep_action() {
-        (
-            ["sleep", "seconds"],
-            Literal::Number(seconds),
-            format!("sleep: {{seconds: {seconds}}}"),
-        )
-    } else if member.has_sleep == Some(true) {
-        (
-            ["exec", "command"],
-            Literal::Strings(vec!["sleep".into(), seconds.to_string()]),
-            format!("exec: {{command: [\"sleep\", \"{seconds}\"]}}"),
-        )
+/// The Service, or the proxy in the same pod, that goes on sending requests after the deletion.
+fn sender_of_requests(pod: &Pod, container: &ContainerModel) -> Option<Span> {
+    if pod.serves(container) {
+        container.served_by
     } else {
-        return remedy(
-            format!(
-                "add an exec hook that runs `sleep {seconds}`, in an image that has `sleep`; the sleep action needs Kubernetes 1.30"
-            ),
-            Vec::new(),
+        pod.delayed_reverse_proxy(container)
+    }
+}
+
+fn add_delay(pod: &Pod, container: &ContainerModel) -> Remedy {
+    let seconds = pod.suggested_delay();
+    let mut remedy = Remedy {
+        adds: seconds as f64,
+        ..Remedy::default()
+    };
+
+    if container.spec.pre_stop.is_some() {
+        remedy.advice = format!("make the hook sleep {seconds}s before anything else");
+    } else if let Some(handler) = sleep_handler(pod, container, seconds) {
+        remedy.advice = format!(
+            "add `lifecycle: {{preStop: {{{}}}}}` to the container",
+            handler.shown
         );
-    };
-    let place = match node["lifecycle"].entries().first() {
-        Some(sibling) => node["lifecycle"]
-            .entry("preStop")
-            .is_none()
-            .then_some((sibling.key.span, &["preStop"][..])),
-        None => node
-            .key_span("image")
-            .filter(|_| node.entry("lifecycle").is_none())
-            .map(|_| {
-                (
-                    member.container.key_for_additions(),
-                    &["lifecycle", "preStop"][..],
-                )
-            }),
-    };
-    let empty = node
-        .entry("lifecycle")
-        .filter(|own| own.value.is_map() && own.value.entries().is_empty());
-    let change = match empty {
-        Some(empty) => {
-            let path = [["lifecycle", "preStop"], handler].concat();
-            Some(Change::Swap {
-                key: empty.key.span,
-                value: empty.value.span,
-                path,
-                with: value,
-            })
+        if let Some(slot) = container.hook_slot() {
+            remedy.changes.push(write_hook(slot, handler));
         }
-        None => place.map(|(beside, path)| Change::Add {
+    } else {
+        remedy.advice = format!(
+            "add an exec hook that runs `sleep {seconds}`, in an image that has `sleep`; \
+             the sleep action needs Kubernetes 1.30"
+        );
+    }
+    remedy
+}
+
+/// A way to sleep that is known to work in this cluster and image, if there is one.
+fn sleep_handler(pod: &Pod, container: &ContainerModel, seconds: u64) -> Option<SleepHandler> {
+    if pod.settings.has_sleep_action() {
+        return Some(SleepHandler {
+            keys: ["sleep", "seconds"],
+            value: Literal::Number(seconds),
+            shown: format!("sleep: {{seconds: {seconds}}}"),
+        });
+    }
+    if container.has_sleep != Some(true) {
+        return None;
+    }
+
+    Some(SleepHandler {
+        keys: ["exec", "command"],
+        value: Literal::Strings(vec!["sleep".into(), seconds.to_string()]),
+        shown: format!("exec: {{command: [\"sleep\", \"{seconds}\"]}}"),
+    })
+}
+
+fn write_hook(slot: HookSlot, handler: SleepHandler) -> Change {
+    let [action, field] = handler.keys;
+    match slot {
+        HookSlot::NewLifecycle { beside } => Change::Add {
             beside,
-            path: [path, &handler].concat(),
+            path: vec!["lifecycle", "preStop", action, field],
+            value: handler.value,
+        },
+        HookSlot::InLifecycle { beside } => Change::Add {
+            beside,
+            path: vec!["preStop", action, field],
+            value: handler.value,
+        },
+        HookSlot::EmptyLifecycle { key, value } => Change::Swap {
+            key,
             value,
-        }),
-    };
-    remedy(
-        format!("add `lifecycle: {{preStop: {{{shown}}}}}` to the container"),
-        change.into_iter().collect(),
-    )
+            path: vec!["lifecycle", "preStop", action, field],
+            with: handler.value,
+        },
+    }
 }

@@ -1,51 +1,68 @@
-use super::{Check, Finding, Level, rule};
+//! A server that is sent requests before it is ready for them.
+
+use super::{Check, Finding, Level, Rule};
 use crate::kubernetes::ProbeKind;
 use crate::model::{ContainerModel, Pod};
+use crate::runtime::Health;
+use crate::source::Label;
 
-rule!("missing-readiness-probe", Warning, Check::Container(check));
+pub static RULE: Rule = Rule {
+    id: "missing-readiness-probe",
+    level: Level::Warning,
+    page: include_str!("../../rules/missing-readiness-probe.md"),
+    check: Check::Container(check),
+};
 
-fn check(pod: &Pod, member: &ContainerModel) -> Option<Finding> {
-    // A startup probe also holds traffic back until the app listens.
-    let is_probed = [ProbeKind::Readiness, ProbeKind::Startup]
-        .into_iter()
-        .any(|kind| member.container.probe(kind).is_some());
-    let is_misplaced = pod
-        .workload
-        .misplaced
-        .iter()
-        .any(|own| own.field == ProbeKind::Readiness.key());
-    if !pod.serves(member) || is_probed || is_misplaced || pod.workload.doubt.is_some() {
+fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
+    if !pod.serves(container) || may_have_probe(pod, container) {
         return None;
     }
-    let (level, while_) = if member.running.is_jvm() {
-        (Level::Warning, "while its JVM is still starting")
-    } else {
-        (Level::Note, "before it listens")
+
+    // Most programs listen within moments, so few requests are lost.
+    let (level, when) = match container.running.behaviour.slow_starter {
+        Some(starter) => (Level::Warning, format!("while {starter} is still starting")),
+        None => (Level::Note, "before it listens".to_owned()),
     };
-    let endpoints = member.running.app.as_ref().map(|app| &app.endpoints);
-    let target = pod
-        .workload
-        .traffic
-        .balancing()
+    let label = Label::new(container.spec.at, "has no readiness probe");
+    let message = format!("is sent requests {when}, and the rollout moves on as if it were ready");
+    let help = format!(
+        "add `readinessProbe: {{{}}}`",
+        suggested_probe(pod, container)
+    );
+    Some(RULE.finding(level, label, message).help(help))
+}
+
+/// Whether it has a probe, has one that another rule reports, or may get one that we do not see.
+fn may_have_probe(pod: &Pod, container: &ContainerModel) -> bool {
+    // A startup probe also holds traffic back until the app listens.
+    let is_probed = container.spec.probe(ProbeKind::Readiness).is_some()
+        || container.spec.probe(ProbeKind::Startup).is_some();
+    let mut misplaced = pod.workload.misplaced.iter();
+    let is_misplaced = misplaced.any(|misplaced| misplaced.field == ProbeKind::Readiness.key());
+
+    is_probed || is_misplaced || pod.workload.doubt.is_some()
+}
+
+/// The app's own readiness URL if it surely has one, and else a check that its port is open.
+fn suggested_probe(pod: &Pod, container: &ContainerModel) -> String {
+    let services = pod.workload.traffic.balancing();
+    let service_port = services
         .flat_map(|service| service.target_ports())
         .next()
         .unwrap_or("8080");
-    let probe = match endpoints
-        .filter(|own| own.closed.is_some())
-        .and_then(|own| own.group("readiness"))
-    {
-        Some(health) => format!(
-            "httpGet: {{path: {}, port: {}}}",
-            health.path,
-            health.port.map_or(target.into(), |port| port.to_string())
-        ),
-        None => format!("tcpSocket: {{port: {target}}}"),
+
+    let Some(health) = readiness_url(container) else {
+        return format!("tcpSocket: {{port: {service_port}}}");
     };
-    let finding = Finding::new(
-        level,
-        member.container.at,
-        "has no readiness probe",
-        format!("is sent requests {while_}, and the rollout moves on as if it were ready"),
-    );
-    Some(finding.help(format!("add `readinessProbe: {{{probe}}}`")))
+    let port = match health.port {
+        Some(port) => port.to_string(),
+        None => service_port.to_owned(),
+    };
+    format!("httpGet: {{path: {}, port: {port}}}", health.path)
+}
+
+fn readiness_url<'a>(container: &'a ContainerModel) -> Option<&'a Health> {
+    let endpoints = &container.app()?.endpoints;
+    endpoints.closed.as_ref()?;
+    endpoints.group("readiness")
 }

@@ -1,5 +1,6 @@
-//! The rules. They read the model and nothing else. A new one is a file here, a page in `rules/`
-//! and a line in the list below.
+//! The rules: the one judge. They read the model and nothing else, decide what is a fault and how
+//! bad it is, and put it into words. A new one is a file here, a page in `rules/` at the top of the
+//! project, and a line in [`RULES`].
 
 mod blocking_shutdown_hook;
 mod broken_prestop;
@@ -36,48 +37,28 @@ mod waits_exceed_grace;
 mod wrong_stop_signal;
 
 mod finding;
+mod fix;
 mod grace;
+mod hook;
+mod legacy;
 mod obstacle;
+mod rule;
+mod run;
 mod setting;
+mod target;
+mod verdict;
 
-pub use finding::{Finding, Fix, Level, Target};
+pub use finding::{Confidence, Finding, Level};
+pub use fix::{Applicability, Fix};
+pub use rule::Rule;
+pub use run::{check_pod, check_problem, check_standalone};
+pub use target::Target;
+pub use verdict::Verdict;
 
-use crate::context::Problem;
-use crate::model::{ContainerModel, ImageModel, Pod};
+use self::legacy::{Seat, rule};
+use self::rule::Check;
 
-pub struct Rule {
-    pub id: &'static str,
-    /// The highest level that it reports.
-    pub level: Level,
-    pub page: &'static str,
-    check: Check,
-}
-
-/// A container of a pod.
-type Seat<'a> = (&'a Pod<'a>, &'a ContainerModel<'a>);
-
-enum Check {
-    /// Needs no workload, though it may use one.
-    Image(fn(&ImageModel, Option<Seat>) -> Vec<Finding>),
-    Container(fn(&Pod, &ContainerModel) -> Option<Finding>),
-    Workload(fn(&Pod) -> Vec<Finding>),
-    Input(fn(&Problem) -> Option<Finding>),
-    /// Found while ignores are applied.
-    Policy,
-}
-
-macro_rules! rule {
-    ($id:literal, $level:ident, $check:expr) => {
-        pub static RULE: super::Rule = super::Rule {
-            id: $id,
-            level: super::Level::$level,
-            page: include_str!(concat!("../../rules/", $id, ".md")),
-            check: $check,
-        };
-    };
-}
-use rule;
-
+/// Every rule, in the order in which reports list the findings of one level.
 pub static RULES: &[&Rule] = &[
     &shell_form_entrypoint::RULE,
     &script_without_exec::RULE,
@@ -117,110 +98,25 @@ pub static RULES: &[&Rule] = &[
 impl Rule {
     /// The rule with this id, or a complaint that suggests one.
     pub fn named(id: &str) -> Result<&'static Self, String> {
-        RULES
-            .iter()
-            .copied()
-            .find(|rule| rule.id == id)
-            .ok_or_else(|| {
-                let hint = suggestion(id, RULES.iter().map(|rule| rule.id))
-                    .unwrap_or_else(|| "`gracelint explain` lists them".into());
-                format!("there is no rule `{id}`; {hint}")
-            })
-    }
+        if let Some(rule) = RULES.iter().find(|rule| rule.id == id) {
+            return Ok(rule);
+        }
 
-    pub fn is_about_input(&self) -> bool {
-        matches!(self.check, Check::Input(_))
-    }
-
-    pub fn is_about_image(&self) -> bool {
-        matches!(self.check, Check::Image(_))
-    }
-
-    /// The page's first paragraph.
-    pub fn summary(&self) -> &'static str {
-        self.page
-            .lines()
-            .skip(1)
-            .find(|line| !line.is_empty())
-            .unwrap_or(self.id)
+        let hint = suggestion(id, RULES.iter().map(|rule| rule.id))
+            .unwrap_or_else(|| "`gracelint explain` lists them".into());
+        Err(format!("there is no rule `{id}`; {hint}"))
     }
 }
 
+/// Asks "did you mean …?" with the known name that is closest to a misspelt one, if any is close.
 pub fn suggestion<'a>(written: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
-    let scored = known.map(|name| {
-        (
-            strsim::jaro_winkler(&written.to_ascii_lowercase(), name),
-            name,
-        )
-    });
-    scored
-        .filter(|(score, _)| *score > 0.8)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, name)| format!("did you mean `{name}`?"))
-}
+    /// Below this Jaro-Winkler similarity, a name is another word and no slip of the pen.
+    const LEAST_SIMILARITY: f64 = 0.8;
 
-fn run(findings_of: impl Fn(&Check) -> Vec<Finding>) -> Vec<Finding> {
-    RULES
-        .iter()
-        .flat_map(|&rule| {
-            findings_of(&rule.check)
-                .into_iter()
-                .map(move |finding| Finding { rule, ..finding })
-        })
-        .collect()
-}
-
-pub fn check_pod(pod: &Pod) -> Vec<Finding> {
-    run(|check| {
-        let aimed = |member: Option<&ContainerModel>, finding| Finding {
-            target: Some(Target::new(pod, member)),
-            ..finding
-        };
-        let each = pod.members.iter();
-        match check {
-            Check::Image(check) => each
-                .flat_map(|member| {
-                    check(&member.running, Some((pod, member)))
-                        .into_iter()
-                        .map(move |finding| aimed(Some(member), finding))
-                })
-                .collect(),
-            Check::Container(check) => each
-                .filter_map(|member| Some(aimed(Some(member), check(pod, member)?)))
-                .collect(),
-            Check::Workload(check) => check(pod)
-                .into_iter()
-                .map(|finding| aimed(None, finding))
-                .collect(),
-            Check::Input(_) | Check::Policy => Vec::new(),
-        }
-    })
-}
-
-/// An image or app that no workload runs.
-pub fn check_alone(running: &ImageModel) -> Vec<Finding> {
-    let findings = run(|check| {
-        if let Check::Image(check) = check {
-            check(running, None)
-        } else {
-            Vec::new()
-        }
-    });
-    findings
-        .into_iter()
-        .map(|finding| Finding {
-            message: format!("the app {}", finding.message),
-            ..finding
-        })
-        .collect()
-}
-
-pub fn check_problem(problem: &Problem) -> Vec<Finding> {
-    run(|check| {
-        if let Check::Input(check) = check {
-            check(problem).into_iter().collect()
-        } else {
-            Vec::new()
-        }
-    })
+    let written = written.to_ascii_lowercase();
+    let (_, closest) = known
+        .map(|name| (strsim::jaro_winkler(&written, name), name))
+        .filter(|(similarity, _)| *similarity > LEAST_SIMILARITY)
+        .max_by(|(a, _), (b, _)| a.total_cmp(b))?;
+    Some(format!("did you mean `{closest}`?"))
 }

@@ -1,50 +1,53 @@
-use super::{Check, Finding, Level, rule};
+//! A long preStop sleep in a pod to which no requests are routed.
+
+use super::{Check, Finding, Level, Rule};
 use crate::image::public;
 use crate::kubernetes::Role;
 use crate::model::{ContainerModel, Pod};
+use crate::runtime::Step;
 use crate::source::Seconds;
 
-rule!("needless-prestop", Note, Check::Container(check));
+pub static RULE: Rule = Rule {
+    id: "needless-prestop",
+    level: Level::Note,
+    page: include_str!("../../rules/needless-prestop.md"),
+    check: Check::Container(check),
+};
 
-/// A shorter sleep costs too little to mention.
+/// A sleep of fewer seconds costs too little to mention.
 const LONG_SLEEP: f64 = 10.0;
 
-fn check(pod: &Pod, member: &ContainerModel) -> Option<Finding> {
-    let is_job = pod.workload.kind.role == Role::Job;
-    // Callers may also come through a registry, and a sidecar sleeps to outlast the app.
-    let has_reason = member
-        .running
-        .app
-        .as_ref()
-        .is_some_and(|app| app.registry.is_some())
-        || member.hook.deregisters_before.is_some()
-        || (pod.members.len() > 1
-            && (member.proxy.is_some() || public::is_helper(&member.container.image)));
-    let seconds = member.hook.seconds.filter(|seconds| {
-        *seconds >= LONG_SLEEP && !has_reason && (is_job || !pod.workload.receives_traffic())
-    })?;
-    let why = if is_job {
+fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
+    let seconds = container.hook.seconds()?;
+    if seconds < LONG_SLEEP || has_other_reason(pod, container) {
+        return None;
+    }
+
+    let why = if pod.role() == Role::Job {
         "it is a job"
-    } else {
+    } else if !pod.workload.receives_traffic() {
         "no Service in these files selects it"
+    } else {
+        return None;
     };
-    let labels = member
-        .hook
-        .steps
-        .iter()
-        .flat_map(|step| step.labels())
-        .collect();
-    let finding = Finding::labelled(
-        Level::Note,
-        labels,
-        format!(
-            "holds up every node drain with a {} sleep, though {why}",
-            Seconds(seconds)
-        ),
-    )?;
+
+    let labels = container.hook.steps.iter().flat_map(Step::labels);
+    let message = format!(
+        "holds up every node drain with a {} sleep, though {why}",
+        Seconds(seconds)
+    );
+    let help = "remove the sleep: it only helps while requests are still being routed to the pod";
     Some(
-        finding.help(
-            "remove the sleep: it only helps while requests are still being routed to the pod",
-        ),
+        RULE.finding_on_first(Level::Note, labels, message)?
+            .help(help),
     )
+}
+
+/// Callers may also come through a registry, and a sidecar sleeps to outlast the app.
+fn has_other_reason(pod: &Pod, container: &ContainerModel) -> bool {
+    let uses_registry = container.app().is_some_and(|app| app.registry.is_some())
+        || container.hook.steps_after_deregistration().is_some();
+    let is_helper = container.proxy.is_some() || public::is_helper(&container.spec.image);
+
+    uses_registry || (is_helper && pod.members.len() > 1)
 }

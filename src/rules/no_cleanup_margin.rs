@@ -1,27 +1,25 @@
-use super::{Check, Finding, Level, grace, rule};
+//! A budget that fits, but leaves too little time for what comes after the drain.
+
+use super::grace::Overrun;
+use super::{Check, Finding, Level, Rule, Verdict};
 use crate::model::{ContainerModel, Pod};
-use crate::runtime::Tier;
 use crate::source::Seconds;
 
-rule!("no-cleanup-margin", Note, Check::Container(check));
+pub static RULE: Rule = Rule {
+    id: "no-cleanup-margin",
+    level: Level::Note,
+    page: include_str!("../../rules/no-cleanup-margin.md"),
+    check: Check::Container(check),
+};
 
-fn check(pod: &Pod, member: &ContainerModel) -> Option<Finding> {
-    if !member
-        .budget
-        .is_tight(pod.workload.grace.value()?, pod.settings.cleanup_margin)
-    {
-        return None;
-    }
-    grace::finding(
-        pod,
-        member,
-        Tier::Configured,
-        Level::Note,
-        |total, sum, grace| {
-            format!(
-                "may use {total} ({sum}) of its {grace}, which leaves {} to close pools and flush logs",
-                Seconds(grace.0 - total.0)
-            )
-        },
-    )
+fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
+    let overrun = Overrun::of_margin(pod, container)?;
+    let left = Seconds(overrun.grace.0 - overrun.total.0);
+    let message = format!(
+        "may use {} ({}) of its {}, which leaves {left} to close pools and flush logs",
+        overrun.total,
+        overrun.sum(),
+        overrun.grace
+    );
+    overrun.finding(&RULE, Verdict::Tight, message)
 }

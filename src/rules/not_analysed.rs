@@ -1,13 +1,27 @@
-use super::{Check, Finding, Level, rule};
-use crate::context::{Problem, ProblemKind};
+//! Input that is well formed, but could not be built or is not in the files.
 
-rule!("not-analysed", Warning, Check::Input(check));
+use super::{Check, Finding, Level, Rule};
+use crate::context::{Problem, ProblemKind};
+use crate::source::Label;
+
+pub static RULE: Rule = Rule {
+    id: "not-analysed",
+    level: Level::Warning,
+    page: include_str!("../../rules/not-analysed.md"),
+    check: Check::Input(check),
+};
 
 fn check(problem: &Problem) -> Option<Finding> {
     let level = match problem.kind {
         ProblemKind::NotBuilt => Level::Warning,
+        // A remote base or a template is nobody's mistake, so it does not fail a run.
         ProblemKind::Unavailable => Level::Note,
         ProblemKind::Unreadable => return None,
     };
-    Some(Finding::new(level, problem.at, "not checked", &problem.message).help(&problem.help))
+
+    let label = Label::new(problem.at, "not checked");
+    Some(
+        RULE.finding(level, label, &problem.message)
+            .help(&problem.help),
+    )
 }

@@ -1,56 +1,75 @@
-use super::{Check, Finding, Level, rule};
-use crate::model::HookFault;
-use crate::model::{ContainerModel, Pod};
+//! A preStop hook that runs a program which its image does not have.
+
+use super::{Applicability, Check, Finding, Level, Rule, hook};
+use crate::kubernetes::PreStop;
+use crate::model::{ContainerModel, HookFault, Pod, PodContainer};
 use crate::runtime::Remedy;
-use crate::source::{Change, Label, Literal};
+use crate::source::Label;
 
-rule!("prestop-missing-binary", Error, Check::Container(check));
+pub static RULE: Rule = Rule {
+    id: "prestop-missing-binary",
+    level: Level::Error,
+    page: include_str!("../../rules/prestop-missing-binary.md"),
+    check: Check::Container(check),
+};
 
-fn check(pod: &Pod, member: &ContainerModel) -> Option<Finding> {
-    let (Some(HookFault::Missing { program, sleep }), Some(hook)) =
-        (&member.hook.fault, &member.container.pre_stop)
+fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
+    let Some(HookFault::MissingProgram {
+        program,
+        meant_sleep,
+    }) = &container.hook.fault
     else {
         return None;
     };
-    let effect = if member.hook.seconds == Some(0.0) {
+    let pre_stop = container.spec.pre_stop.as_ref()?;
+
+    let effect = if container.hook.seconds() == Some(0.0) {
         "so it gets its stop signal with no delay"
     } else {
         "so that step is skipped"
     };
     let message =
         format!("has no `{program}` in its image, which its preStop hook needs, {effect}");
-    let remedy = match sleep
-        .map(|seconds| seconds.ceil() as u64)
-        .filter(|_| pod.settings.has_sleep_action())
-    {
-        Some(seconds) => Remedy {
-            advice: format!(
-                "replace the hook with `sleep: {{seconds: {seconds}}}`, which needs nothing in the image"
-            ),
-            changes: vec![Change::Swap {
-                key: hook.at,
-                value: hook.body,
-                path: vec!["sleep", "seconds"],
-                with: Literal::Number(seconds),
-            }],
-            adds: seconds as f64,
-        },
-        None => Remedy {
+    let base_labels = container
+        .running
+        .image
+        .base_labels(format!("its base image has no {program}"));
+    let remedy = remedy(pod, pre_stop, program, *meant_sleep);
+
+    let finding = RULE
+        .finding(
+            Level::Error,
+            Label::new(program.span, "not in the image"),
+            message,
+        )
+        .related(container.spec.hook_command().map(Label::hidden))
+        .related(base_labels)
+        .remedy(
+            remedy,
+            Applicability::Safe,
+            Some(PodContainer { pod, container }),
+        );
+    Some(hook::with_lost_delay(finding, pod, container))
+}
+
+/// A hook that only sleeps becomes the sleep action. Any other needs a change to the image.
+fn remedy(pod: &Pod, pre_stop: &PreStop, program: &str, meant_sleep: Option<f64>) -> Remedy {
+    match meant_sleep {
+        Some(sleep) if pod.settings.has_sleep_action() => {
+            let seconds = sleep.ceil() as u64;
+            Remedy {
+                advice: format!(
+                    "replace the hook with `sleep: {{seconds: {seconds}}}`, \
+                     which needs nothing in the image"
+                ),
+                changes: vec![hook::replace_with_sleep_action(pre_stop, seconds)],
+                adds: seconds as f64,
+            }
+        }
+        _ => Remedy {
             advice: format!("add `{program}` to the image, or use a program that it has"),
             changes: Vec::new(),
-            adds: sleep.unwrap_or(0.0),
+            adds: meant_sleep.unwrap_or(0.0),
         },
-    };
-    let finding = Finding::new(Level::Error, program.span, "not in the image", message)
-        .and(member.container.hook_command().map(|at| Label::new(at, "")));
-    Some(
-        finding
-            .and(
-                member
-                    .running
-                    .image
-                    .base_labels(format!("its base image has no {program}")),
-            )
-            .remedy(remedy, true, Some((pod, member))),
-    )
+    }
 }

@@ -1,98 +1,145 @@
-use super::{Check, Finding, Level, Seat, rule};
-use crate::kubernetes::{Probe, ProbeKind, Request};
-use crate::runtime::Answer;
+//! A probe whose request can never succeed.
+
+use super::{Check, Finding, Level, Rule};
+use crate::kubernetes::ProbeKind;
+use crate::model::{ImageModel, PodContainer, ProbeRequest};
+use crate::runtime::{Answer, App, Health};
 use crate::source::Label;
 
-rule!(
-    "probe-not-served",
-    Error,
-    Check::Image(|_, seat| seat.map(check).unwrap_or_default())
-);
+pub static RULE: Rule = Rule {
+    id: "probe-not-served",
+    level: Level::Error,
+    page: include_str!("../../rules/probe-not-served.md"),
+    check: Check::App(check),
+};
 
-fn check(seat @ (_, member): Seat) -> Vec<Finding> {
-    member
-        .probe_requests
-        .iter()
-        .filter_map(|(probe, request)| check_probe(seat, probe, request))
+/// Why the app does not answer a probe, and what to do about it.
+struct Refusal<'a> {
+    /// The settings that cause it.
+    labels: &'a [Label],
+    /// The reason as a clause, if there is more to say than that nothing answers.
+    cause: Option<&'static str>,
+    /// The URL that was probably meant.
+    instead: Option<&'a Health>,
+    help: String,
+}
+
+fn check(_: &ImageModel, deployed: Option<PodContainer>) -> Vec<Finding> {
+    let Some(deployed) = deployed else {
+        return Vec::new();
+    };
+
+    let probes = deployed.container.probe_requests.iter();
+    probes
+        .filter_map(|probed| check_port_name(probed).or_else(|| check_url(deployed, probed)))
         .collect()
 }
 
-fn check_probe((pod, member): Seat, probe: &Probe, request: &Request) -> Option<Finding> {
-    // The kubelet discards the result of a probe that it cannot send, so liveness is merely never checked.
-    if probe.lacks_port && probe.kind != ProbeKind::Liveness && request.path.contains("/actuator/")
-    {
-        let message = "never becomes ready: its container declares no port of this name";
-        return Some(
-            Finding::new(Level::Error, request.port_at, "not declared", message)
-                .help("write the port's number, or give the port this `name`"),
-        );
-    }
-    let app = member.running.app.as_ref()?;
-    // The kubelet connects to the pod's address, while a command runs inside.
-    let loopback = app
-        .endpoints
-        .loopback
-        .iter()
-        .find(|(port, _)| request.port == Some(*port) && probe.request.is_some());
-    let (labels, cause, instead) =
-        match (loopback, app.endpoints.answer(request.port, &request.path)) {
-            (Some((_, label)), _) => (
-                std::slice::from_ref(label),
-                Some("that port listens only on the loopback address"),
-                None,
-            ),
-            (
-                None,
-                Answer::NotServed {
-                    labels,
-                    cause,
-                    instead,
-                },
-            ) => (labels, cause, instead),
-            (None, _) => return None,
-        };
-    // Another container may answer on that port.
-    let port = request.port?.to_string();
-    if pod
-        .members
-        .iter()
-        .any(|other| !std::ptr::eq(other, member) && other.container.declares_port(&port))
-    {
+fn check_port_name(probed: &ProbeRequest) -> Option<Finding> {
+    // The kubelet discards the result of a probe that it cannot send. For liveness that means
+    // only that it is never checked.
+    if !probed.probe.lacks_port || probed.probe.kind == ProbeKind::Liveness {
         return None;
     }
-    let effect = if probe.kind == ProbeKind::Readiness {
-        "never becomes ready"
-    } else {
-        "is restarted again and again"
+
+    let label = Label::new(probed.request.port_at, "not declared");
+    let message = "never becomes ready: its container declares no port of this name";
+    let help = "write the port's number, or give the port this `name`";
+    Some(RULE.finding(Level::Error, label, message).help(help))
+}
+
+fn check_url(deployed: PodContainer, probed: &ProbeRequest) -> Option<Finding> {
+    let request = &probed.request;
+    let app = deployed.container.app()?;
+    let refusal = refusal(app, probed)?;
+    let port = request.port?;
+    if is_port_of_another_container(deployed, port) {
+        return None;
+    }
+
+    let effect = match probed.probe.kind {
+        ProbeKind::Readiness => "never becomes ready",
+        ProbeKind::Liveness | ProbeKind::Startup => "is restarted again and again",
     };
-    let is_port = instead.is_some_and(|health| request.path.trim_end_matches('/') == health.path);
-    let why = cause.map_or_else(
-        || format!("nothing answers {} on port {port}", request.path),
-        str::to_owned,
-    );
+    let message = match refusal.cause {
+        Some(cause) => format!("{effect}: {cause}"),
+        None => format!("{effect}: nothing answers {} on port {port}", request.path),
+    };
+
+    // If the app serves that very path, it is the port that is wrong.
+    let path = request.path.trim_end_matches('/');
+    let finding = if refusal.instead.is_some_and(|health| health.path == path) {
+        RULE.finding(
+            Level::Error,
+            Label::new(request.port_at, "not served"),
+            message,
+        )
+        .related([Label::hidden(request.path.span)])
+    } else {
+        RULE.finding(
+            Level::Error,
+            Label::new(request.path.span, "not served"),
+            message,
+        )
+    };
+
+    let finding = finding
+        .related(refusal.labels.iter().cloned())
+        .unless_overridden_by(app.doubt.as_ref())
+        .help(refusal.help);
+    Some(finding)
+}
+
+/// Gives `None` if the app answers the probe, or may do so.
+fn refusal<'a>(app: &'a App, probed: &ProbeRequest) -> Option<Refusal<'a>> {
+    let request = &probed.request;
+
+    // The kubelet connects to the pod's address, while a command runs inside the pod.
+    let mut loopback = app.endpoints.loopback.iter();
+    if probed.is_http_get()
+        && let Some((_, address)) = loopback.find(|(port, _)| request.port == Some(*port))
+    {
+        return Some(Refusal {
+            labels: std::slice::from_ref(address),
+            cause: Some("that port listens only on the loopback address"),
+            instead: None,
+            help: "remove that address, so that the kubelet can connect".into(),
+        });
+    }
+
+    let answer = app.endpoints.answer(request.port, &request.path);
+    let Answer::NotServed {
+        labels,
+        cause,
+        instead,
+    } = answer
+    else {
+        return None;
+    };
     let help = match instead {
-        Some(health) => format!(
-            "probe `{}`{}",
-            health.path,
-            health
-                .port
-                .map(|port| format!(" on port {port}"))
-                .unwrap_or_default()
-        ),
-        None if loopback.is_some() => "remove that address, so that the kubelet can connect".into(),
+        Some(Health {
+            path,
+            port: Some(port),
+            ..
+        }) => format!("probe `{path}` on port {port}"),
+        Some(Health { path, .. }) => format!("probe `{path}`"),
         None => "make the app serve that health URL, or probe one that it has".into(),
     };
-    let (at, other) = if is_port {
-        (request.port_at, request.path.span)
-    } else {
-        (request.path.span, request.port_at)
-    };
-    let finding = Finding::new(Level::Error, at, "not served", format!("{effect}: {why}"))
-        .and(is_port.then(|| Label::new(other, "")));
-    Some(
-        finding
-            .and(labels.to_vec())
-            .unless(app.doubt.as_ref())
-            .help(help),
-    )
+    Some(Refusal {
+        labels,
+        cause,
+        instead,
+        help,
+    })
+}
+
+/// Containers share the pod's ports, so another one may be what answers the probe.
+fn is_port_of_another_container(deployed: PodContainer, port: i64) -> bool {
+    let port = port.to_string();
+    deployed
+        .pod
+        .members
+        .iter()
+        .filter(|other| !std::ptr::eq(*other, deployed.container))
+        .any(|other| other.spec.declares_port(&port))
 }

@@ -1,36 +1,36 @@
-use super::{Check, Finding, Level, rule};
+//! An app that closes its port while callers still have its address from a service registry.
+
+use super::{Applicability, Check, Finding, Level, Rule};
 use crate::kubernetes::Role;
-use crate::model::{ContainerModel, Pod};
-use crate::runtime::{Lane, Remedy};
+use crate::model::{ContainerModel, Pod, PodContainer};
+use crate::runtime::{Lane, Registry, Remedy, Step};
 use crate::source::{Label, Seconds};
 
-rule!("registry-not-drained", Warning, Check::Container(check));
+pub static RULE: Rule = Rule {
+    id: "registry-not-drained",
+    level: Level::Warning,
+    page: include_str!("../../rules/registry-not-drained.md"),
+    check: Check::Container(check),
+};
 
-fn check(pod: &Pod, member: &ContainerModel) -> Option<Finding> {
-    let app = member
-        .running
-        .app
-        .as_ref()
-        .filter(|_| pod.workload.kind.role != Role::Job)?;
+fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
+    if pod.role() == Role::Job {
+        return None;
+    }
+    let app = container.app()?;
     let registry = app.registry.as_ref()?;
-    let hook_steps = member
-        .hook
-        .deregisters_before
-        .map(|first| &member.hook.steps[first..]);
-    let is_out = hook_steps.is_some() || registry.deregisters_on_close;
-    let app_steps = member
-        .budget
-        .serving()
-        .filter(|step| step.lane == Lane::App && is_out);
-    let steps: Vec<_> = hook_steps.into_iter().flatten().chain(app_steps).collect();
-    let window = steps
+
+    let steps = steps_after_leaving(container, registry);
+    let served: f64 = steps
         .iter()
         .map(|step| step.seconds.value())
-        .sum::<Option<f64>>()
-        .filter(|window| *window < registry.staleness)?;
+        .sum::<Option<_>>()?;
+    if served >= registry.staleness {
+        return None;
+    }
 
-    let when = if window > 0.0 {
-        format!("{} after leaving {}", Seconds(window), registry.name)
+    let when = if served > 0.0 {
+        format!("{} after leaving {}", Seconds(served), registry.name)
     } else {
         format!("while still listed in {}", registry.name)
     };
@@ -38,22 +38,36 @@ fn check(pod: &Pod, member: &ContainerModel) -> Option<Finding> {
         "closes its port {when}, and callers keep its address for up to {}",
         Seconds(registry.staleness)
     );
+    let label = Label::new(registry.at, "callers connect to the pod's own address");
     let remedy = Remedy {
-        advice: registry.advice.clone(),
-        changes: Vec::new(),
-        adds: registry.staleness - window,
+        adds: registry.staleness - served,
+        ..Remedy::advice(&registry.advice)
     };
-    let finding = Finding::new(
-        Level::Warning,
-        registry.at,
-        "callers connect to the pod's own address",
-        message,
-    )
-    .and(steps.iter().flat_map(|step| step.labels()));
-    Some(
-        finding
-            .and([Label::new(member.container.at, "")])
-            .unless(app.doubt.as_ref())
-            .remedy(remedy, false, Some((pod, member))),
-    )
+
+    let finding = RULE
+        .finding(Level::Warning, label, message)
+        .related(steps.into_iter().flat_map(Step::labels))
+        .related([Label::hidden(container.spec.at)])
+        .unless_overridden_by(app.doubt.as_ref())
+        .remedy(
+            remedy,
+            Applicability::Unsafe,
+            Some(PodContainer { pod, container }),
+        );
+    Some(finding)
+}
+
+/// The steps during which the app has left the registry and still serves. A sleep before it
+/// leaves does not help, since callers go on being given its address.
+fn steps_after_leaving<'a>(container: &'a ContainerModel, registry: &Registry) -> Vec<&'a Step> {
+    let in_hook = container.hook.steps_after_deregistration();
+    if in_hook.is_none() && !registry.deregisters_on_close {
+        return Vec::new();
+    }
+
+    let in_app = container
+        .budget
+        .serving()
+        .filter(|step| step.lane == Lane::App);
+    in_hook.into_iter().flatten().chain(in_app).collect()
 }

@@ -1,29 +1,29 @@
-//! What the three rules on application settings share.
+//! What the three rules on application settings share. The words come from the runtime, since
+//! only it knows its keys; each rule picks the kinds of fault that it reports, and their level.
 
-use super::{Finding, Level, Seat};
-use crate::model::ImageModel;
-use crate::runtime::SettingFaultKind;
+use super::{Applicability, Finding, Level, Rule};
+use crate::model::{ImageModel, PodContainer};
+use crate::runtime::{SettingFault, SettingFaultKind};
 
-pub(super) fn findings(
+/// The app's faulty settings of one kind.
+pub(super) fn faults(
     running: &ImageModel,
-    seat: Option<Seat>,
-    flaw: SettingFaultKind,
+    kind: SettingFaultKind,
+) -> impl Iterator<Item = &SettingFault> {
+    let all = running
+        .app()
+        .into_iter()
+        .flat_map(|app| &app.setting_faults);
+    all.filter(move |fault| fault.flaw == kind)
+}
+
+/// A repaired setting takes effect for the first time, so its fix is never safe.
+pub(super) fn finding(
+    rule: &'static Rule,
     level: Level,
-) -> Vec<Finding> {
-    let faults = running
-        .app
-        .iter()
-        .flat_map(|app| &app.setting_faults)
-        .filter(|fault| fault.flaw == flaw);
-    faults
-        .filter_map(|fault| {
-            Some(
-                Finding::labelled(level, fault.labels.clone(), &fault.message)?.remedy(
-                    fault.remedy.clone(),
-                    false,
-                    seat,
-                ),
-            )
-        })
-        .collect()
+    fault: &SettingFault,
+    deployed: Option<PodContainer>,
+) -> Option<Finding> {
+    let finding = rule.finding_on_first(level, fault.labels.clone(), &fault.message)?;
+    Some(finding.remedy(fault.remedy.clone(), Applicability::Unsafe, deployed))
 }

@@ -1,35 +1,52 @@
-use super::{Check, Finding, Level, Seat, rule};
-use crate::model::ImageModel;
+//! An HTTP endpoint by which others can stop the app.
 
-rule!(
-    "shutdown-endpoint-exposed",
-    Error,
-    Check::Image(|running, seat| check(running, seat).into_iter().collect())
-);
+use super::{Check, Confidence, Finding, Level, Rule};
+use crate::model::{ImageModel, PodContainer};
 
-fn check(running: &ImageModel, seat: Option<Seat>) -> Option<Finding> {
-    let app = running.app.as_ref()?;
+pub static RULE: Rule = Rule {
+    id: "shutdown-endpoint-exposed",
+    level: Level::Error,
+    page: include_str!("../../rules/shutdown-endpoint-exposed.md"),
+    check: Check::App(|running, deployed| check(running, deployed).into_iter().collect()),
+};
+
+fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Option<Finding> {
+    let app = running.app()?;
     let endpoint = app.endpoints.shutdown.as_ref()?;
-    let on_traffic_port = endpoint.port == app.endpoints.port
-        && seat.is_none_or(|(pod, _)| pod.workload.receives_traffic());
-    let (level, who) = match (on_traffic_port, endpoint.is_secured) {
-        (true, false) => (Level::Error, "anybody who can send it a request"),
-        (false, false) => (Level::Warning, "anybody who can reach the pod"),
-        (_, true) => (
+
+    // An app with no workload in these files is taken to get traffic wherever it runs.
+    let gets_traffic = deployed.is_none_or(|deployed| deployed.pod.workload.receives_traffic());
+    let is_on_traffic_port = gets_traffic && endpoint.port == app.endpoints.port;
+
+    let (level, confidence, who) = if endpoint.is_secured {
+        (
             Level::Warning,
+            Confidence::Low,
             "anybody whom its security rules let through",
-        ),
+        )
+    } else if is_on_traffic_port {
+        (
+            Level::Error,
+            Confidence::High,
+            "anybody who can send it a request",
+        )
+    } else {
+        (
+            Level::Warning,
+            Confidence::High,
+            "anybody who can reach the pod",
+        )
     };
-    let finding = Finding::labelled(
-        level,
-        endpoint.labels.clone(),
-        format!("can be shut down by {who}, with POST {}", endpoint.path),
-    )?;
-    // A config server commonly narrows what is exposed, whatever the jar says.
-    let doubt = app.doubt.as_ref().filter(|_| level == Level::Error);
-    Some(
-        finding
-            .unless(doubt)
-            .help("turn the endpoint off: SIGTERM already shuts the app down in the same way"),
-    )
+
+    let message = format!("can be shut down by {who}, with POST {}", endpoint.path);
+    let finding = RULE
+        .finding_on_first(level, endpoint.labels.clone(), message)?
+        .confidence(confidence)
+        .help("turn the endpoint off: SIGTERM already shuts the app down in the same way");
+
+    // A config server commonly narrows what is exposed, so an error is not proved beside one.
+    if level == Level::Error {
+        return Some(finding.unless_overridden_by(app.doubt.as_ref()));
+    }
+    Some(finding)
 }

@@ -1,120 +1,162 @@
-use super::{Check, Finding, Level, rule};
-use crate::kubernetes::{MeshKind, Role};
-use crate::model::{ContainerModel, Pod};
-use crate::runtime::Tier;
+//! A proxy that exits while the app still needs it for its connections.
+
+use super::{Check, Confidence, Finding, Level, Rule};
+use crate::kubernetes::{Mesh, MeshKind, Role};
+use crate::model::{ContainerModel, Pod, Proxy};
+use crate::runtime::{Step, Tier};
 use crate::source::{Label, Seconds};
 
-rule!("sidecar-exits-first", Warning, Check::Workload(check));
+pub static RULE: Rule = Rule {
+    id: "sidecar-exits-first",
+    level: Level::Warning,
+    page: include_str!("../../rules/sidecar-exits-first.md"),
+    check: Check::Workload(check),
+};
+
+/// The grace period of a pod that sets none.
+const DEFAULT_GRACE: f64 = 30.0;
+
+/// The container of a pod that needs the pod's proxies for longest.
+struct Dependant<'a> {
+    pod: &'a Pod<'a>,
+    container: &'a ContainerModel<'a>,
+    /// The seconds from deletion to the end of its drain, as far as they are known.
+    need: f64,
+}
 
 fn check(pod: &Pod) -> Vec<Finding> {
-    let apps = pod
-        .members
-        .iter()
-        .filter(|member| member.proxy.is_none() && !member.container.is_native_sidecar);
-    let Some(app) = apps
-        .rev()
-        .max_by(|a, b| need(a).total_cmp(&need(b)))
-        .filter(|_| pod.workload.kind.role != Role::Knative)
-    else {
+    // Knative holds every container back until its own proxy has drained.
+    if pod.role() == Role::Knative {
+        return Vec::new();
+    }
+    let Some(app) = Dependant::slowest_in(pod) else {
         return Vec::new();
     };
-    let finding = |level, what: &str, lifetime: f64, labels: Vec<Label>, help: String| {
-        // An app whose drain we do not know needs the proxy for at least a moment.
-        let is_early = lifetime < need(app)
-            || (lifetime == 0.0 && app.budget.is_open_ended() && pod.serves(app));
-        let stops = if lifetime == 0.0 {
-            "at once".into()
+
+    let mut findings = Vec::new();
+    for proxy in pod
+        .members
+        .iter()
+        .filter_map(|container| container.proxy.as_ref())
+    {
+        findings.extend(check_declared_proxy(&app, proxy));
+    }
+    if let Some(mesh) = &pod.workload.mesh {
+        findings.extend(check_injected_proxy(&app, mesh));
+    }
+    findings
+}
+
+/// Checks a proxy that the manifest lists among its ordinary containers.
+fn check_declared_proxy(app: &Dependant, proxy: &Proxy) -> Option<Finding> {
+    let message = app.loss_of(proxy.what, proxy.lifetime?)?;
+
+    let mut help = "move it to `initContainers` with `restartPolicy: Always`".to_owned();
+    if let Some(option) = proxy.option {
+        help += &format!("; or pass `{option}={}s`", app.enough());
+    }
+
+    let label = Label::new(proxy.at, "stopped in parallel with the app");
+    let finding = RULE
+        .finding(Level::Warning, label, message)
+        .related(proxy.delay.labels("its delay"))
+        .related(app.labels())
+        .help(help);
+    Some(finding)
+}
+
+/// Checks the proxy that a service mesh adds to the pod.
+fn check_injected_proxy(app: &Dependant, mesh: &Mesh) -> Option<Finding> {
+    let enough = app.enough();
+    let (what, native_annotation, delay_annotation) = match mesh.kind {
+        MeshKind::Istio => (
+            "Istio proxy",
+            "sidecar.istio.io/nativeSidecar",
+            format!("proxy.istio.io/config: '{{terminationDrainDuration: {enough}s}}'"),
+        ),
+        MeshKind::Linkerd => (
+            "Linkerd proxy",
+            "config.linkerd.io/proxy-enable-native-sidecar",
+            format!("config.alpha.linkerd.io/proxy-wait-before-exit-seconds: \"{enough}\""),
+        ),
+    };
+    let message = app.loss_of(what, mesh.lifetime.value()?)?;
+    let label = Label::new(mesh.at, "injects the proxy");
+
+    let finding = if mesh.surely_classic {
+        RULE.finding(Level::Warning, label, message)
+    } else {
+        let caveat = ", unless the mesh is recent enough to inject a native sidecar";
+        RULE.finding(Level::Note, label, message + caveat)
+            .confidence(Confidence::Low)
+    };
+    let finding = finding
+        .related(mesh.lifetime.labels("how long it stays"))
+        .related(app.labels())
+        .help(format!(
+            "annotate the pod with `{native_annotation}: \"true\"`, or with `{delay_annotation}`"
+        ));
+    Some(finding)
+}
+
+impl<'a> Dependant<'a> {
+    /// Of the containers that are no sidecars, the one that drains for longest, or else the first.
+    fn slowest_in(pod: &'a Pod) -> Option<Self> {
+        let mut slowest: Option<Self> = None;
+        for container in &pod.members {
+            if container.proxy.is_some() || container.spec.is_native_sidecar {
+                continue;
+            }
+
+            let need = container.budget.total(Tier::Drain);
+            if slowest.as_ref().is_none_or(|slowest| need > slowest.need) {
+                slowest = Some(Self {
+                    pod,
+                    container,
+                    need,
+                });
+            }
+        }
+        slowest
+    }
+
+    /// The message for a proxy that exits after `lifetime` seconds, unless that is late enough.
+    fn loss_of(&self, proxy: &str, lifetime: f64) -> Option<String> {
+        // A server whose drain we do not know still needs the proxy for at least a moment.
+        let needs_a_moment =
+            self.container.budget.is_open_ended() && self.pod.serves(self.container);
+        let is_too_early = lifetime < self.need || (lifetime == 0.0 && needs_a_moment);
+        if !is_too_early {
+            return None;
+        }
+
+        let lost = if lifetime == 0.0 {
+            "at once".to_owned()
         } else {
             format!("after {}", Seconds(lifetime))
         };
-        let still = if need(app) > 0.0 {
-            format!("for up to {}", Seconds(need(app)))
+        let needed = if self.need > 0.0 {
+            format!("for up to {}", Seconds(self.need))
         } else {
-            "while it drains".into()
+            "while it drains".to_owned()
         };
-        let labels = labels
-            .into_iter()
-            .chain(
-                app.budget
-                    .counted(Tier::Drain)
-                    .into_iter()
-                    .flat_map(|step| step.labels()),
-            )
-            .collect();
-        let finding = Finding::labelled(
-            level,
-            labels,
-            format!("loses its {what} {stops} when its pod is deleted, but needs it {still}"),
-        );
-        finding
-            .filter(|_| is_early)
-            .map(|finding| finding.help(help))
-    };
-    let enough = if need(app) > 0.0 {
-        need(app).ceil()
-    } else {
-        pod.workload.grace.value().unwrap_or(30.0)
-    };
+        Some(format!(
+            "loses its {proxy} {lost} when its pod is deleted, but needs it {needed}"
+        ))
+    }
 
-    let own = pod.members.iter().filter_map(|member| {
-        let proxy = member.proxy.as_ref()?;
-        let labels = [
-            vec![Label::new(proxy.at, "stopped in parallel with the app")],
-            proxy.delay.labels("its delay"),
-        ]
-        .concat();
-        let flag = proxy
-            .option
-            .map(|option| format!("; or pass `{option}={enough}s`"))
-            .unwrap_or_default();
-        finding(
-            Level::Warning,
-            proxy.what,
-            proxy.lifetime?,
-            labels,
-            format!("move it to `initContainers` with `restartPolicy: Always`{flag}"),
-        )
-    });
-    let injected = pod.workload.mesh.as_ref().and_then(|mesh| {
-        let (what, native, delay) = match mesh.kind {
-            MeshKind::Istio => (
-                "Istio proxy",
-                "sidecar.istio.io/nativeSidecar",
-                format!("proxy.istio.io/config: '{{terminationDrainDuration: {enough}s}}'"),
-            ),
-            MeshKind::Linkerd => (
-                "Linkerd proxy",
-                "config.linkerd.io/proxy-enable-native-sidecar",
-                format!("config.alpha.linkerd.io/proxy-wait-before-exit-seconds: \"{enough}\""),
-            ),
-        };
-        let labels = [
-            vec![Label::new(mesh.at, "injects the proxy")],
-            mesh.lifetime.labels("how long it stays"),
-        ]
-        .concat();
-        let level = if mesh.surely_classic {
-            Level::Warning
+    /// The seconds for which a proxy should stay: the whole grace period if the need is not known.
+    fn enough(&self) -> f64 {
+        if self.need > 0.0 {
+            self.need.ceil()
         } else {
-            Level::Note
-        };
-        let mut finding = finding(
-            level,
-            what,
-            mesh.lifetime.value()?,
-            labels,
-            format!("annotate the pod with `{native}: \"true\"`, or with `{delay}`"),
-        )?;
-        finding.message += if mesh.surely_classic {
-            ""
-        } else {
-            ", unless the mesh is recent enough to inject a native sidecar"
-        };
-        Some(finding)
-    });
-    own.chain(injected).collect()
-}
+            self.pod.grace().unwrap_or(DEFAULT_GRACE)
+        }
+    }
 
-fn need(member: &ContainerModel) -> f64 {
-    member.budget.total(Tier::Drain)
+    /// The lines that make up its need.
+    fn labels(&self) -> impl Iterator<Item = Label> {
+        let steps = self.container.budget.counted(Tier::Drain);
+        steps.into_iter().flat_map(Step::labels)
+    }
 }

@@ -1,17 +1,24 @@
-use super::{Check, Finding, Level, grace, rule};
+//! Sleeps that use up the whole grace period on every termination.
+
+use super::grace::Overrun;
+use super::{Check, Finding, Level, Rule, Verdict};
 use crate::model::{ContainerModel, Pod};
 use crate::runtime::Tier;
 
-rule!("sleep-exceeds-grace", Error, Check::Container(check));
+pub static RULE: Rule = Rule {
+    id: "sleep-exceeds-grace",
+    level: Level::Error,
+    page: include_str!("../../rules/sleep-exceeds-grace.md"),
+    check: Check::Container(check),
+};
 
-fn check(pod: &Pod, member: &ContainerModel) -> Option<Finding> {
-    let tier = member
-        .budget
-        .overflow(pod.workload.grace.value()?)
-        .filter(|tier| *tier == Tier::Certain)?;
-    grace::finding(pod, member, tier, Level::Error, |total, sum, grace| {
-        format!(
-            "sleeps for {total} ({sum}) but is killed after {grace}, so no shutdown ever finishes"
-        )
-    })
+fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
+    let overrun = Overrun::of(pod, container, Tier::Certain)?;
+    let message = format!(
+        "sleeps for {} ({}) but is killed after {}, so no shutdown ever finishes",
+        overrun.total,
+        overrun.sum(),
+        overrun.grace
+    );
+    overrun.finding(&RULE, Verdict::AlwaysKilled, message)
 }

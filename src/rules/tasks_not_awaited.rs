@@ -1,23 +1,27 @@
-use super::{Check, Finding, Level, rule};
-use crate::model::ImageModel;
+//! Background work that the app interrupts at shutdown.
+
+use super::{Check, Finding, Level, Rule};
+use crate::model::{ImageModel, PodContainer};
 use crate::source::Label;
 
-rule!(
-    "tasks-not-awaited",
-    Note,
-    Check::Image(|running, seat| seat.map(|_| check(running)).unwrap_or_default())
-);
+pub static RULE: Rule = Rule {
+    id: "tasks-not-awaited",
+    level: Level::Note,
+    page: include_str!("../../rules/tasks-not-awaited.md"),
+    check: Check::App(check),
+};
 
-fn check(running: &ImageModel) -> Vec<Finding> {
-    let unawaited = running.app.iter().flat_map(|app| &app.unawaited);
-    let finding = |(work, advice): &(Label, String)| {
-        Finding::new(
-            Level::Note,
-            work.span,
-            "may be halfway through",
-            format!("interrupts its {} at shutdown", work.text),
-        )
-        .help(advice)
+fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Vec<Finding> {
+    // Without a workload, the pod's own config may well turn the wait on.
+    let (Some(app), Some(_)) = (running.app(), deployed) else {
+        return Vec::new();
     };
-    unawaited.map(finding).collect()
+
+    let mut findings = Vec::new();
+    for (work, advice) in &app.unawaited {
+        let label = Label::new(work.span, "may be halfway through");
+        let message = format!("interrupts its {} at shutdown", work.text);
+        findings.push(RULE.finding(Level::Note, label, message).help(advice));
+    }
+    findings
 }

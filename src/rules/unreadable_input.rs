@@ -1,10 +1,24 @@
-use super::{Check, Finding, Level, rule};
-use crate::context::{Problem, ProblemKind};
+//! Input that is malformed, or past a limit.
 
-rule!("unreadable-input", Warning, Check::Input(check));
+use super::{Check, Finding, Level, Rule};
+use crate::context::{Problem, ProblemKind};
+use crate::source::Label;
+
+pub static RULE: Rule = Rule {
+    id: "unreadable-input",
+    level: Level::Warning,
+    page: include_str!("../../rules/unreadable-input.md"),
+    check: Check::Input(check),
+};
 
 fn check(problem: &Problem) -> Option<Finding> {
-    (problem.kind == ProblemKind::Unreadable).then(|| {
-        Finding::new(Level::Warning, problem.at, "here", &problem.message).help(&problem.help)
-    })
+    if problem.kind != ProblemKind::Unreadable {
+        return None;
+    }
+
+    let label = Label::new(problem.at, "here");
+    Some(
+        RULE.finding(Level::Warning, label, &problem.message)
+            .help(&problem.help),
+    )
 }

@@ -1,23 +1,24 @@
-use super::{Check, Finding, Level, rule};
-use crate::model::Pod;
+//! A proxy that hides a cut request by sending it again, even if it was a write.
 
-rule!("unsafe-proxy-retry", Note, Check::Workload(check));
+use super::{Check, Finding, Level, Rule};
+use crate::model::Pod;
+use crate::source::{Label, Span};
+
+pub static RULE: Rule = Rule {
+    id: "unsafe-proxy-retry",
+    level: Level::Note,
+    page: include_str!("../../rules/unsafe-proxy-retry.md"),
+    check: Check::Workload(check),
+};
 
 fn check(pod: &Pod) -> Vec<Finding> {
-    let finding = |at| {
-        Finding::new(
-            Level::Note,
-            at,
-            "also repeats POST and PATCH",
-            "may get the same write twice when a pod stops in the middle of a request",
-        )
+    let settings = pod.workload.traffic.unsafe_retries.iter();
+    settings.copied().map(finding).collect()
+}
+
+fn finding(setting: Span) -> Finding {
+    let label = Label::new(setting, "also repeats POST and PATCH");
+    let message = "may get the same write twice when a pod stops in the middle of a request";
+    RULE.finding(Level::Note, label, message)
         .help("retry only requests that never reached the app, and let the pod drain the rest")
-    };
-    pod.workload
-        .traffic
-        .unsafe_retries
-        .iter()
-        .copied()
-        .map(finding)
-        .collect()
 }

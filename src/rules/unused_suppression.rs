@@ -1,16 +1,28 @@
-use super::{Check, Finding, Level, Rule, rule};
-use crate::source::Span;
+//! An ignore that hides no finding.
 
-rule!("unused-suppression", Note, Check::Policy);
+use super::{Check, Finding, Level, Rule};
+use crate::source::{Label, Span};
 
-/// `id` is the rule that the ignore at `at` names.
+pub static RULE: Rule = Rule {
+    id: "unused-suppression",
+    level: Level::Note,
+    page: include_str!("../../rules/unused-suppression.md"),
+    check: Check::Policy,
+};
+
+/// The finding for the ignore at `at`, which names the rule `id`.
 pub fn finding(id: &str, at: Span) -> Finding {
-    let (message, help) = match Rule::named(id) {
-        Ok(_) => (
-            format!("this ignore of `{id}` hides nothing"),
-            "remove it, or move it onto or just above a line that the finding labels".into(),
-        ),
-        Err(hint) => ("this ignore hides nothing".into(), hint),
-    };
-    Finding::new(Level::Note, at, "unused", message).help(help)
+    let label = Label::new(at, "unused");
+    match Rule::named(id) {
+        Ok(_) => RULE
+            .finding(
+                Level::Note,
+                label,
+                format!("this ignore of `{id}` hides nothing"),
+            )
+            .help("remove it, or move it onto or just above a line that the finding labels"),
+        Err(no_such_rule) => RULE
+            .finding(Level::Note, label, "this ignore hides nothing")
+            .help(no_such_rule),
+    }
 }

@@ -1,46 +1,65 @@
-use super::{Check, Finding, Level, grace, rule};
+//! Stated waits for other work that a busy shutdown has no time for.
+
+use super::grace::Overrun;
+use super::{Check, Finding, Level, Rule, Verdict};
 use crate::model::{ContainerModel, Pod};
 use crate::runtime::Tier;
-use crate::source::Seconds;
+use crate::source::{Label, Seconds};
 
-rule!(
-    "waits-exceed-grace",
-    Warning,
-    Check::Container(|pod, member| check(pod, member).or_else(|| injected_proxy(pod, member)))
-);
+pub static RULE: Rule = Rule {
+    id: "waits-exceed-grace",
+    level: Level::Warning,
+    page: include_str!("../../rules/waits-exceed-grace.md"),
+    check: Check::Container(check),
+};
 
-fn check(pod: &Pod, member: &ContainerModel) -> Option<Finding> {
-    let tier = member
-        .budget
-        .overflow(pod.workload.grace.value()?)
-        .filter(|tier| *tier == Tier::Configured)?;
-    grace::finding(pod, member, tier, Level::Warning, |total, sum, grace| {
-        format!("may wait {total} when busy ({sum}) but is killed after {grace}")
-    })
+fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
+    if let Some(finding) = check_budget(pod, container) {
+        return Some(finding);
+    }
+
+    // An injected proxy is no container of the manifest, so the first one stands in for it.
+    if !std::ptr::eq(container, pod.members.first()?) {
+        return None;
+    }
+    check_injected_proxy(pod)
 }
 
-/// It is no container of the manifest, so the first one stands in for it.
-fn injected_proxy(pod: &Pod, member: &ContainerModel) -> Option<Finding> {
-    let mesh = pod
-        .workload
-        .mesh
-        .as_ref()
-        .filter(|_| std::ptr::eq(member, &pod.members[0]))?;
-    let (lifetime, grace) = (mesh.lifetime.value()?, pod.workload.grace.value()?);
-    let at = mesh.lifetime.stated_at().filter(|_| lifetime > grace)?;
+fn check_budget(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
+    let overrun = Overrun::of(pod, container, Tier::Configured)?;
     let message = format!(
-        "tells its {} to wait {} but is killed after {}",
-        mesh.kind.container_name(),
-        Seconds(lifetime),
+        "may wait {} when busy ({}) but is killed after {}",
+        overrun.total,
+        overrun.sum(),
+        overrun.grace
+    );
+    overrun.finding(&RULE, Verdict::KilledIfBusy, message)
+}
+
+/// Reports a mesh proxy that is told to stay for longer than the pod has.
+fn check_injected_proxy(pod: &Pod) -> Option<Finding> {
+    let mesh = pod.workload.mesh.as_ref()?;
+    let at = mesh.lifetime.stated_at()?;
+    let wait = mesh.lifetime.value()?;
+    let grace = pod.grace()?;
+    if wait <= grace {
+        return None;
+    }
+
+    let proxy = mesh.kind.container_name();
+    let message = format!(
+        "tells its {proxy} to wait {} but is killed after {}",
+        Seconds(wait),
         Seconds(grace)
     );
-    let help = format!(
-        "set `terminationGracePeriodSeconds: {}`, or shorten the wait",
-        (lifetime + pod.settings.cleanup_margin).ceil()
-    );
-    Some(
-        Finding::new(Level::Warning, at, "the proxy's wait", message)
-            .and(pod.workload.grace.labels("the grace period"))
-            .help(help),
-    )
+    let enough = (wait + pod.settings.cleanup_margin).ceil();
+
+    let finding = RULE
+        .finding(Level::Warning, Label::new(at, "the proxy's wait"), message)
+        .related(pod.workload.grace.labels("the grace period"))
+        .verdict_for(proxy, Verdict::KilledIfBusy)
+        .help(format!(
+            "set `terminationGracePeriodSeconds: {enough}`, or shorten the wait"
+        ));
+    Some(finding)
 }

@@ -1,73 +1,111 @@
-use super::{Check, Finding, Level, Seat, rule};
-use crate::image::{Program, drains_on};
-use crate::model::ImageModel;
+//! An image whose stop signal is not one on which its app drains.
+
+use super::{Check, Confidence, Finding, Level, Rule, Verdict};
+use crate::model::{ImageModel, PodContainer};
 use crate::source::Label;
 
-rule!(
-    "wrong-stop-signal",
-    Error,
-    Check::Image(|running, seat| check(running, seat).into_iter().collect())
-);
+pub static RULE: Rule = Rule {
+    id: "wrong-stop-signal",
+    level: Level::Error,
+    page: include_str!("../../rules/wrong-stop-signal.md"),
+    check: Check::App(|running, deployed| check(running, deployed).into_iter().collect()),
+};
 
-fn check(running: &ImageModel, seat: Option<Seat>) -> Option<Finding> {
-    let (stop, app) = (&running.image.stop_signal, running.launch.app.as_ref());
-    let own = stop.get()?.as_str();
-    if seat.is_some_and(|(_, member)| member.hook.stops_app.is_some()) {
+/// The signals that no program can handle.
+const UNCATCHABLE: [&str; 2] = ["KILL", "STOP"];
+
+/// How a stop signal fails the app.
+struct Mismatch {
+    /// What happens on the signal, as a clause.
+    effect: String,
+    /// The signal to use instead, without `SIG`.
+    wanted: &'static str,
+    is_proven: bool,
+}
+
+fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Option<Finding> {
+    // A hook that stops the app does so before the signal is sent.
+    if deployed.is_some_and(|deployed| deployed.container.hook.stops_app.is_some()) {
         return None;
     }
-    let (level, name, wanted) = match app {
-        _ if matches!(own, "KILL" | "STOP") => (Level::Error, "no program", "TERM"),
-        // A script or an init may have turned it into another signal, which is then theirs to choose.
-        Some(app) if app.signal.as_deref() == Some(own) && running.launch.unknown.is_none() => {
-            let name = if running.is_jvm() { "java" } else { app.name() };
-            match drains_on(name) {
-                Some(signals) if signals.contains(&own) => return None,
-                // A server that was merely left on the default signal matters only where it takes traffic.
-                Some(signals)
-                    if own != "TERM" || seat.is_some_and(|(pod, member)| pod.serves(member)) =>
-                {
-                    (Level::Error, name, signals[0])
-                }
-                None if stop.is_default()
-                    && own != "TERM"
-                    && app.program() == Program::Interpreter
-                    && name != "php" =>
-                {
-                    (Level::Warning, name, "TERM")
-                }
-                _ => return None,
-            }
-        }
-        _ => return None,
-    };
-    let drains = if name == "no program" {
-        "no program can drain".into()
-    } else {
-        format!("`{name}` does not drain")
-    };
-    let label = if stop.is_default() {
-        format!("its stop signal is SIG{own}")
-    } else {
-        "sent instead of SIGTERM".into()
-    };
-    let gated =
-        seat.and_then(|(_, member)| member.container.node["lifecycle"].key_span("stopSignal"));
-    let level = if gated.is_some() {
-        Level::Warning
-    } else {
-        level
-    };
-    let finding = Finding::new(
-        level,
-        stop.span()?,
-        label,
-        format!("is stopped with SIG{own}, on which {drains}"),
-    )
-    .and(gated.map(|at| {
+
+    let stop_signal = &running.image.stop_signal;
+    let signal = stop_signal.get()?.as_str();
+    let mismatch = mismatch(running, deployed, signal)?;
+
+    // The manifest may ask for another signal, which it gets only if a feature gate is on.
+    let gated = deployed.and_then(|deployed| deployed.container.stop_signal_key());
+    let gated = gated.map(|key| {
         Label::new(
-            at,
+            key,
             "dropped unless the ContainerStopSignals feature gate is on",
         )
-    }));
-    Some(finding.help(format!("write `STOPSIGNAL SIG{wanted}` in the Dockerfile")))
+    });
+    let (level, confidence, verdict) = if mismatch.is_proven && gated.is_none() {
+        (Level::Error, Confidence::High, Verdict::SignalLost)
+    } else {
+        (Level::Warning, Confidence::Low, Verdict::Unknown)
+    };
+
+    let label = if stop_signal.is_default() {
+        format!("its stop signal is SIG{signal}")
+    } else {
+        "sent instead of SIGTERM".to_owned()
+    };
+    let message = format!("is stopped with SIG{signal}, on which {}", mismatch.effect);
+
+    let finding = RULE
+        .finding(level, Label::new(stop_signal.span()?, label), message)
+        .related(gated)
+        .confidence(confidence)
+        .verdict(verdict)
+        .help(format!(
+            "write `STOPSIGNAL SIG{}` in the Dockerfile",
+            mismatch.wanted
+        ));
+    Some(finding)
+}
+
+/// Gives `None` if the app drains on the signal, or may do so.
+fn mismatch(
+    running: &ImageModel,
+    deployed: Option<PodContainer>,
+    signal: &str,
+) -> Option<Mismatch> {
+    if UNCATCHABLE.contains(&signal) {
+        return Some(Mismatch {
+            effect: "no program can drain".into(),
+            wanted: "TERM",
+            is_proven: true,
+        });
+    }
+
+    // A script or an init may turn it into another signal, which is then theirs to choose.
+    let process = running.launch.app.as_ref()?;
+    if process.signal.as_deref() != Some(signal) || running.launch.unknown.is_some() {
+        return None;
+    }
+
+    let handling = running.behaviour.signals.as_ref()?;
+    if handling.drains_on.contains(&signal) {
+        return None;
+    }
+
+    // Whoever writes a STOPSIGNAL for a script knows what it handles. One that comes with the
+    // base image was chosen for another program.
+    if !handling.is_proven && !running.image.stop_signal.is_default() {
+        return None;
+    }
+
+    // A server that was merely left on the default signal matters only where it takes traffic.
+    let is_served = deployed.is_some_and(|deployed| deployed.pod.serves(deployed.container));
+    if signal == "TERM" && !is_served {
+        return None;
+    }
+
+    Some(Mismatch {
+        effect: format!("`{}` does not drain", handling.program),
+        wanted: handling.drains_on.first()?,
+        is_proven: handling.is_proven,
+    })
 }

@@ -2,6 +2,7 @@
 
 use crate::source::{Label, Span, UNKNOWN};
 
+/// The URLs that an app's framework serves for it.
 #[derive(Default)]
 pub struct Endpoints {
     /// The port that takes traffic.
@@ -18,11 +19,12 @@ pub struct Endpoints {
     pub closed: Option<(Vec<Label>, Option<&'static str>)>,
 }
 
+/// A URL that reports on a group of health indicators.
 #[derive(Clone)]
 pub struct Health {
     pub port: Option<i64>,
     pub path: String,
-    /// Empty for the aggregate of all indicators.
+    /// The group's name, which is empty for the aggregate of all indicators.
     pub group: String,
     pub indicators: Vec<String>,
     /// The indicators whose failure fails this URL on every replica at once.
@@ -31,87 +33,112 @@ pub struct Health {
     pub defined_by: Option<Label>,
 }
 
+/// A store or broker that all replicas use, and the health indicator that checks it.
 #[derive(Clone)]
 pub struct SharedDependency {
     pub indicator: String,
+    /// The dependency in users' words, such as "the database".
     pub what: &'static str,
+    /// The line that brings the indicator in.
     pub at: Span,
     /// False if the files only suggest it.
     pub is_proven: bool,
 }
 
+/// A URL that stops the app on POST.
 pub struct ShutdownEndpoint {
     pub port: Option<i64>,
     pub path: String,
     /// The lines that enable it, then those that expose it.
     pub labels: Vec<Label>,
+    /// Whether security rules stand in front of it.
     pub is_secured: bool,
 }
 
+/// What a request gets from the framework.
 pub enum Answer<'a> {
     Health(&'a Health),
+    /// The path is meant for the framework, which does not serve it.
     NotServed {
+        /// The settings that decide where the framework's URLs are.
         labels: &'a [Label],
+        /// Why it is not served, if there is more to say than that the path is wrong.
         cause: Option<&'static str>,
+        /// The URL that was probably meant.
         instead: Option<&'a Health>,
     },
-    /// It may be the app's own.
+    /// The path may be one of the app's own.
     Other,
 }
 
-/// A path without its query and its final slash.
+/// A path with its first slash, and without its query, fragment and final slash.
 pub(super) fn bare(path: &str) -> String {
-    format!(
-        "/{}",
-        path.split(['?', '#'])
-            .next()
-            .unwrap_or("")
-            .trim_matches('/')
-    )
+    let path = path.split(['?', '#']).next().unwrap_or("");
+    format!("/{}", path.trim_matches('/'))
 }
 
 impl Endpoints {
+    /// What a request to this port and path gets. A port that is not known matches any.
     pub fn answer(&self, port: Option<i64>, path: &str) -> Answer<'_> {
         let path = bare(path);
-        let on_port = |health: &&Health| port.zip(health.port).is_none_or(|(a, b)| a == b);
-        if let Some(health) = self
-            .health
-            .iter()
-            .filter(on_port)
-            .find(|health| health.path == path)
-        {
+        let served = self.health.iter().find(|health| {
+            let is_on_port = port.is_none() || health.port.is_none() || port == health.port;
+            is_on_port && health.path == path
+        });
+        if let Some(health) = served {
             return Answer::Health(health);
         }
-        let group = match path.rsplit('/').next().unwrap_or("") {
-            "livez" => "liveness",
-            "readyz" => "readiness",
-            "health" => "",
-            last => last,
+
+        // Only a complete list can prove that a URL is missing from it.
+        let Some((labels, cause)) = &self.closed else {
+            return Answer::Other;
         };
-        let is_actuator = path.contains("/actuator/health")
-            || path.ends_with("/livez")
-            || path.ends_with("/readyz")
-            || self.health.iter().any(|health| {
-                path.ends_with(&health.path) || health.path.ends_with(&path) && !group.is_empty()
-            });
-        match &self.closed {
-            Some((labels, cause)) if self.hidden.contains(&path) => Answer::NotServed {
+        if self.hidden.contains(&path) {
+            return Answer::NotServed {
                 labels,
                 cause: cause.or(Some("that endpoint is not exposed")),
                 instead: None,
-            },
-            Some((labels, cause)) if is_actuator && !path.contains(UNKNOWN) && path != "/" => {
-                Answer::NotServed {
-                    labels,
-                    cause: *cause,
-                    instead: self.health.iter().find(|health| health.group == group),
-                }
-            }
-            _ => Answer::Other,
+            };
+        }
+        if !self.is_meant_for_health(&path) {
+            return Answer::Other;
+        }
+        Answer::NotServed {
+            labels,
+            cause: *cause,
+            instead: self.group(group_meant_by(&path)),
         }
     }
 
+    /// The health URL of the group with this name.
     pub fn group(&self, name: &str) -> Option<&Health> {
         self.health.iter().find(|health| health.group == name)
+    }
+
+    /// Whether a path that is not served was written for a health URL, not for the app's own.
+    fn is_meant_for_health(&self, path: &str) -> bool {
+        if path == "/" || path.contains(UNKNOWN) {
+            return false;
+        }
+
+        let is_conventional = path.contains("/actuator/health")
+            || path.ends_with("/livez")
+            || path.ends_with("/readyz");
+        // A bare `/health` is the end of the aggregate's path, but is as often the app's own.
+        let names_a_group = !group_meant_by(path).is_empty();
+        let differs_only_in_prefix = self.health.iter().any(|health| {
+            path.ends_with(&health.path) || (names_a_group && health.path.ends_with(path))
+        });
+        is_conventional || differs_only_in_prefix
+    }
+}
+
+/// The health group that the last part of a path asks for.
+fn group_meant_by(path: &str) -> &str {
+    match path.rsplit('/').next().unwrap_or("") {
+        "livez" => "liveness",
+        "readyz" => "readiness",
+        "health" => "",
+        last => last,
     }
 }

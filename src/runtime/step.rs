@@ -1,3 +1,5 @@
+//! One stretch of time between a pod's deletion and a container's exit.
+
 use serde::Serialize;
 
 use crate::source::{Fact, Label, Phrase, Seconds, Span};
@@ -16,7 +18,8 @@ pub enum Tier {
     WorstCase,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+/// When a step runs, as seen from the stop signal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Lane {
     /// Before the stop signal.
@@ -27,12 +30,14 @@ pub enum Lane {
     Parallel,
 }
 
+/// A sleep, drain or wait, with the lines that say how long it takes.
 #[derive(Clone, Debug)]
 pub struct Step {
     pub name: Phrase,
     pub tier: Tier,
     pub lane: Lane,
-    /// In the parallel lane, where its thread is added. Threads run side by side.
+    /// For a step in the parallel lane, the place that starts its thread. The steps of one thread
+    /// follow one another, while threads run side by side.
     pub thread: Option<Span>,
     /// Infinite for a step with no limit.
     pub seconds: Fact<f64>,
@@ -40,11 +45,12 @@ pub struct Step {
     pub keeps_serving: bool,
     /// Further lines that make it count.
     pub because: Vec<Label>,
-    /// Whether it takes place only because of a default.
+    /// Whether it takes place only because of a default, even if its length is stated.
     pub is_by_default: bool,
 }
 
 impl Step {
+    /// A step of the app itself, during which it takes no new requests.
     pub fn new(name: impl Into<Phrase>, tier: Tier, seconds: Fact<f64>) -> Self {
         Self {
             name: name.into(),
@@ -58,24 +64,30 @@ impl Step {
         }
     }
 
-    /// What it adds to a total: unknown and unlimited steps count 0.
-    pub fn counted(&self) -> f64 {
-        self.seconds
-            .value()
-            .filter(|seconds| seconds.is_finite())
-            .unwrap_or(0.0)
+    /// Its length, unless that is unknown or has no limit.
+    pub fn limit(&self) -> Option<f64> {
+        self.seconds.value().filter(|seconds| seconds.is_finite())
     }
 
+    pub fn is_unlimited(&self) -> bool {
+        self.seconds.value() == Some(f64::INFINITY)
+    }
+
+    /// What it adds to a total. Unknown and unlimited steps count 0, so totals are lower bounds.
+    pub fn counted(&self) -> f64 {
+        self.limit().unwrap_or(0.0)
+    }
+
+    /// Whether config that we do not see could remove or shorten it by overriding a default.
     pub fn rests_on_default(&self) -> bool {
         self.is_by_default || self.seconds.is_default()
     }
 
+    /// The lines that give its length, as in "10s preStop", and those that make it count.
     pub fn labels(&self) -> Vec<Label> {
-        [
-            self.seconds
-                .labels(format!("{} {}", Seconds(self.counted()), self.name)),
-            self.because.clone(),
-        ]
-        .concat()
+        let text = format!("{} {}", Seconds(self.counted()), self.name);
+        let mut labels = self.seconds.labels(text);
+        labels.extend_from_slice(&self.because);
+        labels
     }
 }

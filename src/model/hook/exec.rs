@@ -1,423 +1,385 @@
 //! An exec hook, followed through its shells and scripts.
 
-use super::{HookFault, Run};
-use crate::image::Program;
-use crate::kubernetes::Handler;
+use super::effects::Stop;
+use super::{Hook, HookDefect, HookFault, MeantCommand, http, sleep};
+use crate::image::{Files, Program};
+use crate::kubernetes::Container;
+use crate::runtime::Behaviour;
 use crate::shell::{self, Environment, Flavour, Invocation, Kill, Machine, Place, State, operands};
-use crate::source::{Fact, Label, Span, Text, UNKNOWN, paths};
-use crate::syntax::{duration, words};
+use crate::source::{Label, Span, Text, UNKNOWN, paths};
+use crate::syntax::words;
 
+/// Scripts that call one another are followed this deep.
 const DEPTH_LIMIT: usize = 8;
+/// At most this many commands are followed, so that scripts which fan out cannot stall a run.
 const COMMAND_LIMIT: usize = 2000;
 
-/// Where a command stands in the hook.
+/// The signals that hooks send to stop a server. Apache stops on SIGWINCH, and nginx on SIGQUIT.
+const STOP_SIGNALS: [&str; 5] = ["TERM", "INT", "KILL", "WINCH", "QUIT"];
+/// A command line with none of these means the same when it is split at its spaces.
+const SHELL_SYNTAX: [char; 10] = ['&', '|', ';', '$', '>', '<', '*', '"', '\'', UNKNOWN];
+
+/// Follows the command of one exec hook, and gathers its effects.
+pub(super) struct ExecHook<'a> {
+    files: Files<'a>,
+    container: &'a Container,
+    behaviour: &'a Behaviour,
+    /// The hook's `command`.
+    argv: &'a [Text],
+    hook: Hook,
+    commands_followed: usize,
+}
+
+/// The surroundings in which one command of the hook runs.
 #[derive(Clone)]
-struct Setting {
+struct Surroundings {
     environment: Environment,
     directory: String,
+    /// How it stands to the shell that runs it, such as in a loop or in the background.
     place: Place,
+    /// Whether it runs only under a condition that the files do not decide.
     is_conditional: bool,
+    /// Whether it is the left side of an `||`.
+    has_fallback: bool,
     shell: Flavour,
+    /// The number of scripts above it. The kubelet itself runs the command at depth 0.
     depth: usize,
 }
 
-impl Run<'_> {
-    pub(super) fn exec(&mut self, argv: &[Text], key: Span) {
-        let (image, container) = (self.files.image, self.container);
-        let directory = container.node["workingDir"]
-            .str()
-            .unwrap_or(&image.directory)
-            .to_owned();
-        let setting = Setting {
-            environment: image.environment.under(&container.environment),
-            directory,
-            place: Place::default(),
-            is_conditional: false,
-            shell: Flavour::Unknown,
-            depth: 0,
-        };
-        let whole = argv[0].span.to(argv[argv.len() - 1].span);
-        let repaired = if argv[0].trim().contains(' ') {
-            self.broken(
-                whole,
-                format!(
-                    "no shell splits `{}`, so it is looked for as one file name",
-                    argv[0]
-                ),
-                "write each word as an item of its own",
-            );
-            let is_plain = argv.len() == 1
-                && !argv[0].contains(['&', '|', ';', '$', '>', '<', '*', '"', '\'', UNKNOWN]);
-            is_plain.then(|| words::unquoted(&argv[0]).map(|(word, _)| word).collect())
-        } else {
-            self.command(argv, whole, &setting);
-            // `["sh", "-c", "sleep", "10"]`
-            (argv.len() == 4 && argv[1].as_str() == "-c" && argv[2].as_str() == "sleep").then(
-                || {
-                    vec![
-                        argv[0].to_string(),
-                        "-c".into(),
-                        format!("sleep {}", argv[3]),
-                    ]
-                },
-            )
-        };
-        match &mut self.hook.fault {
-            Some(HookFault::Broken { repaired: slot, .. }) => {
-                *slot =
-                    repaired.map(|words| (words.clone(), lone_sleep(&words, &setting.environment)))
-            }
-            Some(HookFault::Missing { sleep, .. }) => {
-                *sleep = lone_sleep(
-                    &argv.iter().map(Text::to_string).collect::<Vec<_>>(),
-                    &setting.environment,
-                )
-            }
-            None => self
-                .hook
-                .steps
-                .iter_mut()
-                .for_each(|step| step.because = vec![Label::new(key, "")]),
+impl<'a> ExecHook<'a> {
+    pub(super) fn new(
+        files: Files<'a>,
+        container: &'a Container,
+        behaviour: &'a Behaviour,
+        argv: &'a [Text],
+    ) -> Self {
+        Self {
+            files,
+            container,
+            behaviour,
+            argv,
+            hook: Hook::default(),
+            commands_followed: 0,
         }
     }
 
-    fn command(&mut self, argv: &[Text], at: Span, setting: &Setting) {
+    /// Follows the whole hook. `key` is its `command` key.
+    pub(super) fn run(mut self, key: Span) -> Hook {
+        let (Some(first), Some(last)) = (self.argv.first(), self.argv.last()) else {
+            self.hook.mark_broken(key, HookDefect::EmptyCommand);
+            return self.hook;
+        };
+
+        let whole = first.span.to(last.span);
+        let start = self.start();
+        if first.trim().contains(' ') {
+            let defect = HookDefect::UnsplitCommand(first.to_string());
+            self.hook.mark_broken(whole, defect);
+        } else {
+            self.command(self.argv, whole, &start);
+        }
+
+        match &mut self.hook.fault {
+            Some(HookFault::Broken { meant, .. }) => {
+                *meant = meant_command(self.argv).map(|argv| MeantCommand {
+                    sleep: sleep::lone_sleep(&argv, &start.environment),
+                    argv,
+                });
+            }
+            Some(HookFault::MissingProgram { meant_sleep, .. }) => {
+                let argv: Vec<String> = self.argv.iter().map(Text::to_string).collect();
+                *meant_sleep = sleep::lone_sleep(&argv, &start.environment);
+            }
+            // A step may lie in a script, and a finding on it still belongs to this hook.
+            None => {
+                for step in &mut self.hook.steps {
+                    step.because = vec![Label::hidden(key)];
+                }
+            }
+        }
+        self.hook
+    }
+
+    /// The kubelet runs a hook with the container's variables and working directory.
+    fn start(&self) -> Surroundings {
+        let image = self.files.image;
+        let directory = self.container.node["workingDir"].str();
+
+        Surroundings {
+            environment: image.environment.under(&self.container.environment),
+            directory: directory.unwrap_or(&image.directory).to_owned(),
+            place: Place::default(),
+            is_conditional: false,
+            has_fallback: false,
+            shell: Flavour::Unknown,
+            depth: 0,
+        }
+    }
+
+    /// Follows one command, which is written at `at`.
+    fn command(&mut self, argv: &[Text], at: Span, around: &Surroundings) {
         let Some((program, arguments)) = argv.split_first() else {
             return;
         };
-        let name = paths::name(program);
-        self.commands += 1;
-        if setting.depth > DEPTH_LIMIT || self.commands > COMMAND_LIMIT {
-            return self.unknown("its scripts call one another without end", at);
+
+        self.commands_followed += 1;
+        if around.depth > DEPTH_LIMIT || self.commands_followed > COMMAND_LIMIT {
+            let why = "its scripts call one another without end";
+            return self.hook.add_unknown(why, at);
         }
-        let lacks = if setting.depth == 0 {
-            self.files.has(program, &setting.directory) == Some(false)
-        } else {
-            self.files.lacks(program, &setting.directory)
-        };
-        if lacks {
-            let has_fallback = setting.is_conditional
-                || (setting.place.tested
-                    && matches!(name, "curl" | "wget")
-                    && self
-                        .files
-                        .has(if name == "curl" { "wget" } else { "curl" }, "/")
-                        == Some(true)
-                    && self
-                        .context
-                        .store
-                        .slice(at.to(Span {
-                            end: at.end + 12,
-                            ..at
-                        }))
-                        .contains("|| "));
-            if !has_fallback {
-                self.hook.fault.get_or_insert(HookFault::Missing {
-                    program: program.clone(),
-                    sleep: None,
-                });
-            }
+        if !self.check_runnable(program, around) {
             return;
         }
-        if !setting.is_conditional && self.files.is_not_executable(program, &setting.directory) {
-            let advice = "give the volume `defaultMode: 0755`, or run the script with `sh`";
-            return self.broken(
-                program.span,
-                format!("`{name}` is mounted with mode 0644, so it cannot be run"),
-                advice,
-            );
-        }
-        let mentions = |marks: &[&str]| {
-            arguments
-                .iter()
-                .any(|word| marks.iter().any(|mark| word.contains(mark)))
-        };
+
+        let name = paths::name(program);
         match (name, Program::of(name)) {
-            ("sleep", _) => self.sleep_command(arguments, at, setting),
-            (shell, _) if Invocation::SHELLS.contains(&shell) => self.shell(argv, at, setting),
-            ("kill" | "pkill" | "killall", _) => self.kill(argv, at, setting),
-            ("curl" | "wget", _)
-                if mentions(&["/shutdown"]) && mentions(&["POST", "--post", "-d"]) =>
-            {
-                self.stop_app(at, true)
-            }
-            ("nginx", _) if mentions(&["quit", "stop"]) => self.stop_app(at, true),
-            ("curl" | "wget", _) if mentions(&["/actuator/shutdown"]) => self.broken(
-                at,
-                "it sends GET to the shutdown endpoint, which takes only POST",
-                "sleep instead: SIGTERM shuts the app down anyway",
-            ),
-            // The registry endpoint changes the status only on POST, and only if it is exposed.
-            ("curl" | "wget", _)
-                if mentions(&["/serviceregistry", "/service-registry"])
-                    && (!mentions(&["POST", "--post", "-d", "--json"])
-                        || self
-                            .app
-                            .iter()
-                            .flat_map(|app| &app.endpoints.hidden)
-                            .any(|path| mentions(&[path]))) => {}
+            ("sleep", _) => self.sleep(arguments, at, around),
+            _ if Invocation::SHELLS.contains(&name) => self.shell(program, arguments, at, around),
+            ("kill" | "pkill" | "killall", _) => self.kill(argv, at, around),
             ("curl" | "wget", _) => {
-                self.hook
-                    .deregisters_before
-                    .get_or_insert(self.hook.steps.len());
-                if !mentions(&[
-                    "serviceregistry",
-                    "service-registry",
-                    "/eureka/",
-                    "/nacos/",
-                    "/v1/agent/",
-                ]) {
-                    self.unknown("it waits for an HTTP request", at);
-                }
+                http::follow_client(&mut self.hook, self.behaviour.app.as_ref(), arguments, at);
             }
+            ("nginx", _) if arguments.iter().any(|word| is_stop_command(word)) => {
+                self.hook.mark_stop(at, Stop::Directly);
+            }
+            // `timeout` may cut its command short, so that command's length tells nothing.
             (_, Program::Wrapper { with_value, skip }) if name != "timeout" => {
                 let inner = operands(arguments, with_value).get(skip..).unwrap_or(&[]);
-                self.command(
-                    &inner[inner.iter().take_while(|word| word.contains('=')).count()..],
-                    at,
-                    setting,
-                );
+                let assignments = inner.iter().take_while(|word| word.contains('=')).count();
+                self.command(&inner[assignments..], at, around);
             }
             (_, Program::Utility) => {}
-            _ => match self
-                .files
-                .script(program, &setting.directory)
-                .filter(|text| is_shell_script(text))
-            {
-                Some(text) => self.script(&text, argv, false, setting),
-                None => {
-                    self.hook
-                        .deregisters_before
-                        .get_or_insert(self.hook.steps.len());
-                    self.unknown(format!("it runs `{name}`"), at);
-                }
+            _ => match self.files.script(program, &around.directory) {
+                Some(text) if is_shell_script(&text) => self.executable(&text, argv, around),
+                _ => self.unseen(format!("it runs `{name}`"), at),
             },
         }
     }
 
-    fn kill(&mut self, argv: &[Text], at: Span, setting: &Setting) {
-        let Some(Kill { signal, targets }) = Kill::in_command(argv, setting.shell) else {
-            return;
-        };
-        // On SIGQUIT a JVM only dumps its threads.
-        let stops = matches!(signal.as_str(), "TERM" | "INT" | "KILL" | "WINCH")
-            || (signal == "QUIT" && !self.app.is_some_and(|app| app.is_jvm));
-        let may_be_the_app = |target: &Text| {
-            let is_named = Program::of(target.split(['.', ' ']).next().unwrap_or(""))
-                != Program::Unknown
-                || target.contains(".jar")
-                || self.container.image.contains(target.as_str());
-            is_named || !target.is_known() || target.as_str() == "1"
-        };
-        if stops && targets.iter().any(may_be_the_app) {
-            self.stop_app(at, !targets.iter().any(|word| word.as_str() == "1"));
-        }
-    }
+    /// Whether the program can be started. If it cannot, and the hook needs it, that is recorded.
+    fn check_runnable(&mut self, program: &Text, around: &Surroundings) -> bool {
+        let name = paths::name(program);
 
-    fn shell(&mut self, argv: &[Text], at: Span, setting: &Setting) {
-        let (invocation, setting) = (
-            Invocation::new(&argv[1..]),
-            &Setting {
-                shell: self.files.shell(&argv[0]),
-                ..setting.clone()
-            },
-        );
-        let Some((script, rest)) = invocation.operands.split_first() else {
-            return self.broken(
-                at,
-                "it gives the shell nothing to run",
-                "add the command after `-c`",
-            );
-        };
-        let substituted = script
-            .split("$(")
-            .skip(1)
-            .filter_map(|rest| rest.split_once(')'))
-            .find(|(name, _)| setting.environment.get(name).is_some());
-        if invocation.inline {
-            let known = self.hook.steps.len();
-            self.script(script, rest, invocation.exits_on_error, setting);
-            // The shell goes on after a program that is not found, so a sleep elsewhere in it still works.
-            if let Some((name, _)) = substituted.filter(|_| self.slept.is_none()) {
-                self.hook.steps.truncate(known);
-                self.broken(
-                    script.span,
-                    format!(
-                        "hooks do not expand `$({name})`, so the shell runs a program of that name"
-                    ),
-                    format!("write `${name}`"),
-                );
-            }
-        } else if let Some(text) = self.files.read(&paths::join(&setting.directory, script)) {
-            self.script(
-                &text,
-                invocation.operands,
-                invocation.exits_on_error,
-                setting,
-            );
-        } else if script.contains(' ') || script.as_str() == "sleep" {
-            self.broken(
-                at,
-                "without `-c` the shell takes the command for a file name",
-                "put \"-c\" after the shell",
-            );
-        } else if self
-            .files
-            .has(&paths::join(&setting.directory, script), "/")
-            == Some(false)
-        {
-            self.hook.fault.get_or_insert(HookFault::Missing {
-                program: script.clone(),
-                sleep: None,
-            });
+        // Inside a script, the name may also be one of the shell's builtins.
+        let is_missing = if around.depth == 0 {
+            self.files.has(program, &around.directory) == Some(false)
         } else {
+            self.files.lacks(program, &around.directory)
+        };
+        if is_missing {
+            if !around.is_conditional && !self.falls_back_on_other_client(name, around) {
+                self.hook.mark_missing(program.clone());
+            }
+            return false;
+        }
+
+        if !around.is_conditional && self.files.is_not_executable(program, &around.directory) {
+            let defect = HookDefect::NotExecutable(name.to_owned());
+            self.hook.mark_broken(program.span, defect);
+            return false;
+        }
+        true
+    }
+
+    /// Whether the hook says `curl … || wget …`, or the reverse, and the image has the other one.
+    fn falls_back_on_other_client(&self, name: &str, around: &Surroundings) -> bool {
+        let other = match name {
+            "curl" => "wget",
+            "wget" => "curl",
+            _ => return false,
+        };
+        around.has_fallback && self.files.has(other, "/") == Some(true)
+    }
+
+    /// A program whose text we do not have may take any time, and may leave the registry.
+    fn unseen(&mut self, why: String, at: Span) {
+        self.hook.mark_deregistration();
+        self.hook.add_unknown(why, at);
+    }
+
+    fn sleep(&mut self, operands: &[Text], at: Span, around: &Surroundings) {
+        // The runtime waits for a background job only while that holds the hook's output open.
+        if around.place.background && around.place.redirected {
+            return;
+        }
+
+        if around.place.looped || around.is_conditional {
             self.hook
-                .deregisters_before
-                .get_or_insert(self.hook.steps.len());
-            self.unknown(format!("`{script}` is not in these files"), at);
+                .add_unknown("its sleep depends on a condition", at);
+        } else if operands.iter().any(|word| self.may_be_filled_in(word)) {
+            let why = "the length of its sleep is not in these files";
+            self.hook.add_unknown(why, at);
+        } else {
+            sleep::follow(&mut self.hook, self.files.store, operands, at);
         }
     }
 
-    fn script(&mut self, text: &Text, arguments: &[Text], exits_on_error: bool, outer: &Setting) {
-        let interpreter = text
-            .strip_prefix("#!")
-            .and_then(|rest| rest.split_whitespace().find(|word| !word.ends_with("/env")));
-        if let Some(interpreter) = interpreter.filter(|own| {
-            outer.depth == 0
-                && arguments
-                    .first()
-                    .is_some_and(|first| Some(first) == self.first_word())
-                && self.files.has(own, "/") == Some(false)
-        }) {
-            let at = self
-                .context
-                .store
-                .locator(text)
-                .span(0..text.find('\n').unwrap_or(0));
-            self.hook.fault.get_or_insert(HookFault::Missing {
-                program: Text::new(interpreter, at),
-                sleep: None,
-            });
+    /// Whether a pipeline may replace the word before the deploy, as with `<DELAY>` or `__DELAY__`.
+    fn may_be_filled_in(&self, word: &Text) -> bool {
+        let is_substituted = word.starts_with("${") && self.container.environment.open;
+        !word.is_known() || is_substituted || word.starts_with(['<', '_'])
+    }
+
+    fn kill(&mut self, argv: &[Text], at: Span, around: &Surroundings) {
+        let Some(Kill { signal, targets }) = Kill::in_command(argv, around.shell) else {
+            return;
+        };
+        if !STOP_SIGNALS.contains(&signal.as_str()) || self.behaviour.survives(&signal) {
             return;
         }
-        let mut state = State::new(outer.environment.clone(), &outer.directory, arguments);
-        state.exits_on_error = exits_on_error;
-        for call in shell::evaluate(self.context.store, &self.files, text, state).calls {
-            let place = Place {
-                looped: call.place.looped || outer.place.looped,
-                ..call.place
-            };
-            let (environment, directory) = (
-                call.state.environment.exported(),
-                call.state.directory.to_string(),
-            );
-            let setting = Setting {
-                environment,
-                directory,
-                place,
+
+        if targets.iter().any(|target| target.as_str() == "1") {
+            self.hook.mark_stop(at, Stop::ThroughPid1);
+        } else if targets.iter().any(|target| self.may_name_the_app(target)) {
+            self.hook.mark_stop(at, Stop::Directly);
+        }
+    }
+
+    /// Whether the process id or pattern that `kill` or `pkill` gets may be the app's.
+    fn may_name_the_app(&self, target: &Text) -> bool {
+        let first_word = target.split(['.', ' ']).next().unwrap_or("");
+        !target.is_known()
+            || Program::of(first_word) != Program::Unknown
+            || target.contains(".jar")
+            || self.container.image.contains(target.as_str())
+    }
+
+    /// Follows a shell into the script that it gets after `-c` or as a file.
+    fn shell(&mut self, shell: &Text, arguments: &[Text], at: Span, outer: &Surroundings) {
+        let invocation = Invocation::new(arguments);
+        let Some((script, script_arguments)) = invocation.operands.split_first() else {
+            return self.hook.mark_broken(at, HookDefect::ShellWithoutScript);
+        };
+        let around = Surroundings {
+            shell: self.files.shell(shell),
+            ..outer.clone()
+        };
+
+        if invocation.inline {
+            let mut state = around.state(script_arguments);
+            state.exits_on_error = invocation.exits_on_error;
+            return self.inline_script(script, state, &around);
+        }
+
+        let path = paths::join(&around.directory, script);
+        if let Some(text) = self.files.read(&path) {
+            let mut state = around.state(invocation.operands);
+            state.exits_on_error = invocation.exits_on_error;
+            self.script(&text, state, &around);
+        } else if script.contains(' ') || script.as_str() == "sleep" {
+            self.hook.mark_broken(at, HookDefect::ShellWithoutDashC);
+        } else if self.files.has(&path, "/") == Some(false) {
+            self.hook.mark_missing(script.clone());
+        } else {
+            self.unseen(format!("`{script}` is not in these files"), at);
+        }
+    }
+
+    /// Follows the text after `-c`.
+    fn inline_script(&mut self, script: &Text, state: State, around: &Surroundings) {
+        let earlier_steps = self.hook.steps.len();
+        self.script(script, state, around);
+
+        // The kubelet expands `$(NAME)` in `args` but not in hooks, so the shell takes it for a
+        // command. It goes on when that is not found, so a sleep elsewhere in the hook still works.
+        if let Some(name) = kubelet_reference(script, &around.environment)
+            && !self.hook.has_slept()
+        {
+            self.hook.steps.truncate(earlier_steps);
+            let defect = HookDefect::KubeletReference(name.to_owned());
+            self.hook.mark_broken(script.span, defect);
+        }
+    }
+
+    /// Follows a script that is run by its own name, and so by the interpreter on its first line.
+    fn executable(&mut self, text: &Text, argv: &[Text], around: &Surroundings) {
+        let is_run_by_kubelet = around.depth == 0 && argv.first() == self.argv.first();
+        if is_run_by_kubelet
+            && let Some(interpreter) = interpreter_of(text)
+            && self.files.has(interpreter, "/") == Some(false)
+        {
+            let first_line = 0..text.find('\n').unwrap_or(0);
+            let at = self.files.store.locator(text).span(first_line);
+            return self.hook.mark_missing(Text::new(interpreter, at));
+        }
+
+        self.script(text, around.state(argv), around);
+    }
+
+    /// Follows each command that a script would run.
+    fn script(&mut self, text: &Text, state: State, outer: &Surroundings) {
+        let trace = shell::evaluate(self.files.store, &self.files, text, state);
+        for call in trace.calls {
+            let around = Surroundings {
+                environment: call.state.environment.exported(),
+                directory: call.state.directory.to_string(),
+                place: Place {
+                    looped: call.place.looped || outer.place.looped,
+                    ..call.place
+                },
                 is_conditional: outer.is_conditional || call.is_conditional(),
+                has_fallback: call.has_fallback,
                 shell: outer.shell,
                 depth: outer.depth + 1,
             };
-            self.command(&call.argv, call.span, &setting);
-        }
-    }
-
-    fn first_word(&self) -> Option<&Text> {
-        if let Handler::Exec { argv, .. } = &self.container.pre_stop.as_ref()?.handler {
-            argv.first()
-        } else {
-            None
-        }
-    }
-
-    fn sleep_command(&mut self, operands: &[Text], at: Span, setting: &Setting) {
-        // The runtime waits for a background job for as long as that holds the hook's output open.
-        if setting.place.background && setting.place.redirected {
-            return;
-        }
-        let may_be_filled_in = |word: &Text| {
-            !word.is_known()
-                || (word.starts_with("${") && self.container.environment.open)
-                || word.starts_with(['<', '_'])
-        };
-        if setting.place.looped || setting.is_conditional || operands.iter().any(may_be_filled_in) {
-            return self.unknown(
-                if setting.place.looped || setting.is_conditional {
-                    "its sleep depends on a condition"
-                } else {
-                    "the length of its sleep is not in these files"
-                },
-                at,
-            );
-        }
-        match operands.iter().find(|word| duration::sleep(word).is_none()) {
-            None if operands.is_empty() => self.broken(
-                at,
-                "`sleep` gets no operand, so it fails at once",
-                "write the whole command as one string after `-c`, and set any variable that it uses",
-            ),
-            Some(word) if word.starts_with('$') => self.broken(
-                at,
-                format!("hooks expand no variables, so `sleep` gets the text `{word}`"),
-                "write the number itself, or let a shell expand it: [\"sh\", \"-c\", \"sleep $NAME\"]",
-            ),
-            Some(word) => self.broken(
-                at,
-                format!("`sleep` does not take `{word}`, so it fails at once"),
-                "give it seconds only; operators such as `&&` need `sh -c`",
-            ),
-            None => {
-                let is_in_place = |word: &&Text| {
-                    at.contains(word.span)
-                        && self.context.store.slice(word.span).trim_matches(['"', '\'']) == word.as_str()
-                };
-                let only = operands
-                    .first()
-                    .filter(is_in_place)
-                    .filter(|_| operands.len() == 1 && self.hook.stops_app.is_none());
-                self.hook.adjustable =
-                    self.hook.adjustable.or(only.and_then(|word| Some((duration::sleep(word)?, word.span))));
-                let via = operands
-                    .iter()
-                    .filter(|word| !at.contains(word.span))
-                    .map(|word| Label::new(word.span, "the length of the sleep"))
-                    .collect();
-                self.sleep(
-                    Fact::Stated {
-                        value: operands.iter().filter_map(|word| duration::sleep(word)).sum(),
-                        at,
-                        via,
-                    },
-                    at,
-                );
-            }
+            self.command(&call.argv, call.span, &around);
         }
     }
 }
 
+impl Surroundings {
+    /// The state of a shell that starts here, with `$0` and the arguments after it.
+    fn state(&self, arguments: &[Text]) -> State {
+        State::new(self.environment.clone(), &self.directory, arguments)
+    }
+}
+
+/// Whether an argument of `nginx -s` stops the server.
+fn is_stop_command(word: &str) -> bool {
+    word.contains("quit") || word.contains("stop")
+}
+
+/// The first `$(NAME)` in a script whose name is that of a variable.
+fn kubelet_reference<'a>(script: &'a str, environment: &Environment) -> Option<&'a str> {
+    script
+        .split("$(")
+        .skip(1)
+        .filter_map(|rest| Some(rest.split_once(')')?.0))
+        .find(|name| environment.get(name).is_some())
+}
+
+/// The program that a script's `#!` line names, past any `/usr/bin/env`.
+fn interpreter_of(script: &str) -> Option<&str> {
+    let mut words = script.strip_prefix("#!")?.split_whitespace();
+    words.find(|word| !word.ends_with("/env"))
+}
+
+/// A file with no `#!` line counts, since shells run such a file as a script.
 fn is_shell_script(text: &str) -> bool {
-    text.lines()
-        .next()
-        .and_then(|line| line.strip_prefix("#!"))
-        .is_none_or(|line| {
-            line.split([' ', '/'])
-                .any(|word| Invocation::SHELLS.contains(&word))
-        })
+    let first_line = text.lines().next().unwrap_or("");
+    let Some(interpreter) = first_line.strip_prefix("#!") else {
+        return true;
+    };
+    interpreter
+        .split([' ', '/'])
+        .any(|word| Invocation::SHELLS.contains(&word))
 }
 
-/// The seconds of a hook that is one sleep and nothing else.
-fn lone_sleep(argv: &[String], environment: &Environment) -> Option<f64> {
-    let words: Vec<String> = match argv {
-        [_, flag, script] if flag.as_str() == "-c" => script
-            .split_whitespace()
-            .map(|word| words::expand(word, &|name: &str| environment.lookup(name)))
-            .collect(),
-        _ => argv.to_vec(),
-    };
-    let [program, seconds] = &words[..] else {
-        return None;
-    };
-    duration::sleep(seconds.trim_end_matches(';'))
-        .filter(|seconds| paths::name(program) == "sleep" && seconds.is_finite())
+/// The command that was meant by one of two common slips in dividing it into items.
+fn meant_command(argv: &[Text]) -> Option<Vec<String>> {
+    match argv {
+        // `["sleep 10"]` has too few items.
+        [line] if line.trim().contains(' ') && !line.contains(SHELL_SYNTAX) => {
+            Some(words::unquoted(line).map(|(word, _)| word).collect())
+        }
+        // `["sh", "-c", "sleep", "10"]` has too many.
+        [shell, flag, program, seconds] if flag.as_str() == "-c" && program.as_str() == "sleep" => {
+            Some(vec![
+                shell.to_string(),
+                "-c".into(),
+                format!("sleep {seconds}"),
+            ])
+        }
+        _ => None,
+    }
 }

@@ -1,7 +1,108 @@
-//! Apps on the JVM.
+//! Apps on the JVM: what holds for all of them, and the frameworks that we model.
 
 pub mod code;
 pub(super) mod command_line;
 mod config;
-pub(super) mod quarkus;
-pub(super) mod spring;
+mod liveness;
+mod quarkus;
+mod spring;
+
+use self::code::{Code, Wait, WaitKind};
+use super::behaviour::{AppCode, Runtime, ShutdownSwitch};
+use super::{
+    App, Behaviour, Blocking, BlockingCall, Evidence, Handler, HandlerWait, Health, LivenessRepair,
+    SignalHandling,
+};
+use crate::image::Program;
+use crate::image::launch::Process;
+use crate::source::Store;
+
+pub(super) struct Jvm;
+
+impl Runtime for Jvm {
+    /// A start command that we cannot follow may end in a JVM, so only another known program
+    /// rules it out.
+    fn runs(&self, evidence: &Evidence) -> bool {
+        let program = evidence.process().map(Process::program);
+        !matches!(program, Some(Program::Server | Program::Interpreter))
+    }
+
+    fn describe(&self, evidence: &Evidence) -> Behaviour {
+        let app = quarkus::describe(evidence).or_else(|| spring::describe(evidence));
+        let is_surely_a_jvm = app.is_some() || evidence.process().is_some_and(Process::is_jvm);
+
+        let mut behaviour = Behaviour {
+            blocking_calls: blocking_calls(evidence.code, app.as_ref()),
+            shutdown_switch: app.as_ref().and_then(shutdown_switch),
+            code: Some(evidence.code.clone()),
+            app,
+            ..Behaviour::default()
+        };
+        if is_surely_a_jvm {
+            behaviour.slow_starter = Some("its JVM");
+            behaviour.signals = Some(SignalHandling {
+                program: "java".into(),
+                // These are the signals on which the JVM runs its shutdown hooks.
+                drains_on: &["TERM", "INT", "HUP"],
+                // On SIGQUIT it only prints its threads.
+                survives: &["QUIT"],
+                is_proven: true,
+            });
+        }
+        behaviour
+    }
+}
+
+impl AppCode for Code {
+    fn handler(&self, store: &Store, path: &str) -> Option<Handler> {
+        let route = self.route(store, path)?;
+        Some(Handler {
+            at: route.at,
+            accepts_get: route.accepts_get,
+            waits: route.waits.into_iter().map(handler_wait).collect(),
+        })
+    }
+
+    fn liveness_repair(&self, app: &App, probed: &Health) -> LivenessRepair {
+        liveness::repair(self, &app.endpoints, probed)
+    }
+}
+
+fn handler_wait(wait: Wait) -> HandlerWait {
+    match wait.kind {
+        WaitKind::Sleep => HandlerWait::Sleep(wait.seconds),
+        _ => HandlerWait::ForWork(wait.at),
+    }
+}
+
+fn shutdown_switch(app: &App) -> Option<ShutdownSwitch> {
+    Some(ShutdownSwitch {
+        at: app.hook_disabled?,
+        effect: "with its shutdown hook off, Spring never drains or closes anything",
+    })
+}
+
+/// The waits at shutdown that may never end, but for those in classes that the config turns off.
+fn blocking_calls(code: &Code, app: Option<&App>) -> Vec<BlockingCall> {
+    let mut calls = Vec::new();
+    for wait in &code.waits {
+        if app.is_some_and(|app| app.switched_off.contains(&wait.at)) {
+            continue;
+        }
+
+        let kind = match wait.kind {
+            WaitKind::Exit => Blocking::Deadlock {
+                reason: "`System.exit` waits for the shutdown hooks, and this is one of them",
+                advice: "remove the call: the JVM exits when its hooks have returned",
+            },
+            WaitKind::Unlimited => Blocking::NoTimeLimit,
+            WaitKind::Sleep | WaitKind::Limited => continue,
+        };
+        calls.push(BlockingCall {
+            kind,
+            at: wait.at,
+            is_proven: wait.is_proven,
+        });
+    }
+    calls
+}

@@ -1,0 +1,142 @@
+//! One container: its spec, joined with the image and the app that it runs.
+
+use super::{Budget, Hook, ProbeRequest, Proxy};
+use crate::image::launch::Launch;
+use crate::image::{Image, public};
+use crate::kubernetes::{Container, ProbeKind};
+use crate::link::Link;
+use crate::runtime::{Answer, App, Behaviour, Health};
+use crate::source::{Doubt, Span};
+
+/// An image as it runs, in a pod or on its own.
+pub struct ImageModel {
+    pub image: Image,
+    /// The chain from its first process to its app.
+    pub launch: Launch,
+    /// What that app does once the stop signal reaches it.
+    pub behaviour: Behaviour,
+}
+
+/// A container of a pod, with all that happens to it from the pod's deletion on.
+pub struct ContainerModel<'a> {
+    /// What the manifest says about it.
+    pub spec: &'a Container,
+    /// The Dockerfile and module that its image is built from, if they were found.
+    pub link: Option<&'a Link<'a>>,
+    pub running: ImageModel,
+    pub hook: Hook,
+    pub budget: Budget,
+    /// Set if it is a proxy that carries another container's connections.
+    pub proxy: Option<Proxy>,
+    /// The Service that sends it requests.
+    pub served_by: Option<Span>,
+    /// Whether its image has a `sleep` program, if known.
+    pub has_sleep: Option<bool>,
+    /// The HTTP requests of its probes, but for those that the app's own code answers.
+    pub probe_requests: Vec<ProbeRequest<'a>>,
+}
+
+/// Where a preStop hook would be written in a container that has none.
+pub enum HookSlot {
+    /// There is no `lifecycle` yet, and it goes beside this key of the container.
+    NewLifecycle { beside: Span },
+    /// `lifecycle` holds this other key, and `preStop` goes beside it.
+    InLifecycle { beside: Span },
+    /// `lifecycle: {}` is written, and has to be replaced.
+    EmptyLifecycle { key: Span, value: Span },
+}
+
+impl ImageModel {
+    /// The server or framework that it runs, if that is one that we model.
+    pub fn app(&self) -> Option<&App> {
+        self.behaviour.app.as_ref()
+    }
+
+    /// Config that we cannot see, and that could override any of the app's defaults.
+    pub fn unseen_config(&self) -> Option<&Doubt> {
+        self.app()?.doubt.as_ref()
+    }
+}
+
+impl ContainerModel<'_> {
+    pub fn app(&self) -> Option<&App> {
+        self.running.app()
+    }
+
+    pub fn liveness_request(&self) -> Option<&ProbeRequest<'_>> {
+        self.probe_requests
+            .iter()
+            .find(|probed| probed.probe.kind == ProbeKind::Liveness)
+    }
+
+    /// The health URL that the liveness probe calls. Its indicators come from the app's
+    /// dependencies, so they are known only if the source is.
+    pub fn liveness_health(&self) -> Option<&Health> {
+        if !self.has_source() {
+            return None;
+        }
+
+        let request = &self.liveness_request()?.request;
+        match self.app()?.endpoints.answer(request.port, &request.path) {
+            Answer::Health(health) => Some(health),
+            Answer::NotServed { .. } | Answer::Other => None,
+        }
+    }
+
+    /// Whether the module that its app is built from was found.
+    pub fn has_source(&self) -> bool {
+        self.link.is_some_and(|link| link.source.module.is_some())
+    }
+
+    /// Whether it runs a database, cache or broker, whose clients reconnect by themselves.
+    pub fn is_data_store(&self) -> bool {
+        public::is_data_store(&self.spec.image)
+            || public::is_data_store(&self.running.image.base.name)
+    }
+
+    /// Whether it is a known app that declares a port, whether or not a Service sends to that.
+    pub fn listens(&self) -> bool {
+        self.app().is_some() && !self.spec.node["ports"].items().is_empty()
+    }
+
+    /// The image's name as the manifest writes it, placeholders included.
+    pub fn written_image(&self) -> Option<&str> {
+        self.spec.node["image"].str()
+    }
+
+    /// The `lifecycle.stopSignal` key, which the API server drops unless a feature gate is on.
+    pub fn stop_signal_key(&self) -> Option<Span> {
+        self.spec.node["lifecycle"].key_span("stopSignal")
+    }
+
+    /// The list that is the `command` of an exec hook.
+    pub fn hook_command_value(&self) -> Span {
+        self.spec.node.at("lifecycle.preStop.exec.command").span
+    }
+
+    /// Where a hook can be added, unless the container is written in a way that leaves no place.
+    pub fn hook_slot(&self) -> Option<HookSlot> {
+        let node = &self.spec.node;
+        let Some(lifecycle) = node.entry("lifecycle") else {
+            // A container with no image is a patch, and the hook belongs in the base.
+            node.key_span("image")?;
+            return Some(HookSlot::NewLifecycle {
+                beside: self.spec.key_for_additions(),
+            });
+        };
+
+        if lifecycle.value.entry("preStop").is_some() {
+            return None;
+        }
+        match lifecycle.value.entries().first() {
+            Some(sibling) => Some(HookSlot::InLifecycle {
+                beside: sibling.key.span,
+            }),
+            None if lifecycle.value.is_map() => Some(HookSlot::EmptyLifecycle {
+                key: lifecycle.key.span,
+                value: lifecycle.value.span,
+            }),
+            None => None,
+        }
+    }
+}

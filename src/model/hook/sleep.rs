@@ -1,0 +1,75 @@
+//! The `sleep` program in an exec hook: what it makes of its operands.
+
+use super::{Hook, HookDefect};
+use crate::shell::Environment;
+use crate::source::{Fact, Label, Span, Store, Text, paths};
+use crate::syntax::{duration, words};
+
+/// Follows a `sleep` that always runs and whose operands are known. It is written at `at`.
+pub(super) fn follow(hook: &mut Hook, store: &Store, operands: &[Text], at: Span) {
+    if operands.is_empty() {
+        hook.mark_broken(at, HookDefect::SleepWithoutOperand);
+        return;
+    }
+
+    // `sleep` adds its operands up, and fails at once if any is no duration.
+    let mut seconds = 0.0;
+    for operand in operands {
+        let Some(part) = duration::sleep(operand) else {
+            hook.mark_broken(at, defect_of(operand));
+            return;
+        };
+        seconds += part;
+    }
+
+    if let [operand] = operands
+        && is_written_in_place(store, operand, at)
+    {
+        hook.offer_adjustable(seconds, operand.span);
+    }
+
+    let via = operands
+        .iter()
+        .filter(|operand| !at.contains(operand.span))
+        .map(|operand| Label::new(operand.span, "the length of the sleep"))
+        .collect();
+    let fact = Fact::Stated {
+        value: seconds,
+        at,
+        via,
+    };
+    hook.add_sleep(fact, at);
+}
+
+fn defect_of(operand: &Text) -> HookDefect {
+    if operand.starts_with('$') {
+        HookDefect::SleepOnVariable(operand.to_string())
+    } else {
+        HookDefect::SleepOnNonsense(operand.to_string())
+    }
+}
+
+/// Whether the command itself holds the number. A variable that gives it may have other uses.
+fn is_written_in_place(store: &Store, operand: &Text, command: Span) -> bool {
+    let written = store.slice(operand.span).trim_matches(['"', '\'']);
+    command.contains(operand.span) && written == operand.as_str()
+}
+
+/// The seconds of a command that is one sleep and nothing else, with or without `sh -c`.
+pub(super) fn lone_sleep(argv: &[String], environment: &Environment) -> Option<f64> {
+    let words: Vec<String> = match argv {
+        [_shell, flag, script] if flag == "-c" => script
+            .split_whitespace()
+            .map(|word| words::expand(word, &|name: &str| environment.lookup(name)))
+            .collect(),
+        _ => argv.to_vec(),
+    };
+
+    let [program, operand] = words.as_slice() else {
+        return None;
+    };
+    if paths::name(program) != "sleep" {
+        return None;
+    }
+    duration::sleep(operand.trim_end_matches(';')).filter(|seconds| seconds.is_finite())
+}

@@ -1,0 +1,93 @@
+//! One workload's pod: its containers, and what holds for all of them.
+
+use super::{ContainerModel, Headroom};
+use crate::context::Settings;
+use crate::image::public;
+use crate::kubernetes::{Role, Workload};
+use crate::source::Span;
+
+/// The seconds of routing lag that are assumed where no balancer is recognised.
+const USUAL_ROUTING_LAG: f64 = 5.0;
+/// The cluster autoscaler's `--max-graceful-termination-sec`, by default.
+const AUTOSCALER_LIMIT: f64 = 600.0;
+
+/// A workload with the model of each of its containers.
+pub struct Pod<'a> {
+    pub workload: &'a Workload<'a>,
+    pub members: Vec<ContainerModel<'a>>,
+    pub settings: &'a Settings,
+}
+
+/// A container together with the pod that it is in.
+#[derive(Clone, Copy)]
+pub struct PodContainer<'a> {
+    pub pod: &'a Pod<'a>,
+    pub container: &'a ContainerModel<'a>,
+}
+
+impl Pod<'_> {
+    /// The seconds from deletion to SIGKILL, if the files tell.
+    pub fn grace(&self) -> Option<f64> {
+        self.workload.grace.value()
+    }
+
+    pub fn role(&self) -> Role {
+        self.workload.kind.role
+    }
+
+    /// Whether a container answers requests that a Service balances over the pods.
+    pub fn serves(&self, container: &ContainerModel) -> bool {
+        self.role() == Role::LongRunning
+            && container.served_by.is_some()
+            && !container.is_data_store()
+    }
+
+    /// The image of a reverse proxy in this pod that has a delay of its own, during which it goes
+    /// on handing requests to `server`.
+    pub fn delayed_reverse_proxy(&self, server: &ContainerModel) -> Option<Span> {
+        // The kubelet stops a native sidecar last, so it outlives any proxy.
+        if !server.listens() || server.spec.is_native_sidecar {
+            return None;
+        }
+
+        let proxy = self.members.iter().find(|container| {
+            self.serves(container)
+                && public::is_reverse_proxy(&container.spec.image)
+                && container.budget.delay().is_some_and(|delay| delay > 0.0)
+        })?;
+        Some(proxy.spec.image.span)
+    }
+
+    /// How long requests may still arrive after deletion.
+    pub fn routing_lag(&self) -> f64 {
+        self.known_routing_lag().unwrap_or(USUAL_ROUTING_LAG)
+    }
+
+    /// The seconds that a new hook should sleep.
+    pub fn suggested_delay(&self) -> u64 {
+        // The usual lag is a typical one and no upper limit, so the delay for it gets some slack.
+        let seconds = self.known_routing_lag().unwrap_or(2.0 * USUAL_ROUTING_LAG);
+        seconds.ceil() as u64
+    }
+
+    /// The lag that the user states, or else that of the load balancer in front of the pods.
+    fn known_routing_lag(&self) -> Option<f64> {
+        let balancer = self.workload.traffic.balancer;
+        self.settings
+            .routing_lag
+            .or(balancer.map(|balancer| balancer.lag))
+    }
+
+    /// The longest that the pod's node waits when it is taken away.
+    pub fn node_limit(&self) -> f64 {
+        match self.workload.node_limit {
+            Some((spot_limit, _)) => spot_limit,
+            None => AUTOSCALER_LIMIT,
+        }
+    }
+
+    pub fn headroom(&self, container: &ContainerModel) -> Headroom {
+        let margin = self.settings.cleanup_margin;
+        Headroom::new(self.workload, &container.budget, margin, self.node_limit())
+    }
+}

@@ -1,0 +1,50 @@
+//! What a rule is: an id, a page, and a function over one part of the model.
+
+use super::{Finding, Level};
+use crate::context::Problem;
+use crate::model::{ContainerModel, ImageModel, Pod, PodContainer};
+
+/// One kind of fault that gracelint looks for.
+pub struct Rule {
+    /// Names the fault, not the cure. Users write it in ignores and baselines, so it never changes.
+    pub id: &'static str,
+    /// The highest level that it reports.
+    pub level: Level,
+    /// The Markdown that `gracelint explain` prints.
+    pub page: &'static str,
+    pub(super) check: Check,
+}
+
+/// A rule's function, by the part of the model that it judges.
+pub(super) enum Check {
+    /// An image or its app, in each container that runs it, or on its own if none does.
+    App(fn(&ImageModel, Option<PodContainer>) -> Vec<Finding>),
+    /// The old form of `App`. Do not use it.
+    Image(fn(&ImageModel, Option<super::Seat>) -> Vec<Finding>),
+    /// Each container of a pod.
+    Container(fn(&Pod, &ContainerModel) -> Option<Finding>),
+    /// A pod as a whole.
+    Workload(fn(&Pod) -> Vec<Finding>),
+    /// Input that could not be read or built.
+    Input(fn(&Problem) -> Option<Finding>),
+    /// Nothing in the model: its findings arise while ignores are applied.
+    Policy,
+}
+
+impl Rule {
+    /// Whether its findings say that something was not checked.
+    pub fn is_about_input(&self) -> bool {
+        matches!(self.check, Check::Input(_))
+    }
+
+    /// Whether its findings lie in an image or app, which many workloads may share.
+    pub fn is_about_image(&self) -> bool {
+        matches!(self.check, Check::App(_) | Check::Image(_))
+    }
+
+    /// The first paragraph of its page, which follows the title.
+    pub fn summary(&self) -> &'static str {
+        let mut lines = self.page.lines().skip(1);
+        lines.find(|line| !line.is_empty()).unwrap_or(self.id)
+    }
+}

@@ -1,0 +1,76 @@
+//! Runs every rule over a part of the model, and says which workload each finding is about.
+
+use super::{Check, Finding, RULES, Target};
+use crate::context::Problem;
+use crate::model::{ContainerModel, ImageModel, Pod, PodContainer};
+
+/// The findings on a workload and on each of its containers.
+pub fn check_pod(pod: &Pod) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for rule in RULES {
+        if let Check::Workload(check) = rule.check {
+            for mut finding in check(pod) {
+                finding.rule = rule;
+                finding.target = Some(Target::of_workload(pod));
+                findings.push(finding);
+            }
+        }
+
+        for container in &pod.members {
+            for mut finding in check_container(&rule.check, pod, container) {
+                finding.rule = rule;
+                // Until the signal rules give their own verdict, with `.verdict(Verdict::SignalLost)`.
+                if RULES[..3]
+                    .iter()
+                    .any(|signal_rule| signal_rule.id == rule.id)
+                    && container.running.launch.signal() == crate::image::launch::Signal::Lost
+                {
+                    finding.verdict = Some(super::Verdict::SignalLost);
+                }
+                finding.target = Some(Target::of_container(pod, container));
+                findings.push(finding);
+            }
+        }
+    }
+    findings
+}
+
+fn check_container(check: &Check, pod: &Pod, container: &ContainerModel) -> Vec<Finding> {
+    match check {
+        Check::App(check) => check(&container.running, Some(PodContainer { pod, container })),
+        Check::Image(check) => check(&container.running, Some((pod, container))),
+        Check::Container(check) => check(pod, container).into_iter().collect(),
+        Check::Workload(_) | Check::Input(_) | Check::Policy => Vec::new(),
+    }
+}
+
+/// The findings on an image or app that no workload runs.
+pub fn check_standalone(running: &ImageModel) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for rule in RULES {
+        let found = match rule.check {
+            Check::App(check) => check(running, None),
+            Check::Image(check) => check(running, None),
+            _ => continue,
+        };
+
+        // A message is a predicate, and here there is no workload's name for it to follow.
+        for mut finding in found {
+            finding.rule = rule;
+            finding.message = format!("the app {}", finding.message);
+            findings.push(finding);
+        }
+    }
+    findings
+}
+
+/// The findings on input that could not be read or built.
+pub fn check_problem(problem: &Problem) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for rule in RULES {
+        if let Check::Input(check) = rule.check {
+            findings.extend(check(problem));
+        }
+    }
+    findings
+}

@@ -1,0 +1,52 @@
+//! The workload and container that a finding is about.
+
+use crate::model::{ContainerModel, Headroom, Pod};
+use crate::source::{Span, Text};
+
+/// What ignores, baselines and fixes need to know of a finding's workload once its model is gone.
+#[derive(Clone)]
+pub struct Target {
+    /// The kind and name, as in `Deployment/orders`.
+    pub workload: String,
+    /// The name that a message starts with.
+    pub subject: String,
+    pub namespace: Option<String>,
+    pub variant: Option<String>,
+    /// `None` for a finding on the pod as a whole.
+    pub container: Option<String>,
+    /// Where the workload is defined.
+    pub at: Span,
+    /// The values of its `gracelint/ignore` annotations.
+    pub ignore_annotations: Vec<Text>,
+    /// The container's room in the grace period, for a fix that takes time.
+    pub headroom: Option<Headroom>,
+}
+
+impl Target {
+    pub(super) fn of_workload(pod: &Pod) -> Self {
+        let workload = pod.workload;
+        Self {
+            workload: workload.id(),
+            subject: workload.name.to_owned(),
+            namespace: workload.namespace().map(str::to_owned),
+            variant: workload.variant.name.clone(),
+            container: None,
+            at: workload.at(),
+            ignore_annotations: workload.ignore_annotations(),
+            headroom: None,
+        }
+    }
+
+    pub(super) fn of_container(pod: &Pod, container: &ContainerModel) -> Self {
+        let name = container.spec.name.as_str();
+        let mut target = Self::of_workload(pod);
+        target.container = Some(name.to_owned());
+        target.headroom = Some(pod.headroom(container));
+
+        // The workload's name is enough for its only container, or for the one named after it.
+        if pod.members.len() > 1 && name != pod.workload.name {
+            target.subject = format!("{} (container {name})", pod.workload.name);
+        }
+        target
+    }
+}

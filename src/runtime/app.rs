@@ -1,0 +1,118 @@
+//! A server or framework that we model, as its config and code set it up.
+
+use super::{Endpoints, Step};
+use crate::build::Version;
+use crate::source::{Change, Doubt, Fact, Label, Phrase, Span};
+
+/// How one app shuts down, in terms that hold for every runtime.
+pub struct App {
+    /// The name that reports show, such as `gunicorn`.
+    pub runtime: &'static str,
+    pub version: Option<Version>,
+    pub is_jvm: bool,
+    /// Whether it drains requests on its stop signal. Unknown for an app with no server.
+    pub graceful: Fact<bool>,
+    /// The longest that it waits for requests in flight.
+    pub drain_timeout: Fact<f64>,
+    /// How to make it drain, if it does not.
+    pub drain_remedy: Remedy,
+    /// The setting that stops it from shutting down at all.
+    pub hook_disabled: Option<Span>,
+    /// What it does between the stop signal and its exit, in order.
+    pub steps: Vec<Step>,
+    pub setting_faults: Vec<SettingFault>,
+    pub endpoints: Endpoints,
+    pub registry: Option<Registry>,
+    /// Background work that is interrupted, with the setting that would wait for it.
+    pub unawaited: Vec<(Label, String)>,
+    /// Where it serves WebSockets or server-sent events, which outlast any drain.
+    pub streams: Option<Span>,
+    /// Config that we cannot see, and that could override any default.
+    pub doubt: Option<Doubt>,
+    /// Why its shutdown settings cannot be read, if they cannot.
+    pub unknown: Option<Phrase>,
+    /// Waits in classes that the config switches off.
+    pub switched_off: Vec<Span>,
+}
+
+/// How to repair a fault: in words, and as edits where they can be made.
+#[derive(Clone, Default)]
+pub struct Remedy {
+    pub advice: String,
+    pub changes: Vec<Change>,
+    /// The seconds that the repair adds to the budget, which the grace period then has to cover.
+    pub adds: f64,
+}
+
+/// A setting that does not do what its author meant.
+///
+/// Unlike other faults it carries its own words, since only the runtime knows its keys.
+pub struct SettingFault {
+    pub flaw: SettingFaultKind,
+    /// What the app does with the setting, as a predicate that follows the workload's name.
+    pub message: String,
+    /// The lines behind the fault, the setting itself first. Never empty.
+    pub labels: Vec<Label>,
+    pub remedy: Remedy,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SettingFaultKind {
+    /// The app refuses the value, and does not start.
+    Invalid,
+    /// The app takes the value as something that nobody meant, such as 30 milliseconds.
+    Unintended,
+    /// The app never reads the setting, and shuts down otherwise than its author meant.
+    Ignored,
+    /// The app never reads the setting, but happens to do what it asks for.
+    IgnoredHarmlessly,
+}
+
+/// A service registry whose callers connect to pod addresses.
+pub struct Registry {
+    pub name: &'static str,
+    /// The line that makes the app register.
+    pub at: Span,
+    /// How long callers may keep the address after it is withdrawn.
+    pub staleness: f64,
+    /// Whether the app withdraws the address by itself before its close listeners run.
+    pub deregisters_on_close: bool,
+    /// How to leave this registry in time.
+    pub advice: String,
+}
+
+impl Remedy {
+    /// A repair that has to be made by hand.
+    pub fn advice(advice: impl Into<String>) -> Self {
+        Self {
+            advice: advice.into(),
+            ..Self::default()
+        }
+    }
+}
+
+impl App {
+    /// An app of which nothing but the runtime is known yet.
+    pub(super) fn new(runtime: &'static str) -> Self {
+        const NO_SERVER: &str = "it has no server that we know";
+
+        Self {
+            runtime,
+            version: None,
+            is_jvm: false,
+            graceful: Fact::unknown(NO_SERVER, None),
+            drain_timeout: Fact::unknown(NO_SERVER, None),
+            drain_remedy: Remedy::default(),
+            hook_disabled: None,
+            steps: Vec::new(),
+            setting_faults: Vec::new(),
+            endpoints: Endpoints::default(),
+            registry: None,
+            unawaited: Vec::new(),
+            switched_off: Vec::new(),
+            streams: None,
+            doubt: None,
+            unknown: None,
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The table of runtimes, and the choice of the one that a container runs.
+
+use super::jvm::Jvm;
+
+use super::{App, Behaviour, Evidence, SignalHandling, Step, Tier};
+use crate::context::names_image;
+use crate::source::Fact;
+
+use super::behaviour::Runtime;
+
+/// The first row that says that it runs the process describes it. The JVM comes last, since it
+/// also takes the containers whose start command is not known.
+static RUNTIMES: [&dyn Runtime; 2] = [&PythonServer, &Jvm];
+
+/// Works out how the app in one container, or in an image on its own, shuts down.
+pub fn describe(evidence: &Evidence) -> Behaviour {
+    let runtime = RUNTIMES.iter().find(|runtime| runtime.runs(evidence));
+    let mut behaviour = match runtime {
+        Some(runtime) => runtime.describe(evidence),
+        None => Behaviour::default(),
+    };
+
+    if behaviour.signals.is_none() {
+        behaviour.signals = evidence.process().and_then(SignalHandling::of_program);
+    }
+    if let Some(timeout) = configured_drain_timeout(evidence) {
+        fill_in_drain_timeout(&mut behaviour.app, timeout);
+    }
+    behaviour
+}
+
+/// The `drain-timeout` that an `[[image]]` in the user's config states for the image or its base.
+fn configured_drain_timeout(evidence: &Evidence) -> Option<Fact<f64>> {
+    let base = &evidence.files.image.base.name;
+    let deployed = evidence.container().map(|container| &container.image);
+
+    evidence.context.settings.images.iter().find_map(|image| {
+        let timeout = image.drain_timeout?;
+        let mut names = deployed.into_iter().chain([base]);
+        if !names.any(|name| names_image(&image.name, name)) {
+            return None;
+        }
+        Some(Fact::stated(timeout, image.at))
+    })
+}
+
+/// Takes the user's word for the drain, but only where the app's own files do not tell.
+fn fill_in_drain_timeout(app: &mut Option<App>, timeout: Fact<f64>) {
+    let app = app.get_or_insert_with(|| App::new("configured"));
+    if app.graceful.get().is_some() && app.drain_timeout.get().is_some() {
+        return;
+    }
+
+    app.graceful = timeout.clone().map(|_| true);
+    app.steps.retain(|step| step.tier != Tier::Drain);
+    app.steps
+        .push(Step::new("drain timeout", Tier::Drain, timeout.clone()));
+    app.drain_timeout = timeout;
+}
+
+struct PythonServer;
+
+impl Runtime for PythonServer {
+    fn runs(&self, evidence: &Evidence) -> bool {
+        evidence
+            .process()
+            .is_some_and(|process| matches!(process.name(), "gunicorn" | "uvicorn"))
+    }
+
+    fn describe(&self, evidence: &Evidence) -> Behaviour {
+        Behaviour {
+            app: super::python::describe(evidence),
+            ..Behaviour::default()
+        }
+    }
+}
