@@ -39,7 +39,7 @@ fn every_case_is_fixed_without_harm() {
     AREAS
         .into_iter()
         .flat_map(load)
-        .filter(|case| case.values("stdin").is_empty())
+        .filter(|case| !case.is_piped)
         .for_each(|case| check_case(&case));
 }
 

@@ -13,4 +13,6 @@ mod random;
 mod recordings;
 mod reports;
 mod spring;
+#[path = "../support/mod.rs"]
+mod support;
 mod tools;

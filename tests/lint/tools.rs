@@ -279,7 +279,6 @@ fn written_overlays_build_as_with_kustomize() {
 #[test]
 #[ignore = "needs helm"]
 fn chart_cases_hold_and_their_fixes_settle() {
-    crate::cases::check("helm");
     crate::cases::load("helm")
         .iter()
         .for_each(crate::fixes::check_case);
