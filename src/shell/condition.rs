@@ -1,60 +1,113 @@
-//! `test`, `[` and `[[` on strings and numbers. Questions about files stay open.
+//! Answers `test`, `[` and `[[` on strings and numbers. Questions about files stay open.
 
 use crate::source::{UNKNOWN, paths};
 
-pub(super) fn holds(words: &[&str], patterns: bool) -> Option<bool> {
-    if words.len() > 64 || words.contains(&"(") {
+/// A test with more words than this stays open, which bounds the recursion.
+const WORD_LIMIT: usize = 64;
+
+/// The words in `a = b`. In a test no longer than that, `-o` and `-a` are read as operands.
+const COMPARISON_WORDS: usize = 3;
+
+/// The kind of test command.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Brackets {
+    /// `[` or `test`, where `=` compares two strings.
+    Single,
+    /// `[[`, where the right side of `=` is a pattern.
+    Double,
+}
+
+/// Returns whether the test in the words between the brackets holds, if the files decide that.
+pub(super) fn holds(words: &[&str], brackets: Brackets) -> Option<bool> {
+    if words.len() > WORD_LIMIT || words.contains(&"(") {
         return None;
     }
-    // `or` binds loosest, and one true side decides it; one false side decides `and`.
-    for (operators, decisive) in [(["-o", "||"], true), (["-a", "&&"], false)] {
-        if let Some(at) = words
-            .iter()
-            .position(|word| operators.contains(word))
-            .filter(|_| words.len() > 3)
-        {
-            let sides = [
-                holds(&words[..at], patterns),
-                holds(&words[at + 1..], patterns),
-            ];
-            return if sides.contains(&Some(decisive)) {
-                Some(decisive)
-            } else {
-                sides[0].and(sides[1])
-            };
-        }
+
+    // "Or" binds less tightly than "and", so the words are split there first.
+    if let Some((left, right)) = split_at_operator(words, &["-o", "||"]) {
+        return or(holds(left, brackets), holds(right, brackets));
     }
-    let filled = |word: &str| {
-        if word.chars().all(|c| c == UNKNOWN) {
-            word.is_empty().then_some(false)
-        } else {
-            Some(true)
-        }
-    };
-    match *words {
+    if let Some((left, right)) = split_at_operator(words, &["-a", "&&"]) {
+        return and(holds(left, brackets), holds(right, brackets));
+    }
+
+    match words {
         [] => Some(false),
-        [word] | ["-n", word] => filled(word),
-        ["-z", word] => filled(word).map(|filled| !filled),
-        ["!", ref rest @ ..] => holds(rest, patterns).map(|holds| !holds),
-        [left, _, right] if left.contains(UNKNOWN) || right.contains(UNKNOWN) => None,
-        [left, operator @ ("=" | "==" | "!="), right] => Some(
-            (left == right || (patterns && paths::wildcard(right, left))) != (operator == "!="),
-        ),
-        [left, operator, right] => {
-            let order = left.parse::<i64>().ok()?.cmp(&right.parse().ok()?);
-            let table = [
-                ("-eq", order.is_eq()),
-                ("-ne", order.is_ne()),
-                ("-lt", order.is_lt()),
-                ("-le", order.is_le()),
-                ("-gt", order.is_gt()),
-                ("-ge", order.is_ge()),
-            ];
-            table
-                .iter()
-                .find(|(name, _)| *name == operator)
-                .map(|(_, holds)| *holds)
-        }
+        [word] | ["-n", word] => is_empty(word).map(|is_empty| !is_empty),
+        ["-z", word] => is_empty(word),
+        ["!", negated @ ..] => holds(negated, brackets).map(|holds| !holds),
+        [left, operator, right] => compare(left, operator, right, brackets),
+        _ => None,
+    }
+}
+
+/// Returns the words before and after the first operator that has one of these spellings.
+fn split_at_operator<'a>(
+    words: &'a [&'a str],
+    spellings: &[&str],
+) -> Option<(&'a [&'a str], &'a [&'a str])> {
+    if words.len() <= COMPARISON_WORDS {
+        return None;
+    }
+    let operator = words.iter().position(|word| spellings.contains(word))?;
+    Some((&words[..operator], &words[operator + 1..]))
+}
+
+/// Combines two answers, of which one that is true decides even if the other is open.
+fn or(left: Option<bool>, right: Option<bool>) -> Option<bool> {
+    match (left, right) {
+        (Some(true), _) | (_, Some(true)) => Some(true),
+        (Some(false), Some(false)) => Some(false),
+        _ => None,
+    }
+}
+
+/// Combines two answers, of which one that is false decides even if the other is open.
+fn and(left: Option<bool>, right: Option<bool>) -> Option<bool> {
+    match (left, right) {
+        (Some(false), _) | (_, Some(false)) => Some(false),
+        (Some(true), Some(true)) => Some(true),
+        _ => None,
+    }
+}
+
+/// Returns whether a word is empty. An unknown part may be, so one known character is needed to
+/// say that it is not.
+fn is_empty(word: &str) -> Option<bool> {
+    if word.is_empty() {
+        Some(true)
+    } else if word.chars().all(|character| character == UNKNOWN) {
+        None
+    } else {
+        Some(false)
+    }
+}
+
+/// Answers a test of the form `left operator right`.
+fn compare(left: &str, operator: &str, right: &str, brackets: Brackets) -> Option<bool> {
+    if left.contains(UNKNOWN) || right.contains(UNKNOWN) {
+        return None;
+    }
+
+    match operator {
+        "=" | "==" => Some(strings_match(left, right, brackets)),
+        "!=" => Some(!strings_match(left, right, brackets)),
+        _ => compare_numbers(left.parse().ok()?, operator, right.parse().ok()?),
+    }
+}
+
+fn strings_match(left: &str, right: &str, brackets: Brackets) -> bool {
+    left == right || (brackets == Brackets::Double && paths::wildcard(right, left))
+}
+
+fn compare_numbers(left: i64, operator: &str, right: i64) -> Option<bool> {
+    match operator {
+        "-eq" => Some(left == right),
+        "-ne" => Some(left != right),
+        "-lt" => Some(left < right),
+        "-le" => Some(left <= right),
+        "-gt" => Some(left > right),
+        "-ge" => Some(left >= right),
         _ => None,
     }
 }

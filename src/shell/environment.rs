@@ -1,3 +1,5 @@
+//! The variables of a shell or a process, and how complete our knowledge of them is.
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -6,7 +8,7 @@ use compact_str::CompactString;
 use crate::source::{Doubt, Text, UNKNOWN};
 use crate::syntax::words::Variable;
 
-/// Variables that a base image, a shell or the kubelet sets by itself.
+/// Variables that a base image, a shell or the kubelet sets without being asked.
 const ALWAYS_SET: [&str; 12] = [
     "PATH",
     "HOME",
@@ -22,20 +24,23 @@ const ALWAYS_SET: [&str; 12] = [
     "BASH_VERSION",
 ];
 
+/// One variable that the files set.
 #[derive(Clone, Debug)]
 pub struct Var {
     pub name: Text,
     pub value: Text,
+    /// Whether child processes get the variable too.
     pub exported: bool,
 }
 
-/// Variables by name. Cheap to clone.
+/// A set of variables. It is cheap to clone, because clones share them until one is changed.
 #[derive(Clone, Debug, Default)]
 pub struct Environment {
     vars: Arc<BTreeMap<CompactString, Var>>,
-    /// A source of further variables that the files do not show.
+    /// A source of further variables that the files name but do not show, such as a Secret.
     pub unseen: Option<Doubt>,
-    /// Whether variables may be set that we know nothing about, though nothing suggests any.
+    /// Whether further variables may be set though the files name no source of them, as when the
+    /// base image is not known.
     pub open: bool,
 }
 
@@ -48,10 +53,12 @@ impl Environment {
         self.get(name).map(|var| &var.value)
     }
 
+    /// Returns the variables in the order of their names.
     pub fn iter(&self) -> impl Iterator<Item = &Var> {
         self.vars.values()
     }
 
+    /// Sets a variable that child processes get too.
     pub fn export(&mut self, name: Text, value: Text) {
         self.insert(Var {
             name,
@@ -60,6 +67,7 @@ impl Environment {
         });
     }
 
+    /// Adds a variable, or replaces the one with its name.
     pub fn insert(&mut self, var: Var) {
         Arc::make_mut(&mut self.vars).insert(var.name.value.clone(), var);
     }
@@ -68,70 +76,88 @@ impl Environment {
         Arc::make_mut(&mut self.vars).remove(name);
     }
 
-    /// What a child process gets.
+    /// Returns the environment that a child process gets.
     pub fn exported(&self) -> Self {
         let mut child = self.clone();
+        // Usually everything is exported, and then the variables need not be copied.
         if self.iter().any(|var| !var.exported) {
             Arc::make_mut(&mut child.vars).retain(|_, var| var.exported);
         }
         child
     }
 
-    /// These variables, overridden by those of `top`.
+    /// Returns these variables overridden by those of `top`, as an image's are by a container's.
     pub fn under(&self, top: &Self) -> Self {
-        let mut both = Self {
-            open: self.open || top.open,
-            ..top.clone()
-        };
-        self.iter()
-            .filter(|var| top.get(&var.name).is_none())
-            .for_each(|var| both.insert(var.clone()));
-        both
+        let mut combined = top.clone();
+        combined.open |= self.open;
+
+        for var in self.iter() {
+            if top.get(&var.name).is_none() {
+                combined.insert(var.clone());
+            }
+        }
+        combined
     }
 
+    /// Looks a variable up for the expansion of a word.
     pub fn lookup(&self, name: &str) -> Variable {
-        let from_a_service = name.contains("_SERVICE_") || name.ends_with("_TCP_ADDR");
         match self.value(name) {
             Some(value) => Variable::Set(value.to_string()),
-            None if self.open
-                || self.unseen.is_some()
-                || from_a_service
-                || ALWAYS_SET.contains(&name) =>
-            {
-                Variable::Unseen
-            }
+            None if self.may_be_set_elsewhere(name) => Variable::Unseen,
             None => Variable::Unset,
         }
     }
 
-    /// What holds after either of two paths: a variable that differs is unknown.
+    /// Returns whether something other than the files may set this variable.
+    fn may_be_set_elsewhere(&self, name: &str) -> bool {
+        // The kubelet sets such variables as `DB_SERVICE_HOST` for each Service in the namespace.
+        let is_service_link = name.contains("_SERVICE_") || name.ends_with("_TCP_ADDR");
+        self.open || self.unseen.is_some() || is_service_link || ALWAYS_SET.contains(&name)
+    }
+
+    /// Makes this the environment where two paths through a script meet again: a variable is
+    /// unknown from the first word on which the paths disagree.
     pub(super) fn merge(&mut self, other: &Self) {
         self.open |= other.open;
-        self.unseen = self.unseen.take().or_else(|| other.unseen.clone());
+        if self.unseen.is_none() {
+            self.unseen.clone_from(&other.unseen);
+        }
         if Arc::ptr_eq(&self.vars, &other.vars) {
             return;
         }
-        let differs = |var: &&Var| {
-            self.value(&var.name).map(Text::as_str) != other.value(&var.name).map(Text::as_str)
-        };
-        for var in self
-            .iter()
-            .chain(other.iter())
-            .filter(differs)
-            .cloned()
-            .collect::<Vec<_>>()
-        {
-            // `OPTS="$OPTS -x"` on one path leaves the start of the value known.
-            let values = [&*self, other].map(|side| side.value(&var.name).map_or("", Text::as_str));
-            let shared = values[0]
-                .split(' ')
-                .zip(values[1].split(' '))
-                .take_while(|(a, b)| a == b && !a.contains(UNKNOWN));
-            let value: String = shared.flat_map(|(word, _)| [word, " "]).collect();
-            self.insert(Var {
-                value: Text::new(format!("{value}{UNKNOWN}"), var.value.span),
-                ..var
-            });
+
+        let mut disputed = Vec::new();
+        for var in self.iter().chain(other.iter()) {
+            let here = self.value(&var.name).map(Text::as_str);
+            let there = other.value(&var.name).map(Text::as_str);
+            if here != there {
+                let value = merge_values(here.unwrap_or(""), there.unwrap_or(""));
+                disputed.push(Var {
+                    name: var.name.clone(),
+                    value: Text::new(value, var.value.span),
+                    exported: var.exported,
+                });
+            }
+        }
+
+        for var in disputed {
+            self.insert(var);
         }
     }
+}
+
+/// Returns the words with which both values start, followed by `UNKNOWN`. That keeps most of a
+/// variable known after the common `OPTS="$OPTS -x"` under a condition.
+fn merge_values(first: &str, second: &str) -> String {
+    let mut merged = String::new();
+    for (word, other_word) in first.split(' ').zip(second.split(' ')) {
+        if word != other_word || word.contains(UNKNOWN) {
+            break;
+        }
+        merged.push_str(word);
+        merged.push(' ');
+    }
+
+    merged.push(UNKNOWN);
+    merged
 }

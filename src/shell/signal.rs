@@ -1,56 +1,78 @@
-//! Signals, and the commands that send them.
+//! The names of signals, and the commands that send them.
 
-use super::Flavour;
+use super::flavour::Flavour;
 use crate::source::{Text, paths};
 
+/// A `kill`, `pkill` or `killall` command that sends a signal.
 pub struct Kill<'a> {
+    /// The signal, as [`signal_name`] spells it.
     pub signal: String,
     /// Process ids for `kill`, and names for `pkill` and `killall`.
     pub targets: &'a [Text],
 }
 
 impl<'a> Kill<'a> {
-    /// `None` if the command sends nothing when this shell runs it.
+    /// Finds the kill in a command, where it may follow a wrapper such as `sudo`. Returns `None` if
+    /// the command sends nothing when `shell` runs it.
     pub fn in_command(argv: &'a [Text], shell: Flavour) -> Option<Self> {
-        let kill = argv
+        let program_index = argv
             .iter()
             .position(|word| matches!(paths::name(word), "kill" | "pkill" | "killall"))?;
-        let (signal, targets) = match &argv[kill + 1..] {
-            [flag, signal, targets @ ..] if flag.as_str() == "-s" => (signal.as_str(), targets),
-            [flag, targets @ ..]
-                if flag.starts_with('-') && !matches!(flag.as_str(), "--" | "-f" | "-P") =>
-            {
-                (&flag[1..], targets)
-            }
-            targets => ("TERM", targets),
-        };
-        let is_refused = argv[0].as_str() == "kill"
-            && signal.starts_with("SIG")
-            && matches!(shell, Flavour::Dash | Flavour::Bash { posix: true, .. });
-        (!is_refused && signal != "0").then(|| Self {
+        let (signal, targets) = signal_and_targets(&argv[program_index + 1..]);
+
+        // Signal 0 only asks whether the process exists.
+        if signal == "0" {
+            return None;
+        }
+
+        // The builtin of a strict POSIX shell takes `-TERM`, and fails on `-SIGTERM`.
+        let is_builtin = argv.first().is_some_and(|word| word.as_str() == "kill");
+        let is_strict = matches!(shell, Flavour::Dash | Flavour::Bash { posix: true, .. });
+        if is_builtin && is_strict && signal.starts_with("SIG") {
+            return None;
+        }
+
+        Some(Self {
             signal: signal_name(signal),
             targets,
         })
     }
 }
 
-/// A signal's name in upper case without `SIG`, from any spelling of it.
-pub fn signal_name(text: &str) -> String {
-    const NUMBERED: [(&str, &str); 9] = [
-        ("0", "EXIT"),
-        ("1", "HUP"),
-        ("2", "INT"),
-        ("3", "QUIT"),
-        ("9", "KILL"),
-        ("10", "USR1"),
-        ("12", "USR2"),
-        ("15", "TERM"),
-        ("28", "WINCH"),
-    ];
-    let upper = text.to_ascii_uppercase();
-    NUMBERED
-        .iter()
-        .find(|(number, _)| *number == text)
-        .map_or(upper.trim_start_matches("SIG"), |(_, name)| name)
-        .into()
+/// Splits the arguments of a kill into the signal, as it is written, and the words that follow.
+fn signal_and_targets(arguments: &[Text]) -> (&str, &[Text]) {
+    if let [option, signal, targets @ ..] = arguments
+        && option.as_str() == "-s"
+    {
+        return (signal, targets);
+    }
+
+    // Any other first option names the signal, but for `--` and those by which pkill selects.
+    if let [option, targets @ ..] = arguments
+        && !matches!(option.as_str(), "--" | "-f" | "-P")
+        && let Some(signal) = option.strip_prefix('-')
+    {
+        return (signal, targets);
+    }
+
+    ("TERM", arguments)
+}
+
+/// Returns a signal's name in upper case and without `SIG`, given its name or its number on Linux.
+pub fn signal_name(spelling: &str) -> String {
+    let upper_case = spelling.to_ascii_uppercase();
+    let name = match upper_case.as_str() {
+        // To `trap`, 0 means the shell's exit.
+        "0" => "EXIT",
+        "1" => "HUP",
+        "2" => "INT",
+        "3" => "QUIT",
+        "9" => "KILL",
+        "10" => "USR1",
+        "12" => "USR2",
+        "15" => "TERM",
+        "28" => "WINCH",
+        name => name.trim_start_matches("SIG"),
+    };
+    name.to_owned()
 }

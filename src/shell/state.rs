@@ -1,141 +1,173 @@
-use std::ops::Range;
+//! What a shell remembers between commands, and how its words expand as a result.
+
 use std::rc::Rc;
 
-use super::Environment;
-use crate::source::{Locator, Text, UNKNOWN, paths};
-use crate::syntax::shell::Block;
+use super::arguments::Arguments;
+use super::branches::Branch;
+use super::environment::Environment;
+use super::script::Function;
+use crate::source::{Text, UNKNOWN, paths};
 use crate::syntax::words::{self, Variable, Variables};
 
-/// A script's text and the way back from it to its file.
-pub(super) struct Source {
-    pub text: Text,
-    pub locator: Locator,
+/// Made-up process ids start here, far from any that a script would write out, such as 1.
+const FIRST_PROCESS_ID: usize = 1_000_000;
+
+/// A command substitution of this length or more is none of the idioms that are understood. The
+/// limit also bounds the recursion through nested substitutions.
+const SUBSTITUTION_LENGTH_LIMIT: usize = 200;
+
+/// Returns the made-up process id that `$!` gives for the call with this index in the trace.
+pub fn process_id(call_index: usize) -> String {
+    (FIRST_PROCESS_ID + call_index).to_string()
 }
 
-impl Source {
-    pub fn slice(&self, range: &Range<usize>) -> &str {
-        self.text.get(range.clone()).unwrap_or("")
-    }
-}
-
-#[derive(Clone)]
-pub(super) struct Function {
-    pub name: String,
-    pub body: Rc<Block>,
-    pub source: Rc<Source>,
-}
-
-/// Everything that a shell remembers at one point. Cheap to clone.
+/// Everything that a shell remembers at one point of a script. It is cheap to clone.
 #[derive(Clone)]
 pub struct State {
     pub environment: Environment,
+    /// The working directory.
     pub directory: Rc<str>,
-    /// `set -e`.
+    /// Whether `set -e` is on.
     pub exits_on_error: bool,
-    /// `set -a`.
+    /// Whether `set -a` is on.
     pub(super) exports_all: bool,
-    /// `$0`, `$1` and so on.
-    pub(super) arguments: Rc<Vec<Text>>,
+    pub(super) arguments: Rc<Arguments>,
+    /// The functions in the order of their definition, so the last of a name is the one in force.
     pub(super) functions: Rc<Vec<Function>>,
-    pub(super) last_background: Option<usize>,
-    pub(super) branch: usize,
+    /// The index in the trace of the call that `$!` refers to.
+    pub(super) last_background_call: Option<usize>,
+    /// The path through the script on which this state holds.
+    pub(super) branch: Branch,
 }
 
 impl State {
+    /// Returns the state of a shell that has just started. `arguments` begin with `$0`.
     pub fn new(environment: Environment, directory: &str, arguments: &[Text]) -> Self {
         Self {
             environment,
             directory: directory.into(),
             exits_on_error: false,
             exports_all: false,
-            arguments: Rc::new(if arguments.is_empty() {
-                vec![Text::default()]
-            } else {
-                arguments.to_vec()
-            }),
+            arguments: Rc::new(Arguments::new(arguments)),
             functions: Rc::default(),
-            last_background: None,
-            branch: 0,
+            last_background_call: None,
+            branch: Branch::MAIN,
         }
     }
 
-    /// The state that a trap starts in.
+    /// Returns the state in which a trap's handler starts. The handler is evaluated as a script of
+    /// its own, so the conditions that led here do not make its calls conditional.
     pub fn for_trap(&self) -> Self {
         Self {
-            branch: 0,
+            branch: Branch::MAIN,
             ..self.clone()
         }
     }
 
-    /// Where the value of a variable or argument is written.
-    pub(super) fn origin(&self, name: &str) -> Option<&Text> {
-        name.parse().map_or_else(
-            |_| self.environment.value(name),
-            |index: usize| self.arguments.get(index),
-        )
+    /// Returns the value of a variable or numbered parameter, with the place where it is written.
+    pub(super) fn written_value(&self, name: &str) -> Option<&Text> {
+        match name.parse() {
+            Ok(number) => self.arguments.get(number),
+            Err(_) => self.environment.value(name),
+        }
     }
 
+    /// Returns the function that a command of this name calls.
+    pub(super) fn function(&self, name: &str) -> Option<&Function> {
+        self.functions
+            .iter()
+            .rfind(|function| function.name == name)
+    }
+
+    /// Replaces `$1` onwards.
+    pub(super) fn set_positional(&mut self, words: &[Text]) {
+        self.arguments = Rc::new(self.arguments.with_positional(words));
+    }
+
+    /// Makes this the state where two paths meet again. Variables and arguments on which the paths
+    /// disagree become unknown; a job or function that only one of them has is kept.
     pub(super) fn merge(&mut self, other: &Self) {
         self.environment.merge(&other.environment);
-        self.last_background = self.last_background.max(other.last_background);
+        self.last_background_call = self.last_background_call.max(other.last_background_call);
+
         if self.functions.len() < other.functions.len() {
-            self.functions = other.functions.clone();
+            self.functions = Rc::clone(&other.functions);
         }
         if self.arguments != other.arguments {
-            self.arguments = Rc::new(vec![
-                self.arguments[0].clone(),
-                Text::new(UNKNOWN.to_string(), self.arguments[0].span),
-            ]);
+            self.arguments = Rc::new(self.arguments.with_unknown_positional());
         }
+    }
+
+    /// Looks up `$0`, `$1` and so on.
+    fn numbered_parameter(&self, number: usize) -> Variable {
+        match self.arguments.get(number) {
+            Some(argument) => Variable::Set(argument.to_string()),
+            None if self.arguments.count().is_some() => Variable::Unset,
+            None => Variable::Unseen,
+        }
+    }
+
+    /// Resolves a path that may still carry the `;` of `cd dir; pwd`.
+    fn absolute(&self, path: &str) -> String {
+        paths::join(&self.directory, path.trim_end_matches(';'))
     }
 }
 
 impl Variables for State {
     fn get(&self, name: &str) -> Variable {
-        let known = self
-            .arguments
-            .iter()
-            .all(|argument| !argument.starts_with(UNKNOWN));
         match name {
-            "#" if known => Variable::Set((self.arguments.len() - 1).to_string()),
+            "#" => match self.arguments.count() {
+                Some(count) => Variable::Set(count.to_string()),
+                None => Variable::Set(UNKNOWN.into()),
+            },
             "*" | "@" => Variable::Set(self.arguments().join(" ")),
-            "!" => self.last_background.map_or(Variable::Unset, |call| {
-                Variable::Set(super::process_id(call))
-            }),
-            "#" | "?" | "$" => Variable::Set(UNKNOWN.into()),
+            "!" => match self.last_background_call {
+                Some(call_index) => Variable::Set(process_id(call_index)),
+                None => Variable::Unset,
+            },
+            "?" | "$" => Variable::Set(UNKNOWN.into()),
             "PWD" => Variable::Set(self.directory.to_string()),
-            "BASH_SOURCE" => self.get("0"),
-            _ => match name.parse::<usize>() {
-                Ok(index) if index < self.arguments.len() => {
-                    Variable::Set(self.arguments[index].to_string())
-                }
-                Ok(_) if known => Variable::Unset,
-                Ok(_) => Variable::Unseen,
+            "BASH_SOURCE" => self.numbered_parameter(0),
+            _ => match name.parse() {
+                Ok(number) => self.numbered_parameter(number),
                 Err(_) => self.environment.lookup(name),
             },
         }
     }
 
     fn arguments(&self) -> Vec<String> {
-        self.arguments[1..].iter().map(Text::to_string).collect()
+        let positional = &self.arguments.positional;
+        positional.iter().map(Text::to_string).collect()
     }
 
-    /// Only the idioms by which a script finds its own folder.
+    /// Knows only the idioms by which a script finds its folder, such as `$(dirname "$0")`.
     fn output(&self, command: &str) -> Option<String> {
-        let command = (command.len() < 200).then(|| command.replace("${BASH_SOURCE[0]}", "$0"))?;
-        let parts = words::split(&command)
+        if command.len() >= SUBSTITUTION_LENGTH_LIMIT {
+            return None;
+        }
+
+        // Arrays are not modelled, and this element of one is the script's path.
+        let command = command.replace("${BASH_SOURCE[0]}", "$0");
+        let expanded: Vec<String> = words::split(&command)
             .into_iter()
-            .map(|range| words::expand(&command[range], self));
-        let parts: Vec<String> = parts
-            .filter(|word| !word.starts_with('-') && !word.contains('>'))
+            .map(|range| words::expand(&command[range], self))
             .collect();
-        let absolute = |path: &str| paths::join(&self.directory, path.trim_end_matches(';'));
-        match parts.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        let significant: Vec<&str> = expanded
+            .iter()
+            .map(String::as_str)
+            .filter(|word| !is_option_or_redirection(word))
+            .collect();
+
+        match significant[..] {
             ["pwd"] => Some(self.directory.to_string()),
-            ["dirname", path] => Some(paths::parent(&absolute(path)).into()),
+            ["dirname", path] => Some(paths::parent(&self.absolute(path)).into()),
             ["basename", path] => Some(paths::name(path.trim_end_matches('/')).into()),
-            ["realpath" | "readlink", path] | ["cd", path, .., "pwd"] => Some(absolute(path)),
+            ["realpath" | "readlink", path] | ["cd", path, .., "pwd"] => Some(self.absolute(path)),
             _ => None,
         }
     }
+}
+
+fn is_option_or_redirection(word: &str) -> bool {
+    word.starts_with('-') || word.contains('>')
 }

@@ -1,0 +1,14 @@
+//! What the evaluator may ask about the file system that a script runs on.
+
+use crate::source::Text;
+
+/// The file system that a script runs on, such as a container image or a checkout.
+pub trait Machine {
+    /// Returns the text of the file at an absolute path.
+    fn read(&self, path: &str) -> Option<Text>;
+
+    /// Returns whether a program, run from `directory`, is known not to be there.
+    fn lacks(&self, _program: &str, _directory: &str) -> bool {
+        false
+    }
+}
