@@ -1,70 +1,89 @@
-//! An application's config file, YAML, properties or their XML form, as documents of dotted keys.
+//! Reads an application's config file into one form, whether it is YAML, properties or XML:
+//! documents of dotted keys.
 
-use super::yaml::{self, Entry, Node, template};
-use super::{SyntaxError, properties, xml};
+use super::error::SyntaxError;
+use super::yaml::{self, Entry, Node, Value, template};
+use super::{properties, xml};
 use crate::source::{Locator, Text};
 
+/// The contents of a config file.
 #[derive(Default)]
 pub struct Settings {
-    /// Each entry's value is a scalar or null. A list's items get keys such as `a[0]`.
+    /// The entries of each document, with keys such as `server.port` and `hosts[0]`. Each value is
+    /// a scalar or null.
     pub documents: Vec<Vec<Entry>>,
+    /// The first key that is written twice in one YAML mapping, which Spring refuses to start with.
     pub duplicate_key: Option<Text>,
 }
 
-/// `name` decides the format.
+/// Parses a config file in the format that the ending of its name calls for.
 pub fn parse(name: &str, text: &str, locator: &Locator) -> Result<Settings, SyntaxError> {
-    if name.to_ascii_lowercase().ends_with("properties") {
-        return Ok(Settings {
-            documents: properties::parse(text, locator),
-            duplicate_key: None,
-        });
-    }
-    if name.ends_with("xml") {
-        return Ok(Settings {
-            documents: vec![xml::properties(text, locator)?],
-            duplicate_key: None,
-        });
-    }
+    let documents = if name.to_ascii_lowercase().ends_with("properties") {
+        properties::parse(text, locator)
+    } else if name.ends_with("xml") {
+        vec![xml::properties(text, locator)?]
+    } else {
+        return parse_yaml(text, locator);
+    };
+
+    Ok(Settings {
+        documents,
+        duplicate_key: None,
+    })
+}
+
+fn parse_yaml(text: &str, locator: &Locator) -> Result<Settings, SyntaxError> {
     let mut settings = Settings::default();
     for range in yaml::documents(text) {
-        let body = &text[range.clone()];
-        let masked = template::mask_maven_tokens(body);
-        let masked = template::mask_actions(masked.as_deref().unwrap_or(body))
-            .map(|masked| masked.text)
-            .or(masked);
+        let masked = mask_unfilled_parts(&text[range.clone()]);
         let parsed = yaml::parse(text, range, masked.as_deref(), locator)?;
-        settings.duplicate_key = settings
-            .duplicate_key
-            .or(parsed.duplicate_keys.into_iter().next());
+
+        if settings.duplicate_key.is_none() {
+            settings.duplicate_key = parsed.duplicate_keys.into_iter().next();
+        }
+
         let mut entries = Vec::new();
-        parsed
-            .root
-            .entries()
-            .iter()
-            .for_each(|entry| flatten(entry.key.clone(), &entry.value, &mut entries));
+        for entry in parsed.root.entries() {
+            flatten(entry.key.clone(), &entry.value, &mut entries);
+        }
         settings.documents.push(entries);
     }
     Ok(settings)
 }
 
-fn flatten(key: Text, node: &Node, into: &mut Vec<Entry>) {
-    if node.entries().is_empty() && node.items().is_empty() {
-        let value = if node.str().is_some() {
-            node.clone()
-        } else {
-            Node {
-                span: key.span,
-                ..Node::default()
+/// Masks what Maven or a template would fill in. Returns `None` if the document has no such part.
+fn mask_unfilled_parts(document: &str) -> Option<String> {
+    let without_tokens = template::mask_maven_tokens(document);
+    match template::mask_actions(without_tokens.as_deref().unwrap_or(document)) {
+        Some(masked) => Some(masked.text),
+        None => without_tokens,
+    }
+}
+
+/// Adds an entry for each leaf of `node`, whose own path is `key`.
+fn flatten(key: Text, node: &Node, leaves: &mut Vec<Entry>) {
+    match &node.value {
+        Value::Scalar { .. } => leaves.push(Entry {
+            key,
+            value: node.clone(),
+        }),
+        Value::Map(entries) if !entries.is_empty() => {
+            for entry in entries.iter() {
+                let mut path = key.value.clone();
+                path.push('.');
+                path.push_str(&entry.key);
+                flatten(Text::new(path, entry.key.span), &entry.value, leaves);
             }
-        };
-        return into.push(Entry { key, value });
-    }
-    for entry in node.entries() {
-        let mut inner = key.value.clone();
-        inner.extend([".", &entry.key]);
-        flatten(Text::new(inner, entry.key.span), &entry.value, into);
-    }
-    for (index, item) in node.items().iter().enumerate() {
-        flatten(Text::new(format!("{key}[{index}]"), key.span), item, into);
+        }
+        Value::List(items) if !items.is_empty() => {
+            for (index, item) in items.iter().enumerate() {
+                flatten(Text::new(format!("{key}[{index}]"), key.span), item, leaves);
+            }
+        }
+        // An empty value may have no text to point at, so it is located at its key.
+        Value::Null | Value::Map(_) | Value::List(_) => leaves.push(Entry {
+            value: Node::null(key.span),
+            key,
+        }),
     }
 }

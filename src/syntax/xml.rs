@@ -1,99 +1,182 @@
-//! XML without attributes, such as a pom, as the same tree that YAML gives.
-//! Repeated elements stay as repeated keys.
+//! Parses XML into the same tree that YAML gives.
 
 use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use roxmltree::{Document, Error, ParsingOptions};
+use roxmltree::{Document, Error, Node as XmlNode, ParsingOptions};
 
+use super::error::{NESTING_LIMIT, SyntaxError};
+use super::text::{lines, range_of};
 use super::yaml::{Entry, Node, Value};
-use super::{NESTING_LIMIT, SyntaxError, lines, range_of};
 use crate::source::{FileId, Locator, Span, Text, UNKNOWN};
 
+/// The entities that XML itself defines.
+const PREDEFINED_ENTITIES: [&str; 5] = ["amp", "lt", "gt", "quot", "apos"];
+
+/// Parses a file whose attributes do not matter, such as a pom, and returns its root element.
+///
+/// An element with child elements becomes a mapping, in which repeated elements stay as repeated
+/// keys. Any other becomes a string.
 pub fn parse(text: &str, file: FileId) -> Result<Node, SyntaxError> {
-    read(text, &Locator::file(file), |root, span| {
-        convert(root, span, 0)
+    let locator = Locator::file(file);
+    let source = XmlSource::new(text, &locator);
+    source.with_root(|root| source.element(root, 0))
+}
+
+/// Parses the XML form of a `.properties` file, which lists `<entry key="name">value</entry>`.
+pub(super) fn properties(text: &str, locator: &Locator) -> Result<Vec<Entry>, SyntaxError> {
+    let source = XmlSource::new(text, locator);
+    source.with_root(|root| {
+        let entries = root.children().filter_map(|child| source.property(child));
+        Ok(entries.collect())
     })
 }
 
-/// The XML form of a `.properties` file.
-pub fn properties(text: &str, locator: &Locator) -> Result<Vec<Entry>, SyntaxError> {
-    read(text, locator, |root, span| {
-        let entry = |element: roxmltree::Node| {
-            let key = element.attribute_node("key")?;
-            let value = Text::new(
-                element.text().unwrap_or(""),
-                span(element.first_child().unwrap_or(element).range()),
-            );
-            Some(Entry {
-                key: Text::new(key.value(), span(key.range_value())),
-                value: Node::string(&value),
-            })
+/// Returns the values of all child elements, whatever their names.
+pub fn children(node: &Node) -> impl Iterator<Item = &Node> {
+    node.entries().iter().map(|entry| &entry.value)
+}
+
+/// The text that the XML parser gets, with the means to find its parts in their file.
+struct XmlSource<'a> {
+    /// The text from its first visible character on. Maven accepts blank lines before the XML
+    /// declaration, while the parser does not.
+    body: &'a str,
+    /// The offset of `body` in the whole text.
+    offset: usize,
+    locator: &'a Locator,
+}
+
+impl<'a> XmlSource<'a> {
+    fn new(text: &'a str, locator: &'a Locator) -> Self {
+        let body = text.trim_start();
+        Self {
+            body,
+            offset: text.len() - body.len(),
+            locator,
+        }
+    }
+
+    /// Parses the text and hands its root element to `convert`. The element cannot be returned,
+    /// since it may borrow from a masked copy of the text.
+    fn with_root<T>(
+        &self,
+        convert: impl FnOnce(XmlNode) -> Result<T, SyntaxError>,
+    ) -> Result<T, SyntaxError> {
+        // Maven also accepts HTML's entities, such as `&oslash;` in a developer's name.
+        let masked = LazyCell::new(|| mask_entities(self.body));
+        let parsed = match parse_document(self.body) {
+            Err(Error::UnknownEntityReference(..)) => parse_document(&masked),
+            parsed => parsed,
         };
-        Ok(root.children().filter_map(entry).collect())
-    })
+
+        let document = parsed.map_err(|error| self.syntax_error(&error))?;
+        convert(document.root_element())
+    }
+
+    /// Converts an element that stands `depth` levels below the root.
+    fn element(&self, element: XmlNode, depth: usize) -> Result<Node, SyntaxError> {
+        if depth > NESTING_LIMIT {
+            let start = element.range().start;
+            return Err(SyntaxError::too_deep(self.span(start..start)));
+        }
+
+        let mut entries = Vec::new();
+        for child in element.children().filter(XmlNode::is_element) {
+            let name = child.tag_name().name();
+            let name_start = child.range().start + "<".len();
+            entries.push(Entry {
+                key: Text::new(name, self.span(name_start..name_start + name.len())),
+                value: self.element(child, depth + 1)?,
+            });
+        }
+
+        if entries.is_empty() {
+            return Ok(Node::string(&self.content(element)));
+        }
+        Ok(Node {
+            span: self.span(element.range()),
+            value: Value::Map(Arc::new(entries)),
+        })
+    }
+
+    /// Returns the first text in an element that is not blank, trimmed. Comments may come first.
+    fn content(&self, element: XmlNode) -> Text {
+        for child in element.children().filter(XmlNode::is_text) {
+            let text = child.text().unwrap_or("").trim();
+            if !text.is_empty() {
+                return Text::new(text, self.span(child.range()));
+            }
+        }
+        Text::new("", self.span(element.range()))
+    }
+
+    /// Converts an `<entry>` of a properties file. Returns `None` for a node that has no `key`.
+    fn property(&self, element: XmlNode) -> Option<Entry> {
+        let key = element.attribute_node("key")?;
+        let value_range = element.first_child().unwrap_or(element).range();
+        let value = Text::new(element.text().unwrap_or(""), self.span(value_range));
+
+        Some(Entry {
+            key: Text::new(key.value(), self.span(key.range_value())),
+            value: Node::string(&value),
+        })
+    }
+
+    /// Words the parser's error, and locates it at the whole line where it occurred.
+    fn syntax_error(&self, error: &Error) -> SyntaxError {
+        let line_index = error.pos().row.saturating_sub(1) as usize;
+        let span = match lines(self.body).nth(line_index) {
+            Some((_, line)) => self.span(range_of(line.trim(), self.body)),
+            None => self.locator.span(0..0),
+        };
+        SyntaxError::new(span, format!("invalid XML: {}", describe(error)))
+    }
+
+    /// Returns where a range of `body` lies in the file.
+    fn span(&self, range: Range<usize>) -> Span {
+        self.locator
+            .span(self.offset + range.start..self.offset + range.end)
+    }
 }
 
-type Spans<'s> = &'s dyn Fn(Range<usize>) -> Span;
-
-fn read<T>(
-    text: &str,
-    locator: &Locator,
-    convert: impl Fn(roxmltree::Node, Spans) -> Result<T, SyntaxError>,
-) -> Result<T, SyntaxError> {
-    // Maven accepts blank lines before the declaration, and HTML's entities; the parser does not.
-    let body = text.trim_start();
-    let parse = |text| {
-        Document::parse_with_options(
-            text,
-            ParsingOptions {
-                allow_dtd: true,
-                ..Default::default()
-            },
-        )
+fn parse_document(text: &str) -> Result<Document<'_>, Error> {
+    // The XML form of a properties file starts with a `DOCTYPE`.
+    let options = ParsingOptions {
+        allow_dtd: true,
+        ..ParsingOptions::default()
     };
-    let (offset, masked) = (
-        text.len() - body.len(),
-        LazyCell::new(|| mask_entities(body)),
-    );
-    let document = match parse(body) {
-        Err(Error::UnknownEntityReference(..)) => parse(&masked),
-        parsed => parsed,
-    };
-    let document = document.map_err(|error| {
-        let line = lines(body)
-            .nth(error.pos().row.saturating_sub(1) as usize)
-            .map_or(0..0, |(_, line)| range_of(line.trim(), text));
-        SyntaxError::new(
-            locator.span(line),
-            format!("invalid XML: {}", describe(&error)),
-        )
-    })?;
-    convert(document.root_element(), &|range| {
-        locator.span(offset + range.start..offset + range.end)
-    })
+    Document::parse_with_options(text, options)
 }
 
-/// Makes each entity that XML itself lacks an `UNKNOWN`, without moving any offset.
+/// Replaces each entity that XML itself lacks with `UNKNOWN`, padded so that no offset moves.
 fn mask_entities(text: &str) -> String {
     let mut masked = text.to_owned();
     for (start, _) in text.match_indices('&') {
-        let length = text[start + 1..]
-            .bytes()
-            .take_while(u8::is_ascii_alphanumeric)
-            .count();
-        let (name, end) = (&text[start + 1..start + 1 + length], start + length + 2);
-        if text[end - 1..].starts_with(';')
-            && !["", "amp", "lt", "gt", "quot", "apos"].contains(&name)
-        {
-            masked.replace_range(start..end, &format!("{UNKNOWN}{}", "_".repeat(length - 1)));
+        let Some(name) = entity_name(&text[start + 1..]) else {
+            continue;
+        };
+        if PREDEFINED_ENTITIES.contains(&name) {
+            continue;
         }
+
+        let length = name.len() + "&;".len();
+        let padding = "_".repeat(length - UNKNOWN.len_utf8());
+        masked.replace_range(start..start + length, &format!("{UNKNOWN}{padding}"));
     }
     masked
 }
 
-/// The parser's own words quote the text, which may be a part of a password.
+/// Returns the name in `&name;`, given the text after the `&`.
+fn entity_name(text: &str) -> Option<&str> {
+    let length = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    let (name, rest) = text.split_at(length);
+    (!name.is_empty() && rest.starts_with(';')).then_some(name)
+}
+
+/// Describes an error without the parser's message, which quotes the text and so could show a part
+/// of a password.
 fn describe(error: &Error) -> &'static str {
     match error {
         Error::UnknownEntityReference(..) | Error::MalformedEntityReference(_) => {
@@ -109,57 +192,17 @@ fn describe(error: &Error) -> &'static str {
     }
 }
 
-fn convert(element: roxmltree::Node, span: Spans, depth: usize) -> Result<Node, SyntaxError> {
-    if depth > NESTING_LIMIT {
-        let start = element.range().start;
-        return Err(SyntaxError::new(
-            span(start..start),
-            format!("it nests deeper than the limit of {NESTING_LIMIT}"),
-        ));
-    }
-    let mut entries = Vec::new();
-    for child in element.children().filter(roxmltree::Node::is_element) {
-        let (name, start) = (child.tag_name().name(), child.range().start + 1);
-        entries.push(Entry {
-            key: Text::new(name, span(start..start + name.len())),
-            value: convert(child, span, depth + 1)?,
-        });
-    }
-    if !entries.is_empty() {
-        return Ok(Node {
-            span: span(element.range()),
-            value: Value::Map(Arc::new(entries)),
-        });
-    }
-    let content = element
-        .children()
-        .find(|child| child.is_text() && child.text().is_some_and(|text| !text.trim().is_empty()));
-    let text = content
-        .and_then(|content| content.text())
-        .unwrap_or("")
-        .trim();
-    Ok(Node::string(&Text::new(
-        text,
-        span(content.unwrap_or(element).range()),
-    )))
-}
-
-/// The values of all child elements, whatever their names.
-pub fn children(node: &Node) -> impl Iterator<Item = &Node> {
-    node.entries().iter().map(|entry| &entry.value)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn html_entities_are_accepted() {
+    fn html_entities_are_accepted_and_move_no_offset() {
         let text = "<a><b>S&oslash;ren &amp; co</b><c>1</c></a>";
-        assert_eq!(
-            parse(text, FileId::default()).map(|root| &text[root["c"].span.range()]),
-            Ok("1")
-        );
+
+        let root = parse(text, FileId::default()).unwrap();
+
+        assert_eq!(&text[root["c"].span.range()], "1");
     }
 
     #[test]
@@ -169,10 +212,9 @@ mod tests {
             "<a>&secret-1;</a>",
             "<a><secret:b/></a>",
         ] {
-            assert!(
-                parse(text, FileId::default())
-                    .is_err_and(|error| !error.message.contains("secret"))
-            );
+            let error = parse(text, FileId::default()).unwrap_err();
+
+            assert!(!error.message.contains("secret"), "{text}");
         }
     }
 }

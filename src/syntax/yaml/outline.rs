@@ -1,66 +1,93 @@
-//! YAML seen line by line, by indentation alone. That also works on templates and inside block
-//! scalars, where there is no tree.
+//! Reads YAML line by line, by indentation alone. Unlike parsing, that also works on a template
+//! and inside a block scalar.
 
 use std::ops::Range;
 
 use crate::syntax::{lines, range_of};
 
+/// A line that is neither blank nor a comment.
 pub struct Line<'a> {
-    /// From the first visible character to the last.
+    /// The range from the line's first visible character to its last.
     pub range: Range<usize>,
-    /// Empty on a line with no key.
+    /// The key without its quotes, or an empty string if the line has none.
     pub key: &'a str,
+    /// All that follows the key or a list's dash, up to any comment.
     pub value: &'a str,
-    /// The line whose key holds this one.
+    /// The index in the outline of the line whose key holds this one.
     pub parent: Option<usize>,
 }
 
-/// The lines that say something: neither blank nor a comment.
+/// A key that may hold the lines that follow, if they are indented further.
+struct OpenKey {
+    column: usize,
+    /// The index in the outline of the key's line.
+    index: usize,
+}
+
+/// Returns the lines of a text that are neither blank nor a comment.
 pub fn outline(text: &str) -> Vec<Line<'_>> {
-    let (mut found, mut open) = (Vec::new(), Vec::<(usize, usize)>::new());
+    let mut outline = Vec::new();
+    let mut open_keys: Vec<OpenKey> = Vec::new();
+
     for (_, line) in lines(text) {
         let visible = line.trim();
         if visible.is_empty() || visible.starts_with('#') {
             continue;
         }
-        let body = visible.strip_prefix("- ").map_or(visible, str::trim_start);
-        let split = body
-            .split_once(": ")
-            .or_else(|| body.strip_suffix(':').map(|key| (key, &body[body.len()..])));
-        let (key, value) = split
-            .filter(|(key, _)| !key.contains([' ', '{', '[']))
-            .unwrap_or(("", body));
-        let value = value
-            .split_once(" #")
-            .map_or(value, |(value, _)| value)
-            .trim();
-        let column = range_of(body, line).start;
-        // A template action may be indented anyhow.
-        if !body.starts_with("{{") {
-            open.truncate(open.partition_point(|&(indent, _)| indent < column));
+
+        // The dash of a list's item counts as indentation.
+        let content = visible.strip_prefix("- ").map_or(visible, str::trim_start);
+        let column = range_of(content, line).start;
+        let (key, value) = split_key(content).unwrap_or(("", content));
+
+        // The indentation of a template's action means nothing, so it closes no key.
+        if !content.starts_with("{{") {
+            let still_open = open_keys.partition_point(|open| open.column < column);
+            open_keys.truncate(still_open);
         }
-        let parent = open.last().map(|&(_, index)| index);
+        let parent = open_keys.last().map(|open| open.index);
+
         if !key.is_empty() {
-            open.push((column, found.len()));
+            let index = outline.len();
+            open_keys.push(OpenKey { column, index });
         }
-        found.push(Line {
+        outline.push(Line {
             range: range_of(visible, text),
             key: key.trim_matches(['"', '\'']),
-            value,
+            value: without_comment(value).trim(),
             parent,
         });
     }
-    found
+    outline
 }
 
-/// The line `from`, then the lines that hold it.
+/// Splits `key: value` or `key:` into key and value, both slices of `content`.
+fn split_key(content: &str) -> Option<(&str, &str)> {
+    let (key, value) = match content.split_once(": ") {
+        Some(key_and_value) => key_and_value,
+        None => (content.strip_suffix(':')?, &content[content.len()..]),
+    };
+
+    // With any of these before it, the colon is part of a sentence, an action or a flow collection.
+    if key.contains([' ', '{', '[']) {
+        return None;
+    }
+    Some((key, value))
+}
+
+fn without_comment(value: &str) -> &str {
+    value.split_once(" #").map_or(value, |(before, _)| before)
+}
+
+/// Returns the index `from`, then those of the lines that hold it, from the innermost outward.
 pub fn upward(lines: &[Line], from: Option<usize>) -> impl Iterator<Item = usize> {
-    std::iter::successors(from, |&index| lines[index].parent)
+    std::iter::successors(from, |&index| lines.get(index)?.parent)
 }
 
-/// A line's own key, then the keys above it.
+/// Returns the key of a line, then the keys that hold it, from the innermost outward.
 pub fn keys_upward<'a>(lines: &[Line<'a>], index: usize) -> Vec<&'a str> {
     upward(lines, Some(index))
-        .map(|index| lines[index].key)
+        .filter_map(|index| lines.get(index))
+        .map(|line| line.key)
         .collect()
 }
