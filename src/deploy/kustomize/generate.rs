@@ -1,123 +1,209 @@
-//! `configMapGenerator` and `secretGenerator`. Names get no hash: references would follow it anyway.
+//! Makes the objects of `configMapGenerator` and `secretGenerator`.
+//!
+//! Kustomize appends a hash to their names and updates every reference to match. Leaving both out
+//! comes to the same.
 
 use super::{Build, Kustomization};
 use crate::deploy::{Object, manifest};
-use crate::source::{Doubt, Text, paths};
+use crate::source::{Doubt, Span, Store, Text, paths};
 use crate::syntax::yaml::{Entry, Node};
 use crate::syntax::{lines, range_of};
 
-impl Build<'_, '_> {
-    pub(super) fn generate(&mut self, own: &Kustomization, objects: &mut Vec<Object>) {
-        for (key, kind) in [
-            ("configMapGenerator", "ConfigMap"),
-            ("secretGenerator", "Secret"),
-        ] {
-            for recipe in own.node[key].items() {
-                let Some(name) = recipe["name"].text() else {
-                    continue;
-                };
-                let behaviour = recipe["behavior"].str().unwrap_or("create");
-                let is_base = |object: &Object| {
-                    behaviour != "create"
-                        && object.kind() == kind
-                        && object.names().any(|own| own == name.as_str())
-                };
-                let index = objects.iter().position(is_base).unwrap_or_else(|| {
-                    objects.push(empty(kind, &name, &recipe["namespace"]));
-                    objects.len() - 1
-                });
-                let object = &mut objects[index];
-                if behaviour == "replace" {
-                    object.node.remove("data");
-                }
-                let (data, complete) = self.data(own, recipe, kind == "Secret");
-                data.into_iter()
-                    .for_each(|entry| object.node.slot("data", name.span).set(entry));
-                if !complete || (behaviour == "merge" && object.at == name.span) {
-                    object.doubt = Some(Doubt::new("a file that is not here", name.span));
-                }
-                if kind == "Secret" {
-                    manifest::forget_values(object);
-                }
-            }
+/// The two built-in generators.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Generator {
+    ConfigMap,
+    Secret,
+}
+
+impl Generator {
+    /// Returns the field of a kustomization that lists its recipes.
+    fn field(self) -> &'static str {
+        match self {
+            Self::ConfigMap => "configMapGenerator",
+            Self::Secret => "secretGenerator",
         }
     }
 
-    /// The entries, and whether they are all of them. A secret's files are seldom committed.
-    fn data(&mut self, own: &Kustomization, recipe: &Node, secret: bool) -> (Vec<Entry>, bool) {
-        let store = self.tree.context.store;
-        let assignments = |text: &Text, lines: &mut dyn Iterator<Item = &str>| {
-            let locator = store.locator(text);
-            let part = |part: &str| locator.text(text, range_of(part, text));
-            let pairs = lines.filter_map(|line| line.split_once('='));
-            pairs
-                .map(|(key, value)| Entry {
-                    key: part(key),
-                    value: Node::string(&part(value)),
-                })
-                .collect::<Vec<_>>()
-        };
-        let (mut data, mut complete) = (Vec::new(), true);
-        for path in recipe["envs"]
-            .texts()
-            .into_iter()
-            .chain(recipe["env"].text())
-        {
-            let is_absent = secret && store.find_in(own.folder, &path).is_none();
-            match if is_absent {
-                None
-            } else {
-                self.read(own, &path)
-            } {
-                Some(text) => data.extend(assignments(
-                    &text,
-                    &mut lines(&text)
-                        .map(|(_, line)| line.trim_start())
-                        .filter(|line| !line.starts_with('#')),
-                )),
-                None => complete = false,
-            }
+    /// Returns the kind of object that it makes.
+    fn kind(self) -> &'static str {
+        match self {
+            Self::ConfigMap => "ConfigMap",
+            Self::Secret => "Secret",
         }
-        for literal in recipe["literals"].texts() {
-            for mut entry in assignments(&literal, &mut std::iter::once(literal.as_str())) {
-                let value = entry.value.text().unwrap_or_default();
-                let bare = ['"', '\'']
-                    .iter()
-                    .find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));
-                entry.value = Node::string(&Text::new(bare.unwrap_or(&value), value.span));
-                data.push(entry);
-            }
-        }
-        for file in recipe["files"].texts() {
-            let (key, path) = file.split_once('=').unwrap_or((paths::name(&file), &file));
-            let text = if secret {
-                Some(Text::default())
-            } else {
-                self.read(own, &Text::new(path, file.span))
-            };
-            complete &= text.is_some();
-            // A binary file goes to `binaryData`, which no app reads as config.
-            data.extend(text.filter(|text| !text.contains('\0')).map(|text| Entry {
-                key: Text::new(key, file.span),
-                value: Node::string(&text),
-            }));
-        }
-        (data, complete)
     }
 }
 
-fn empty(kind: &str, name: &Text, namespace: &Node) -> Object {
+/// The keys and values that one recipe gives its object.
+#[derive(Default)]
+struct Data {
+    entries: Vec<Entry>,
+    /// Whether a file that the recipe names is not here, so that there may be more entries.
+    lacks_file: bool,
+}
+
+impl Build<'_, '_> {
+    /// Adds the objects that a kustomization generates, or changes those of its bases.
+    pub(super) fn generate(&mut self, kustomization: &Kustomization, objects: &mut Vec<Object>) {
+        for generator in [Generator::ConfigMap, Generator::Secret] {
+            for recipe in kustomization.node[generator.field()].items() {
+                self.generate_object(kustomization, generator, recipe, objects);
+            }
+        }
+    }
+
+    fn generate_object(
+        &mut self,
+        kustomization: &Kustomization,
+        generator: Generator,
+        recipe: &Node,
+        objects: &mut Vec<Object>,
+    ) {
+        let Some(name) = recipe["name"].text() else {
+            return;
+        };
+        let mut data = self.read_data(kustomization, generator, recipe);
+
+        let behavior = recipe["behavior"].str().unwrap_or("create");
+        if behavior != "create"
+            && let Some(base) = find_base(objects, generator, &name)
+        {
+            if behavior == "replace" {
+                base.node.remove("data");
+            }
+            add_data(base, generator, data, name.span);
+            return;
+        }
+
+        // The base to merge with is missing, and so are the keys that it would have given.
+        data.lacks_file |= behavior == "merge";
+        let mut object = empty_object(generator, &name, &recipe["namespace"]);
+        add_data(&mut object, generator, data, name.span);
+        objects.push(object);
+    }
+
+    /// Reads a recipe's `envs`, `literals` and `files`.
+    fn read_data(
+        &mut self,
+        kustomization: &Kustomization,
+        generator: Generator,
+        recipe: &Node,
+    ) -> Data {
+        let store = self.tree.context.store;
+        let mut data = Data::default();
+
+        let mut env_files = recipe["envs"].texts();
+        env_files.extend(recipe["env"].text());
+        for path in env_files {
+            // A Secret's files are seldom committed, so a missing one is not reported.
+            if generator == Generator::Secret
+                && store.find_in(kustomization.folder, &path).is_none()
+            {
+                data.lacks_file = true;
+            } else if let Some(text) = self.read(kustomization, &path) {
+                data.entries.extend(env_file_entries(store, &text));
+            } else {
+                data.lacks_file = true;
+            }
+        }
+
+        for literal in recipe["literals"].texts() {
+            data.entries.extend(literal_entry(store, &literal));
+        }
+
+        for file in recipe["files"].texts() {
+            let (key, path) = file.split_once('=').unwrap_or((paths::name(&file), &file));
+            let content = match generator {
+                Generator::ConfigMap => self.read(kustomization, &Text::new(path, file.span)),
+                // A Secret's values are never read, and the recipe has the key.
+                Generator::Secret => Some(Text::default()),
+            };
+            match content {
+                // A binary file goes to `binaryData`, which no app reads as config.
+                Some(content) if content.contains('\0') => {}
+                Some(content) => data
+                    .entries
+                    .push(entry(Text::new(key, file.span), &content)),
+                None => data.lacks_file = true,
+            }
+        }
+        data
+    }
+}
+
+/// Finds the object that a recipe merges with or replaces. An overlay may have renamed it since.
+fn find_base<'o>(
+    objects: &'o mut [Object],
+    generator: Generator,
+    name: &str,
+) -> Option<&'o mut Object> {
+    objects.iter_mut().find(|object| {
+        object.kind() == generator.kind() && object.names().any(|known| known == name)
+    })
+}
+
+/// Puts the data of the recipe that is named at `recipe_at` into its object.
+fn add_data(object: &mut Object, generator: Generator, data: Data, recipe_at: Span) {
+    for entry in data.entries {
+        object.node.slot("data", recipe_at).set(entry);
+    }
+
+    if data.lacks_file {
+        object.doubt = Some(Doubt::new("a file that is not here", recipe_at));
+    }
+    if generator == Generator::Secret {
+        manifest::forget_values(object);
+    }
+}
+
+/// Reads the `KEY=value` lines of an env file. Quotes are part of a value there.
+fn env_file_entries(store: &Store, text: &Text) -> Vec<Entry> {
+    let locator = store.locator(text);
+    let located = |part: &str| locator.text(text, range_of(part, text));
+
+    lines(text)
+        .map(|(_, line)| line.trim_start())
+        .filter(|line| !line.starts_with('#'))
+        .filter_map(|line| line.split_once('='))
+        .map(|(key, value)| entry(located(key), &located(value)))
+        .collect()
+}
+
+/// Reads a `KEY=value` literal, from whose value Kustomize strips one pair of quotes.
+fn literal_entry(store: &Store, literal: &Text) -> Option<Entry> {
+    let (key, value) = literal.split_once('=')?;
+    let unquoted = ['"', '\'']
+        .into_iter()
+        .find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote))
+        .unwrap_or(value);
+
+    let locator = store.locator(literal);
+    let key = locator.text(literal, range_of(key, literal));
+    let value_at = locator.text(literal, range_of(value, literal)).span;
+    Some(entry(key, &Text::new(unquoted, value_at)))
+}
+
+fn entry(key: Text, value: &Text) -> Entry {
+    Entry {
+        key,
+        value: Node::string(value),
+    }
+}
+
+/// Makes an object without data, all of which is located at the recipe's name.
+fn empty_object(generator: Generator, name: &Text, namespace: &Node) -> Object {
+    let at = name.span;
     let mut node = Node {
-        span: name.span,
+        span: at,
         ..Node::default()
     };
-    *node.slot("apiVersion", name.span) = Node::string(&Text::new("v1", name.span));
-    *node.slot("kind", name.span) = Node::string(&Text::new(kind, name.span));
-    *node.slot("metadata", name.span).slot("name", name.span) = Node::string(name);
+    *node.slot("apiVersion", at) = Node::string(&Text::new("v1", at));
+    *node.slot("kind", at) = Node::string(&Text::new(generator.kind(), at));
+
+    let metadata = node.slot("metadata", at);
+    *metadata.slot("name", at) = Node::string(name);
     if !namespace.is_null() {
-        *node
-            .slot("metadata", name.span)
-            .slot("namespace", name.span) = namespace.clone();
+        *metadata.slot("namespace", at) = namespace.clone();
     }
     Object::new(node)
 }

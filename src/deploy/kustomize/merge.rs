@@ -1,95 +1,138 @@
-//! Strategic merge patches.
+//! Applies strategic merge patches.
 
-use crate::syntax::yaml::Node;
+use std::sync::Arc;
 
-/// Lists of built-in kinds that merge item by item, and the keys that may identify an item.
-/// From the `patchMergeKey` tags of k8s.io/api. Every other list is replaced whole.
-const MERGE_KEYS: [(&str, &[&str]); 11] = [
-    ("containers", &["name"]),
-    ("initContainers", &["name"]),
-    ("ephemeralContainers", &["name"]),
-    ("env", &["name"]),
-    ("volumes", &["name"]),
-    ("imagePullSecrets", &["name"]),
-    ("volumeMounts", &["mountPath"]),
-    ("volumeDevices", &["devicePath"]),
-    ("hostAliases", &["ip"]),
-    ("topologySpreadConstraints", &["topologyKey"]),
-    ("ports", &["containerPort", "port"]),
-];
+use crate::syntax::yaml::{Entry, Node, Value};
 
+/// The key by which a patch says how a mapping or a list is to be merged.
 const DIRECTIVE: &str = "$patch";
 
-pub fn deletes(patch: &Node) -> bool {
+/// What Kustomize knows about the kind of the object that is patched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Schema {
+    /// It is a kind of Kubernetes itself, some of whose lists merge item by item.
+    BuiltIn,
+    /// It is a custom resource, all of whose lists are replaced whole.
+    Unknown,
+}
+
+impl Schema {
+    pub(super) fn of_group(api_group: &str) -> Self {
+        // The group of a custom resource has to be a domain name.
+        if !api_group.contains('.') || api_group.ends_with(".k8s.io") {
+            Self::BuiltIn
+        } else {
+            Self::Unknown
+        }
+    }
+
+    /// Returns the keys that may identify an item of a list, or `None` if it is replaced whole.
+    /// They are from the `patchMergeKey` tags of k8s.io/api.
+    fn merge_keys(self, list: &str) -> Option<&'static [&'static str]> {
+        if self == Self::Unknown {
+            return None;
+        }
+
+        match list {
+            "containers" | "initContainers" | "ephemeralContainers" => Some(&["name"]),
+            "env" | "volumes" | "imagePullSecrets" => Some(&["name"]),
+            "volumeMounts" => Some(&["mountPath"]),
+            "volumeDevices" => Some(&["devicePath"]),
+            "hostAliases" => Some(&["ip"]),
+            "topologySpreadConstraints" => Some(&["topologyKey"]),
+            // The first is that of a container's ports, and the second that of a Service's.
+            "ports" => Some(&["containerPort", "port"]),
+            _ => None,
+        }
+    }
+}
+
+/// Whether a patch, or a part of one, removes what it applies to.
+pub(super) fn deletes(patch: &Node) -> bool {
     patch.is_null() || patch[DIRECTIVE].is("delete")
 }
 
-/// Kustomize has no schema for custom kinds, so it replaces all their lists.
-pub fn merge(target: &mut Node, patch: &Node, built_in: bool) {
+/// Merges a patch into a node. Each value that comes from the patch keeps its place there.
+pub(super) fn merge(target: &mut Node, patch: &Node, schema: Schema) {
     if !patch.is_map() {
         *target = patch.clone();
         return;
     }
+
+    // The patch is merged into an empty mapping, since a copy of it would keep its directives.
     if patch[DIRECTIVE].is("replace") || !target.is_map() {
-        *target = Node {
-            span: patch.span,
-            ..Node::default()
-        };
-        target.entries_mut();
+        target.span = patch.span;
+        target.value = Value::Map(Arc::default());
     }
-    for entry in patch
-        .entries()
-        .iter()
-        .filter(|entry| !entry.key.starts_with('$'))
-    {
-        if deletes(&entry.value) {
-            target.remove(&entry.key);
-            continue;
-        }
-        let keys = MERGE_KEYS
-            .iter()
-            .find(|(list, _)| built_in && *list == entry.key.as_str());
-        match keys {
-            Some((_, keys)) if entry.value.is_list() => {
-                merge_items(target.slot(&entry.key, entry.key.span), &entry.value, keys)
-            }
-            _ if entry.value.is_map() => merge(
-                target.slot(&entry.key, entry.key.span),
-                &entry.value,
-                built_in,
-            ),
-            _ => target.set(entry.clone()),
+
+    for entry in patch.entries() {
+        let is_directive = entry.key.starts_with('$');
+        if !is_directive {
+            merge_entry(target, entry, schema);
         }
     }
 }
 
-/// The patch's items come first, then those that it does not mention.
-fn merge_items(target: &mut Node, patch: &Node, keys: &[&str]) {
-    let identity = |item: &Node| {
-        keys.iter()
-            .find_map(|key| item[key].text())
-            .map(|text| text.value)
-    };
-    let is_directive = |item: &&Node| item.entries().len() == 1 && !item[DIRECTIVE].is_null();
-    let mut old = std::mem::take(target.items_mut());
-    if patch
-        .items()
-        .iter()
-        .filter(is_directive)
-        .any(|item| !item[DIRECTIVE].is("merge"))
+fn merge_entry(target: &mut Node, entry: &Entry, schema: Schema) {
+    let Entry { key, value } = entry;
+    if deletes(value) {
+        target.remove(key);
+    } else if value.is_map() {
+        merge(target.slot(key, key.span), value, schema);
+    } else if value.is_list()
+        && let Some(merge_keys) = schema.merge_keys(key)
     {
-        old.clear();
+        merge_list(target.slot(key, key.span), value, merge_keys);
+    } else {
+        target.set(entry.clone());
     }
-    for item in patch.items().iter().filter(|item| !is_directive(item)) {
-        let position = old.iter().position(|own| identity(own) == identity(item));
-        let mut merged = position.map_or_else(Node::default, |index| old.remove(index));
-        if !deletes(item) {
-            // The item keeps its place in the base, where it is defined.
-            let name = keys.iter().find_map(|key| merged.entry(key).cloned());
-            merge(&mut merged, item, true);
-            name.into_iter().for_each(|name| merged.set(name));
-            target.items_mut().push(merged);
+}
+
+/// Merges a list item by item. The patch's items come first, then those that it does not mention.
+fn merge_list(target: &mut Node, patch: &Node, merge_keys: &[&str]) {
+    let merged = target.items_mut();
+    let mut unmentioned = std::mem::take(merged);
+
+    let mut directives = patch.items().iter().filter(|item| is_list_directive(item));
+    if directives.any(|item| !item[DIRECTIVE].is("merge")) {
+        unmentioned.clear();
+    }
+
+    for item_patch in patch.items() {
+        if is_list_directive(item_patch) {
+            continue;
+        }
+
+        let wanted = identity(item_patch, merge_keys);
+        let position = unmentioned
+            .iter()
+            .position(|item| identity(item, merge_keys) == wanted);
+        let item = match position {
+            Some(position) => unmentioned.remove(position),
+            None => Node::default(),
+        };
+        if !deletes(item_patch) {
+            merged.push(merge_item(item, item_patch, merge_keys));
         }
     }
-    target.items_mut().append(&mut old);
+    merged.append(&mut unmentioned);
+}
+
+fn merge_item(mut item: Node, patch: &Node, merge_keys: &[&str]) -> Node {
+    // An item is located by its name, which has to stay in the base that defines the item.
+    let name = merge_keys.iter().find_map(|key| item.entry(key).cloned());
+    merge(&mut item, patch, Schema::BuiltIn);
+    if let Some(name) = name {
+        item.set(name);
+    }
+    item
+}
+
+/// Whether an item is only `$patch: ...`, and so speaks of the whole list.
+fn is_list_directive(item: &Node) -> bool {
+    item.entries().len() == 1 && !item[DIRECTIVE].is_null()
+}
+
+fn identity<'n>(item: &'n Node, merge_keys: &[&str]) -> Option<&'n str> {
+    merge_keys.iter().find_map(|key| item[key].str())
 }

@@ -1,126 +1,178 @@
-//! Finding each patch and its targets.
+//! Finds each patch of a kustomization and its targets, and applies the one to the others.
 
+use compact_str::CompactString;
+
+use super::merge::{self, Schema};
 use super::select::Selector;
-use super::{Build, Kustomization, json_patch, merge};
+use super::{Build, Kustomization, json_patch};
 use crate::deploy::{Object, manifest};
 use crate::source::{Doubt, Text};
 use crate::syntax::yaml::{self, Node};
 
-impl Build<'_, '_> {
-    /// Applies the entries of `patches`, `patchesJson6902` or `patchesStrategicMerge`.
-    pub(super) fn patch(&mut self, own: &Kustomization, key: &str, objects: &mut Vec<Object>) {
-        for entry in own.node[key].items() {
-            let (inline, path) = match entry.text() {
-                Some(text) if text.contains('\n') => (Some(text), None),
-                Some(path) => (None, Some(path)),
-                None => (entry["patch"].text(), entry["path"].text()),
-            };
-            let documents = inline
-                .or_else(|| self.read(own, path.as_ref()?))
-                .and_then(|text| self.documents(&text));
-            match documents {
-                Some(documents) => documents
-                    .iter()
-                    .for_each(|patch| self.apply(patch, entry, objects)),
-                None => {
-                    self.doubt = Some(Doubt::new(
-                        "a patch that cannot be read",
-                        path.map_or(entry.span, |path| path.span),
-                    ))
-                }
-            }
-        }
-    }
+/// The objects that a patch is for.
+enum Target<'a> {
+    /// The kustomization selects them with a `target`.
+    Selected(Selector<'a>),
+    /// The patch names one by its own kind, name and namespace.
+    Named(Object),
+}
 
-    pub(super) fn documents(&self, text: &Text) -> Option<Vec<Node>> {
-        let context = self.tree.context;
-        let locator = context.store.locator(text);
-        let all: Result<Vec<_>, _> = yaml::parse_templates(text, &locator).collect();
-        let all = all
-            .map_err(|error| context.malformed("this patch", &error))
-            .ok()?;
-        Some(
-            all.into_iter()
-                .map(|parsed| parsed.root)
-                .filter(|root| !root.is_null())
-                .collect(),
-        )
-    }
-
-    fn apply(&mut self, patch: &Node, entry: &Node, objects: &mut Vec<Object>) {
-        let (selector, wanted) = (Selector::new(&entry["target"]), Object::new(patch.clone()));
-        let is_target = |object: &Object| match entry["target"].is_null() {
-            false => selector.matches(object),
-            true => {
+impl Target<'_> {
+    fn matches(&self, object: &Object) -> bool {
+        match self {
+            Self::Selected(selector) => selector.matches(object),
+            Self::Named(wanted) => {
                 object.kind() == wanted.kind()
                     && object.names().any(|name| name == wanted.name())
                     && wanted
                         .namespace()
-                        .is_none_or(|namespace| object.namespaces().any(|own| own == namespace))
+                        .is_none_or(|wanted| object.namespaces().any(|known| known == wanted))
             }
-        };
-        let mut matched = false;
-        objects.retain_mut(|object| {
-            if !is_target(object) {
-                return true;
-            }
-            matched = true;
-            object.shaped_by.push(patch.span.file);
-            let name = object.name().into();
-            if !patch.is_list() {
-                merge_into(
-                    object,
-                    patch,
-                    entry["options"]["allowNameChange"].boolean() == Some(true),
-                );
-            } else if let Err(error) = json_patch::apply(&mut object.node, patch) {
-                let is_whole =
-                    object.doubt.is_none() && object.kind() != manifest::CUSTOM_DEFINITION;
-                if is_whole && self.doubt.is_none() {
-                    self.fail(error.at, &error.message);
-                }
-                object.doubt = Some(Doubt::new("a patch that does not apply", error.at));
-            }
-            if object.name() != name {
-                object.former_names.push(name);
-            }
-            if object.kind() == "Secret" {
-                manifest::forget_values(object);
-            }
-            !merge::deletes(patch)
-        });
-        // A `target` that selects nothing is no error to Kustomize.
-        if !matched && entry["target"].is_null() && !self.lacks_objects {
-            self.fail(
-                wanted.at,
-                &format!(
-                    "this patch is for {} `{}`, which is not among its resources",
-                    wanted.kind(),
-                    wanted.name()
-                ),
-            );
         }
     }
 }
 
-/// A patch names its target, but does not rename or move it.
-fn merge_into(object: &mut Object, patch: &Node, may_rename: bool) {
+impl Build<'_, '_> {
+    /// Applies the patches in `field`: `patches`, `patchesJson6902` or `patchesStrategicMerge`.
+    pub(super) fn apply_patches(
+        &mut self,
+        kustomization: &Kustomization,
+        field: &str,
+        objects: &mut Vec<Object>,
+    ) {
+        for entry in kustomization.node[field].items() {
+            let text = self.patch_text(kustomization, entry);
+            let Some(patches) = text.and_then(|text| self.parse_documents(&text)) else {
+                let at = entry["path"].text().map_or(entry.span, |path| path.span);
+                self.doubt = Some(Doubt::new("a patch that cannot be read", at));
+                continue;
+            };
+
+            for patch in &patches {
+                self.apply_patch(patch, entry, objects);
+            }
+        }
+    }
+
+    /// Returns the text of the patch that an entry holds or names.
+    fn patch_text(&mut self, kustomization: &Kustomization, entry: &Node) -> Option<Text> {
+        // In `patchesStrategicMerge` an entry is a bare string, which may be either.
+        match entry.text() {
+            Some(inline) if inline.contains('\n') => Some(inline),
+            Some(path) => self.read(kustomization, &path),
+            None if let Some(inline) = entry["patch"].text() => Some(inline),
+            None => self.read(kustomization, &entry["path"].text()?),
+        }
+    }
+
+    /// Parses the documents of a patch or of a config like it, leaving out empty ones. A syntax
+    /// error is reported, and gives `None`.
+    pub(super) fn parse_documents(&self, text: &Text) -> Option<Vec<Node>> {
+        let context = self.tree.context;
+        let locator = context.store.locator(text);
+
+        let mut documents = Vec::new();
+        for parsed in yaml::parse_templates(text, &locator) {
+            match parsed {
+                Ok(parsed) if parsed.root.is_null() => {}
+                Ok(parsed) => documents.push(parsed.root),
+                Err(error) => {
+                    context.malformed("this patch", &error);
+                    return None;
+                }
+            }
+        }
+        Some(documents)
+    }
+
+    /// Applies one patch to its targets. `entry` is the item of the kustomization that lists it.
+    fn apply_patch(&mut self, patch: &Node, entry: &Node, objects: &mut Vec<Object>) {
+        let target = if entry["target"].is_null() {
+            Target::Named(Object::new(patch.clone()))
+        } else {
+            Target::Selected(Selector::new(&entry["target"]))
+        };
+
+        let mut has_matched = false;
+        objects.retain_mut(|object| {
+            if !target.matches(object) {
+                return true;
+            }
+            has_matched = true;
+            self.patch_object(object, patch, &entry["options"]);
+            !merge::deletes(patch)
+        });
+
+        // A `target` that selects nothing is no error to Kustomize, but a name that is missing is.
+        if let Target::Named(wanted) = target
+            && !has_matched
+            && !self.lacks_objects
+        {
+            let cause = format!(
+                "this patch is for {} `{}`, which is not among its resources",
+                wanted.kind(),
+                wanted.name()
+            );
+            self.fail(wanted.at, &cause);
+        }
+    }
+
+    fn patch_object(&mut self, object: &mut Object, patch: &Node, options: &Node) {
+        object.shaped_by.push(patch.span.file);
+        let old_name = CompactString::from(object.name());
+
+        // Kustomize tells the two kinds of patch apart by their shape, in whichever field they are.
+        if patch.is_list() {
+            self.apply_json_patch(object, patch);
+        } else {
+            apply_merge_patch(object, patch, options);
+        }
+
+        if object.name() != old_name {
+            object.former_names.push(old_name);
+        }
+        if object.kind() == "Secret" {
+            manifest::forget_values(object);
+        }
+    }
+
+    fn apply_json_patch(&mut self, object: &mut Object, patch: &Node) {
+        let Err(error) = json_patch::apply(&mut object.node, patch) else {
+            return;
+        };
+
+        // The path may be in a part that we have not seen: one that a skipped step would have
+        // added, or the body of a custom resource definition, which is never read.
+        let is_whole = object.doubt.is_none()
+            && self.doubt.is_none()
+            && object.kind() != manifest::CUSTOM_DEFINITION;
+        if is_whole {
+            self.fail(error.at, &error.message);
+        }
+        object.doubt = Some(Doubt::new("a patch that does not apply", error.at));
+    }
+}
+
+fn apply_merge_patch(object: &mut Object, patch: &Node, options: &Node) {
+    // These fields only say which object the patch is for, and do not rename or move it.
     let mut patch = patch.clone();
     patch.remove("apiVersion");
     patch.remove("kind");
     if let Some(metadata) = patch.get_mut("metadata") {
         metadata.remove("namespace");
-        if !may_rename {
+        if options["allowNameChange"].boolean() != Some(true) {
             metadata.remove("name");
         }
     }
-    let built_in = !object.group().contains('.') || object.group().ends_with(".k8s.io");
+
     let identity = ["apiVersion", "kind", "metadata"].map(|key| object.node.entry(key).cloned());
-    merge::merge(&mut object.node, &patch, built_in);
+    let schema = Schema::of_group(object.group());
+    merge::merge(&mut object.node, &patch, schema);
+
+    // A `$patch: replace` at the top has wiped out the fields that identify the object.
     if object.kind().is_empty() {
-        identity
-            .into_iter()
-            .flatten()
-            .for_each(|entry| object.node.set(entry));
+        for entry in identity.into_iter().flatten() {
+            object.node.set(entry);
+        }
     }
 }

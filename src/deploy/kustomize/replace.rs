@@ -1,199 +1,289 @@
-//! `replacements`: a field of one object copied into fields of others.
+//! Applies `replacements`, which copy a field of one object into fields of others, and blanks the
+//! `vars` that they have superseded.
 
 use super::select::Selector;
 use super::{Build, Kustomization};
 use crate::deploy::Object;
-use crate::source::{Doubt, Text, UNKNOWN};
+use crate::source::{Doubt, Span, Text, UNKNOWN};
 use crate::syntax::NESTING_LIMIT;
 use crate::syntax::yaml::{Node, Value};
 
+/// The field that a source or a target means if it names none.
+const DEFAULT_FIELD_PATH: &str = "metadata.name";
+
+/// The length in bytes from which a field is overwritten rather than spliced. Replacements that
+/// splice a field into itself would otherwise double it without bound.
+const SPLICE_LIMIT: usize = 1 << 16;
+
 impl Build<'_, '_> {
-    pub(super) fn replace(&mut self, own: &Kustomization, objects: &mut [Object]) {
-        for entry in own.node["replacements"].items() {
+    /// Applies a kustomization's replacements, each of which is inline or in a file.
+    pub(super) fn apply_replacements(
+        &mut self,
+        kustomization: &Kustomization,
+        objects: &mut [Object],
+    ) {
+        for entry in kustomization.node["replacements"].items() {
             let Some(path) = entry["path"].text() else {
-                replace(entry, objects);
+                apply_replacement(entry, objects);
                 continue;
             };
-            match self
-                .read(own, &path)
-                .and_then(|text| self.documents(&text)?.pop())
-            {
-                Some(list) if list.is_list() => list
-                    .items()
-                    .iter()
-                    .for_each(|entry| replace(entry, objects)),
-                Some(entry) => replace(&entry, objects),
+
+            let text = self.read(kustomization, &path);
+            match text.and_then(|text| self.parse_documents(&text)?.pop()) {
+                Some(list) if list.is_list() => {
+                    for replacement in list.items() {
+                        apply_replacement(replacement, objects);
+                    }
+                }
+                Some(replacement) => apply_replacement(&replacement, objects),
                 None => {
-                    self.doubt = Some(Doubt::new("a replacement that cannot be read", path.span))
+                    self.doubt = Some(Doubt::new("a replacement that cannot be read", path.span));
                 }
             }
         }
     }
 }
 
-/// `vars` are deprecated and not filled in here, so each use of one becomes a placeholder.
-pub(super) fn make_unknown(node: &mut Node, references: &[String]) {
-    if !may_refer(node) {
-        return;
-    }
-    if let Some(text) = node.str() {
-        let blank =
-            |text: String, reference: &String| text.replace(reference, &UNKNOWN.to_string());
-        *node = Node::string(&Text::new(
-            references.iter().fold(text.into(), blank),
-            node.span,
-        ));
-    } else if node.is_list() {
-        node.items_mut()
-            .iter_mut()
-            .for_each(|item| make_unknown(item, references));
-    } else {
-        node.entries_mut()
-            .iter_mut()
-            .for_each(|entry| make_unknown(&mut entry.value, references));
-    }
-}
-
-/// Looking first spares the copy that changing a shared node takes.
-fn may_refer(node: &Node) -> bool {
-    node.str().is_some_and(|text| text.contains("$("))
-        || node.items().iter().any(may_refer)
-        || node.entries().iter().any(|entry| may_refer(&entry.value))
-}
-
-fn replace(replacement: &Node, objects: &mut [Object]) {
-    let source = &replacement["source"];
-    let mut value = Some(replacement["sourceValue"].clone()).filter(|value| !value.is_null());
-    let selector = Selector::new(source);
-    if let Some(object) = objects
-        .iter_mut()
-        .find(|object| value.is_none() && selector.matches(object))
-    {
-        let path = segments(source["fieldPath"].str().unwrap_or("metadata.name"));
-        visit(&mut object.node, &path, false, &mut |found| {
-            value = Some(found.clone())
-        });
-    }
-    // Outside a ConfigMap the field has a purpose of its own, so no fix may land on it.
-    value
-        .iter_mut()
-        .filter(|own| {
-            own.str().is_some() && source["kind"].str().is_some_and(|kind| kind != "ConfigMap")
-        })
-        .for_each(|own| own.span = source.span);
-    // A source that we lack, or may not read, gives a placeholder.
-    let mut value = value
-        .filter(|value| !value.is_null())
-        .unwrap_or_else(|| Node::string(&Text::new(UNKNOWN.to_string(), source.span)));
-    if let Some((delimiter, index)) = part_of(source) {
-        let part = value
-            .str()
-            .and_then(|text| text.split(delimiter).nth(index.try_into().ok()?));
-        value = part.map_or(value.clone(), |part| {
-            Node::string(&Text::new(part, value.span))
-        });
-    }
+fn apply_replacement(replacement: &Node, objects: &mut [Object]) {
+    let value = source_value(replacement, objects);
     for target in replacement["targets"].items() {
-        let (selected, rejected) = (
-            Selector::new(&target["select"]),
-            target["reject"]
-                .items()
-                .iter()
-                .map(Selector::new)
-                .collect::<Vec<_>>(),
-        );
-        let create = target["options"]["create"].boolean() == Some(true);
-        let paths = target["fieldPaths"]
-            .items()
-            .iter()
-            .filter_map(Node::str)
-            .chain(target["fieldPaths"].is_null().then_some("metadata.name"));
-        let paths: Vec<_> = paths.map(segments).collect();
-        for object in objects.iter_mut().filter(|object| {
-            selected.matches(object) && !rejected.iter().any(|not| not.matches(object))
-        }) {
-            paths.iter().for_each(|path| {
-                visit(&mut object.node, path, create, &mut |field| {
-                    write(field, &value, target)
-                })
+        write_to_target(target, &value, objects);
+    }
+}
+
+/// Returns the value that a replacement copies. A source that we lack gives a placeholder.
+fn source_value(replacement: &Node, objects: &mut [Object]) -> Node {
+    let source = &replacement["source"];
+    let mut value = match &replacement["sourceValue"] {
+        stated if stated.is_null() => read_source_field(source, objects),
+        stated => stated.clone(),
+    };
+    if value.is_null() {
+        value = string_node(&UNKNOWN.to_string(), source.span);
+    }
+
+    // A fix edits a value where it is located. Outside a ConfigMap the source field has a purpose
+    // of its own, so the copy is located at the replacement instead.
+    let has_other_purpose = source["kind"].str().is_some_and(|kind| kind != "ConfigMap");
+    if has_other_purpose && value.str().is_some() {
+        value.span = source.span;
+    }
+
+    if let Some(part) = Part::in_options(&source["options"])
+        && let Some(text) = value.str().and_then(|whole| part.read(whole))
+    {
+        return string_node(text, value.span);
+    }
+    value
+}
+
+/// Reads the field that `source` names in the first object that it selects. It is null if there is
+/// no such field.
+fn read_source_field(source: &Node, objects: &mut [Object]) -> Node {
+    let selector = Selector::new(source);
+    let mut value = Node::default();
+
+    if let Some(object) = objects.iter_mut().find(|object| selector.matches(object)) {
+        let path = split_field_path(source["fieldPath"].str().unwrap_or(DEFAULT_FIELD_PATH));
+        visit_fields(&mut object.node, &path, IfMissing::Skip, &mut |field| {
+            value = field.clone();
+        });
+    }
+    value
+}
+
+/// Writes a value to each field that one item of `targets` names, in each object that it selects.
+fn write_to_target(target: &Node, value: &Node, objects: &mut [Object]) {
+    let selected = Selector::new(&target["select"]);
+    let rejected: Vec<Selector> = target["reject"].items().iter().map(Selector::new).collect();
+
+    let listed = &target["fieldPaths"];
+    let paths: Vec<Vec<&str>> = if listed.is_null() {
+        vec![split_field_path(DEFAULT_FIELD_PATH)]
+    } else {
+        let written = listed.items().iter().filter_map(Node::str);
+        written.map(split_field_path).collect()
+    };
+
+    let part = Part::in_options(&target["options"]);
+    let if_missing = match target["options"]["create"].boolean() {
+        Some(true) => IfMissing::Create,
+        Some(false) | None => IfMissing::Skip,
+    };
+
+    for object in objects {
+        if !selected.matches(object) || rejected.iter().any(|reject| reject.matches(object)) {
+            continue;
+        }
+        for path in &paths {
+            visit_fields(&mut object.node, path, if_missing, &mut |field| {
+                write_field(field, value, part);
             });
         }
     }
 }
 
-fn part_of(holder: &Node) -> Option<(&str, i64)> {
-    let options = &holder["options"];
-    Some((
-        options["delimiter"].str().filter(|text| !text.is_empty())?,
-        options["index"].integer().unwrap_or(0),
-    ))
-}
-
-/// A scalar keeps the type of the field that it replaces.
-fn write(field: &mut Node, value: &Node, target: &Node) {
+/// Writes a value over a field, or over one part of it.
+fn write_field(field: &mut Node, value: &Node, part: Option<Part>) {
     let Some(new) = value.str() else {
-        return *field = value.clone();
+        *field = value.clone();
+        return;
     };
-    let text = part_of(target)
-        .zip(field.str())
-        .filter(|(_, old)| old.len() < 1 << 16)
-        .map_or(new.into(), |((delimiter, index), old)| {
-            let mut parts: Vec<&str> = old.split(delimiter).collect();
-            match usize::try_from(index) {
-                Err(_) => parts.insert(0, new),
-                Ok(index) if index >= parts.len() => parts.push(new),
-                Ok(index) => parts[index] = new,
-            }
-            parts.join(delimiter)
-        });
+
+    let text = match (part, field.str()) {
+        (Some(part), Some(old)) if old.len() < SPLICE_LIMIT => part.splice(old, new).into(),
+        _ => new.into(),
+    };
+
+    // A scalar takes the type of the field, so a ConfigMap's "60" can become a grace period.
     let plain = field.is_null() || field.integer().is_some() || field.boolean().is_some();
     *field = Node {
         span: value.span,
-        value: Value::Scalar {
-            text: text.into(),
-            plain,
-        },
+        value: Value::Scalar { text, plain },
     };
 }
 
-/// Splits at dots outside brackets.
-fn segments(path: &str) -> Vec<&str> {
-    let mut bracketed = false;
-    let parts = path.split(|c| {
-        bracketed = c == '[' || (bracketed && c != ']');
-        c == '.' && !bracketed
+/// One part of a delimited string, such as the tag of an image.
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    delimiter: &'a str,
+    index: i64,
+}
+
+impl<'a> Part<'a> {
+    fn in_options(options: &'a Node) -> Option<Self> {
+        let delimiter = options["delimiter"].str()?;
+        if delimiter.is_empty() {
+            return None;
+        }
+
+        let index = options["index"].integer().unwrap_or(0);
+        Some(Self { delimiter, index })
+    }
+
+    fn read(self, whole: &str) -> Option<&str> {
+        whole.split(self.delimiter).nth(self.index.try_into().ok()?)
+    }
+
+    /// Replaces this part of `whole`. A negative index prepends, and one past the end appends.
+    fn splice(self, whole: &str, new: &str) -> String {
+        let mut parts: Vec<&str> = whole.split(self.delimiter).collect();
+        match usize::try_from(self.index) {
+            Ok(index) if let Some(part) = parts.get_mut(index) => *part = new,
+            Ok(_) => parts.push(new),
+            Err(_) => parts.insert(0, new),
+        }
+        parts.join(self.delimiter)
+    }
+}
+
+/// Splits a path such as `containers.[name=app].image` at the dots that are outside brackets.
+fn split_field_path(path: &str) -> Vec<&str> {
+    let mut in_brackets = false;
+    let segments = path.split(|character| {
+        match character {
+            '[' => in_brackets = true,
+            ']' => in_brackets = false,
+            _ => {}
+        }
+        character == '.' && !in_brackets
     });
-    parts.take(NESTING_LIMIT).collect()
+    segments.take(NESTING_LIMIT).collect()
 }
 
-fn visit(node: &mut Node, path: &[&str], create: bool, found: &mut dyn FnMut(&mut Node)) {
+/// What to do where a field path leads to a key or an item that is not there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum IfMissing {
+    Skip,
+    Create,
+}
+
+/// Calls `action` on each field that a path leads to. A segment is a key, an index, `*` for every
+/// item, or `[key=value]` for the items with that entry. A key with dots in it is in brackets.
+fn visit_fields(
+    node: &mut Node,
+    path: &[&str],
+    if_missing: IfMissing,
+    action: &mut dyn FnMut(&mut Node),
+) {
     let Some((segment, rest)) = path.split_first() else {
-        return found(node);
+        action(node);
+        return;
     };
-    let (key, at) = (segment.trim_matches(['[', ']']), node.span);
-    let wanted = key.split_once('=').filter(|_| segment.starts_with('['));
-    if let Some((field, value)) = wanted
-        .filter(|&(field, value)| create && !node.items().iter().any(|item| item[field].is(value)))
+    let name = segment.trim_matches(['[', ']']);
+    let condition = if segment.starts_with('[') {
+        name.split_once('=')
+    } else {
+        None
+    };
+
+    if if_missing == IfMissing::Create
+        && let Some((key, value)) = condition
     {
-        let mut item = Node {
-            span: at,
-            ..Node::default()
-        };
-        *item.slot(field, at) = Node::string(&Text::new(value, at));
-        node.items_mut().push(item);
+        ensure_item(node, key, value);
     }
+
     if node.is_list() {
-        let is_meant = |index: usize, item: &Node| {
-            wanted.map_or(key == "*" || key.parse() == Ok(index), |(field, value)| {
-                item[field].is(value)
-            })
-        };
-        node.items_mut()
-            .iter_mut()
-            .enumerate()
-            .filter(|(index, item)| is_meant(*index, item))
-            .for_each(|(_, item)| visit(item, rest, create, found));
-    } else if create || node.entry(key).is_some() {
-        visit(node.slot(key, at), rest, create, found);
+        for (index, item) in node.items_mut().iter_mut().enumerate() {
+            let is_meant = match condition {
+                Some((key, value)) => item[key].is(value),
+                None => name == "*" || name.parse() == Ok(index),
+            };
+            if is_meant {
+                visit_fields(item, rest, if_missing, action);
+            }
+        }
+    } else if if_missing == IfMissing::Create || node.entry(name).is_some() {
+        visit_fields(node.slot(name, node.span), rest, if_missing, action);
     }
+}
+
+/// Appends the item `{key: value}` to a list, unless one with that entry is in it.
+fn ensure_item(list: &mut Node, key: &str, value: &str) {
+    if list.items().iter().any(|item| item[key].is(value)) {
+        return;
+    }
+
+    let at = list.span;
+    let mut item = Node {
+        span: at,
+        ..Node::default()
+    };
+    *item.slot(key, at) = string_node(value, at);
+    list.items_mut().push(item);
+}
+
+/// Turns each of the `references` to `vars`, which look like `$(NAME)`, into a placeholder. `vars`
+/// are deprecated, and are not filled in here.
+pub(super) fn make_unknown(node: &mut Node, references: &[String]) {
+    // Changing a node copies it if other variants share it, so it is worth looking first.
+    if !may_hold_reference(node) {
+        return;
+    }
+
+    if let Some(text) = node.str() {
+        let mut text = text.to_owned();
+        for reference in references {
+            text = text.replace(reference, &UNKNOWN.to_string());
+        }
+        *node = string_node(&text, node.span);
+    } else if node.is_list() {
+        for item in node.items_mut() {
+            make_unknown(item, references);
+        }
+    } else {
+        for entry in node.entries_mut() {
+            make_unknown(&mut entry.value, references);
+        }
+    }
+}
+
+fn may_hold_reference(node: &Node) -> bool {
+    let values = node.entries().iter().map(|entry| &entry.value);
+    let mut children = node.items().iter().chain(values);
+    node.str().is_some_and(|text| text.contains("$(")) || children.any(may_hold_reference)
+}
+
+fn string_node(text: &str, at: Span) -> Node {
+    Node::string(&Text::new(text, at))
 }

@@ -1,13 +1,13 @@
-//! The built-in transformers, in Kustomize's order.
+//! Applies the fields of a kustomization that change its objects, in Kustomize's order.
 
-use super::transformers::add_by_field_specs;
+use super::select::Selector;
 use super::{Build, Kustomization};
 use crate::deploy::Object;
-use crate::source::Text;
+use crate::source::{Span, Text};
 use crate::syntax::image_name::ImageName;
 use crate::syntax::yaml::Node;
 
-/// The kinds whose pod template and selector Kustomize knows, beside Service.
+/// The kinds whose pod template Kustomize knows, and so adds labels and annotations to.
 const TEMPLATED_KINDS: [&str; 7] = [
     "Deployment",
     "ReplicaSet",
@@ -18,164 +18,255 @@ const TEMPLATED_KINDS: [&str; 7] = [
     "CronJob",
 ];
 
+/// The workloads that have no count of replicas.
+const UNSCALED_KINDS: [&str; 4] = ["Pod", "Job", "CronJob", "DaemonSet"];
+
 impl Build<'_, '_> {
-    pub(super) fn transform(&mut self, own: &Kustomization, objects: &mut Vec<Object>) {
-        let node = &own.node;
-        self.patch(own, "patchesStrategicMerge", objects);
-        self.patch(own, "patches", objects);
+    /// Applies all of a kustomization's patches and built-in transformers to its objects.
+    pub(super) fn transform(&mut self, kustomization: &Kustomization, objects: &mut Vec<Object>) {
+        let fields = &kustomization.node;
+
+        self.apply_patches(kustomization, "patchesStrategicMerge", objects);
+        self.apply_patches(kustomization, "patches", objects);
+
         for object in objects.iter_mut() {
-            rename(object, node);
-            for labels in node["labels"].items() {
-                let [selectors, templates] = ["includeSelectors", "includeTemplates"]
-                    .map(|key| labels[key].boolean() == Some(true));
-                add_metadata(
-                    object,
-                    "labels",
-                    &labels["pairs"],
-                    selectors || templates,
-                    selectors,
-                );
-            }
-            add_metadata(object, "labels", &node["commonLabels"], true, true);
-            add_metadata(
-                object,
-                "annotations",
-                &node["commonAnnotations"],
-                true,
-                false,
-            );
+            rename(object, fields);
+            set_namespace(object, &fields["namespace"]);
+            add_labels_and_annotations(object, fields);
         }
-        for labels in node["labels"].items() {
+        for labels in fields["labels"].items() {
             add_by_field_specs(objects, &labels["pairs"], &labels["fields"]);
         }
-        self.patch(own, "patchesJson6902", objects);
-        for object in objects
-            .iter_mut()
-            .filter(|object| object.workload_kind().is_some())
-        {
-            let scales = !matches!(object.kind(), "Pod" | "Job" | "CronJob" | "DaemonSet");
-            if let Some(wanted) = node["replicas"]
-                .items()
-                .iter()
-                .rfind(|wanted| scales && object.names().any(|name| wanted["name"].is(name)))
-            {
-                *object
-                    .node
-                    .slot("spec", wanted.span)
-                    .slot("replicas", wanted["count"].span) = wanted["count"].clone();
+
+        self.apply_patches(kustomization, "patchesJson6902", objects);
+
+        for object in objects.iter_mut() {
+            if let Some(kind) = object.workload_kind() {
+                set_replicas(object, fields["replicas"].items());
+                set_images(object, kind.template, fields["images"].items());
             }
-            node["images"]
-                .items()
-                .iter()
-                .for_each(|image| set_image(object, image));
         }
-        self.replace(own, objects);
+
+        self.apply_replacements(kustomization, objects);
     }
 }
 
-fn rename(object: &mut Object, kustomization: &Node) {
-    let (prefix, suffix) = (
-        kustomization["namePrefix"].str().unwrap_or(""),
-        kustomization["nameSuffix"].str().unwrap_or(""),
-    );
-    let namespace = &kustomization["namespace"];
-    let at = object.at;
-    let name = match object.kind() {
-        "Namespace" => namespace.str().map(str::to_owned),
-        _ => (!prefix.is_empty() || !suffix.is_empty())
-            .then(|| [prefix, object.name(), suffix].concat()),
+/// Applies `namePrefix` and `nameSuffix`. A Namespace gets neither, and is named by `namespace`.
+fn rename(object: &mut Object, fields: &Node) {
+    let prefix = fields["namePrefix"].str().unwrap_or("");
+    let suffix = fields["nameSuffix"].str().unwrap_or("");
+
+    let new_name = if object.kind() == "Namespace" {
+        fields["namespace"].str().map(str::to_owned)
+    } else if prefix.is_empty() && suffix.is_empty() {
+        None
+    } else {
+        Some([prefix, object.name(), suffix].concat())
     };
-    if let Some(name) = name {
-        object.former_names.push(object.name().into());
-        object.affixes = [prefix, &object.affixes, suffix].concat().into();
-        *object.node.slot("metadata", at).slot("name", at) = Node::string(&Text::new(name, at));
-    }
-    if namespace.str().is_some_and(|name| !name.is_empty()) && object.kind() != "Namespace" {
-        object
-            .former_namespaces
-            .push(object.namespace().unwrap_or("default").into());
-        *object
-            .node
-            .slot("metadata", at)
-            .slot("namespace", namespace.span) = namespace.clone();
-    }
+    let Some(new_name) = new_name else {
+        return;
+    };
+
+    object.former_names.push(object.name().into());
+    object.affixes = [prefix, &object.affixes, suffix].concat().into();
+
+    let at = object.at;
+    *object.node.slot("metadata", at).slot("name", at) = Node::string(&Text::new(new_name, at));
 }
 
-fn add_metadata(
-    object: &mut Object,
-    section: &str,
-    pairs: &Node,
-    templates: bool,
-    selectors: bool,
-) {
+fn set_namespace(object: &mut Object, namespace: &Node) {
+    if namespace.str().is_none_or(str::is_empty) || object.kind() == "Namespace" {
+        return;
+    }
+
+    let former = object.namespace().unwrap_or("default").into();
+    object.former_namespaces.push(former);
+
+    let metadata = object.node.slot("metadata", object.at);
+    *metadata.slot("namespace", namespace.span) = namespace.clone();
+}
+
+/// Where in an object labels or annotations are added. Each includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    Metadata,
+    PodTemplate,
+    /// Only a Service's selector is changed, since a workload's own is never read.
+    Selector,
+}
+
+fn add_labels_and_annotations(object: &mut Object, fields: &Node) {
+    for labels in fields["labels"].items() {
+        let reach = if labels["includeSelectors"].boolean() == Some(true) {
+            Reach::Selector
+        } else if labels["includeTemplates"].boolean() == Some(true) {
+            Reach::PodTemplate
+        } else {
+            Reach::Metadata
+        };
+        add_metadata(object, "labels", &labels["pairs"], reach);
+    }
+
+    add_metadata(object, "labels", &fields["commonLabels"], Reach::Selector);
+    let annotations = &fields["commonAnnotations"];
+    add_metadata(object, "annotations", annotations, Reach::PodTemplate);
+}
+
+/// Adds `pairs` to an object's `section`, which is `labels` or `annotations`.
+fn add_metadata(object: &mut Object, section: &str, pairs: &Node, reach: Reach) {
     if pairs.entries().is_empty() {
         return;
     }
-    let mut places = vec![format!("metadata.{section}")];
-    let kind = object
-        .workload_kind()
-        .filter(|kind| TEMPLATED_KINDS.contains(&kind.name));
-    places.extend(
-        kind.filter(|_| templates)
-            .map(|kind| format!("{}.metadata.{section}", kind.template)),
-    );
-    places.extend(
-        (selectors && object.kind() == "Service" && object.group().is_empty())
-            .then(|| "spec.selector".into()),
-    );
-    for place in places {
-        let target = place
-            .split('.')
-            .fold(&mut object.node, |node, key| node.slot(key, pairs.span));
-        pairs
-            .entries()
-            .iter()
-            .for_each(|pair| target.set(pair.clone()));
+
+    add_pairs_at(&mut object.node, ["metadata", section], pairs);
+
+    if reach >= Reach::PodTemplate
+        && let Some(kind) = object.workload_kind()
+        && TEMPLATED_KINDS.contains(&kind.name)
+    {
+        let path = kind.template.split('.').chain(["metadata", section]);
+        add_pairs_at(&mut object.node, path, pairs);
+    }
+
+    let is_core_service = object.kind() == "Service" && object.group().is_empty();
+    if reach == Reach::Selector && is_core_service {
+        add_pairs_at(&mut object.node, ["spec", "selector"], pairs);
     }
 }
 
-fn set_image(object: &mut Object, wanted: &Node) {
-    let Some(kind) = object.workload_kind() else {
+/// Adds `pairs` to the mapping at a path of keys, which is made if it is missing.
+fn add_pairs_at<'k>(root: &mut Node, path: impl IntoIterator<Item = &'k str>, pairs: &Node) {
+    let mut mapping = root;
+    for key in path {
+        mapping = mapping.slot(key, pairs.span);
+    }
+    add_pairs(mapping, pairs);
+}
+
+fn add_pairs(mapping: &mut Node, pairs: &Node) {
+    for pair in pairs.entries() {
+        mapping.set(pair.clone());
+    }
+}
+
+/// Whether a transformer could be applied here.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Applied,
+    /// It uses something that only the real Kustomize can do.
+    Unsupported,
+}
+
+/// Adds `pairs` to each mapping that a list of field specs names. It stops at a path that goes
+/// through a list or has an escape in it.
+pub(super) fn add_by_field_specs(objects: &mut [Object], pairs: &Node, specs: &Node) -> Outcome {
+    for spec in specs.items() {
+        let path = match spec["path"].str() {
+            Some(path) if !path.contains(['[', '\\']) => path,
+            _ => return Outcome::Unsupported,
+        };
+
+        let selector = Selector::new(spec);
+        for object in objects.iter_mut().filter(|object| selector.matches(object)) {
+            if let Some(mapping) = follow_field_spec(&mut object.node, spec, path, pairs.span) {
+                add_pairs(mapping, pairs);
+            }
+        }
+    }
+    Outcome::Applied
+}
+
+/// Follows the `path` of a field spec. If the spec says `create`, missing keys are made at `at`.
+fn follow_field_spec<'n>(
+    root: &'n mut Node,
+    spec: &Node,
+    path: &str,
+    at: Span,
+) -> Option<&'n mut Node> {
+    let creates = spec["create"].boolean() == Some(true);
+
+    let mut node = root;
+    for key in path.split('/') {
+        node = if creates && !node.is_list() {
+            node.slot(key, at)
+        } else {
+            node.get_mut(key)?
+        };
+    }
+    Some(node)
+}
+
+/// Applies the last item of `replicas` that names this workload.
+fn set_replicas(workload: &mut Object, settings: &[Node]) {
+    if UNSCALED_KINDS.contains(&workload.kind()) {
         return;
-    };
-    let path = kind
-        .template
-        .split('.')
-        .filter(|key| !key.is_empty())
-        .chain(["spec"]);
-    let Some(pod) = path
-        .into_iter()
-        .try_fold(&mut object.node, |node, key| node.get_mut(key))
+    }
+    let Some(setting) = settings
+        .iter()
+        .rfind(|setting| workload.names().any(|name| setting["name"].is(name)))
     else {
         return;
     };
-    let lists = pod
+
+    let count = &setting["count"];
+    let spec = workload.node.slot("spec", setting.span);
+    *spec.slot("replicas", count.span) = count.clone();
+}
+
+/// Applies the items of `images`, in order, to each container in a workload's pod template.
+fn set_images(workload: &mut Object, template_path: &str, settings: &[Node]) {
+    // Reaching the containers copies them if other variants share them.
+    if settings.is_empty() {
+        return;
+    }
+
+    // A Pod is its own template, and so has an empty path.
+    let template_keys = template_path.split('.').filter(|key| !key.is_empty());
+    let Some(pod_spec) = template_keys
+        .chain(["spec"])
+        .try_fold(&mut workload.node, Node::get_mut)
+    else {
+        return;
+    };
+
+    let images = pod_spec
         .entries_mut()
         .iter_mut()
-        .filter(|entry| matches!(entry.key.as_str(), "containers" | "initContainers"));
-    for image in lists
+        .filter(|entry| matches!(entry.key.as_str(), "containers" | "initContainers"))
         .flat_map(|entry| entry.value.items_mut())
-        .filter_map(|container| container.get_mut("image"))
-    {
-        let old = ImageName::new(image.str().unwrap_or(""));
-        if !wanted["name"].is(old.written) && !wanted["name"].is(image.str().unwrap_or("")) {
-            continue;
+        .filter_map(|container| container.get_mut("image"));
+    for image in images {
+        for setting in settings {
+            set_image(image, setting);
         }
-        let (tag, digest) = match (wanted["newTag"].str(), wanted["digest"].str()) {
-            (None, None) => (old.tag, old.digest),
-            new => new,
-        };
-        let mut name = wanted["newName"].str().unwrap_or(old.written).to_owned();
-        name.extend(
-            tag.into_iter()
-                .flat_map(|tag| [":", tag])
-                .chain(digest.into_iter().flat_map(|digest| ["@", digest])),
-        );
-        let at = [&wanted["newName"], &wanted["newTag"]]
-            .into_iter()
-            .find(|part| !part.is_null())
-            .unwrap_or(image)
-            .span;
-        *image = Node::string(&Text::new(name, at));
     }
+}
+
+/// Applies one item of `images` to the `image` of a container, if it names that image.
+fn set_image(image: &mut Node, setting: &Node) {
+    let written = image.str().unwrap_or("");
+    let old = ImageName::new(written);
+    if !setting["name"].is(old.written) && !setting["name"].is(written) {
+        return;
+    }
+
+    let new_name = &setting["newName"];
+    let new_tag = &setting["newTag"];
+    // A new tag or a new digest replaces both the old tag and the old digest.
+    let (tag, digest) = match (new_tag.str(), setting["digest"].str()) {
+        (None, None) => (old.tag, old.digest),
+        stated => stated,
+    };
+
+    let mut reference = new_name.str().unwrap_or(old.written).to_owned();
+    if let Some(tag) = tag {
+        reference.extend([":", tag]);
+    }
+    if let Some(digest) = digest {
+        reference.extend(["@", digest]);
+    }
+
+    let changed_by = [new_name, new_tag].into_iter().find(|part| !part.is_null());
+    let at = changed_by.map_or(image.span, |part| part.span);
+    *image = Node::string(&Text::new(reference, at));
 }

@@ -1,104 +1,119 @@
-//! `transformers`: the configs of built-in ones, each read as the kustomization field that does the same.
+//! Applies the `transformers` field, as far as it lists configs of Kustomize's built-in ones.
+//!
+//! Most of those do the same as a field of a kustomization, and are read as that field.
 
-use super::select::Selector;
+use super::transform::{Outcome, add_by_field_specs};
 use super::{Build, Kustomization, PIPE_IT};
 use crate::context::ProblemKind;
 use crate::deploy::Object;
-use crate::source::Doubt;
+use crate::source::{Doubt, Text};
 use crate::syntax::yaml::Node;
 
-/// A config's kind, the field, and the config's key that holds the field's value. With no key, it all does.
-const FIELDS: [(&str, &str, Option<&str>); 6] = [
-    ("PatchTransformer", "patches", None),
-    ("PatchJson6902Transformer", "patches", None),
-    (
-        "PatchStrategicMergeTransformer",
-        "patchesStrategicMerge",
-        Some("paths"),
-    ),
-    ("ImageTagTransformer", "images", Some("imageTag")),
-    ("ReplicaCountTransformer", "replicas", Some("replica")),
-    (
-        "ReplacementTransformer",
-        "replacements",
-        Some("replacements"),
-    ),
-];
-
 impl Build<'_, '_> {
-    pub(super) fn run_transformers(&mut self, own: &Kustomization, objects: &mut Vec<Object>) {
-        for entry in own.listed(&["transformers"]) {
-            let store = self.tree.context.store;
-            let file = store
-                .find_in(own.folder, &entry)
-                .map(|file| store.whole(file));
-            let configs = file
-                .or(entry.contains('\n').then(|| entry.clone()))
-                .and_then(|text| self.documents(&text));
-            if !configs.is_some_and(|all| {
-                all.iter()
-                    .all(|config| self.run(own, config, objects).is_some())
-            }) {
-                let message = "this transformer was not applied: it needs the real Kustomize";
-                self.tree
-                    .context
-                    .complain(ProblemKind::Unavailable, entry.span, message, PIPE_IT);
-                self.lacks_objects = true;
-                self.doubt = Some(Doubt::new("a Kustomize transformer", entry.span));
+    /// Applies each of a kustomization's transformers, and reports those that cannot be applied.
+    pub(super) fn run_transformers(
+        &mut self,
+        kustomization: &Kustomization,
+        objects: &mut Vec<Object>,
+    ) {
+        for entry in kustomization.node["transformers"].texts() {
+            if self.run_entry(kustomization, &entry, objects) == Outcome::Applied {
+                continue;
             }
+
+            let message = "this transformer was not applied: it needs the real Kustomize";
+            let context = self.tree.context;
+            context.complain(ProblemKind::Unavailable, entry.span, message, PIPE_IT);
+
+            // A plugin may add objects as well as change them.
+            self.lacks_objects = true;
+            self.doubt = Some(Doubt::new("a Kustomize transformer", entry.span));
         }
     }
 
-    fn run(&mut self, own: &Kustomization, config: &Node, objects: &mut Vec<Object>) -> Option<()> {
-        let kind = config["kind"]
-            .str()
-            .filter(|_| config["apiVersion"].is("builtin"))?;
-        match kind {
-            "LabelTransformer" => {
-                return add_by_field_specs(objects, &config["labels"], &config["fieldSpecs"]);
-            }
-            "AnnotationsTransformer" => {
-                return add_by_field_specs(objects, &config["annotations"], &config["fieldSpecs"]);
-            }
-            _ => {}
-        }
-        let (_, field, key) = FIELDS.iter().find(|(known, ..)| *known == kind)?;
-        let value = key.map_or(config, |key| &config[key]);
-        if value.is_null() || !config["jsonOp"].is_null() || !config["patches"].is_null() {
-            return None;
-        }
-        let mut node = Node::default();
-        *node.slot(field, value.span).items_mut() = if value.is_list() {
-            value.items().to_vec()
-        } else {
-            vec![value.clone()]
+    /// Applies the configs that one item of `transformers` holds or names, up to the first that
+    /// is not supported.
+    fn run_entry(
+        &mut self,
+        kustomization: &Kustomization,
+        entry: &Text,
+        objects: &mut Vec<Object>,
+    ) -> Outcome {
+        let store = self.tree.context.store;
+        let configs = match store.find_in(kustomization.folder, entry) {
+            Some(file) => self.parse_documents(&store.whole(file)),
+            None if entry.contains('\n') => self.parse_documents(entry),
+            // It is a folder, a remote address or a missing file.
+            None => None,
         };
-        self.transform(&Kustomization { node, ..*own }, objects);
-        Some(())
+        let Some(configs) = configs else {
+            return Outcome::Unsupported;
+        };
+
+        for config in &configs {
+            if self.run_config(kustomization, config, objects) == Outcome::Unsupported {
+                return Outcome::Unsupported;
+            }
+        }
+        Outcome::Applied
+    }
+
+    fn run_config(
+        &mut self,
+        kustomization: &Kustomization,
+        config: &Node,
+        objects: &mut Vec<Object>,
+    ) -> Outcome {
+        if !config["apiVersion"].is("builtin") {
+            return Outcome::Unsupported;
+        }
+
+        let field_specs = &config["fieldSpecs"];
+        if config["kind"].is("LabelTransformer") {
+            return add_by_field_specs(objects, &config["labels"], field_specs);
+        }
+        if config["kind"].is("AnnotationsTransformer") {
+            return add_by_field_specs(objects, &config["annotations"], field_specs);
+        }
+
+        let Some(node) = as_kustomization_field(config) else {
+            return Outcome::Unsupported;
+        };
+        let equivalent = Kustomization {
+            node,
+            ..*kustomization
+        };
+        self.transform(&equivalent, objects);
+        Outcome::Applied
     }
 }
 
-/// Sets `pairs` in each mapping that a spec names. Gives `None` for a path through a list.
-pub(super) fn add_by_field_specs(objects: &mut [Object], pairs: &Node, specs: &Node) -> Option<()> {
-    for spec in specs.items() {
-        let (selector, creates) = (Selector::new(spec), spec["create"].boolean() == Some(true));
-        let path = spec["path"]
-            .text()
-            .filter(|path| !path.contains(['[', '\\']))?;
-        for object in objects.iter_mut().filter(|object| selector.matches(object)) {
-            let target = path.split('/').try_fold(&mut object.node, |node, key| {
-                match creates && !node.is_list() {
-                    true => Some(node.slot(key, pairs.span)),
-                    false => node.get_mut(key),
-                }
-            });
-            if let Some(target) = target {
-                pairs
-                    .entries()
-                    .iter()
-                    .for_each(|pair| target.set(pair.clone()));
-            }
-        }
+/// Returns a kustomization with the one field that does the same as a transformer's config.
+fn as_kustomization_field(config: &Node) -> Option<Node> {
+    // These two hold patches in a form that no field has.
+    if !config["jsonOp"].is_null() || !config["patches"].is_null() {
+        return None;
     }
-    Some(())
+
+    let (field, value) = match config["kind"].str()? {
+        "PatchTransformer" | "PatchJson6902Transformer" => ("patches", config),
+        "PatchStrategicMergeTransformer" => ("patchesStrategicMerge", &config["paths"]),
+        "ImageTagTransformer" => ("images", &config["imageTag"]),
+        "ReplicaCountTransformer" => ("replicas", &config["replica"]),
+        "ReplacementTransformer" => ("replacements", &config["replacements"]),
+        _ => return None,
+    };
+    if value.is_null() {
+        return None;
+    }
+
+    // Each of the fields is a list, while some configs hold a single item.
+    let mut fields = Node::default();
+    let items = fields.slot(field, value.span).items_mut();
+    if value.is_list() {
+        items.extend_from_slice(value.items());
+    } else {
+        items.push(value.clone());
+    }
+    Some(fields)
 }
