@@ -1,260 +1,213 @@
-//! Linking by name, where nothing says how an image is built.
+//! Links an image to the module or the Dockerfile that has its name.
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::sources::{is_generic_folder, qualifier};
-use super::{Link, Seeker, Source, Sources};
+use super::conventions::{dockerfile_qualifier, is_generic_folder};
+use super::deployed_image::DeployedImage;
+use super::evidence::{Evidence, Link};
+use super::source::Source;
+use super::sources::Sources;
 use crate::build::Module;
-use crate::build::recipes::{Builder, DockerBuild};
+use crate::build::recipes::DockerBuild;
 use crate::image::public;
-use crate::source::{FileId, FileKind, Locator, paths};
+use crate::source::{FileId, FileKind, Locator, Store, Text, paths};
 use crate::syntax::settings;
 
-/// Words that many services share, so that alone they identify none.
-const COMMON_WORDS: [&str; 12] = [
-    "service", "server", "app", "src", "main", "demo", "test", "tests", "base", "core", "common",
-    "docker",
-];
+/// The setting by which an app names itself.
+const APPLICATION_NAME_KEY: &str = "spring.application.name";
 
+/// Something that an image may be named after.
 #[derive(Clone, Copy)]
-enum Bearer<'a> {
+pub(super) enum Candidate<'a> {
     Module(&'a Module<'a>),
     Dockerfile(FileId),
 }
 
-pub(super) struct Names<'s, 'a> {
-    sources: &'s Sources<'a>,
-    bearers: FxHashMap<String, Vec<Bearer<'a>>>,
+impl<'a> Candidate<'a> {
+    pub(super) fn folder(self, store: &'a Store) -> &'a str {
+        match self {
+            Self::Module(module) => module.folder,
+            Self::Dockerfile(file) => store.folder(file),
+        }
+    }
+
+    fn module(self) -> Option<&'a Module<'a>> {
+        match self {
+            Self::Module(module) => Some(module),
+            Self::Dockerfile(_) => None,
+        }
+    }
 }
 
-fn normalised(name: &str) -> String {
+/// The modules and Dockerfiles, by each [`normalised`] name that they go by.
+pub(super) struct NameIndex<'s, 'a> {
+    pub(super) sources: &'s Sources<'a>,
+    by_name: FxHashMap<String, Vec<Candidate<'a>>>,
+}
+
+impl<'s, 'a> NameIndex<'s, 'a> {
+    /// Indexes the names of artifacts, folders and Dockerfiles, for which no file has to be read.
+    pub(super) fn new(sources: &'s Sources<'a>) -> Self {
+        let store = sources.store();
+        let mut index = Self {
+            sources,
+            by_name: FxHashMap::default(),
+        };
+
+        for module in &sources.modules.all {
+            if module.is_aggregate() {
+                continue;
+            }
+            if let Some(jvm) = &module.jvm {
+                index.add_module(&jvm.artifact, module);
+            }
+            index.add_module(paths::name(module.folder), module);
+            index.add_module(specific_folder_name(module.folder), module);
+        }
+
+        for &file in &sources.dockerfiles {
+            let name = dockerfile_qualifier(store.name(file))
+                .unwrap_or_else(|| specific_folder_name(store.folder(file)));
+            let namesakes = index.by_name.entry(normalised(name)).or_default();
+            namesakes.push(Candidate::Dockerfile(file));
+        }
+        index
+    }
+
+    /// Adds the names that apps give themselves, which takes reading every module's config.
+    pub(super) fn add_application_names(&mut self) {
+        let store = self.sources.store();
+        let modules = self.sources.modules.all.par_iter();
+        let named: Vec<_> = modules
+            .filter_map(|module| Some((application_name(store, module)?, module)))
+            .collect();
+
+        for (name, module) in named {
+            self.add_module(&name, module);
+        }
+    }
+
+    fn add_module(&mut self, name: &str, module: &'a Module<'a>) {
+        let namesakes = self.by_name.entry(normalised(name)).or_default();
+
+        // A module's names are often all the same, and it must not count as its own rival.
+        let last_module = namesakes.last().and_then(|last| last.module());
+        if !last_module.is_some_and(|last| std::ptr::eq(last, module)) {
+            namesakes.push(Candidate::Module(module));
+        }
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.by_name.keys().map(String::as_str)
+    }
+
+    /// Returns what goes by a name, which has to be normalised already.
+    pub(super) fn named(&self, name: &str) -> &[Candidate<'a>] {
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Links an image to what has its very name.
+    pub(super) fn link(&self, image: &DeployedImage) -> Option<Link<'a>> {
+        let namesakes = self.named(&normalised(image.name.as_ref()?));
+        // A folder named `redis` does not make the public `redis` image ours.
+        if namesakes.is_empty() || public::is_public(image.reference()) {
+            return None;
+        }
+
+        let source = self.choose(image, namesakes)?;
+        Some(image.inferred_link(source, Evidence::SameName))
+    }
+
+    /// Makes a source of the candidates that lie nearest to an image's workload. Returns `None` if
+    /// several are equally near and nothing decides between them.
+    pub(super) fn choose(
+        &self,
+        image: &DeployedImage,
+        candidates: &[Candidate<'a>],
+    ) -> Option<Source<'a>> {
+        let store = self.sources.store();
+        let nearest = paths::best_by(candidates.iter().copied(), |candidate| {
+            image.nearness(candidate.folder(store))
+        });
+
+        let mut modules = Vec::new();
+        let mut dockerfiles = Vec::new();
+        for candidate in nearest {
+            match candidate {
+                Candidate::Module(module) => modules.push(module),
+                Candidate::Dockerfile(file) => dockerfiles.push(file),
+            }
+        }
+
+        match (modules.as_slice(), dockerfiles.as_slice()) {
+            ([module], _) => Some(self.source_of_module(image, module, &dockerfiles)),
+            ([], [file]) => Some(self.source_of_dockerfile(*file, candidates)),
+            _ => None,
+        }
+    }
+
+    /// Pairs a module with its own builder. If it has none, a single Dockerfile of the same name
+    /// serves, unless that one builds another module.
+    fn source_of_module(
+        &self,
+        image: &DeployedImage,
+        module: &'a Module<'a>,
+        namesake_dockerfiles: &[FileId],
+    ) -> Source<'a> {
+        let source = self.sources.of_folder(module.folder, image.reference());
+
+        if source.builder.is_none()
+            && let &[file] = namesake_dockerfiles
+        {
+            let built = self.sources.of_dockerfile(DockerBuild::of(file)).module;
+            if built.is_none_or(|built| std::ptr::eq(built, module)) {
+                return Source::with_dockerfile(Some(module), DockerBuild::of(file));
+            }
+        }
+        source
+    }
+
+    /// Pairs a Dockerfile with its module. One that is kept with the manifests may not show which
+    /// that is, and then a single module of the same name serves, however far off it lies.
+    fn source_of_dockerfile(&self, file: FileId, namesakes: &[Candidate<'a>]) -> Source<'a> {
+        let mut source = self.sources.of_dockerfile(DockerBuild::of(file));
+
+        let mut modules = namesakes.iter().filter_map(|namesake| namesake.module());
+        if source.module.is_none()
+            && let (only, None) = (modules.next(), modules.next())
+        {
+            source.module = only;
+        }
+        source
+    }
+}
+
+/// Returns a name in lower case, with `-` between its words.
+pub(super) fn normalised(name: &str) -> String {
     name.to_ascii_lowercase().replace(['_', '.'], "-")
 }
 
-/// The name less one or more words at either end, longest first.
-fn shortened(name: &str) -> Vec<&str> {
-    let cuts = name
-        .match_indices('-')
-        .flat_map(|(at, _)| [&name[..at], &name[at + 1..]]);
-    let mut parts: Vec<&str> = cuts
-        .filter(|part| part.len() > 1 && !COMMON_WORDS.contains(part))
-        .collect();
-    parts.sort_by_key(|part| std::cmp::Reverse(part.len()));
-    parts
+/// Returns the `orders` of the folder `orders/src/docker`.
+fn specific_folder_name(folder: &str) -> &str {
+    paths::ancestors(folder)
+        .map(paths::name)
+        .find(|name| !is_generic_folder(name))
+        .unwrap_or("")
 }
 
-impl<'s, 'a> Names<'s, 'a> {
-    pub fn new(sources: &'s Sources<'a>) -> Self {
-        let (store, mut names) = (
-            sources.context.store,
-            Self {
-                sources,
-                bearers: FxHashMap::default(),
-            },
-        );
-        let own_name = |folder| {
-            paths::ancestors(folder)
-                .map(paths::name)
-                .find(|name| !is_generic_folder(name))
-                .unwrap_or("")
-        };
-        for module in sources
-            .modules
-            .all
-            .iter()
-            .filter(|module| !module.is_aggregate())
-        {
-            let artifact = module.jvm.as_ref().map(|jvm| jvm.artifact.as_str());
-            artifact
-                .into_iter()
-                .chain([paths::name(module.folder), own_name(module.folder)])
-                .for_each(|name| names.add(name, Bearer::Module(module)));
-        }
-        for &file in &sources.dockerfiles {
-            names.add(
-                qualifier(store.name(file)).unwrap_or_else(|| own_name(store.folder(file))),
-                Bearer::Dockerfile(file),
-            );
-        }
-        names
-    }
+/// Reads the name that a module's app gives itself in its packaged config.
+fn application_name(store: &Store, module: &Module) -> Option<Text> {
+    // A file with a dash in its name, such as `application-test.yml`, is for one profile only.
+    let config_files = store
+        .under(&format!("{}/src/main/resources", module.folder))
+        .filter(|&file| store.kind(file) == FileKind::AppConfig && !store.name(file).contains('-'));
 
-    fn add(&mut self, name: &str, bearer: Bearer<'a>) {
-        let known = self.bearers.entry(normalised(name)).or_default();
-        if !matches!((known.last(), bearer), (Some(Bearer::Module(a)), Bearer::Module(b)) if std::ptr::eq(*a, b))
-        {
-            known.push(bearer);
-        }
-    }
-
-    /// Reading every module's config is put off until a name is wanted.
-    pub fn with_application_names(mut self) -> Self {
-        let store = self.sources.context.store;
-        let name_of = |module: &'a Module<'a>| {
-            let files = store.under(&format!("{}/src/main/resources", module.folder));
-            let files = files.filter(|&file| {
-                store.kind(file) == FileKind::AppConfig && !store.name(file).contains('-')
-            });
-            let parsed = files.filter_map(|file| {
-                settings::parse(store.name(file), store.text(file), &Locator::file(file)).ok()
-            });
-            let entry = parsed
-                .flat_map(|parsed| parsed.documents.concat())
-                .find(|entry| entry.key.as_str() == "spring.application.name")?;
-            Some((entry.value.text()?, module))
-        };
-        let named: Vec<_> = self
-            .sources
-            .modules
-            .all
-            .par_iter()
-            .filter_map(name_of)
-            .collect();
-        named
-            .into_iter()
-            .for_each(|(name, module)| self.add(&name, Bearer::Module(module)));
-        self
-    }
-
-    fn place(&self, bearer: Bearer<'a>) -> &'a str {
-        match bearer {
-            Bearer::Module(module) => module.folder,
-            Bearer::Dockerfile(file) => self.sources.context.store.folder(file),
-        }
-    }
-
-    /// The nearest module and the nearest Dockerfile, if each is the only one so near.
-    fn choose(
-        &self,
-        seeker: &Seeker,
-        bearers: impl Iterator<Item = Bearer<'a>>,
-    ) -> Option<Source<'a>> {
-        let (mut modules, mut files) = (Vec::new(), Vec::new());
-        let all: Vec<_> = bearers.collect();
-        // A Dockerfile that is kept apart from its module may lie nearer to the manifests than the module does.
-        for bearer in paths::best_by(all.iter().copied(), |&bearer| {
-            seeker.nearness(self.place(bearer))
-        }) {
-            match bearer {
-                Bearer::Module(module) => modules.push(module),
-                Bearer::Dockerfile(file) => files.push(file),
-            }
-        }
-        let only_module = || match all
-            .iter()
-            .filter_map(|bearer| {
-                if let Bearer::Module(module) = bearer {
-                    Some(*module)
-                } else {
-                    None
-                }
-            })
-            .collect::<Vec<_>>()[..]
-        {
-            [only] => Some(only),
-            _ => None,
-        };
-        let (container, at) = (seeker.container, seeker.container.image.span);
-        match (&modules[..], &files[..]) {
-            ([module], files) => {
-                let own =
-                    self.sources
-                        .complete(Builder::OfModule, Some(module.folder), container, at);
-                let apart = if let ([file], None) = (files, &own.builder) {
-                    Some(self.sources.of_dockerfile(DockerBuild::of(*file)))
-                } else {
-                    None
-                };
-                Some(
-                    apart
-                        .filter(|apart| {
-                            apart
-                                .module
-                                .is_none_or(|other| std::ptr::eq(other, *module))
-                        })
-                        .map_or(own, |apart| Source {
-                            module: Some(module),
-                            ..apart
-                        }),
-                )
-            }
-            ([], [file]) => {
-                let source = self.sources.of_dockerfile(DockerBuild::of(*file));
-                Some(Source {
-                    module: source.module.or_else(only_module),
-                    ..source
-                })
-            }
-            _ => None,
-        }
-    }
-
-    pub fn exact(&self, seeker: &Seeker) -> Option<Link<'a>> {
-        let bearers = self
-            .bearers
-            .get(&normalised(seeker.name.as_ref()?))
-            .filter(|_| !public::is_public(&seeker.container.image))?;
-        Some(seeker.link(
-            self.choose(seeker, bearers.iter().copied())?,
-            "the image has the same name",
-        ))
-    }
-
-    pub fn similar<'n>(&'n self, claimed: &'n FxHashSet<&str>) -> Similar<'n, 's, 'a> {
-        let mut longer = FxHashMap::<&str, Vec<&str>>::default();
-        self.bearers.keys().for_each(|name| {
-            shortened(name)
-                .into_iter()
-                .for_each(|part| longer.entry(part).or_default().push(name))
-        });
-        Similar {
-            names: self,
-            claimed,
-            longer,
-        }
-    }
-}
-
-/// Names that differ from an image's by a prefix or a suffix.
-pub(super) struct Similar<'n, 's, 'a> {
-    names: &'n Names<'s, 'a>,
-    claimed: &'n FxHashSet<&'n str>,
-    longer: FxHashMap<&'n str, Vec<&'n str>>,
-}
-
-impl<'a> Similar<'_, '_, 'a> {
-    pub fn find(&self, seeker: &Seeker) -> Option<Link<'a>> {
-        let name = normalised(seeker.identity());
-        let free = |names: &[&str]| {
-            let bearers = names
-                .iter()
-                .filter_map(|name| self.names.bearers.get(*name))
-                .flatten()
-                .copied();
-            Some(
-                bearers
-                    .filter(|&bearer| !self.claimed.contains(self.names.place(bearer)))
-                    .collect::<Vec<_>>(),
-            )
-            .filter(|free| !free.is_empty())
-        };
-        let (found, evidence) = match &seeker.name {
-            None => (
-                free(&[&name]),
-                "the image is a placeholder, and the workload has the same name",
-            ),
-            Some(_) => {
-                let shorter = || shortened(&name).into_iter().find_map(|part| free(&[part]));
-                (
-                    self.longer
-                        .get(name.as_str())
-                        .and_then(|names| free(names))
-                        .or_else(shorter),
-                    "the image's name differs by a prefix or suffix",
-                )
-            }
-        };
-        Some(seeker.link(self.names.choose(seeker, found?.into_iter())?, evidence))
-    }
+    let entry = config_files
+        .filter_map(|file| {
+            settings::parse(store.name(file), store.text(file), &Locator::file(file)).ok()
+        })
+        .flat_map(|parsed| parsed.documents.into_iter().flatten())
+        .find(|entry| entry.key.as_str() == APPLICATION_NAME_KEY)?;
+    entry.value.text()
 }

@@ -1,102 +1,34 @@
-//! Which Dockerfile builds a module, and which module a Dockerfile builds.
+//! Works out which Dockerfile builds a module, and which module a Dockerfile builds.
 
 use rustc_hash::FxHashMap;
 
+use super::conventions::{Suitability, is_generic_folder};
+use super::source::Source;
 use crate::build::recipes::{Builder, DockerBuild};
 use crate::build::{Jvm, Module, Modules};
 use crate::context::Context;
 use crate::image::{Image, Layer};
-use crate::kubernetes::Container;
-use crate::source::{FileId, FileKind, Span, paths};
+use crate::source::{FileId, FileKind, Span, Store, paths};
 use crate::syntax::image_name::ImageName;
 
-/// Folders that hold a module's packaging, and name nothing themselves.
-const GENERIC_FOLDERS: [&str; 13] = [
-    "src",
-    "main",
-    "docker",
-    "build",
-    "ci",
-    "cicd",
-    ".docker",
-    "deploy",
-    "deployment",
-    "package",
-    "container",
-    "k8s",
-    "resources",
+/// A Dockerfile that packages a JVM module has one of these in its text.
+const JVM_MARKS: [&str; 8] = [
+    "jar", "java", "jdk", "jre", "mvn", "gradle", "target/", ".war",
 ];
-/// Words in the name of a Dockerfile that is not the one that is deployed.
-pub(super) const SIDE_USES: [&str; 6] = ["dev", "debug", "test", "local", "development", "ci"];
 
-/// How an image is made, as far as we know.
-#[derive(Clone)]
-pub struct Source<'a> {
-    pub module: Option<&'a Module<'a>>,
-    /// Never `OfModule`. With the line that chooses it.
-    pub builder: Option<(Builder, Span)>,
-}
+/// The folders in a module to which Maven and Gradle write what they build.
+const OUTPUT_FOLDERS: [&str; 2] = ["/target/", "/build/libs/"];
 
+/// The settings of the Spring Boot plugin which show that its buildpack support is used.
+const BUILDPACK_SETTINGS: [&str; 3] = ["image", "builder", "runImage"];
+
+/// All the modules and Dockerfiles that an image could be built from.
 pub struct Sources<'a> {
     pub context: &'a Context<'a>,
     pub modules: &'a Modules<'a>,
     pub dockerfiles: Vec<FileId>,
-    /// Dockerfiles by the module or folder that they plainly belong to.
-    by_owner: FxHashMap<&'a str, Vec<FileId>>,
-}
-
-pub(super) fn is_generic_folder(name: &str) -> bool {
-    GENERIC_FOLDERS.contains(&name)
-}
-
-/// The `orders` of `Dockerfile.orders` and `orders.Dockerfile`.
-pub(super) fn qualifier(name: &str) -> Option<&str> {
-    let lower = name.to_ascii_lowercase();
-    let (start, word) = ["dockerfile", "containerfile"]
-        .iter()
-        .find_map(|word| Some((lower.find(word)?, word)))?;
-    [&name[..start], &name[start + word.len()..]]
-        .into_iter()
-        .map(|part| part.trim_matches(['.', '-', '_']))
-        .find(|part| !part.is_empty())
-}
-
-impl<'a> Source<'a> {
-    pub fn dockerfile(&self) -> Option<FileId> {
-        if let Some((Builder::Dockerfile(build), _)) = &self.builder {
-            Some(build.file)
-        } else {
-            None
-        }
-    }
-
-    /// The folders of its module and its Dockerfile.
-    pub fn places(&self, sources: &Sources<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.module.map(|module| module.folder).into_iter().chain(
-            self.dockerfile()
-                .map(|file| sources.context.store.folder(file)),
-        )
-    }
-
-    pub fn folder(&self, sources: &Sources<'a>) -> Option<&'a str> {
-        self.places(sources).next()
-    }
-
-    pub fn image(&self, context: &Context) -> Option<Image> {
-        match self.builder.clone()? {
-            (Builder::Dockerfile(build), _) => Image::from_dockerfile(context, &build),
-            (Builder::Jib(base), at) => {
-                Some(Image::from_jib(context.settings, self.module?, base, at))
-            }
-            (Builder::Buildpack(builder), at) => Some(Image::from_buildpack(
-                context.settings,
-                self.module?,
-                builder,
-                at,
-            )),
-            (Builder::OfModule, _) => None,
-        }
-    }
+    /// The Dockerfiles by the folder that [`owner_folder`] gives for them.
+    dockerfiles_by_owner: FxHashMap<&'a str, Vec<FileId>>,
 }
 
 impl<'a> Sources<'a> {
@@ -106,191 +38,211 @@ impl<'a> Sources<'a> {
             .of_kind(FileKind::Dockerfile)
             .filter(|&file| !store.path(file).contains("/.devcontainer/"))
             .collect();
-        let mut by_owner = FxHashMap::<_, Vec<_>>::default();
+
+        let mut dockerfiles_by_owner = FxHashMap::<_, Vec<_>>::default();
         for &file in &dockerfiles {
-            let is_owner = |folder: &&str| {
-                modules.at(folder).is_some() || !is_generic_folder(paths::name(folder))
-            };
-            by_owner
-                .entry(
-                    paths::ancestors(store.folder(file))
-                        .find(is_owner)
-                        .unwrap_or("/"),
-                )
-                .or_default()
-                .push(file);
+            let owner = owner_folder(modules, store.folder(file)).unwrap_or("/");
+            dockerfiles_by_owner.entry(owner).or_default().push(file);
         }
+
         Self {
             context,
             modules,
             dockerfiles,
-            by_owner,
+            dockerfiles_by_owner,
         }
     }
 
-    /// The innermost module, or folder with a Dockerfile, around a path.
-    pub(super) fn home_of(&self, path: &'a str) -> Option<&'a str> {
-        let home = paths::ancestors(path).find(|folder| {
-            self.modules.at(folder).is_some() || self.by_owner.contains_key(folder)
+    pub(super) fn store(&self) -> &'a Store {
+        self.context.store
+    }
+
+    /// Returns the innermost folder around a path that is a module or has a Dockerfile. A module
+    /// that only groups others gives `None`.
+    pub(super) fn project_around<'p>(&self, path: &'p str) -> Option<&'p str> {
+        let project = paths::ancestors(path).find(|folder| {
+            self.modules.at(folder).is_some() || self.dockerfiles_by_owner.contains_key(folder)
         })?;
-        (!self.modules.at(home).is_some_and(Module::is_aggregate)).then_some(home)
+        if self.modules.at(project).is_some_and(Module::is_aggregate) {
+            return None;
+        }
+
+        Some(project)
     }
 
-    pub(super) fn of_folder(&self, folder: &str, container: &Container) -> Option<Source<'a>> {
-        Some(self.complete(
-            Builder::OfModule,
-            Some(folder),
-            container,
-            container.image.span,
-        ))
-        .filter(|source| source.folder(self).is_some())
-    }
-
-    /// Fills in the half that a recipe leaves out.
+    /// Returns the source of `image`, given the builder and the module's folder that are stated at
+    /// `at`. Whichever of the two is left out is filled in.
     pub(super) fn complete(
         &self,
-        builder: Builder,
+        builder: &Builder,
         folder: Option<&str>,
-        container: &Container,
+        image: &str,
         at: Span,
     ) -> Source<'a> {
-        let module = folder
-            .and_then(|folder| self.modules.at(folder))
-            .filter(|module| !module.is_aggregate());
-        let builder = match builder {
-            Builder::OfModule => {
-                folder.and_then(|folder| self.builder_of(folder, module, container))
+        let module = folder.and_then(|folder| self.buildable_module(folder));
+        match (builder, folder) {
+            (Builder::OfModule, Some(folder)) => self.of_folder(folder, image),
+            (Builder::OfModule, None) => Source {
+                module: None,
+                builder: None,
+            },
+            (Builder::Dockerfile(build), _) if module.is_none() => {
+                self.of_dockerfile(build.clone())
             }
-            stated => Some((stated, at)),
-        };
-        match builder {
-            Some((Builder::Dockerfile(build), _)) if module.is_none() => self.of_dockerfile(build),
-            builder => Source { module, builder },
+            (stated, _) => Source {
+                module,
+                builder: Some((stated.clone(), at)),
+            },
         }
     }
 
-    fn builder_of(
-        &self,
-        folder: &str,
-        module: Option<&Module>,
-        container: &Container,
-    ) -> Option<(Builder, Span)> {
-        let store = self.context.store;
-        let tag = ImageName::new(&container.image).tag.unwrap_or("");
-        let fitness = |&file: &FileId| match qualifier(store.name(file)) {
-            Some(use_) if tag.split(['-', '_', '.']).any(|word| word == use_) => 4,
-            None => 3,
-            Some("jvm" | "prod" | "production" | "release") => 2,
-            Some(use_) => u8::from(!SIDE_USES.contains(&use_)),
-        };
-        let own = self
-            .by_owner
-            .get(folder)
+    /// Returns the source of `image`, given only the folder that it is built from.
+    pub(super) fn of_folder(&self, folder: &str, image: &str) -> Source<'a> {
+        let module = self.buildable_module(folder);
+        match self.best_dockerfiles(folder, image).as_slice() {
+            &[file] if module.is_none() => self.of_dockerfile(DockerBuild::of(file)),
+            &[file] => Source::with_dockerfile(module, DockerBuild::of(file)),
+            [] => Source {
+                module,
+                builder: module.and_then(image_plugin),
+            },
+            // Nothing decides between several Dockerfiles, and a wrong one would mislead.
+            _ => Source {
+                module,
+                builder: None,
+            },
+        }
+    }
+
+    /// Returns those of a folder's Dockerfiles that are likeliest to build `image`.
+    fn best_dockerfiles(&self, folder: &str, image: &str) -> Vec<FileId> {
+        let store = self.store();
+        let tag = ImageName::new(image).tag.unwrap_or("");
+        let suitability = |file| Suitability::of(store.name(file), tag);
+
+        let owned = self.dockerfiles_by_owner.get(folder).into_iter().flatten();
+        let deployable = owned
+            .copied()
+            .filter(|&file| suitability(file) != Suitability::Development);
+        paths::best_by(deployable, |&file| {
+            let is_at_top = store.folder(file) == folder;
+            (suitability(file), is_at_top)
+        })
+    }
+
+    /// Returns the source of what a Dockerfile builds, with its module if that can be found.
+    pub fn of_dockerfile(&self, build: DockerBuild) -> Source<'a> {
+        let folder = self.store().folder(build.file);
+        let nearby = self.module_near(&build);
+
+        // A Dockerfile at the top of a module builds that module, which spares us reading it.
+        let is_at_top = nearby.is_some_and(|module| module.folder == folder);
+        if is_at_top && build.arguments.is_empty() {
+            return Source::with_dockerfile(nearby, build);
+        }
+
+        let module = self
+            .module_copied_by(&build)
+            .or_else(|| self.module_in_arguments(&build))
+            .or(nearby);
+        Source::with_dockerfile(module, build)
+    }
+
+    /// Finds the module that a Dockerfile lies in, or else the one that is its build context.
+    fn module_near(&self, build: &DockerBuild) -> Option<&'a Module<'a>> {
+        let store = self.store();
+        let text = store.text(build.file);
+        let owner = owner_folder(self.modules, store.folder(build.file));
+        let module = [owner, build.context.as_deref()]
             .into_iter()
             .flatten()
-            .copied()
-            .filter(|file| fitness(file) > 0);
-        let jvm = module.and_then(|module| module.jvm.as_ref());
-        let jib = jvm
-            .and_then(|jvm| jvm.plugin(&Jvm::JIB_PLUGINS))
-            .map(|plugin| (Builder::Jib(None), plugin.at));
-        let boot = jvm
-            .and_then(|jvm| jvm.plugin(&Jvm::BOOT_PLUGINS))
-            .filter(|plugin| {
-                ["image", "builder", "runImage"]
-                    .iter()
-                    .any(|key| !plugin.settings[key].is_null())
-            });
-        match paths::best_by(own, |file| (fitness(file), store.folder(*file) == folder))[..] {
-            [file] => Some((
-                Builder::Dockerfile(DockerBuild::of(file)),
-                Span::new(file, 0..0),
-            )),
-            [] => jib.or(boot.map(|plugin| (Builder::Buildpack(None), plugin.at))),
+            .find_map(|folder| self.buildable_module(folder))?;
+
+        // A JVM module may also hold the Dockerfile of its database or its front end.
+        if module.jvm.is_some() && !JVM_MARKS.iter().any(|mark| text.contains(mark)) {
+            return None;
+        }
+        Some(module)
+    }
+
+    /// Finds the one module whose folder is a build argument. That is how a Dockerfile for many
+    /// modules is told which to build.
+    fn module_in_arguments(&self, build: &DockerBuild) -> Option<&'a Module<'a>> {
+        let dockerfile_folder = self.store().folder(build.file);
+        let context = build.context.as_deref().unwrap_or(dockerfile_folder);
+
+        // A value with no letter, such as an empty one, would name the context itself.
+        let mut named = build
+            .arguments
+            .iter()
+            .filter(|(_, value)| value.contains(char::is_alphabetic))
+            .filter_map(|(_, value)| self.buildable_module(&paths::join(context, value)));
+        match (named.next(), named.next()) {
+            (only, None) => only,
             _ => None,
         }
     }
 
-    pub fn of_dockerfile(&self, build: DockerBuild) -> Source<'a> {
-        let store = self.context.store;
-        let (folder, text) = (store.folder(build.file), store.text(build.file));
-        let usable = |module: &&Module| !module.is_aggregate();
-        let looks_like_java = || {
-            [
-                "jar", "java", "jdk", "jre", "mvn", "gradle", "target/", ".war",
-            ]
+    /// Finds the JVM module whose build output the shipped stage copies last.
+    fn module_copied_by(&self, build: &DockerBuild) -> Option<&'a Module<'a>> {
+        let image = Image::from_dockerfile(self.context, build)?;
+
+        // Unless a recipe states the context, it may be any folder around the Dockerfile.
+        let mut contexts = Vec::from_iter(build.context.as_deref());
+        contexts.extend(paths::ancestors(self.store().folder(build.file)));
+
+        let module = image.layers.iter().rev().find_map(|layer| match layer {
+            Layer::Copy { from, .. } => self.module_with_output(from, &contexts),
+            _ => None,
+        })?;
+        (module.jvm.is_some() && !module.is_aggregate()).then_some(module)
+    }
+
+    /// Finds the module that builds a copied path such as `orders/target/app.jar`.
+    fn module_with_output(&self, copied: &str, contexts: &[&str]) -> Option<&'a Module<'a>> {
+        let copied = format!("/{copied}");
+        let (mut module_path, _) = OUTPUT_FOLDERS
             .iter()
-            .any(|mark| text.contains(mark))
-        };
-        let owner = paths::ancestors(folder)
-            .find(|up| self.modules.at(up).is_some() || !is_generic_folder(paths::name(up)));
-        let beside = [owner, build.context.as_deref()]
-            .into_iter()
-            .flatten()
-            .filter_map(|folder| self.modules.at(folder))
-            .find(usable);
-        let beside = beside.filter(|module| module.jvm.is_none() || looks_like_java());
-        let is_plain =
-            beside.is_some_and(|module| module.folder == folder) && build.arguments.is_empty();
-        // One Dockerfile for many modules is told which to build.
-        let by_argument = || {
-            let context = build.context.as_deref().unwrap_or(folder);
-            let named = build
-                .arguments
+            .find_map(|output| copied.split_once(output))?;
+
+        // In a build stage the checkout lies under some folder such as `/workspace`, so leading
+        // folders are dropped one by one until the rest names a module.
+        loop {
+            module_path = module_path.split_once('/').map_or("", |(_, rest)| rest);
+            let found = contexts
                 .iter()
-                .filter(|(_, value)| value.contains(char::is_alphabetic));
-            let modules: Vec<_> = named
-                .filter_map(|(_, value)| self.modules.at(&paths::join(context, value)))
-                .filter(usable)
-                .collect();
-            if let [only] = modules[..] {
-                Some(only)
-            } else {
-                None
+                .find_map(|context| self.modules.at(&paths::join(context, module_path)));
+            if found.is_some() || module_path.is_empty() {
+                return found;
             }
-        };
-        let module = (!is_plain)
-            .then(|| self.by_artifact(&build).filter(usable).or_else(by_argument))
-            .flatten()
-            .or(beside);
-        let at = Span::new(build.file, 0..0);
-        Source {
-            module,
-            builder: Some((Builder::Dockerfile(build), at)),
         }
     }
 
-    /// The module whose build output the shipped stage copies.
-    fn by_artifact(&self, build: &DockerBuild) -> Option<&'a Module<'a>> {
-        let image = Image::from_dockerfile(self.context, build)?;
-        let roots: Vec<&str> = build
-            .context
-            .as_deref()
-            .into_iter()
-            .chain(paths::ancestors(self.context.store.folder(build.file)))
-            .collect();
-        let producer = |layer: &Layer| {
-            let Layer::Copy { from, .. } = layer else {
-                return None;
-            };
-            let path = format!("/{from}");
-            let built_in = ["/target/", "/build/libs/"]
-                .iter()
-                .find_map(|output| Some(path.split_once(output)?.0))?;
-            // In a build stage the checkout lies under some folder of that stage.
-            let tails = built_in
-                .match_indices('/')
-                .map(|(at, _)| &built_in[at + 1..])
-                .chain([""]);
-            tails
-                .flat_map(|tail| roots.iter().map(move |root| paths::join(root, tail)))
-                .find_map(|folder| self.modules.at(&folder))
-        };
-        image
-            .layers
-            .iter()
-            .rev()
-            .find_map(producer)
-            .filter(|module| module.jvm.is_some())
+    /// Returns the module in a folder, unless it only groups other modules.
+    fn buildable_module(&self, folder: &str) -> Option<&'a Module<'a>> {
+        let module = self.modules.at(folder);
+        module.filter(|module| !module.is_aggregate())
     }
+}
+
+/// Returns the folder that a Dockerfile in `folder` belongs to, which for `orders/src/main/docker`
+/// is `orders`.
+fn owner_folder<'p>(modules: &Modules, folder: &'p str) -> Option<&'p str> {
+    paths::ancestors(folder)
+        .find(|folder| modules.at(folder).is_some() || !is_generic_folder(paths::name(folder)))
+}
+
+/// Finds the build plugin that makes a module's image without a Dockerfile, and its place.
+fn image_plugin(module: &Module) -> Option<(Builder, Span)> {
+    let jvm = module.jvm.as_ref()?;
+    if let Some(jib) = jvm.plugin(&Jvm::JIB_PLUGINS) {
+        return Some((Builder::Jib(None), jib.at));
+    }
+
+    // Nearly every Spring Boot app has this plugin, so its presence alone says nothing.
+    let boot = jvm.plugin(&Jvm::BOOT_PLUGINS)?;
+    let configures_image = BUILDPACK_SETTINGS
+        .iter()
+        .any(|key| !boot.settings[key].is_null());
+    configures_image.then_some((Builder::Buildpack(None), boot.at))
 }

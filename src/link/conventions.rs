@@ -1,0 +1,81 @@
+//! What the names of folders and Dockerfiles say by convention.
+
+/// The folders that hold a module's packaging, and whose own names identify nothing.
+const GENERIC_FOLDERS: [&str; 13] = [
+    "src",
+    "main",
+    "docker",
+    "build",
+    "ci",
+    "cicd",
+    ".docker",
+    "deploy",
+    "deployment",
+    "package",
+    "container",
+    "k8s",
+    "resources",
+];
+
+/// The qualifiers of Dockerfiles, and the names of stages, that are not what is deployed.
+const DEVELOPMENT_WORDS: [&str; 6] = ["dev", "debug", "test", "local", "development", "ci"];
+
+/// The qualifiers of Dockerfiles that are. Quarkus generates a `Dockerfile.jvm`.
+const PRODUCTION_WORDS: [&str; 4] = ["jvm", "prod", "production", "release"];
+
+pub(super) fn is_generic_folder(name: &str) -> bool {
+    GENERIC_FOLDERS.contains(&name)
+}
+
+pub(super) fn means_development(word: &str) -> bool {
+    DEVELOPMENT_WORDS.contains(&word)
+}
+
+/// Returns the `orders` of a file named `Dockerfile.orders` or `orders.Dockerfile`.
+pub(super) fn dockerfile_qualifier(file_name: &str) -> Option<&str> {
+    let lower_case = file_name.to_ascii_lowercase();
+    let (start, word) = ["dockerfile", "containerfile"]
+        .into_iter()
+        .find_map(|word| Some((lower_case.find(word)?, word)))?;
+
+    let before = file_name.get(..start)?;
+    let after = file_name.get(start + word.len()..)?;
+    [before, after]
+        .into_iter()
+        .map(|part| part.trim_matches(['.', '-', '_']))
+        .find(|part| !part.is_empty())
+}
+
+/// How well the name of one of a module's Dockerfiles suits a deployed image, from worst to best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Suitability {
+    /// It is named like `Dockerfile.dev`.
+    Development,
+    /// It has a qualifier that says nothing to us.
+    Other,
+    /// It is named like `Dockerfile.prod`.
+    Production,
+    /// It has no qualifier.
+    Plain,
+    /// Its qualifier is a word of the image's tag, as with `Dockerfile.native` and `1.2-native`.
+    NamedInTag,
+}
+
+impl Suitability {
+    pub(super) fn of(file_name: &str, image_tag: &str) -> Self {
+        let Some(qualifier) = dockerfile_qualifier(file_name) else {
+            return Self::Plain;
+        };
+
+        let mut tag_words = image_tag.split(['-', '_', '.']);
+        if tag_words.any(|word| word == qualifier) {
+            Self::NamedInTag
+        } else if PRODUCTION_WORDS.contains(&qualifier) {
+            Self::Production
+        } else if means_development(qualifier) {
+            Self::Development
+        } else {
+            Self::Other
+        }
+    }
+}

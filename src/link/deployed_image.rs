@@ -1,0 +1,99 @@
+//! What a container and its workload give away about the source of its image.
+
+use super::evidence::{Evidence, Link};
+use super::source::Source;
+use crate::image::{Program, public};
+use crate::kubernetes::{Container, Workload};
+use crate::shell::Invocation;
+use crate::source::{UNKNOWN, paths};
+use crate::syntax::image_name::ImageName;
+
+/// The image of one container, whose source is to be found.
+pub(super) struct DeployedImage<'w> {
+    pub(super) workload: &'w Workload<'w>,
+    pub(super) container: &'w Container,
+    /// The image's [`short_name`].
+    pub(super) name: Option<String>,
+}
+
+/// Returns the `orders` of `example.com/shop/Orders:1.2`, or `None` if a placeholder hides it.
+pub(super) fn short_name(image: &str) -> Option<String> {
+    // A placeholder in front, as in `${REGISTRY}orders`, is taken for the registry.
+    let last_name = ImageName::new(image).last_name();
+    let name = last_name.trim_start_matches(UNKNOWN);
+    if !name.starts_with(char::is_alphanumeric) || name.contains(UNKNOWN) {
+        return None;
+    }
+
+    Some(name.to_ascii_lowercase())
+}
+
+impl<'w> DeployedImage<'w> {
+    pub(super) fn new(workload: &'w Workload<'w>, container: &'w Container) -> Self {
+        Self {
+            workload,
+            container,
+            name: short_name(&container.image),
+        }
+    }
+
+    /// Returns the whole reference, with its registry and its tag.
+    pub(super) fn reference(&self) -> &str {
+        &self.container.image
+    }
+
+    /// Returns what tells this image from others. A placeholder goes by its workload's name.
+    pub(super) fn identity(&self) -> &str {
+        self.name.as_deref().unwrap_or(self.workload.name)
+    }
+
+    /// Whether it is a well-known image that others build, such as a database or a log shipper.
+    pub(super) fn is_third_party(&self) -> bool {
+        let image = self.reference();
+        public::is_public(image) || public::is_helper(image) || public::is_data_store(image)
+    }
+
+    /// Counts the leading folders that a path shares with the workload's. More means nearer.
+    pub(super) fn nearness(&self, path: &str) -> usize {
+        paths::shared_depth(path, self.workload.home)
+    }
+
+    /// Whether its command is a shell script of stock tools. Then the image is a toolbox, and not
+    /// the module that happens to be near.
+    pub(super) fn runs_only_tools(&self) -> bool {
+        let Some((program, arguments)) = self.container.command.split_first() else {
+            return false;
+        };
+        if !Invocation::SHELLS.contains(&paths::name(program)) {
+            return false;
+        }
+
+        let mut words = arguments
+            .iter()
+            .chain(&self.container.args)
+            .flat_map(|argument| argument.split_whitespace());
+        !words.any(may_start_an_app)
+    }
+
+    /// Makes a link that no line states, and that is therefore located at the image.
+    pub(super) fn inferred_link<'a>(&self, source: Source<'a>, evidence: Evidence) -> Link<'a> {
+        Link {
+            source,
+            evidence,
+            at: self.container.image.span,
+        }
+    }
+}
+
+/// Whether a word of a shell script could be what starts an app.
+fn may_start_an_app(word: &str) -> bool {
+    match Program::of(paths::name(word)) {
+        Program::OneShot | Program::Utility | Program::Idle => false,
+        // Most unknown words are arguments, so only those that look like a program count.
+        Program::Unknown => {
+            let is_path = word.starts_with('/') || word.starts_with("./");
+            is_path || word.ends_with(".sh") || word == "exec"
+        }
+        _ => true,
+    }
+}

@@ -1,0 +1,59 @@
+//! A link from a container to its source, and the reason to believe in it.
+
+use super::source::Source;
+use crate::build::recipes::Author;
+use crate::source::{Phrase, Span};
+
+/// The source that a container's image is built from.
+#[derive(Clone)]
+pub struct Link<'a> {
+    pub source: Source<'a>,
+    pub evidence: Evidence,
+    /// The line that states the link, or the container's image if it is inferred.
+    pub at: Span,
+}
+
+/// What a link rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    /// The user has stated it in the config.
+    Configured,
+    /// A file of this kind builds an image of that name.
+    Recipe(Author),
+    /// A module or a Dockerfile has the image's name.
+    SameName,
+    /// The image's name is a placeholder, and a module or a Dockerfile has the workload's name.
+    WorkloadName,
+    /// A module or a Dockerfile has the image's name, give or take words at one end.
+    SimilarName,
+    /// The workload is deployed from inside a module, as no other unlinked image is.
+    Location,
+    /// There is one Dockerfile and one image that could come from it.
+    OnlyDockerfile,
+}
+
+impl Evidence {
+    /// Returns the clause by which a report explains the link.
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Configured => "a [[link]] in the config says so",
+            Self::Recipe(Author::ComposeService) => "Compose builds a service of the same name",
+            Self::Recipe(Author::Compose) => "Compose builds the image",
+            Self::Recipe(Author::Script) => "a script builds the image",
+            Self::Recipe(Author::Plugin) => "the build file names the image",
+            Self::Recipe(Author::Skaffold) => "Skaffold builds the image",
+            Self::Recipe(Author::Pipeline) => "a pipeline builds the image",
+            Self::SameName => "the image has the same name",
+            Self::WorkloadName => "the image is a placeholder, and the workload has the same name",
+            Self::SimilarName => "the image's name differs by a prefix or suffix",
+            Self::Location => "the manifest lies inside the module",
+            Self::OnlyDockerfile => "there is no other image or Dockerfile",
+        }
+    }
+}
+
+impl From<Evidence> for Phrase {
+    fn from(evidence: Evidence) -> Self {
+        evidence.description().into()
+    }
+}

@@ -1,0 +1,253 @@
+//! Links all containers in passes, from the strongest evidence to the weakest.
+//!
+//! The order matters beyond one container: a guess may only take a source that no image has
+//! claimed on better evidence.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::deployed_image::DeployedImage;
+use super::evidence::{Evidence, Link};
+use super::names::NameIndex;
+use super::similar::SimilarNames;
+use super::sources::Sources;
+use super::stated::{self, RecipeIndex};
+use crate::build::recipes::{Author, DockerBuild, Recipe};
+use crate::kubernetes::Workload;
+use crate::source::{Store, paths};
+
+/// Returns the link of each container of each workload, in order.
+pub fn link<'a>(
+    sources: &Sources<'a>,
+    recipes: &[Recipe],
+    workloads: &[Workload],
+) -> Vec<Option<Link<'a>>> {
+    let mut names = NameIndex::new(sources);
+    let mut searches = link_by_image_name(sources, recipes, &names, workloads);
+
+    // The other passes read every module's config, which most runs can do without.
+    if searches.iter().any(Search::is_open) {
+        names.add_application_names();
+        link_by_service_name(sources, recipes, &names, &mut searches);
+        link_by_guess(sources, &names, &mut searches);
+        link_to_only_dockerfile(sources, &mut searches);
+    }
+
+    for search in &searches {
+        search.trace(sources.store());
+    }
+    searches.into_iter().map(Search::into_link).collect()
+}
+
+/// The search for the source of one container's image.
+struct Search<'w, 'a> {
+    image: DeployedImage<'w>,
+    state: State<'a>,
+}
+
+enum State<'a> {
+    /// Nothing is found yet, and weaker evidence is still to be tried.
+    Open,
+    Linked(Link<'a>),
+    /// The image is known to be built by others, so no weaker evidence is tried.
+    ThirdParty,
+}
+
+impl<'a> Search<'_, 'a> {
+    fn is_open(&self) -> bool {
+        matches!(self.state, State::Open)
+    }
+
+    fn link(&self) -> Option<&Link<'a>> {
+        match &self.state {
+            State::Linked(link) => Some(link),
+            State::Open | State::ThirdParty => None,
+        }
+    }
+
+    fn into_link(self) -> Option<Link<'a>> {
+        match self.state {
+            State::Linked(link) => Some(link),
+            State::Open | State::ThirdParty => None,
+        }
+    }
+
+    /// Logs the outcome. It gives only names and paths, since any other value may be a secret.
+    fn trace(&self, store: &Store) {
+        let workload = self.image.workload;
+        tracing::debug!(
+            variant = workload.variant.name.as_deref(),
+            "{} container {} is {}",
+            workload.id(),
+            self.image.container.name,
+            self.outcome(store)
+        );
+    }
+
+    fn outcome(&self, store: &Store) -> String {
+        let link = match &self.state {
+            State::Linked(link) => link,
+            State::ThirdParty => return "not linked: its image is a third party's".into(),
+            State::Open => return "not linked: no single source matches its image".into(),
+        };
+
+        let build_file = link.source.module.map(|module| module.file);
+        let files = build_file.into_iter().chain(link.source.dockerfile());
+        let paths: Vec<String> = files.map(|file| store.display(store.path(file))).collect();
+        format!(
+            "linked to [{}]: {}",
+            paths.join(", "),
+            link.evidence.description()
+        )
+    }
+}
+
+/// Starts a search for each container, and tries the evidence that names its image: the config,
+/// a recipe, and a module or a Dockerfile of the same name.
+fn link_by_image_name<'w, 'a>(
+    sources: &Sources<'a>,
+    recipes: &[Recipe],
+    names: &NameIndex<'_, 'a>,
+    workloads: &'w [Workload],
+) -> Vec<Search<'w, 'a>> {
+    let recipes = RecipeIndex::new(recipes.iter().filter(|recipe| !names_only_service(recipe)));
+
+    let mut images = Vec::new();
+    for workload in workloads {
+        for container in &workload.containers {
+            images.push(DeployedImage::new(workload, container));
+        }
+    }
+
+    let searches = images.into_par_iter().map(|image| {
+        let link = stated::configured(sources, &image)
+            .or_else(|| recipes.link(sources, &image))
+            .or_else(|| names.link(&image));
+        let state = match link {
+            Some(link) => State::Linked(link),
+            None if image.is_third_party() => State::ThirdParty,
+            None => State::Open,
+        };
+        Search { image, state }
+    });
+    searches.collect()
+}
+
+/// Whether a recipe is a Compose service without an `image`, whose own name stands in for one.
+fn names_only_service(recipe: &Recipe) -> bool {
+    recipe.author == Author::ComposeService
+}
+
+/// Links images that are named after an app's name for itself, or after a Compose service.
+fn link_by_service_name<'a>(
+    sources: &Sources<'a>,
+    recipes: &[Recipe],
+    names: &NameIndex<'_, 'a>,
+    searches: &mut [Search<'_, 'a>],
+) {
+    let services = RecipeIndex::new(recipes.iter().filter(|recipe| names_only_service(recipe)));
+
+    for search in searches.iter_mut().filter(|search| search.is_open()) {
+        let image = &search.image;
+        if let Some(link) = names.link(image).or_else(|| services.link(sources, image)) {
+            search.state = State::Linked(link);
+        }
+    }
+}
+
+/// Links images to unclaimed sources, by a similar name or by where their manifests lie.
+fn link_by_guess<'a>(
+    sources: &Sources<'a>,
+    names: &NameIndex<'_, 'a>,
+    searches: &mut [Search<'_, 'a>],
+) {
+    let claimed: FxHashSet<&str> = searches
+        .iter()
+        .filter_map(Search::link)
+        .flat_map(|link| link.source.folders(sources.store()))
+        .collect();
+    let similar_names = SimilarNames::new(names, &claimed);
+
+    let mut free_projects = projects_with_one_open_image(sources, searches);
+    free_projects.retain(|project| !claimed.contains(project));
+
+    for search in searches.iter_mut().filter(|search| search.is_open()) {
+        let image = &search.image;
+        let by_name = similar_names.link(image);
+        let link = match sources.project_around(image.workload.home) {
+            Some(project) if free_projects.contains(project) && !image.runs_only_tools() => {
+                guess_inside_project(sources, image, project, by_name)
+            }
+            _ => by_name,
+        };
+        if let Some(link) = link {
+            search.state = State::Linked(link);
+        }
+    }
+}
+
+/// Returns the folders of the projects from inside which exactly one unlinked image is deployed.
+/// With two, the place of the manifests would not say which of them the project builds.
+fn projects_with_one_open_image<'w>(
+    sources: &Sources,
+    searches: &[Search<'w, '_>],
+) -> FxHashSet<&'w str> {
+    let mut images_by_project = FxHashMap::<&str, FxHashSet<&str>>::default();
+    for search in searches.iter().filter(|search| search.is_open()) {
+        if let Some(project) = sources.project_around(search.image.workload.home) {
+            let images = images_by_project.entry(project).or_default();
+            images.insert(search.image.identity());
+        }
+    }
+
+    images_by_project.retain(|_, images| images.len() == 1);
+    images_by_project.into_keys().collect()
+}
+
+/// Guesses for an image that is deployed from inside `project`. A similar name within the project
+/// is more exact than the project itself, while one elsewhere is likelier to be a coincidence.
+fn guess_inside_project<'a>(
+    sources: &Sources<'a>,
+    image: &DeployedImage,
+    project: &str,
+    by_name: Option<Link<'a>>,
+) -> Option<Link<'a>> {
+    let store = sources.store();
+    if let Some(link) = &by_name {
+        let mut folders = link.source.folders(store);
+        if folders.all(|folder| paths::is_within(folder, project)) {
+            return by_name;
+        }
+    }
+
+    let source = sources.of_folder(project, image.reference());
+    if source.folder(store).is_none() {
+        return by_name;
+    }
+    Some(image.inferred_link(source, Evidence::Location))
+}
+
+/// Links the only image to the only Dockerfile, in a repository where nothing else was linked.
+fn link_to_only_dockerfile<'a>(sources: &Sources<'a>, searches: &mut [Search<'_, 'a>]) {
+    let &[dockerfile] = sources.dockerfiles.as_slice() else {
+        return;
+    };
+    if searches.iter().any(|search| search.link().is_some()) {
+        return;
+    }
+
+    let open = searches.iter().filter(|search| search.is_open());
+    let images: FxHashSet<&str> = open.map(|search| search.image.identity()).collect();
+    if images.len() != 1 {
+        return;
+    }
+
+    let source = sources.of_dockerfile(DockerBuild::of(dockerfile));
+    for search in searches {
+        let image = &search.image;
+        if search.is_open() && !image.runs_only_tools() {
+            let link = image.inferred_link(source.clone(), Evidence::OnlyDockerfile);
+            search.state = State::Linked(link);
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Links that a file states: a `[[link]]` in the config, or a recipe that builds the image.
+
+use rustc_hash::FxHashMap;
+
+use super::conventions::{dockerfile_qualifier, means_development};
+use super::deployed_image::{DeployedImage, short_name};
+use super::evidence::{Evidence, Link};
+use super::source::Source;
+use super::sources::Sources;
+use crate::build::recipes::{Author, Builder, DockerBuild, Recipe};
+use crate::context::names_image;
+use crate::image::public;
+use crate::source::{Store, UNKNOWN, paths};
+use crate::syntax::image_name::ImageName;
+
+/// How many equally good recipes are checked for agreement. Each check may read a Dockerfile.
+const AGREEMENT_LIMIT: usize = 16;
+
+/// Finds the link that the user has stated for an image.
+pub(super) fn configured<'a>(sources: &Sources<'a>, image: &DeployedImage) -> Option<Link<'a>> {
+    // The user's pattern may spell out a placeholder, so it is matched with the image as written.
+    let written = image.container.node["image"].str().unwrap_or("");
+    let mut settings = sources.context.settings.links.iter();
+    let setting = settings.find(|setting| names_image(&setting.image, written))?;
+
+    let dockerfile = setting.dockerfile.as_deref();
+    let builder = match dockerfile.and_then(|path| sources.store().find(path)) {
+        Some(file) => Builder::Dockerfile(DockerBuild::of(file)),
+        None => Builder::OfModule,
+    };
+    let module = setting.module.as_deref();
+    Some(Link {
+        source: sources.complete(&builder, module, image.reference(), setting.at),
+        evidence: Evidence::Configured,
+        at: setting.at,
+    })
+}
+
+/// Recipes by the short name of the image that each builds.
+pub(super) struct RecipeIndex<'r> {
+    by_name: FxHashMap<String, Vec<&'r Recipe>>,
+}
+
+impl<'r> RecipeIndex<'r> {
+    pub(super) fn new(recipes: impl Iterator<Item = &'r Recipe>) -> Self {
+        let mut by_name = FxHashMap::<_, Vec<_>>::default();
+        for recipe in recipes {
+            if let Some(name) = short_name(&recipe.image) {
+                by_name.entry(name).or_default().push(recipe);
+            }
+        }
+        Self { by_name }
+    }
+
+    /// Links an image by the recipes that suit it best, unless they build different things.
+    pub(super) fn link<'a>(
+        &self,
+        sources: &Sources<'a>,
+        image: &DeployedImage,
+    ) -> Option<Link<'a>> {
+        let store = sources.store();
+        let namesakes = self.by_name.get(image.name.as_ref()?)?;
+        let best = best_recipes(store, image, namesakes);
+
+        // Of equal maxima `max_by_key` gives the last, and the first recipe is wanted.
+        let chosen = best.iter().rev().max_by_key(|recipe| recipe.author)?;
+        let source = source_of(sources, image, chosen);
+        let folder = source.folder(store);
+
+        let is_disputed = best.len() > 1
+            && best
+                .iter()
+                .take(AGREEMENT_LIMIT)
+                .any(|rival| source_of(sources, image, rival).folder(store) != folder);
+        if is_disputed || folder.is_none() {
+            return None;
+        }
+
+        Some(Link {
+            source,
+            evidence: Evidence::Recipe(chosen.author),
+            at: chosen.image.span,
+        })
+    }
+}
+
+fn source_of<'a>(sources: &Sources<'a>, image: &DeployedImage, recipe: &Recipe) -> Source<'a> {
+    let module = recipe.module.as_deref();
+    sources.complete(
+        &recipe.builder,
+        module,
+        image.reference(),
+        recipe.image.span,
+    )
+}
+
+/// How well a recipe suits an image of the same short name. Earlier fields weigh more.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    tags_do_not_conflict: bool,
+    nearness: usize,
+    tags: TagMatch,
+    same_repository: bool,
+}
+
+/// Returns the recipes, among those of an image's short name, that are likeliest to build it.
+fn best_recipes<'r>(
+    store: &Store,
+    image: &DeployedImage,
+    namesakes: &[&'r Recipe],
+) -> Vec<&'r Recipe> {
+    let deployed = ImageName::new(image.reference());
+    let is_public = public::is_public(image.reference());
+
+    let candidates = namesakes.iter().copied().filter(|recipe| {
+        let built = ImageName::new(&recipe.image);
+        let same_repository = built.repository() == deployed.repository();
+        if is_for_development(store, recipe) {
+            same_repository && built.tag == deployed.tag
+        } else {
+            // Registries are often swapped on the way, but `shop/redis` is not the public `redis`.
+            same_repository || !is_public
+        }
+    });
+
+    paths::best_by(candidates, |recipe| {
+        let built = ImageName::new(&recipe.image);
+        let tags = TagMatch::of(deployed, built);
+        Fit {
+            tags_do_not_conflict: tags != TagMatch::Different,
+            nearness: image.nearness(folder_built_by(store, recipe)),
+            tags,
+            same_repository: built.repository() == deployed.repository(),
+        }
+    })
+}
+
+fn folder_built_by<'r>(store: &'r Store, recipe: &'r Recipe) -> &'r str {
+    match (&recipe.module, &recipe.builder) {
+        (Some(module), _) => module,
+        (None, Builder::Dockerfile(build)) => store.folder(build.file),
+        (None, _) => "",
+    }
+}
+
+/// Whether a Compose file builds this with a Dockerfile or a target that is named for development.
+fn is_for_development(store: &Store, recipe: &Recipe) -> bool {
+    let Builder::Dockerfile(build) = &recipe.builder else {
+        return false;
+    };
+    if !matches!(recipe.author, Author::Compose | Author::ComposeService) {
+        return false;
+    }
+
+    let qualifier = dockerfile_qualifier(store.name(build.file));
+    qualifier.is_some_and(means_development)
+        || build.target.as_deref().is_some_and(means_development)
+}
+
+/// How the tags of two images compare, from worst to best. Some projects push all their services
+/// to one repository, and tell them apart by the tag alone.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum TagMatch {
+    Different,
+    /// One of the tags is missing, a placeholder or `latest`.
+    Unknown,
+    /// They differ only in a version at the end, as `orders_1.2` and `orders_1.3` do.
+    SameStem,
+    Equal,
+}
+
+impl TagMatch {
+    fn of(deployed: ImageName, built: ImageName) -> Self {
+        let (Some(deployed), Some(built)) = (specific_tag(deployed), specific_tag(built)) else {
+            return Self::Unknown;
+        };
+
+        let stem = without_version(deployed);
+        if deployed == built {
+            Self::Equal
+        } else if !stem.is_empty() && stem == without_version(built) {
+            Self::SameStem
+        } else {
+            Self::Different
+        }
+    }
+}
+
+fn specific_tag(image: ImageName<'_>) -> Option<&str> {
+    image
+        .tag
+        .filter(|tag| *tag != "latest" && !tag.contains(UNKNOWN))
+}
+
+/// Returns the `orders` of `orders_v1.2.0`. Digits without a dot, as in `oauth2`, are no version.
+fn without_version(tag: &str) -> &str {
+    let stem = tag.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
+    match tag.strip_prefix(stem) {
+        Some(version) if version.contains('.') => stem.trim_end_matches(['v', '-', '_']),
+        _ => tag,
+    }
+}
