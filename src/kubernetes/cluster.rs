@@ -1,165 +1,193 @@
-//! All objects, grouped by what is deployed together, and the references between them.
+//! An index of all objects, which answers what a name or a label in one of them refers to.
 
 use std::hash::BuildHasher;
 
-use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Workload, mesh, routing};
-use crate::context::{Context, ProblemKind};
+use super::references;
 use crate::deploy::{Object, Variant};
 use crate::source::{Store, paths};
-use crate::syntax::yaml::Node;
+use crate::syntax::yaml::{Entry, Node};
 
-/// An object and the index of its variant.
+/// The kinds that one chart or plain file commonly provides for another.
+const SHARED_KINDS: [&str; 4] = ["ConfigMap", "Secret", "Namespace", "Gateway"];
+
+/// An object together with the variant that deploys it.
 #[derive(Clone, Copy)]
 pub struct Placed<'a> {
-    pub variant: usize,
-    pub object: &'a Object,
+    pub(super) object: &'a Object,
+    pub(super) variant: &'a Variant,
+    /// The variant's position among all variants, which stands for it in the index.
+    variant_id: usize,
 }
 
+/// The objects of all variants, indexed by the ways in which they refer to one another.
 pub struct Cluster<'a> {
     store: &'a Store,
-    pub variants: &'a [Variant],
-    pub(super) istio_defaults: Node,
-    /// Objects by the hash of a key. Whoever looks one up checks that it really matches.
-    index: FxHashMap<u64, Vec<Placed<'a>>>,
+    variants: &'a [Variant],
+    /// Objects by the hash of a [`Key`], so that a key may borrow a short-lived name. Hashes can
+    /// collide, so whoever looks an object up has to check that it really matches.
+    index: FxHashMap<u64, Vec<&'a Object>>,
 }
 
+/// Where a name is looked up.
+#[derive(Clone, Copy, Hash)]
+enum Scope {
+    Variant(usize),
+    /// The charts and the plain files, which are applied side by side.
+    Shared,
+}
+
+/// One way to find an object in the index.
 #[derive(Hash)]
-pub(super) enum Key<'a> {
-    /// By kind and name, within one variant, or with `None` among those applied side by side.
-    Named(Option<usize>, &'a str, &'a str),
-    /// What refers to the Service or workload of this name.
-    RefersTo(usize, &'a str),
-    /// Services, by one label of their selector.
-    Selects(usize, &'a str, &'a str),
+enum Key<'a> {
+    /// The object has or had this kind and name.
+    Named {
+        scope: Scope,
+        kind: &'a str,
+        name: &'a str,
+    },
+    /// The object refers to the Service or workload of this name.
+    RefersTo { variant_id: usize, name: &'a str },
+    /// The object is a Service with this label in its selector.
+    Selects { variant_id: usize, label: Label<'a> },
+}
+
+/// A label of a pod, or of a selector.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Label<'a> {
+    key: &'a str,
+    value: &'a str,
+}
+
+impl<'a> Label<'a> {
+    fn of(entry: &'a Entry) -> Self {
+        Self {
+            key: &entry.key,
+            value: entry.value.str().unwrap_or(""),
+        }
+    }
+}
+
+/// How likely an object is to be deployed with another. Earlier fields weigh more.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Closeness {
+    /// The same overlays have renamed both, so they are parts of one copy of a base.
+    same_affixes: bool,
+    same_file: bool,
+    shared_folders: usize,
+    same_namespace: bool,
 }
 
 impl<'a> Cluster<'a> {
     pub fn new(store: &'a Store, variants: &'a [Variant]) -> Self {
-        let mut objects = variants.iter().flat_map(|variant| &variant.objects);
-        let istio_defaults = objects
-            .find_map(|object| mesh::istio_defaults(store, object))
-            .unwrap_or_default();
         let mut cluster = Self {
             store,
             variants,
-            istio_defaults,
             index: FxHashMap::default(),
         };
-        let mut label_uses = FxHashMap::<_, usize>::default();
-        for entry in cluster
-            .objects()
-            .flat_map(|placed| routing::selector(placed.object))
-        {
-            *label_uses
-                .entry((entry.key.as_str(), entry.value.str()))
-                .or_default() += 1;
-        }
-        for placed @ Placed { variant, object } in cluster.objects() {
-            let shared = (!variants[variant].is_overlay
-                && matches!(
-                    object.kind(),
-                    "ConfigMap" | "Secret" | "Namespace" | "Gateway"
-                ))
-            .then_some(None);
-            let scopes = || shared.into_iter().chain([Some(variant)]);
-            let named = object
-                .names()
-                .flat_map(|name| scopes().map(move |scope| Key::Named(scope, object.kind(), name)));
-            let referring = routing::referents(object)
-                .into_iter()
-                .map(|name| Key::RefersTo(variant, name));
-            // The rarest label keeps each list short, however many Services share the others.
-            let labels = routing::selector(object)
-                .iter()
-                .map(|entry| (entry.key.as_str(), entry.value.str()));
-            let rarest = labels
-                .min_by_key(|label| label_uses[label])
-                .map(|(key, value)| Key::Selects(variant, key, value.unwrap_or("")));
-            for key in named.chain(referring).chain(rarest) {
-                let list = cluster
-                    .index
-                    .entry(FxBuildHasher.hash_one(key))
-                    .or_default();
-                if list
-                    .last()
-                    .is_none_or(|last| !std::ptr::eq(last.object, object))
-                {
-                    list.push(placed);
-                }
-            }
+
+        let label_uses = cluster.count_selector_labels();
+        for placed in cluster.objects() {
+            cluster.index_names(placed);
+            cluster.index_referents(placed);
+            cluster.index_selector(placed, &label_uses);
         }
         cluster
     }
 
-    fn objects(&self) -> impl Iterator<Item = Placed<'a>> + use<'a> {
+    /// Counts, for each label, the Services that select by it.
+    fn count_selector_labels(&self) -> FxHashMap<Label<'a>, usize> {
+        let mut uses = FxHashMap::default();
+        for placed in self.objects() {
+            for entry in references::selector(placed.object) {
+                *uses.entry(Label::of(entry)).or_default() += 1;
+            }
+        }
+        uses
+    }
+
+    fn index_names(&mut self, placed: Placed<'a>) {
+        let kind = placed.object.kind();
+        // Overlays are alternatives to one another, so none of them provides for the rest.
+        let is_shared = !placed.variant.is_overlay && SHARED_KINDS.contains(&kind);
+
+        for name in placed.object.names() {
+            let scope = Scope::Variant(placed.variant_id);
+            self.insert(Key::Named { scope, kind, name }, placed.object);
+            if is_shared {
+                let scope = Scope::Shared;
+                self.insert(Key::Named { scope, kind, name }, placed.object);
+            }
+        }
+    }
+
+    fn index_referents(&mut self, placed: Placed<'a>) {
+        let variant_id = placed.variant_id;
+        for name in references::referents(placed.object) {
+            self.insert(Key::RefersTo { variant_id, name }, placed.object);
+        }
+    }
+
+    /// Files a Service under one label of its selector. A pod has to carry them all, so any one
+    /// would do, and the rarest keeps the lists short however many Services share the others.
+    fn index_selector(&mut self, placed: Placed<'a>, label_uses: &FxHashMap<Label<'a>, usize>) {
+        let labels = references::selector(placed.object).iter().map(Label::of);
+        if let Some(label) = labels.min_by_key(|label| label_uses.get(label)) {
+            let variant_id = placed.variant_id;
+            self.insert(Key::Selects { variant_id, label }, placed.object);
+        }
+    }
+
+    fn insert(&mut self, key: Key, object: &'a Object) {
+        let listed = self.index.entry(FxBuildHasher.hash_one(key)).or_default();
+
+        // An object can yield a key twice, as an Ingress does with two paths to one Service.
+        let is_repeat = listed
+            .last()
+            .is_some_and(|&last| std::ptr::eq(last, object));
+        if !is_repeat {
+            listed.push(object);
+        }
+    }
+
+    /// Iterates over every object of every variant.
+    pub(super) fn objects(&self) -> impl Iterator<Item = Placed<'a>> + use<'a> {
         let variants = self.variants.iter().enumerate();
-        variants.flat_map(|(variant, all)| {
-            all.objects
-                .iter()
-                .map(move |object| Placed { variant, object })
+        variants.flat_map(|(variant_id, variant)| {
+            variant.objects.iter().map(move |object| Placed {
+                object,
+                variant,
+                variant_id,
+            })
         })
     }
 
-    pub(super) fn lookup(
-        &self,
-        key: Key,
-        from: Placed<'a>,
-    ) -> impl Iterator<Item = &'a Object> + use<'a, '_> {
-        let found = self
-            .index
-            .get(&FxBuildHasher.hash_one(key))
-            .into_iter()
-            .flatten();
-        found
-            .map(|placed| placed.object)
-            .filter(move |object| object.shares_namespace(from.object))
-    }
-
-    /// Those of several objects that are likeliest to be deployed with `from`.
-    pub(super) fn nearest(
-        &self,
-        from: Placed,
-        objects: impl Iterator<Item = &'a Object>,
-    ) -> Vec<&'a Object> {
-        let here = self.home_of(from);
-        paths::best_by(objects, |object| {
-            let place = object.shaped_by.first().copied().unwrap_or(object.at.file);
-            let together = object.at.file == from.object.at.file;
-            (
-                object.affixes == from.object.affixes,
-                together,
-                paths::shared_depth(self.store.path(place), here),
-                object.namespace() == from.object.namespace(),
-            )
-        })
-    }
-
-    pub(super) fn home_of(&self, placed: Placed) -> &'a str {
-        self.variants[placed.variant]
-            .home
-            .as_deref()
-            .unwrap_or_else(|| self.store.folder(placed.object.at.file))
-    }
-
-    /// The objects that a name may mean: more than one if nothing decides between them.
+    /// Finds the objects that `from` may mean by a kind and a name. There are several if nothing
+    /// decides between them. Its own variant comes before what other variants share.
     pub fn find(&self, from: Placed<'a>, kind: &str, name: &str) -> Vec<&'a Object> {
-        let within = |scope| {
-            let found = self.lookup(Key::Named(scope, kind, name), from);
-            self.nearest(
-                from,
-                found.filter(|object| {
-                    object.kind() == kind && object.names().any(|own| own == name)
-                }),
-            )
-        };
-        Some(within(Some(from.variant)))
-            .filter(|own| !own.is_empty())
-            .unwrap_or_else(|| within(None))
+        let in_variant = self.find_in_scope(from, Scope::Variant(from.variant_id), kind, name);
+        if !in_variant.is_empty() {
+            return in_variant;
+        }
+
+        self.find_in_scope(from, Scope::Shared, kind, name)
     }
 
+    fn find_in_scope(
+        &self,
+        from: Placed<'a>,
+        scope: Scope,
+        kind: &str,
+        name: &str,
+    ) -> Vec<&'a Object> {
+        let namesakes = self
+            .visible_from(from, Key::Named { scope, kind, name })
+            .filter(|object| object.kind() == kind && object.names().any(|known| known == name));
+        self.nearest(from, namesakes)
+    }
+
+    /// Does as [`Self::find`] for a reference that states the namespace of its target.
     pub(super) fn find_in_namespace(
         &self,
         from: Placed<'a>,
@@ -167,51 +195,76 @@ impl<'a> Cluster<'a> {
         name: &str,
         namespace: &str,
     ) -> Vec<&'a Object> {
-        let keys = [Some(from.variant), None]
-            .map(|scope| FxBuildHasher.hash_one(Key::Named(scope, kind, name)));
-        let found = keys
-            .iter()
-            .filter_map(|key| self.index.get(key))
-            .flatten()
-            .map(|placed| placed.object);
-        self.nearest(
-            from,
-            found.filter(|object| {
-                object.kind() == kind && object.namespace().is_none_or(|own| own == namespace)
-            }),
-        )
+        let namesakes = [Scope::Variant(from.variant_id), Scope::Shared]
+            .into_iter()
+            .flat_map(|scope| self.listed_under(Key::Named { scope, kind, name }))
+            .filter(|object| object.kind() == kind)
+            .filter(|object| object.namespace().is_none_or(|stated| stated == namespace));
+        self.nearest(from, namesakes)
     }
 
-    /// Every workload, and how many look-alikes were passed over as patches.
-    pub fn workloads(&self, context: &Context) -> (Vec<Workload<'a>>, usize) {
-        let mut borrowed = FxHashSet::default();
-        let mut candidates = Vec::new();
-        for placed in self.objects() {
-            let reference = &placed.object.spec()["workloadRef"];
-            if placed.object.kind() == "HelmRelease" {
-                let message = format!(
-                    "HelmRelease {} was not checked: its chart is rendered in the cluster",
-                    placed.object.name()
-                );
-                let help =
-                    "render the chart with these values, and pipe the result into `gracelint - .`";
-                context.complain(ProblemKind::Unavailable, placed.object.at, message, help);
-            } else if let (Some(kind), Some(name)) =
-                (reference["kind"].str(), reference["name"].str())
-            {
-                let template = self.find(placed, kind, name).first().copied();
-                borrowed.extend(template.map(std::ptr::from_ref));
-                candidates.push((placed, template.unwrap_or(placed.object)));
-            } else if placed.object.workload_kind().is_some() {
-                candidates.push((placed, placed.object));
+    /// Finds the objects beside `from` that refer to the Service or the workload of this name.
+    pub(super) fn referring_to(
+        &self,
+        from: Placed<'a>,
+        name: &str,
+    ) -> impl Iterator<Item = &'a Object> {
+        let variant_id = from.variant_id;
+        self.visible_from(from, Key::RefersTo { variant_id, name })
+            .filter(move |object| references::referents(object).contains(&name))
+    }
+
+    /// Finds the Services beside `from` that select pods with these labels.
+    pub(super) fn services_selecting(&self, from: Placed<'a>, labels: &Node) -> Vec<&'a Object> {
+        let variant_id = from.variant_id;
+        let pod_labels = labels.entries().iter().map(Label::of);
+        pod_labels
+            .flat_map(|label| self.visible_from(from, Key::Selects { variant_id, label }))
+            .filter(|service| {
+                let mut selector = references::selector(service).iter();
+                selector.all(|wanted| labels[&wanted.key].str() == wanted.value.str())
+            })
+            .collect()
+    }
+
+    /// Keeps those of several objects that are likeliest to be deployed together with `from`.
+    pub(super) fn nearest(
+        &self,
+        from: Placed<'a>,
+        objects: impl Iterator<Item = &'a Object>,
+    ) -> Vec<&'a Object> {
+        let home = self.home_of(from);
+        paths::best_by(objects, |object| {
+            let file = object.shaped_by.first().copied().unwrap_or(object.at.file);
+            Closeness {
+                same_affixes: object.affixes == from.object.affixes,
+                same_file: object.at.file == from.object.at.file,
+                shared_folders: paths::shared_depth(self.store.path(file), home),
+                same_namespace: object.namespace() == from.object.namespace(),
             }
+        })
+    }
+
+    /// Returns the folder that an object is deployed from: that of its overlay, chart or file.
+    pub(super) fn home_of(&self, placed: Placed<'a>) -> &'a str {
+        match &placed.variant.home {
+            Some(home) => home,
+            None => self.store.folder(placed.object.at.file),
         }
-        candidates.retain(|(placed, _)| !borrowed.contains(&std::ptr::from_ref(placed.object)));
-        let described = candidates
-            .par_iter()
-            .filter_map(|&(placed, template)| Workload::describe(context, self, placed, template));
-        let workloads: Vec<_> = described.collect();
-        let fragments = candidates.len() - workloads.len();
-        (workloads, fragments)
+    }
+
+    /// Looks a key up among the objects that may be in the namespace of `from`.
+    fn visible_from(
+        &self,
+        from: Placed<'a>,
+        key: Key,
+    ) -> impl Iterator<Item = &'a Object> + use<'a, '_> {
+        self.listed_under(key)
+            .filter(move |object| object.shares_namespace(from.object))
+    }
+
+    fn listed_under(&self, key: Key) -> impl Iterator<Item = &'a Object> + use<'a, '_> {
+        let listed = self.index.get(&FxBuildHasher.hash_one(key));
+        listed.into_iter().flatten().copied()
     }
 }

@@ -1,145 +1,155 @@
-//! A container's preStop hook, as written.
+//! Reads a container's preStop hook as it is written, without judging what it will do.
 
-use super::{Request, fields};
-use crate::source::{Doubt, Span, Text, UNKNOWN};
+use super::expansion::blank_actions;
+use super::fields;
+use super::probe::{self, Request};
+use super::values::{is_unfilled, whole_number};
+use crate::source::{Doubt, Span, Text};
 use crate::syntax::yaml::{Entry, Node};
 
+/// A container's `lifecycle.preStop`.
 pub struct PreStop {
     /// The key of the handler, or of the hook if it has no single handler.
     pub at: Span,
-    /// What follows that key.
+    /// The value that follows that key.
     pub body: Span,
     pub handler: Handler,
 }
 
+/// What a hook asks the kubelet to do.
 pub enum Handler {
-    /// `key` is that of `command`.
+    /// It runs a command in the container.
     Exec {
         argv: Vec<Text>,
+        /// The place of the `command` key.
         key: Span,
     },
-    Sleep {
-        seconds: f64,
-        at: Span,
-    },
-    /// `node_host` is a `host` that names the node itself.
+    /// It is the kubelet's own sleep action.
+    Sleep { seconds: f64, at: Span },
+    /// It makes an HTTP request.
     Http {
+        /// This is `None` if the request has a `host`, and so does not go to the container.
         request: Option<Request>,
+        /// The place of a `host` such as `localhost`, which to the kubelet is the node.
         node_host: Option<Span>,
     },
-    /// An `httpGet` to a port name that the container does not declare.
+    /// It is an `httpGet` to the port name at this place, which the container does not declare.
     UnknownPort(Span),
+    /// It is a `tcpSocket`, which the API server accepts and the kubelet cannot run.
     Tcp,
-    /// The API server wants exactly one handler, and it has these.
+    /// It has the handlers at these places, while the API server wants exactly one.
     Count(Vec<Span>),
-    /// Of the wrong shape or type, which `fields` reports.
+    /// It has the wrong shape or type, which is among the workload's misplaced fields.
     Misshapen,
+    /// Something outside the files decides what it is.
     Unknown(Doubt),
 }
 
 impl PreStop {
+    /// Reads the hook, or returns `None` if the container surely has none. `doubt` is what may add
+    /// fields to the workload that we do not see.
     pub(super) fn read(container: &Node, doubt: Option<&Doubt>) -> Option<Self> {
         let lifecycle = &container["lifecycle"];
-        let unfilled = |node: &Node| Self {
-            at: node.span,
-            body: node.span,
-            handler: Handler::Unknown(Doubt::new("a placeholder", node.span)),
-        };
-        if let Some(node) = [lifecycle, &lifecycle["preStop"]]
-            .into_iter()
-            .find(|node| fields::is_unfilled(node))
-        {
-            return Some(unfilled(node));
-        }
-        let Some(at) = lifecycle.key_span("preStop") else {
-            return doubt.map(|doubt| Self {
-                at: doubt.at,
-                body: doubt.at,
-                handler: Handler::Unknown(doubt.clone()),
-            });
-        };
         let hook = &lifecycle["preStop"];
-        if fields::hook_fault(hook).is_some() {
-            return Some(Self {
-                at,
-                body: hook.span,
-                handler: Handler::Misshapen,
-            });
+        if is_unfilled(lifecycle) {
+            return Some(Self::unfilled(lifecycle));
         }
-        let handlers: Vec<&Entry> = hook
-            .entries()
-            .iter()
-            .filter(|entry| !entry.value.is_null())
-            .collect();
-        let [Entry { key, value }] = handlers[..] else {
-            return Some(Self {
-                at,
-                body: hook.span,
-                handler: doubt.map_or(
-                    Handler::Count(handlers.iter().map(|entry| entry.key.span).collect()),
-                    |doubt| Handler::Unknown(doubt.clone()),
-                ),
-            });
+        if is_unfilled(hook) {
+            return Some(Self::unfilled(hook));
+        }
+
+        let Some(at) = lifecycle.key_span("preStop") else {
+            return doubt.cloned().map(Self::unknown);
         };
-        let handler = match key.as_str() {
-            "sleep" if fields::is_unfilled(&value["seconds"]) => {
-                return Some(unfilled(&value["seconds"]));
-            }
-            "sleep" => {
-                let at = if value["seconds"].is_null() {
-                    key.span
-                } else {
-                    value["seconds"].span
-                };
-                Handler::Sleep {
-                    seconds: fields::whole_number(&value["seconds"]).unwrap_or(0) as f64,
-                    at,
-                }
-            }
-            "exec" if fields::is_unfilled(&value["command"]) => {
-                return Some(unfilled(&value["command"]));
-            }
-            "exec" => {
-                let argv = value["command"]
-                    .texts()
-                    .into_iter()
-                    .map(blank_actions)
-                    .collect();
-                Handler::Exec {
-                    argv,
-                    key: value.key_span("command").unwrap_or(key.span),
-                }
-            }
-            "httpGet" if doubt.is_none() && Request::is_undeclared(&value["port"], container) => {
-                Handler::UnknownPort(value["port"].span)
-            }
-            "httpGet" => {
-                let host = &value["host"];
-                let node_host =
-                    matches!(host.str(), Some("localhost" | "127.0.0.1")).then_some(host.span);
-                Handler::Http {
-                    request: Request::read(value, container).filter(|_| host.is_null()),
-                    node_host,
-                }
-            }
-            _ => Handler::Tcp,
+
+        let entries = hook.entries().iter();
+        let handlers: Vec<&Entry> = entries.filter(|entry| !entry.value.is_null()).collect();
+        let handler = if fields::is_misshapen_hook(hook) {
+            Handler::Misshapen
+        } else if let [only] = handlers.as_slice() {
+            return Some(Self::with_handler(only, container, doubt));
+        } else if let Some(doubt) = doubt {
+            // An unseen patch may add the missing handler, or remove the second one.
+            Handler::Unknown(doubt.clone())
+        } else {
+            Handler::Count(handlers.iter().map(|entry| entry.key.span).collect())
         };
+
         Some(Self {
-            at: key.span,
-            body: value.span,
+            at,
+            body: hook.span,
             handler,
         })
     }
+
+    /// Reads a well-formed hook whose only handler is `entry`.
+    fn with_handler(entry: &Entry, container: &Node, doubt: Option<&Doubt>) -> Self {
+        let action = &entry.value;
+        let handler = match entry.key.as_str() {
+            "sleep" if is_unfilled(&action["seconds"]) => {
+                return Self::unfilled(&action["seconds"]);
+            }
+            "exec" if is_unfilled(&action["command"]) => {
+                return Self::unfilled(&action["command"]);
+            }
+            "sleep" => sleep_handler(entry),
+            "exec" => exec_handler(entry),
+            "httpGet" => http_handler(action, container, doubt),
+            _ => Handler::Tcp,
+        };
+
+        Self {
+            at: entry.key.span,
+            body: action.span,
+            handler,
+        }
+    }
+
+    fn unfilled(placeholder: &Node) -> Self {
+        Self::unknown(Doubt::new("a placeholder", placeholder.span))
+    }
+
+    fn unknown(doubt: Doubt) -> Self {
+        Self {
+            at: doubt.at,
+            body: doubt.at,
+            handler: Handler::Unknown(doubt),
+        }
+    }
 }
 
-/// Hooks expand nothing, but a pipeline may still fill in `{{ }}`.
-fn blank_actions(mut word: Text) -> Text {
-    while let Some((start, length)) = word
-        .find("{{")
-        .and_then(|start| Some((start, word[start..].find("}}")?)))
-    {
-        word.value
-            .replace_range(start..start + length + 2, &UNKNOWN.to_string());
+fn sleep_handler(sleep: &Entry) -> Handler {
+    let seconds = &sleep.value["seconds"];
+    let at = if seconds.is_null() {
+        sleep.key.span
+    } else {
+        seconds.span
+    };
+
+    // The API server reads a missing number as zero.
+    let seconds = whole_number(seconds).unwrap_or(0) as f64;
+    Handler::Sleep { seconds, at }
+}
+
+fn exec_handler(exec: &Entry) -> Handler {
+    // The kubelet does not expand `$(NAME)` in a hook, but a pipeline may still fill in `{{ }}`.
+    let words = exec.value["command"].texts();
+    Handler::Exec {
+        argv: words.iter().map(blank_actions).collect(),
+        key: exec.value.key_span("command").unwrap_or(exec.key.span),
     }
-    word
+}
+
+fn http_handler(http_get: &Node, container: &Node, doubt: Option<&Doubt>) -> Handler {
+    let port = &http_get["port"];
+    if doubt.is_none() && probe::is_undeclared_port(port, container) {
+        return Handler::UnknownPort(port.span);
+    }
+
+    let host = &http_get["host"];
+    let names_the_node = host.is("localhost") || host.is("127.0.0.1");
+    Handler::Http {
+        request: Request::read(http_get, container),
+        node_host: names_the_node.then_some(host.span),
+    }
 }

@@ -1,165 +1,263 @@
-//! Proxies that a service mesh injects as ordinary containers.
+//! Finds the proxy that a service mesh injects into a pod as an ordinary container.
+//!
+//! Such a proxy gets SIGTERM together with the app, so it may stop first. One that is injected as
+//! a native sidecar waits for the app, and is of no interest here.
 
-use super::cluster::Placed;
-use super::{Cluster, Object};
+use super::cluster::{Cluster, Placed};
+use super::values::first_present;
 use crate::context::Context;
+use crate::deploy::Object;
 use crate::source::{Fact, Span, Store};
 use crate::syntax::duration;
 use crate::syntax::yaml::{self, Node};
 
+/// The labels and annotations that turn Istio's injection on or off. The first one set decides.
+const ISTIO_SWITCHES: [&str; 3] = ["sidecar.istio.io/inject", "istio-injection", "istio.io/rev"];
+/// Istio's default for `terminationDrainDuration`.
+const ISTIO_DRAIN_SECONDS: f64 = 5.0;
+
+/// The names that Linkerd's choice of a native sidecar has had, newest first.
+const LINKERD_NATIVE_SIDECAR_KEYS: [&str; 3] = [
+    "config.linkerd.io/proxy-enable-native-sidecar",
+    "config.beta.linkerd.io/proxy-enable-native-sidecar",
+    "config.alpha.linkerd.io/proxy-enable-native-sidecar",
+];
+const LINKERD_WAIT_KEY: &str = "config.alpha.linkerd.io/proxy-wait-before-exit-seconds";
+
+/// The service meshes that we know.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum MeshKind {
     Istio,
     Linkerd,
 }
 
-pub struct Mesh {
-    pub kind: MeshKind,
-    /// What asks for the injection.
-    pub at: Span,
-    /// False where a recent mesh would inject a native sidecar, which waits for the app.
-    pub surely_classic: bool,
-    /// From pod deletion until the proxy stops carrying the app's traffic.
-    pub lifetime: Fact<f64>,
-}
-
 impl MeshKind {
+    /// Returns the name of the container that the mesh injects.
     pub fn container_name(self) -> &'static str {
         match self {
             Self::Istio => "istio-proxy",
             Self::Linkerd => "linkerd-proxy",
         }
     }
+
+    /// Returns the first minor version of Kubernetes on which the mesh may inject a native sidecar
+    /// unasked. Such sidecars work from 1.29, and Istio chooses them from 1.33.
+    fn first_native_minor(self) -> u32 {
+        match self {
+            Self::Istio => 33,
+            Self::Linkerd => 29,
+        }
+    }
+}
+
+/// A proxy that a mesh will, or may, inject as an ordinary container.
+pub struct Mesh {
+    pub kind: MeshKind,
+    /// The label or annotation that asks for the injection.
+    pub at: Span,
+    /// This is false where a recent mesh would inject a native sidecar instead.
+    pub surely_classic: bool,
+    /// The seconds from the pod's deletion until the proxy stops carrying the app's traffic.
+    pub lifetime: Fact<f64>,
 }
 
 impl Mesh {
+    /// Describes the proxy that is injected into the pods of a template, if there is one.
     pub(super) fn describe<'a>(
         context: &Context,
         cluster: &Cluster<'a>,
+        istio_defaults: &IstioDefaults,
         placed: Placed<'a>,
         template: &Node,
     ) -> Option<Self> {
-        let namespaces = placed
-            .object
-            .namespace()
-            .map(|name| cluster.find(placed, "Namespace", name))
-            .unwrap_or_default();
-        let around = namespaces
-            .first()
-            .map_or(&yaml::ABSENT, |namespace| &namespace.node["metadata"]);
-        let pod = &template["metadata"];
-        // The pod's own word beats its namespace's, unless that turns Istio off.
-        let setting = |key: &str| {
-            let mut places = [pod, around]
-                .into_iter()
-                .flat_map(|metadata| [&metadata["labels"][key], &metadata["annotations"][key]]);
-            places.find(|value| !value.is_null())
-        };
-        let injected = |kind: MeshKind| {
-            template["spec"]["containers"]
-                .items()
-                .iter()
-                .any(|own| own["name"].is(kind.container_name()) && !is_plain_override(own))
-        };
+        // Neither mesh injects here, since its routing rules would apply to the whole node.
         if template["spec"]["hostNetwork"].boolean() == Some(true) {
             return None;
         }
 
-        let own_config = embedded(context.store, &pod["annotations"]["proxy.istio.io/config"]);
-        let istio = ["sidecar.istio.io/inject", "istio-injection", "istio.io/rev"]
-            .into_iter()
-            .find_map(setting)
-            .filter(|_| !around["labels"]["istio-injection"].is("disabled"));
-        let (kind, switch, native, lifetime) = if let Some(switch) =
-            istio.filter(|value| !value.is("false") && !value.is("disabled"))
-        {
-            (
-                MeshKind::Istio,
-                switch,
-                setting("sidecar.istio.io/nativeSidecar"),
-                istio_lifetime(&own_config, &cluster.istio_defaults),
-            )
-        } else {
-            let switch = setting("linkerd.io/inject")
-                .filter(|value| value.is("enabled") || value.is("ingress"))?;
-            let native = ["", ".beta", ".alpha"].iter().find_map(|stage| {
-                setting(&format!(
-                    "config{stage}.linkerd.io/proxy-enable-native-sidecar"
-                ))
-            });
-            let wait = setting("config.alpha.linkerd.io/proxy-wait-before-exit-seconds");
-            (
-                MeshKind::Linkerd,
-                switch,
-                native,
-                wait.map_or(Fact::default_of(0.0, "Linkerd", None), |wait| {
-                    seconds(wait.str().and_then(duration::sleep), wait.span)
-                }),
-            )
+        let metadata = Metadata {
+            pod: &template["metadata"],
+            namespace: namespace_metadata(cluster, placed),
         };
-        // Istio goes native from Kubernetes 1.33, and neither mesh can before 1.29.
-        let too_old = context
-            .settings
-            .kubernetes_minor
-            .is_some_and(|minor| minor < if kind == MeshKind::Istio { 33 } else { 29 });
-        let surely_classic = native.is_some()
-            || too_old
-            || (!lifetime.is_default() && (kind == MeshKind::Linkerd || own_config.is_map()));
-        let is_native = native.is_some_and(|native| native.is("true"));
-        (!is_native && !injected(kind)).then_some(Self {
-            kind,
-            at: switch.span,
-            surely_classic,
-            lifetime,
+        let injection = istio_injection(context.store, &metadata, istio_defaults)
+            .or_else(|| linkerd_injection(&metadata))?;
+        if injection.wants_native_sidecar == Some(true) || declares_proxy(template, injection.kind)
+        {
+            return None;
+        }
+
+        let minor = context.settings.kubernetes_minor;
+        let is_old_cluster = minor.is_some_and(|minor| minor < injection.kind.first_native_minor());
+        let refuses_native_sidecar = injection.wants_native_sidecar == Some(false);
+        Some(Self {
+            kind: injection.kind,
+            at: injection.at,
+            surely_classic: refuses_native_sidecar || is_old_cluster || injection.is_tuned,
+            lifetime: injection.lifetime,
         })
     }
 }
 
-/// A container that only tunes the proxy that Istio will inject, and leaves its shutdown alone.
+/// What a pod and its namespace ask of a mesh.
+struct Injection {
+    kind: MeshKind,
+    at: Span,
+    /// This is `None` if the choice is left to the mesh.
+    wants_native_sidecar: Option<bool>,
+    lifetime: Fact<f64>,
+    /// Whether the lifetime is set for this pod, which only a classic sidecar has a need for.
+    is_tuned: bool,
+}
+
+/// The `metadata` of a pod and of its namespace, where a mesh looks for its settings.
+struct Metadata<'a> {
+    pod: &'a Node,
+    namespace: &'a Node,
+}
+
+impl<'a> Metadata<'a> {
+    /// Finds a label or an annotation. The pod's overrides the namespace's.
+    fn setting(&self, key: &str) -> Option<&'a Node> {
+        first_present([
+            &self.pod["labels"][key],
+            &self.pod["annotations"][key],
+            &self.namespace["labels"][key],
+            &self.namespace["annotations"][key],
+        ])
+    }
+
+    fn first_setting(&self, keys: &[&str]) -> Option<&'a Node> {
+        keys.iter().find_map(|key| self.setting(key))
+    }
+}
+
+/// Returns the `metadata` of an object's Namespace, which is null if that is not in the files.
+fn namespace_metadata<'a>(cluster: &Cluster<'a>, placed: Placed<'a>) -> &'a Node {
+    let Some(name) = placed.object.namespace() else {
+        return &yaml::ABSENT;
+    };
+    match cluster.find(placed, "Namespace", name).first() {
+        Some(namespace) => &namespace.node["metadata"],
+        None => &yaml::ABSENT,
+    }
+}
+
+fn istio_injection(
+    store: &Store,
+    metadata: &Metadata,
+    defaults: &IstioDefaults,
+) -> Option<Injection> {
+    // A namespace that turns Istio off is the one setting that a pod cannot override.
+    if metadata.namespace["labels"]["istio-injection"].is("disabled") {
+        return None;
+    }
+    let switch = metadata.first_setting(&ISTIO_SWITCHES)?;
+    if switch.is("false") || switch.is("disabled") {
+        return None;
+    }
+
+    let pod_config = parse_embedded(store, &metadata.pod["annotations"]["proxy.istio.io/config"]);
+    let lifetime = istio_lifetime(&pod_config, &defaults.proxy_config);
+    let native = metadata.setting("sidecar.istio.io/nativeSidecar");
+    Some(Injection {
+        kind: MeshKind::Istio,
+        at: switch.span,
+        wants_native_sidecar: native.map(|choice| choice.is("true")),
+        is_tuned: pod_config.is_map() && !lifetime.is_default(),
+        lifetime,
+    })
+}
+
+fn istio_lifetime(pod_config: &Node, mesh_config: &Node) -> Fact<f64> {
+    let setting = |path| first_present([pod_config.at(path), mesh_config.at(path)]);
+
+    if let Some(exits_when_idle) = setting("proxyMetadata.EXIT_ON_ZERO_ACTIVE_CONNECTIONS")
+        && exits_when_idle.is("true")
+    {
+        let why = "it exits when its last connection closes";
+        return Fact::unknown(why, Some(exits_when_idle.span));
+    }
+
+    match setting("terminationDrainDuration") {
+        Some(drain) => stated_duration(drain, duration::go),
+        None => Fact::default_of(ISTIO_DRAIN_SECONDS, "Istio", None),
+    }
+}
+
+fn linkerd_injection(metadata: &Metadata) -> Option<Injection> {
+    let switch = metadata.setting("linkerd.io/inject")?;
+    if !switch.is("enabled") && !switch.is("ingress") {
+        return None;
+    }
+
+    let wait = metadata.setting(LINKERD_WAIT_KEY);
+    let lifetime = match wait {
+        Some(wait) => stated_duration(wait, duration::sleep),
+        None => Fact::default_of(0.0, "Linkerd", None),
+    };
+    let native = metadata.first_setting(&LINKERD_NATIVE_SIDECAR_KEYS);
+    Some(Injection {
+        kind: MeshKind::Linkerd,
+        at: switch.span,
+        wants_native_sidecar: native.map(|choice| choice.is("true")),
+        lifetime,
+        is_tuned: wait.is_some(),
+    })
+}
+
+fn stated_duration(node: &Node, parse: fn(&str) -> Option<f64>) -> Fact<f64> {
+    match node.str().and_then(parse) {
+        Some(seconds) => Fact::stated(seconds, node.span),
+        None => Fact::unknown("it is not a duration", Some(node.span)),
+    }
+}
+
+/// Whether the proxy is written in the pod spec, and so is judged like any other container.
+fn declares_proxy(template: &Node, kind: MeshKind) -> bool {
+    let mut containers = template["spec"]["containers"].items().iter();
+    containers.any(|container| {
+        container["name"].is(kind.container_name()) && !is_plain_override(container)
+    })
+}
+
+/// Whether a container only tunes the proxy that Istio will inject, and leaves its shutdown alone.
 pub(super) fn is_plain_override(container: &Node) -> bool {
     container["image"].is("auto") && container["lifecycle"].is_null()
 }
 
-fn seconds(value: Option<f64>, at: Span) -> Fact<f64> {
-    value.map_or(Fact::unknown("it is not a duration", Some(at)), |seconds| {
-        Fact::stated(seconds, at)
-    })
+/// The settings that Istio gives every proxy in the mesh.
+pub(super) struct IstioDefaults {
+    /// This is null if the files do not configure the mesh.
+    proxy_config: Node,
 }
 
-fn embedded(store: &Store, node: &Node) -> Node {
-    node.text()
-        .and_then(|text| yaml::parse_first(&text, &store.locator(&text)).ok())
-        .unwrap_or_default()
-}
-
-/// The proxy config for the whole mesh, if this object sets one.
-pub(super) fn istio_defaults(store: &Store, object: &Object) -> Option<Node> {
-    let mesh = match (object.kind(), object.name()) {
-        ("IstioOperator", _) => object.spec()["meshConfig"].clone(),
-        ("ConfigMap", "istio") => embedded(store, &object.node["data"]["mesh"]),
-        _ => return None,
-    };
-    Some(mesh["defaultConfig"].clone()).filter(Node::is_map)
-}
-
-fn istio_lifetime(own: &Node, mesh_wide: &Node) -> Fact<f64> {
-    let setting = |path| {
-        Some(own.at(path))
-            .filter(|value| !value.is_null())
-            .unwrap_or(mesh_wide.at(path))
-    };
-    let (drain, when_idle) = (
-        setting("terminationDrainDuration"),
-        setting("proxyMetadata.EXIT_ON_ZERO_ACTIVE_CONNECTIONS"),
-    );
-    if when_idle.is("true") {
-        Fact::unknown(
-            "it exits when its last connection closes",
-            Some(when_idle.span),
-        )
-    } else if drain.is_null() {
-        Fact::default_of(5.0, "Istio", None)
-    } else {
-        seconds(drain.str().and_then(duration::go), drain.span)
+impl IstioDefaults {
+    /// Takes the defaults from the first object, of any variant, that sets them.
+    pub(super) fn find(store: &Store, cluster: &Cluster) -> Self {
+        let proxy_config = cluster
+            .objects()
+            .filter_map(|placed| istio_mesh_config(store, placed.object))
+            .map(|mesh_config| mesh_config["defaultConfig"].clone())
+            .find(Node::is_map)
+            .unwrap_or_default();
+        Self { proxy_config }
     }
+}
+
+fn istio_mesh_config(store: &Store, object: &Object) -> Option<Node> {
+    match object.kind() {
+        "IstioOperator" => Some(object.spec()["meshConfig"].clone()),
+        "ConfigMap" if object.name() == "istio" => {
+            Some(parse_embedded(store, &object.node["data"]["mesh"]))
+        }
+        _ => None,
+    }
+}
+
+/// Parses the YAML that a string holds. The result is null if there is none, or it is malformed.
+fn parse_embedded(store: &Store, node: &Node) -> Node {
+    let Some(text) = node.text() else {
+        return Node::default();
+    };
+    yaml::parse_first(&text, &store.locator(&text)).unwrap_or_default()
 }

@@ -1,24 +1,26 @@
-use super::cluster::Placed;
-use super::{
-    Cluster, Container, Mesh, Misplaced, Object, Outage, Role, Traffic, fields, mesh, rollout,
-};
+//! A workload: an object that runs pods, with everything that bears on how they stop.
+
+use super::cluster::{Cluster, Placed};
+use super::container::Container;
+use super::fields::{self, GRACE, Misplaced};
+use super::mesh::{self, IstioDefaults, Mesh};
+use super::rollout::{self, Outage};
+use super::routing::Traffic;
+use super::{spot, values};
 use crate::context::Context;
-use crate::deploy::Variant;
-use crate::deploy::kinds::WorkloadKind;
-use crate::source::{Doubt, Fact, FileId, Span, Text, paths};
+use crate::deploy::kinds::{Role, WorkloadKind};
+use crate::deploy::{Object, Variant};
+use crate::source::{Doubt, Fact, FileId, Span, Store, Text, paths};
 use crate::syntax::SyntaxError;
 use crate::syntax::yaml::Node;
 
-/// Node labels that mean a spot machine, and the seconds that its pods get when it is taken back.
-/// From the GKE, EKS and AKS documentation on spot nodes.
-const SPOT_LABELS: [(&str, &str, f64); 5] = [
-    ("cloud.google.com/gke-spot", "true", 15.0),
-    ("cloud.google.com/gke-preemptible", "true", 15.0),
-    ("kubernetes.azure.com/scalesetpriority", "spot", 30.0),
-    ("karpenter.sh/capacity-type", "spot", 120.0),
-    ("eks.amazonaws.com/capacityType", "SPOT", 120.0),
-];
+const DEFAULT_GRACE_SECONDS: f64 = 30.0;
+/// Knative's default for `timeoutSeconds`, which it also uses as the grace period.
+const KNATIVE_DEFAULT_GRACE_SECONDS: f64 = 300.0;
+/// The API server turns a negative grace period into this one.
+const NEGATIVE_GRACE_SECONDS: f64 = 1.0;
 
+/// A Deployment, a Job or another object that runs pods, as one variant deploys it.
 pub struct Workload<'a> {
     pub placed: Placed<'a>,
     pub variant: &'a Variant,
@@ -28,7 +30,9 @@ pub struct Workload<'a> {
     pub home: &'a str,
     /// The pod's `metadata` and `spec`.
     pub template: &'a Node,
+    /// The seconds from a pod's deletion until it is killed.
     pub grace: Fact<f64>,
+    /// The regular containers, and then the native sidecars.
     pub containers: Vec<Container>,
     pub traffic: Traffic<'a>,
     pub mesh: Option<Mesh>,
@@ -36,96 +40,71 @@ pub struct Workload<'a> {
     /// How many times a rollout waits for old pods to stop, if the files say.
     pub rollout_waits: Option<u32>,
     pub misplaced: Vec<Misplaced>,
-    /// The limit that a spot node puts on the grace period.
+    /// The seconds to which a spot node limits the grace period, and what selects such a node.
     pub node_limit: Option<(f64, Span)>,
+    /// Something that may add fields to the pod template which we do not see.
     pub doubt: Option<&'a Doubt>,
 }
 
 impl<'a> Workload<'a> {
-    /// `holder` has the pod template: it is the workload itself, unless that borrows one.
-    /// Gives `None` for a patch, which lacks what every whole workload has.
+    /// Describes the object `placed`, or returns `None` if it is only a patch for a workload.
+    /// `template_holder` is that same object, unless it borrows another's pod template.
     pub(super) fn describe(
         context: &Context,
         cluster: &Cluster<'a>,
+        istio_defaults: &IstioDefaults,
         placed: Placed<'a>,
-        holder: &'a Object,
+        template_holder: &'a Object,
     ) -> Option<Self> {
-        let (object, kind, template) = (
-            placed.object,
-            placed.object.workload_kind()?,
-            holder.pod_template()?,
-        );
-        let spec = &template["spec"];
-        let regular = spec["containers"].items();
-        if let Some(at) = fields::stray_containers(holder, spec) {
+        let object = placed.object;
+        let kind = object.workload_kind()?;
+        let template = template_holder.pod_template()?;
+        let pod_spec = &template["spec"];
+        let doubt = template_holder.doubt.as_ref();
+
+        if let Some(at) = fields::stray_containers(template_holder, pod_spec) {
             let why = format!(
                 "`containers` must be a list in the pod spec of this {}",
                 kind.name
             );
             context.malformed("this manifest", &SyntaxError::new(at, why));
         }
-        // An image trigger fills in a DeploymentConfig's images.
-        let has_images = regular
-            .iter()
-            .all(|container| !container["image"].is_null())
-            || !object.spec()["triggers"].is_null();
-        let is_beside_overlay = || {
-            let folders = paths::ancestors(context.store.folder(object.at.file)).take(2);
-            folders
-                .flat_map(|folder| {
-                    context
-                        .store
-                        .starting_with(&format!("{folder}/kustomization."))
-                })
-                .next()
-                .is_some()
-        };
-        let is_patch = !has_images
-            || (kind.name != "Pod"
-                && kind.role == Role::LongRunning
-                && template["metadata"]["labels"].is_null()
-                && is_beside_overlay());
-        if regular.is_empty() || (is_patch && cluster.variants[placed.variant].name.is_none()) {
+        if pod_spec["containers"].items().is_empty() {
             return None;
         }
-        let native = spec["initContainers"]
-            .items()
-            .iter()
-            .filter(|container| container["restartPolicy"].is("Always"));
-        let all = regular
-            .iter()
-            .filter(|node| !mesh::is_plain_override(node))
-            .map(|node| (node, false))
-            .chain(native.map(|node| (node, true)));
-        let doubt = holder.doubt.as_ref();
-        let containers = all
-            .map(|(node, native)| Container::describe(cluster, placed, spec, node, native, doubt))
-            .collect();
-        let replicas = rollout::replicas(cluster, placed);
+
+        // What a chart or an overlay puts out is whole, while a plain file may be an unused patch.
+        let is_plain_file = placed.variant.name.is_none();
+        if is_plain_file && looks_like_patch(context.store, object, kind, template) {
+            return None;
+        }
+
+        let replicas = rollout::fewest_replicas(cluster, placed);
         Some(Self {
             placed,
-            variant: &cluster.variants[placed.variant],
+            variant: placed.variant,
             kind,
             name: object.name(),
             home: cluster.home_of(placed),
             template,
-            grace: grace(spec, kind.role, doubt),
-            containers,
+            grace: grace_period(pod_spec, kind.role, doubt),
+            containers: running_containers(cluster, placed, pod_spec, doubt),
             traffic: Traffic::describe(cluster, placed, template),
-            mesh: Mesh::describe(context, cluster, placed, template),
-            outage: rollout::outage(cluster, placed, spec, replicas),
-            rollout_waits: rollout::waits(object, replicas),
-            misplaced: fields::misplaced(holder, spec),
-            node_limit: node_limit(spec),
+            mesh: Mesh::describe(context, cluster, istio_defaults, placed, template),
+            outage: Outage::find(cluster, placed, pod_spec, replicas),
+            rollout_waits: rollout::waits_for_old_pods(object, replicas),
+            misplaced: fields::misplaced(template_holder, pod_spec),
+            node_limit: spot::grace_limit(pod_spec),
             doubt,
         })
     }
 
-    /// As in `Deployment/orders`.
+    /// Returns its kind and name, as in `Deployment/orders`.
     pub fn id(&self) -> String {
         format!("{}/{}", self.kind.name, self.name)
     }
 
+    /// Returns the place where it is defined.
     pub fn at(&self) -> Span {
         self.placed.object.at
     }
@@ -134,77 +113,114 @@ impl<'a> Workload<'a> {
         self.placed.object.namespace()
     }
 
+    /// Whether a Service selects its pods. Knative makes one for each of its workloads.
     pub fn receives_traffic(&self) -> bool {
         self.kind.role == Role::Knative || !self.traffic.services.is_empty()
     }
 
-    /// Whether a container's first process is an ordinary one, and so not PID 1.
+    /// Whether its containers share a process namespace, so that none of them runs as PID 1.
     pub fn shares_processes(&self) -> bool {
-        ["shareProcessNamespace", "hostPID"]
-            .iter()
-            .any(|key| self.template["spec"][key].boolean() == Some(true))
+        let pod_spec = &self.template["spec"];
+        pod_spec["shareProcessNamespace"].boolean() == Some(true)
+            || pod_spec["hostPID"].boolean() == Some(true)
     }
 
-    /// A key of the pod spec, beside which another can be added.
+    /// Returns a key of the pod spec, beside which a fix can add another.
     pub fn pod_spec_key(&self) -> Option<Span> {
         self.template["spec"].key_span("containers")
     }
 
-    /// The files that define it.
+    /// Iterates over the files that define it or shape it. A file may come more than once.
     pub fn files(&self) -> impl Iterator<Item = FileId> {
         [self.at().file, self.template.span.file]
             .into_iter()
             .chain(self.placed.object.shaped_by.iter().copied())
     }
 
-    /// The `gracelint/ignore` annotations of the workload and of its pod template.
+    /// Returns the `gracelint/ignore` annotations of the workload and of its pod template.
     pub fn ignore_annotations(&self) -> Vec<Text> {
-        let both = [
-            self.placed.object.annotations(),
-            &self.template["metadata"]["annotations"],
-        ];
-        both.iter()
+        let of_workload = self.placed.object.annotations();
+        let of_pod = &self.template["metadata"]["annotations"];
+        [of_workload, of_pod]
+            .iter()
             .filter_map(|annotations| annotations["gracelint/ignore"].text())
             .collect()
     }
 }
 
-fn grace(spec: &Node, role: Role, doubt: Option<&Doubt>) -> Fact<f64> {
-    let (key, default, whose) = match role {
-        Role::Knative => ("timeoutSeconds", 300.0, "Knative"),
-        _ => (fields::GRACE, 30.0, "Kubernetes"),
-    };
-    let node = &spec[key];
-    match (fields::whole_number(node), doubt) {
-        (Some(seconds), _) => {
-            Fact::stated(if seconds < 0 { 1.0 } else { seconds as f64 }, node.span)
-        }
-        _ if fields::is_unfilled(node) => {
-            Fact::unknown("it is filled in at deploy time", Some(node.span))
-        }
-        (_, Some(doubt)) => Fact::unknown(format!("{} may set it", doubt.what), Some(doubt.at)),
-        _ => Fact::default_of(default, whose, None),
+/// Whether an object lacks something that every whole workload has.
+fn looks_like_patch(store: &Store, object: &Object, kind: &WorkloadKind, template: &Node) -> bool {
+    let mut containers = template["spec"]["containers"].items().iter();
+    let lacks_image = containers.any(|container| container["image"].is_null());
+    // An image trigger fills in the images of an OpenShift DeploymentConfig.
+    let has_triggers = !object.spec()["triggers"].is_null();
+    if lacks_image && !has_triggers {
+        return true;
     }
+
+    // A controller finds its pods by their labels. Examples often leave them out as well, so their
+    // absence counts only where there is an overlay to be a patch of.
+    let needs_labels = kind.role == Role::LongRunning && kind.name != "Pod";
+    let lacks_labels = needs_labels && template["metadata"]["labels"].is_null();
+    lacks_labels && is_near_kustomization(store, object.at.file)
 }
 
-fn node_limit(spec: &Node) -> Option<(f64, Span)> {
-    let terms = spec.at(
-        "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms",
-    );
-    let required = || {
-        terms
-            .items()
-            .iter()
-            .flat_map(|term| term["matchExpressions"].items())
-            .filter(|rule| rule["operator"].is("In"))
-    };
-    SPOT_LABELS.iter().find_map(|&(key, value, seconds)| {
-        let by_affinity = required()
-            .filter(|rule| rule["key"].is(key))
-            .flat_map(|rule| rule["values"].items());
-        std::iter::once(&spec["nodeSelector"][key])
-            .chain(by_affinity)
-            .find(|node| node.is(value))
-            .map(|node| (seconds, node.span))
+/// Whether there is a kustomization in the folder of a file, or in the one above it.
+fn is_near_kustomization(store: &Store, file: FileId) -> bool {
+    paths::ancestors(store.folder(file)).take(2).any(|folder| {
+        let prefix = format!("{folder}/kustomization.");
+        store.starting_with(&prefix).next().is_some()
     })
+}
+
+/// Describes the containers that are still running when the pod is deleted.
+fn running_containers<'a>(
+    cluster: &Cluster<'a>,
+    placed: Placed<'a>,
+    pod_spec: &Node,
+    doubt: Option<&Doubt>,
+) -> Vec<Container> {
+    let mut containers = Vec::new();
+
+    for node in pod_spec["containers"].items() {
+        if !mesh::is_plain_override(node) {
+            containers.push(Container::describe(cluster, placed, pod_spec, node, doubt));
+        }
+    }
+
+    for node in pod_spec["initContainers"].items() {
+        if node["restartPolicy"].is("Always") {
+            containers.push(Container {
+                is_native_sidecar: true,
+                ..Container::describe(cluster, placed, pod_spec, node, doubt)
+            });
+        }
+    }
+    containers
+}
+
+fn grace_period(pod_spec: &Node, role: Role, doubt: Option<&Doubt>) -> Fact<f64> {
+    let written = match role {
+        Role::Knative => &pod_spec["timeoutSeconds"],
+        Role::LongRunning | Role::Job => &pod_spec[GRACE],
+    };
+
+    match values::whole_number(written) {
+        Some(..0) => return Fact::stated(NEGATIVE_GRACE_SECONDS, written.span),
+        Some(seconds) => return Fact::stated(seconds as f64, written.span),
+        None => {}
+    }
+    if values::is_unfilled(written) {
+        return Fact::unknown("it is filled in at deploy time", Some(written.span));
+    }
+    if let Some(doubt) = doubt {
+        return Fact::unknown(format!("{} may set it", doubt.what), Some(doubt.at));
+    }
+
+    match role {
+        Role::Knative => Fact::default_of(KNATIVE_DEFAULT_GRACE_SECONDS, "Knative", None),
+        Role::LongRunning | Role::Job => {
+            Fact::default_of(DEFAULT_GRACE_SECONDS, "Kubernetes", None)
+        }
+    }
 }

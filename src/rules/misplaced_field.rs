@@ -1,23 +1,106 @@
-use super::{Check, Finding, Fix, Level, rule};
-use crate::kubernetes::Misplaced;
-use crate::model::Pod;
+//! A shutdown field that the API server drops or rejects, for its place, spelling or shape.
 
-rule!("misplaced-field", Error, Check::Workload(check));
+use super::{Applicability, Check, Finding, Fix, Level, Rule};
+use crate::kubernetes::{FieldFault, FieldHome, Misplaced};
+use crate::model::Pod;
+use crate::source::Label;
+
+pub static RULE: Rule = Rule {
+    id: "misplaced-field",
+    level: Level::Error,
+    page: include_str!("../../rules/misplaced-field.md"),
+    check: Check::Workload(check),
+};
+
+/// What becomes of a key that Kubernetes does not know.
+const DROPPED: &str = "kubectl rejects it and Helm 3 silently drops it";
+/// What becomes of a value of the wrong type.
+const REJECTED: &str = "the API server rejects it";
 
 fn check(pod: &Pod) -> Vec<Finding> {
-    let finding = |own: &Misplaced| Finding {
-        fix: own.remedy.clone().map(|change| Fix {
-            is_safe: false,
-            changes: Ok(vec![change]),
-            adds: None,
-        }),
-        ..Finding::new(
-            Level::Error,
-            own.at,
-            "has no effect",
-            format!("runs without its `{}`: it {}", own.field, own.fault),
-        )
-        .help(&own.advice)
-    };
     pod.workload.misplaced.iter().map(finding).collect()
+}
+
+fn finding(misplaced: &Misplaced) -> Finding {
+    let primary = Label::new(misplaced.at, "has no effect");
+    let message = format!(
+        "runs without its `{}`: it {}",
+        misplaced.field,
+        what_is_wrong(&misplaced.fault)
+    );
+
+    // The fix is unsafe because it puts a setting into effect that has never been tried.
+    let remedy = misplaced.remedy.clone();
+    let fix = remedy.map(|change| Fix::new(Applicability::Unsafe, vec![change]));
+
+    RULE.finding(Level::Error, primary, message)
+        .help(advice(misplaced))
+        .fix(fix)
+}
+
+/// Words a fault as a predicate whose subject is the field.
+fn what_is_wrong(fault: &FieldFault) -> String {
+    match fault {
+        FieldFault::ForbiddenByKnative => "is not allowed by Knative".into(),
+        FieldFault::OnInitContainer => "is rejected on an init container".into(),
+        FieldFault::WrongLevel { .. } => format!("is at the wrong level, where {DROPPED}"),
+        FieldFault::Misspelt { written } => format!("is spelt `{written}`, so {DROPPED}"),
+        FieldFault::NotWholeSeconds { .. } => {
+            format!("is not given as a whole number, so {REJECTED}")
+        }
+        FieldFault::LifecycleNotMapping | FieldFault::HookNotMapping => {
+            format!("is not a mapping, so {REJECTED}")
+        }
+        FieldFault::HandlerBesideHook { handler } => {
+            format!("has its `{handler}` beside it, where {DROPPED}")
+        }
+        FieldFault::UnknownHandler { written, .. } => {
+            format!("has no field `{written}`, so {REJECTED}")
+        }
+        FieldFault::SleepNotMapping => {
+            format!("has a `sleep` that is not a mapping, so {REJECTED}")
+        }
+        FieldFault::UnknownSleepField { written } => {
+            format!("has a `sleep` with no field `{written}`, so {REJECTED}")
+        }
+        FieldFault::NoCommandList => format!("has no `command` list, so {REJECTED}"),
+        FieldFault::NumberInCommand { .. } => {
+            format!("has a number in its `command`, so {REJECTED}")
+        }
+    }
+}
+
+fn advice(misplaced: &Misplaced) -> String {
+    match &misplaced.fault {
+        FieldFault::ForbiddenByKnative => {
+            "remove it: Knative drains by itself, for up to `timeoutSeconds`".into()
+        }
+        FieldFault::OnInitContainer => {
+            "remove it, or make this a sidecar with `restartPolicy: Always`".into()
+        }
+        FieldFault::WrongLevel { home } => match home {
+            FieldHome::PodSpec => "move it to the pod spec, beside `containers`".into(),
+            FieldHome::Container => "move it into the container, beside `image`".into(),
+            FieldHome::Lifecycle => "move it under the container's `lifecycle`".into(),
+        },
+        FieldFault::Misspelt { .. } => format!("spell it `{}`", misplaced.field),
+        FieldFault::NotWholeSeconds { meant } => match meant {
+            Some(seconds) => format!("write {seconds}, with no quotes and no unit"),
+            None => "write whole seconds".into(),
+        },
+        FieldFault::LifecycleNotMapping => "write `preStop:` under it, with no dash".into(),
+        FieldFault::HandlerBesideHook { .. } => "indent it under `preStop`".into(),
+        FieldFault::HookNotMapping => {
+            "write one handler under it: `sleep`, `exec` or `httpGet`".into()
+        }
+        FieldFault::UnknownHandler { meant, .. } => match meant {
+            Some(handler) => format!("spell it `{handler}`"),
+            None => "nest it under a handler, as in `exec: {command: [...]}`".into(),
+        },
+        FieldFault::SleepNotMapping | FieldFault::UnknownSleepField { .. } => {
+            "write `sleep: {seconds: N}`".into()
+        }
+        FieldFault::NoCommandList => r#"write a list, as in `command: ["sleep", "10"]`"#.into(),
+        FieldFault::NumberInCommand { number } => format!("quote it: \"{number}\""),
+    }
 }

@@ -1,38 +1,88 @@
-use super::{Check, Finding, Level, rule};
+//! An update strategy that leaves no pod to serve requests during a rollout.
+
+use super::{Check, Finding, Level, Rule};
+use crate::kubernetes::{Outage, OutageCause};
 use crate::model::Pod;
 use crate::source::Label;
 
-rule!(
-    "rollout-outage",
-    Warning,
-    Check::Workload(|pod| check(pod).into_iter().collect())
-);
+pub static RULE: Rule = Rule {
+    id: "rollout-outage",
+    level: Level::Warning,
+    page: include_str!("../../rules/rollout-outage.md"),
+    check: Check::Workload(check),
+};
 
-fn check(pod: &Pod) -> Option<Finding> {
-    let outage = pod
-        .workload
-        .outage
-        .as_ref()
-        .filter(|_| pod.members.iter().any(|member| pod.serves(member)))?;
-    let level = if outage.forced_by.is_some() {
-        Level::Note
-    } else {
-        Level::Warning
+/// The start of every message of this rule.
+const IS_DOWN: &str = "is down during every rollout";
+
+fn check(pod: &Pod) -> Vec<Finding> {
+    let Some(outage) = &pod.workload.outage else {
+        return Vec::new();
     };
-    let finding = Finding::new(
-        level,
-        outage.at,
-        "no pod is left to serve",
-        format!("is down during every rollout: {}", outage.cause),
-    )
-    .and(outage.count_at.map(|at| Label::new(at, "the replicas")));
-    Some(match outage.forced_by {
+
+    // A workload that takes no requests drops none while it is down.
+    let mut containers = pod.members.iter();
+    if !containers.any(|container| pod.serves(container)) {
+        return Vec::new();
+    }
+
+    vec![finding(outage)]
+}
+
+fn finding(outage: &Outage) -> Finding {
+    // Where a volume rules out a surge, the owner has most likely accepted the outage.
+    let level = match outage.forced_by {
+        Some(_) => Level::Note,
+        None => Level::Warning,
+    };
+    let primary = Label::new(outage.at, "no pod is left to serve");
+    let mut finding = RULE
+        .finding(level, primary, message(outage.cause))
+        .related(outage.count_at.map(|at| Label::new(at, "the replicas")));
+
+    // Overlays that share a strategy and differ in their count of replicas have one fault.
+    if let OutageCause::AllUnavailable { replicas: 2.. } = outage.cause {
+        finding = finding.cause(update_may_stop("all replicas"));
+    }
+
+    let advice = advice(outage.cause);
+    match outage.forced_by {
         Some(volume) => finding
-            .and([Label::new(volume, "ties each pod to a volume")])
-            .help(format!(
-                "move its state out of the volume, then {}",
-                outage.advice
-            )),
-        None => finding.help(outage.advice),
-    })
+            .related([Label::new(volume, "ties each pod to a volume")])
+            .help(format!("move its state out of the volume, then {advice}")),
+        None => finding.help(advice),
+    }
+}
+
+fn message(cause: OutageCause) -> String {
+    match cause {
+        OutageCause::Recreate => {
+            format!("{IS_DOWN}: the Recreate strategy stops every pod before it starts one")
+        }
+        OutageCause::AllUnavailable { replicas: 1 } => update_may_stop("its only replica"),
+        OutageCause::AllUnavailable { replicas } => {
+            update_may_stop(&format!("all {replicas} replicas"))
+        }
+        OutageCause::SingleStatefulReplica => {
+            format!("{IS_DOWN}: a StatefulSet stops its only replica before it starts the next")
+        }
+        OutageCause::EveryNodeAtOnce => {
+            format!("{IS_DOWN}: the update may stop the pod of every node at once")
+        }
+    }
+}
+
+/// Words the message for a rolling update, given a noun phrase for the replicas that it stops.
+fn update_may_stop(replicas: &str) -> String {
+    format!("{IS_DOWN}: the update may stop {replicas} before a new one is ready")
+}
+
+fn advice(cause: OutageCause) -> &'static str {
+    match cause {
+        OutageCause::Recreate | OutageCause::AllUnavailable { .. } => {
+            "use a rolling update with `maxUnavailable: 0` and `maxSurge: 1`"
+        }
+        OutageCause::SingleStatefulReplica => "run at least 2 replicas",
+        OutageCause::EveryNodeAtOnce => "lower `maxUnavailable`",
+    }
 }

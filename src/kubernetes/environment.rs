@@ -1,0 +1,89 @@
+//! Builds a container's environment variables from `envFrom` and `env`.
+
+use super::cluster::{Cluster, Placed};
+use super::config_data::ConfigReference;
+use super::expansion::expand;
+use crate::shell::Environment;
+use crate::source::{Doubt, Span, Text, UNKNOWN};
+use crate::syntax::yaml::Node;
+
+/// Reads the variables in the kubelet's order, in which a later one overrides an earlier one.
+/// `doubt` is what may add fields to the workload that we do not see.
+pub(super) fn read<'a>(
+    cluster: &Cluster<'a>,
+    workload: Placed<'a>,
+    container: &Node,
+    doubt: Option<&Doubt>,
+) -> Environment {
+    let mut environment = Environment::default();
+    environment.unseen = doubt.cloned();
+    // If a pipeline fills in the image, it may fill in any `${NAME}`.
+    environment.open = container["image"]
+        .str()
+        .is_some_and(|image| image.contains('$'));
+
+    for source in container["envFrom"].items() {
+        import_all(cluster, workload, source, &mut environment);
+    }
+
+    for variable in container["env"].items() {
+        let Some(name) = variable["name"].text() else {
+            continue;
+        };
+        let value = if !variable["valueFrom"].is_null() {
+            referenced_value(cluster, workload, &variable["valueFrom"], name.span)
+        } else if let Some(written) = variable["value"].text() {
+            Some(expand(&written, &environment))
+        } else {
+            Some(Text::new("", name.span))
+        };
+        if let Some(value) = value {
+            environment.export(name, value);
+        }
+    }
+    environment
+}
+
+/// Adds a variable for each key of the ConfigMap or Secret that an item of `envFrom` names.
+fn import_all<'a>(
+    cluster: &Cluster<'a>,
+    workload: Placed<'a>,
+    source: &Node,
+    environment: &mut Environment,
+) {
+    let reference = ConfigReference::in_env_from(source);
+    let Some(data) = reference.data(cluster, workload) else {
+        let what = format!("a {} that is not in these files", reference.kind);
+        environment.unseen = Some(Doubt::new(what, reference.name.span));
+        return;
+    };
+
+    let prefix = source["prefix"].str().unwrap_or("");
+    for entry in data {
+        let name = Text::new([prefix, &entry.key].concat(), entry.key.span);
+        environment.export(name, entry.value);
+    }
+}
+
+/// Follows the `valueFrom` of the variable that is named at `name_at`. Returns `None` if the
+/// variable stays unset, which it does if an optional key is known to be missing.
+fn referenced_value<'a>(
+    cluster: &Cluster<'a>,
+    workload: Placed<'a>,
+    value_from: &Node,
+    name_at: Span,
+) -> Option<Text> {
+    let reference = ConfigReference::in_value_from(value_from);
+
+    if let Some(data) = reference.data(cluster, workload) {
+        let key = &reference.node["key"];
+        if let Some(entry) = data.into_iter().find(|entry| key.is(&entry.key)) {
+            return Some(entry.value);
+        }
+        if reference.node["optional"].boolean() == Some(true) {
+            return None;
+        }
+    }
+
+    Some(Text::new(UNKNOWN.to_string(), name_at))
+}

@@ -1,0 +1,83 @@
+//! Picks out the objects that run pods, and has each described as a workload.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::cluster::{Cluster, Placed};
+use super::mesh::IstioDefaults;
+use super::workload::Workload;
+use crate::context::{Context, ProblemKind};
+use crate::deploy::Object;
+
+/// An object that is a workload, unless it turns out to be only a patch for one.
+struct Candidate<'a> {
+    placed: Placed<'a>,
+    /// The object that has the pod template. It is another one if a `workloadRef` names it.
+    template_holder: &'a Object,
+}
+
+impl<'a> Cluster<'a> {
+    /// Returns every workload, and how many look-alikes were passed over as patches.
+    pub fn workloads(&self, context: &Context) -> (Vec<Workload<'a>>, usize) {
+        let istio_defaults = IstioDefaults::find(context.store, self);
+        let candidates = candidates(context, self);
+
+        let workloads: Vec<Workload> = candidates
+            .par_iter()
+            .filter_map(|candidate| {
+                Workload::describe(
+                    context,
+                    self,
+                    &istio_defaults,
+                    candidate.placed,
+                    candidate.template_holder,
+                )
+            })
+            .collect();
+
+        let patch_count = candidates.len() - workloads.len();
+        (workloads, patch_count)
+    }
+}
+
+fn candidates<'a>(context: &Context, cluster: &Cluster<'a>) -> Vec<Candidate<'a>> {
+    let mut candidates = Vec::new();
+    let mut lent_templates = FxHashSet::default();
+
+    for placed in cluster.objects() {
+        let object = placed.object;
+        let reference = &object.spec()["workloadRef"];
+
+        if object.kind() == "HelmRelease" {
+            report_helm_release(context, object);
+        } else if let Some(kind) = reference["kind"].str()
+            && let Some(name) = reference["name"].str()
+        {
+            let lender = cluster.find(placed, kind, name).first().copied();
+            lent_templates.extend(lender.map(std::ptr::from_ref));
+            candidates.push(Candidate {
+                placed,
+                template_holder: lender.unwrap_or(object),
+            });
+        } else if object.workload_kind().is_some() {
+            candidates.push(Candidate {
+                placed,
+                template_holder: object,
+            });
+        }
+    }
+
+    // An Argo Rollout runs the pods of the Deployment that it refers to, and replaces it.
+    candidates
+        .retain(|candidate| !lent_templates.contains(&std::ptr::from_ref(candidate.placed.object)));
+    candidates
+}
+
+fn report_helm_release(context: &Context, release: &Object) {
+    let message = format!(
+        "HelmRelease {} was not checked: its chart is rendered in the cluster",
+        release.name()
+    );
+    let help = "render the chart with these values, and pipe the result into `gracelint - .`";
+    context.complain(ProblemKind::Unavailable, release.at, message, help);
+}

@@ -1,0 +1,118 @@
+//! A container's probes, and the HTTP requests that the kubelet makes for a probe or a hook.
+
+use super::values::is_unfilled;
+use crate::source::{Doubt, Span, Text};
+use crate::syntax::yaml::{Node, template};
+
+/// The three probes that a container can have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProbeKind {
+    Liveness,
+    Readiness,
+    Startup,
+}
+
+impl ProbeKind {
+    const ALL: [Self; 3] = [Self::Liveness, Self::Readiness, Self::Startup];
+
+    /// Returns the probe's key in a container.
+    pub const fn key(self) -> &'static str {
+        match self {
+            Self::Liveness => "livenessProbe",
+            Self::Readiness => "readinessProbe",
+            Self::Startup => "startupProbe",
+        }
+    }
+}
+
+/// One probe of a container.
+pub struct Probe {
+    pub kind: ProbeKind,
+    /// The request of an `httpGet` probe, if it goes to the container itself.
+    pub request: Option<Request>,
+    /// The command of an `exec` probe. It is empty for any other.
+    pub command: Vec<Text>,
+    /// Whether its request names a port that the container does not declare.
+    pub lacks_port: bool,
+}
+
+impl Probe {
+    /// Reads a container's probes. `doubt` is what may add ports that we do not see.
+    pub(super) fn read_all(container: &Node, doubt: Option<&Doubt>) -> Vec<Self> {
+        ProbeKind::ALL
+            .into_iter()
+            .filter_map(|kind| Self::read(container, kind, doubt))
+            .collect()
+    }
+
+    fn read(container: &Node, kind: ProbeKind, doubt: Option<&Doubt>) -> Option<Self> {
+        let probe = &container[kind.key()];
+        if probe.is_null() {
+            return None;
+        }
+
+        let http_get = &probe["httpGet"];
+        Some(Self {
+            kind,
+            request: Request::read(http_get, container),
+            command: probe["exec"]["command"].texts(),
+            lacks_port: doubt.is_none() && is_undeclared_port(&http_get["port"], container),
+        })
+    }
+}
+
+/// An HTTP request to the container itself.
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// The path, with `UNKNOWN` for the parts that a pipeline fills in.
+    pub path: Text,
+    /// The port's number, if it is written or the container declares it under the written name.
+    pub port: Option<i64>,
+    pub port_at: Span,
+}
+
+impl Request {
+    /// Reads an `httpGet` action. One with a `host` goes elsewhere, and so gives `None`.
+    pub(super) fn read(http_get: &Node, container: &Node) -> Option<Self> {
+        if !http_get.is_map() || !http_get["host"].is_null() {
+            return None;
+        }
+
+        let port = &http_get["port"];
+        let path = match http_get["path"].text() {
+            Some(path) => Text::new(template::blank_placeholders(&path), path.span),
+            None => Text::new("/", port.span),
+        };
+        Some(Self {
+            path,
+            port: port_number(port, container),
+            port_at: port.span,
+        })
+    }
+}
+
+fn port_number(port: &Node, container: &Node) -> Option<i64> {
+    let written = port.str()?;
+    let mut declared = container["ports"].items().iter();
+    let number = match declared.find(|declared| declared["name"].is(written)) {
+        Some(named) => named["containerPort"].str()?,
+        None => written,
+    };
+    number.parse().ok()
+}
+
+/// Whether `port` is surely a name that the container does not declare. The kubelet looks a name
+/// up in this container alone, and not in the rest of the pod.
+pub(super) fn is_undeclared_port(port: &Node, container: &Node) -> bool {
+    let Some(name) = port.str() else {
+        return false;
+    };
+    let is_name = name.starts_with(|letter: char| letter.is_ascii_lowercase());
+    let declared = &container["ports"];
+    if !is_name || is_unfilled(port) || is_unfilled(declared) {
+        return false;
+    }
+
+    let mut declared_names = declared.items().iter().map(|declared| &declared["name"]);
+    !declared_names.any(|declared| declared.is(name) || is_unfilled(declared))
+}
