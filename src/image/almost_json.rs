@@ -1,64 +1,133 @@
-//! An ENTRYPOINT or CMD that was meant as JSON. Docker takes it for a shell command, which fails at start.
+//! Finds an ENTRYPOINT or CMD that was meant as a JSON array and is not one.
+//!
+//! Docker takes such a line for a shell command, so the image builds and then fails to start.
+
+use serde::de::IgnoredAny;
 
 use crate::source::{Span, Text};
 
+const CURLY_DOUBLE_QUOTES: [char; 2] = ['“', '”'];
+const CURLY_SINGLE_QUOTES: [char; 2] = ['‘', '’'];
+const QUOTES: [char; 2] = ['"', '\''];
+/// What may stand between two items, when the comma may have been forgotten.
+const SEPARATORS: [char; 3] = [' ', '\t', ','];
+
+/// The arguments of an ENTRYPOINT or CMD that look like the exec form and are not.
 #[derive(Clone)]
 pub struct AlmostJson {
     pub at: Span,
-    pub flaw: &'static str,
-    /// It is JSON, but not all strings, which Docker refuses outright.
+    pub mistake: JsonMistake,
+    /// Whether it is valid JSON with items that are not strings, which Docker refuses to build.
     pub fails_build: bool,
+    /// The JSON array that was meant, if there is no doubt about it.
     pub repaired: Option<String>,
 }
 
-/// A shell command may start with the test `[`, but then no quote or comma follows its first word.
-pub(super) fn find(text: &Text) -> Option<AlmostJson> {
-    const CURLY: [char; 4] = ['“', '”', '‘', '’'];
-    let inner = text.strip_prefix('[')?;
-    let is_test = inner.starts_with('[')
-        || (inner.starts_with(' ')
-            && [" ] &&", " ] ||", " ];"]
-                .iter()
-                .any(|end| inner.contains(end)));
-    if is_test {
-        return None;
-    }
-    let (items, after) = inner.rsplit_once(']').unwrap_or((inner, ""));
-    let flaw = match () {
-        () if items.contains(CURLY) => "it has curly quotes",
-        () if items.trim_start().starts_with('\'') => "it has single quotes",
-        () if after.trim_start().starts_with('#') => "a comment follows it",
-        () if items.trim_end().ends_with(',') => "it ends with a comma",
-        () => "it is not a JSON array of strings",
-    };
-    let repaired = quoted_words(&items.replace(['“', '”'], "\"").replace(['‘', '’'], "'"))
-        .filter(|_| after.trim().is_empty());
-    Some(AlmostJson {
-        at: text.span,
-        flaw,
-        fails_build: serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok(),
-        repaired: repaired.map(|words| format!("[{}]", words.join(", "))),
-    })
+/// The reason why a text is not a JSON array of strings.
+#[derive(Clone, Copy)]
+pub enum JsonMistake {
+    CurlyQuotes,
+    SingleQuotes,
+    TrailingComment,
+    TrailingComma,
+    Other,
 }
 
-/// Each item as a JSON string, if every item is plainly one word.
-fn quoted_words(mut items: &str) -> Option<Vec<String>> {
-    let mut words = Vec::new();
-    loop {
-        items = items.trim_start_matches([' ', '\t', ',']);
-        let (word, rest) = match items.chars().next() {
-            None => return Some(words).filter(|words| !words.is_empty()),
-            Some(quote @ ('"' | '\'')) => items[1..].split_once(quote)?,
-            Some(_) => Some(items.split_once(',').unwrap_or((items.trim_end(), "")))
-                .filter(|(word, _)| !word.contains([' ', '"', '\'']))?,
-        };
-        if word.contains('\\')
-            || !(rest.is_empty() || rest.starts_with([' ', '\t', ',']))
-                && items.starts_with(['"', '\''])
-        {
+impl AlmostJson {
+    /// Examines arguments that did not parse as the exec form. Returns `None` if they are meant as
+    /// a shell command.
+    pub(super) fn detect(arguments: &Text) -> Option<Self> {
+        let after_bracket = arguments.strip_prefix('[')?;
+        if is_shell_test(after_bracket) {
             return None;
         }
-        words.push(serde_json::Value::from(word).to_string());
-        items = rest;
+
+        let (items, trailer) = after_bracket
+            .rsplit_once(']')
+            .unwrap_or((after_bracket, ""));
+
+        // A repair replaces the whole text, and so would drop whatever follows the array.
+        let repaired = if trailer.trim().is_empty() {
+            repair(items)
+        } else {
+            None
+        };
+
+        Some(Self {
+            at: arguments.span,
+            mistake: JsonMistake::find(items, trailer),
+            fails_build: serde_json::from_str::<IgnoredAny>(arguments).is_ok(),
+            repaired,
+        })
     }
+}
+
+impl JsonMistake {
+    /// Names the mistake, given the text between the brackets and the text after them.
+    fn find(items: &str, trailer: &str) -> Self {
+        if items.contains(CURLY_DOUBLE_QUOTES) || items.contains(CURLY_SINGLE_QUOTES) {
+            Self::CurlyQuotes
+        } else if items.trim_start().starts_with('\'') {
+            Self::SingleQuotes
+        } else if trailer.trim_start().starts_with('#') {
+            Self::TrailingComment
+        } else if items.trim_end().ends_with(',') {
+            Self::TrailingComma
+        } else {
+            Self::Other
+        }
+    }
+}
+
+/// Whether the text after a leading `[` continues a shell test, as in `[ -f x ] && …` or `[[ …`.
+fn is_shell_test(after_bracket: &str) -> bool {
+    const TEST_ENDINGS: [&str; 3] = [" ] &&", " ] ||", " ];"];
+
+    let is_plain_test = after_bracket.starts_with(' ')
+        && TEST_ENDINGS
+            .iter()
+            .any(|ending| after_bracket.contains(ending));
+    is_plain_test || after_bracket.starts_with('[')
+}
+
+/// Writes the text between the brackets as a JSON array, if every item is plainly one word.
+fn repair(items: &str) -> Option<String> {
+    let straightened = items
+        .replace(CURLY_DOUBLE_QUOTES, "\"")
+        .replace(CURLY_SINGLE_QUOTES, "'");
+
+    let mut json_strings = Vec::new();
+    let mut rest = straightened.trim_start_matches(SEPARATORS);
+    while !rest.is_empty() {
+        let (word, after_word) = split_first_item(rest)?;
+        // A backslash may be meant as an escape or as itself.
+        if word.contains('\\') {
+            return None;
+        }
+        json_strings.push(serde_json::Value::from(word).to_string());
+        rest = after_word.trim_start_matches(SEPARATORS);
+    }
+
+    if json_strings.is_empty() {
+        return None;
+    }
+    Some(format!("[{}]", json_strings.join(", ")))
+}
+
+/// Returns the first item without its quotes, and the text after it, unless it is unclear where the
+/// item ends.
+fn split_first_item(items: &str) -> Option<(&str, &str)> {
+    for quote in QUOTES {
+        if let Some(quoted) = items.strip_prefix(quote) {
+            let (word, rest) = quoted.split_once(quote)?;
+            let ends_at_quote = rest.is_empty() || rest.starts_with(SEPARATORS);
+            return ends_at_quote.then_some((word, rest));
+        }
+    }
+
+    let (word, rest) = items.split_once(',').unwrap_or((items.trim_end(), ""));
+    if word.contains(' ') || word.contains(QUOTES) {
+        return None;
+    }
+    Some((word, rest))
 }

@@ -1,4 +1,8 @@
-//! What an image holds, and how it starts its app.
+//! What a container image holds, and how it starts its app.
+//!
+//! An [`Image`] is worked out from a Dockerfile, or from the settings of Jib or a buildpack, on top
+//! of what is known about its [`Base`]. [`Files`] answers questions about its file system, and
+//! [`launch`] follows its start command to the app.
 
 mod almost_json;
 mod base;
@@ -6,48 +10,58 @@ mod builders;
 mod dockerfile;
 mod files;
 pub mod launch;
+mod layer;
 mod programs;
 pub mod public;
+mod wrapper;
 
-pub use almost_json::AlmostJson;
+pub use almost_json::{AlmostJson, JsonMistake};
 pub use base::Base;
-pub use files::{Files, Layer};
-pub use programs::{Program, drains_on};
+pub use files::Files;
+pub use layer::Layer;
+pub use programs::{Advice, Program, SelfExecutingArchive, advice_for, drains_on};
+pub use wrapper::Wrapped;
 
 use crate::shell::Environment;
 use crate::source::{Fact, Label, Text};
 
+/// A container image, as far as the files show it. It is close to an OCI image configuration.
 #[derive(Clone)]
 pub struct Image {
     pub base: Base,
-    /// Why it has this base, if the base is not named where `base` points.
-    pub base_reason: Option<Label>,
-    /// `None` where it is inherited from a base that we do not know.
-    pub entrypoint: Option<Vec<Text>>,
-    pub command: Option<Vec<Text>>,
-    /// An ENTRYPOINT or CMD that was meant as JSON and is not.
-    pub almost_json: Vec<AlmostJson>,
+    /// The line that chooses the base, if that is another line than the one that names it.
+    base_reason: Option<Label>,
+    /// The ENTRYPOINT, or `None` if it is inherited from a base that is not known.
+    entrypoint: Option<Vec<Text>>,
+    /// The CMD, or `None` if it is inherited from a base that is not known.
+    command: Option<Vec<Text>>,
+    /// Each ENTRYPOINT or CMD that was meant as JSON and is not.
+    almost_json: Vec<AlmostJson>,
     pub environment: Environment,
+    /// The working directory.
     pub directory: String,
-    /// Without `SIG`.
+    /// The name of the stop signal, without `SIG`.
     pub stop_signal: Fact<String>,
     pub exposes_port: bool,
+    /// What the build adds to the base, oldest first.
     pub layers: Vec<Layer>,
-    /// Whether all that was added to the base is in `layers`.
-    pub is_fully_known: bool,
+    /// Whether `layers` holds everything that the build adds.
+    has_all_layers: bool,
 }
 
 impl Image {
-    /// A base image as it is.
+    /// Describes a base image to which nothing is known to be added.
     pub fn of(base: Base) -> Self {
+        let named_at = Some(base.name.span);
         let stop_signal = match base.stop_signal() {
-            Some(signal) => {
-                Fact::default_of(signal.into(), base.name.to_string(), Some(base.name.span))
-            }
-            None => Fact::unknown("the base image is not known", Some(base.name.span)),
+            Some(signal) => Fact::default_of(signal.into(), base.name.to_string(), named_at),
+            None => Fact::unknown("the base image is not known", named_at),
         };
+
+        // A base that is not known may set any variable.
         let mut environment = Environment::default();
         environment.open = !base.is_known();
+
         Self {
             entrypoint: base.entrypoint(),
             command: base.command(),
@@ -59,14 +73,22 @@ impl Image {
             stop_signal,
             exposes_port: false,
             layers: Vec::new(),
-            is_fully_known: false,
+            has_all_layers: false,
         }
     }
 
-    /// The lines that decide the base, the first one saying `what`.
-    pub fn base_labels(&self, what: String) -> Vec<Label> {
-        std::iter::once(Label::new(self.base.name.span, what))
-            .chain(self.base_reason.clone())
-            .collect()
+    /// Labels the lines that decide the base. The line that names it gets `text`.
+    pub fn base_labels(&self, text: String) -> Vec<Label> {
+        let mut labels = vec![Label::new(self.base.name.span, text)];
+        labels.extend(self.base_reason.clone());
+        labels
+    }
+
+    /// Returns the source path of each COPY and ADD of the shipped stage, oldest first.
+    pub fn copied_sources(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.layers.iter().filter_map(|layer| match layer {
+            Layer::Copy { from, .. } => Some(from.as_str()),
+            Layer::Run(_) => None,
+        })
     }
 }

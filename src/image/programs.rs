@@ -1,110 +1,331 @@
-//! What the programs in a launch chain do with a signal. Measured with each one as PID 1.
+//! The table of known programs: what each is for, and what it does with a stop signal.
+//!
+//! The handling of signals was measured with each program as PID 1.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+/// The name that stands for the launcher which a buildpack makes an image's entrypoint.
 pub(super) const BUILDPACK_LAUNCHER: &str = "cnb-launcher";
 
+/// The part that a program plays in a start command or a script.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Program {
     Jvm,
-    /// A script that is not in the repository, and ends by exec-ing a JVM with `JAVA_OPTS`.
+    /// A script that is not in the repository, and that ends by exec-ing a JVM with `JAVA_OPTS`.
     JvmScript,
     Server,
-    /// Runs servers and one-off scripts alike.
+    /// A language runtime, which runs servers and one-off scripts alike.
     Interpreter,
-    /// Runs its operands after `skip` of its own, and passes signals on.
+    /// A program that runs the command in its arguments, and lets signals through to it.
     Wrapper {
+        /// The options that take the next word as their value.
         with_value: &'static [&'static str],
+        /// The number of operands before the command, such as the user in `gosu app java`.
         skip: usize,
     },
-    /// Stays as the parent and forwards signals: to the whole process group if `group`, until `flag` turns that round.
-    Init {
-        group: bool,
-        flags: &'static [&'static str],
-    },
-    /// Stays as the parent and forwards nothing.
+    /// A program that stays as the app's parent and forwards signals.
+    Init(Init),
+    /// A program that stays as the app's parent and forwards nothing.
     SwallowsSignals,
     SwitchUser,
     PackageManager,
     BuildTool,
     Supervisor,
-    /// Does a task and ends.
+    /// A program that does one task and ends. That task may be what the container is for.
     OneShot,
-    /// A step of a script, never its purpose.
+    /// A program that is a step of a script, and never its purpose.
     Utility,
-    /// Keeps a container alive while something else works.
+    /// A program that keeps a script alive while something else works.
     Idle,
     Unknown,
 }
 
-const PLAIN_WRAPPER: Program = Program::Wrapper {
-    with_value: &[],
-    skip: 0,
+/// Which processes an init forwards a signal to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Init {
+    /// Whether it signals the whole process group by default, and not only its child.
+    pub(super) signals_group: bool,
+    /// The options that reverse that default.
+    pub(super) reversed_by: &'static [&'static str],
+}
+
+/// The advice that is particular to one program. Rules print it, and so need not know the program.
+#[derive(Clone, Copy)]
+pub struct Advice {
+    /// For a launcher, what to do in place of using it.
+    pub replacement: Option<&'static str>,
+    /// For a runtime, how to give it options when no shell is there to expand them.
+    pub options_without_shell: Option<&'static str>,
+}
+
+/// A kind of archive that can be run as a program, because a shell script is put in front of it.
+pub struct SelfExecutingArchive {
+    pub(super) extension: &'static str,
+    /// What its makers call it, with an article.
+    pub description: &'static str,
+    /// The runtime that the script starts.
+    pub runtime: &'static str,
+    /// The command that starts such an archive without the script.
+    pub direct_command: &'static str,
+}
+
+pub(super) const EXECUTABLE_JAR: SelfExecutingArchive = SelfExecutingArchive {
+    extension: ".jar",
+    description: "a fully executable jar",
+    runtime: "Java",
+    direct_command: "java -jar",
 };
 
-#[rustfmt::skip]
-const PROGRAMS: &[(&str, Program)] = &[
-    ("java", Program::Jvm),
-    ("cnb-launcher run-java.sh catalina.sh", Program::JvmScript),
-    ("gunicorn uvicorn hypercorn daphne uwsgi celery flask fastapi streamlit nginx httpd httpd-foreground apache2 \
-      apache2-foreground apache2ctl apachectl php-fpm puma unicorn rails sidekiq dotnet envoy haproxy caddy next nest \
-      pm2-runtime nodemon locust vite webpack-dev-server react-scripts serve http-server redis-server mysqld postgres mongod", Program::Server),
-    ("node python ruby php perl deno bun ts-node tsx", Program::Interpreter),
-    ("env", Program::Wrapper { with_value: &["-u", "-C"], skip: 0 }),
-    ("nice ionice", Program::Wrapper { with_value: &["-n", "-c"], skip: 0 }),
-    ("setpriv", Program::Wrapper { with_value: &["--reuid", "--regid", "--groups", "--inh-caps"], skip: 0 }),
-    ("timeout", Program::Wrapper { with_value: &["-s", "-k"], skip: 1 }),
-    ("gosu su-exec chroot bundle", Program::Wrapper { with_value: &[], skip: 1 }),
-    ("nohup stdbuf opentelemetry-instrument ddtrace-run __cacert_entrypoint.sh docker-php-entrypoint mvn-entrypoint.sh", PLAIN_WRAPPER),
-    ("tini tini-static docker-init catatonit", Program::Init { group: false, flags: &["-g"] }),
-    ("dumb-init", Program::Init { group: true, flags: &["-c", "--single-child"] }),
-    ("sudo dockerize", Program::Init { group: false, flags: &[] }),
-    ("time xargs setsid", Program::SwallowsSignals),
-    ("su runuser", Program::SwitchUser),
-    ("npm npx yarn pnpm", Program::PackageManager),
-    ("mvn mvnw gradle gradlew", Program::BuildTool),
-    ("supervisord", Program::Supervisor),
-    ("curl wget psql mysql mongo mongosh redis-cli pg_dump mysqldump pg_isready flyway liquibase alembic pytest k6 jmeter \
-      newman kubectl helm terraform aws gcloud gsutil az git make pip pip3 openssl keytool rsync ansible-playbook", Program::OneShot),
-    ("awk base64 basename cat chgrp chmod chown cmp cp cut date diff dirname envsubst exit expr find getent grep groupadd groupmod head \
-      hostname id install jq kill killall ln logger ls mkdir mktemp mv nc nslookup pgrep pidof ping pkill printenv ps pwd \
-      readlink rm sed seq sort stat sync sysctl tar tee touch tr trap true type uname unzip update-ca-certificates useradd \
-      usermod wc which whoami echo printf test", Program::Utility),
-    ("sleep tail wait", Program::Idle),
+/// What is known about some programs that behave alike.
+struct Row {
+    /// Their file names, separated by spaces.
+    names: &'static str,
+    program: Program,
+    /// The signals on which a server finishes its requests, by its manual. The usual one is first.
+    drains_on: Option<&'static [&'static str]>,
+    advice: Advice,
+}
+
+const NO_ADVICE: Advice = Advice {
+    replacement: None,
+    options_without_shell: None,
+};
+
+const JVM_ADVICE: Advice = Advice {
+    options_without_shell: Some("the JVM reads its options from JAVA_TOOL_OPTIONS"),
+    ..NO_ADVICE
+};
+
+/// The values of the fields that a row leaves out.
+const DEFAULTS: Row = Row {
+    names: "",
+    program: Program::Unknown,
+    drains_on: None,
+    advice: NO_ADVICE,
+};
+
+const PROGRAMS: &[Row] = &[
+    // Runtimes and servers.
+    Row {
+        names: "java",
+        program: Program::Jvm,
+        drains_on: Some(&["TERM", "INT", "HUP"]),
+        advice: JVM_ADVICE,
+    },
+    Row {
+        names: "cnb-launcher run-java.sh catalina.sh",
+        program: Program::JvmScript,
+        advice: JVM_ADVICE,
+        ..DEFAULTS
+    },
+    Row {
+        names: "gunicorn",
+        program: Program::Server,
+        drains_on: Some(&["TERM"]),
+        ..DEFAULTS
+    },
+    Row {
+        names: "uvicorn",
+        program: Program::Server,
+        drains_on: Some(&["TERM", "INT"]),
+        ..DEFAULTS
+    },
+    Row {
+        names: "nginx php-fpm",
+        program: Program::Server,
+        drains_on: Some(&["QUIT"]),
+        ..DEFAULTS
+    },
+    Row {
+        names: "httpd httpd-foreground apache2 apache2-foreground",
+        program: Program::Server,
+        drains_on: Some(&["WINCH"]),
+        ..DEFAULTS
+    },
+    Row {
+        names: "hypercorn daphne uwsgi celery flask fastapi streamlit apache2ctl apachectl puma \
+                unicorn rails sidekiq dotnet envoy haproxy caddy next nest pm2-runtime nodemon \
+                locust vite webpack-dev-server react-scripts serve http-server redis-server \
+                mysqld postgres mongod",
+        program: Program::Server,
+        ..DEFAULTS
+    },
+    Row {
+        names: "node python ruby php perl deno bun ts-node tsx",
+        program: Program::Interpreter,
+        ..DEFAULTS
+    },
+    // Programs that start another, and let the signal through.
+    Row {
+        names: "env",
+        program: Program::Wrapper {
+            with_value: &["-u", "-C"],
+            skip: 0,
+        },
+        ..DEFAULTS
+    },
+    Row {
+        names: "nice ionice",
+        program: Program::Wrapper {
+            with_value: &["-n", "-c"],
+            skip: 0,
+        },
+        ..DEFAULTS
+    },
+    Row {
+        names: "setpriv",
+        program: Program::Wrapper {
+            with_value: &["--reuid", "--regid", "--groups", "--inh-caps"],
+            skip: 0,
+        },
+        ..DEFAULTS
+    },
+    Row {
+        names: "timeout",
+        program: Program::Wrapper {
+            with_value: &["-s", "-k"],
+            skip: 1,
+        },
+        ..DEFAULTS
+    },
+    Row {
+        names: "gosu su-exec chroot bundle",
+        program: Program::Wrapper {
+            with_value: &[],
+            skip: 1,
+        },
+        ..DEFAULTS
+    },
+    Row {
+        names: "nohup stdbuf opentelemetry-instrument ddtrace-run __cacert_entrypoint.sh \
+                docker-php-entrypoint mvn-entrypoint.sh",
+        program: Program::Wrapper {
+            with_value: &[],
+            skip: 0,
+        },
+        ..DEFAULTS
+    },
+    Row {
+        names: "tini tini-static docker-init catatonit",
+        program: Program::Init(Init {
+            signals_group: false,
+            reversed_by: &["-g"],
+        }),
+        ..DEFAULTS
+    },
+    Row {
+        names: "dumb-init",
+        program: Program::Init(Init {
+            signals_group: true,
+            reversed_by: &["-c", "--single-child"],
+        }),
+        ..DEFAULTS
+    },
+    Row {
+        names: "sudo dockerize",
+        program: Program::Init(Init {
+            signals_group: false,
+            reversed_by: &[],
+        }),
+        ..DEFAULTS
+    },
+    // Programs that start another, and may get in the signal's way.
+    Row {
+        names: "time xargs setsid",
+        program: Program::SwallowsSignals,
+        ..DEFAULTS
+    },
+    Row {
+        names: "su runuser",
+        program: Program::SwitchUser,
+        advice: Advice {
+            replacement: Some(
+                "set the user with USER or `runAsUser`, or switch with `gosu` or `setpriv`",
+            ),
+            ..NO_ADVICE
+        },
+        ..DEFAULTS
+    },
+    Row {
+        names: "npm npx yarn pnpm",
+        program: Program::PackageManager,
+        ..DEFAULTS
+    },
+    Row {
+        names: "mvn mvnw gradle gradlew",
+        program: Program::BuildTool,
+        advice: Advice {
+            replacement: Some("build a jar, and start it with `java -jar`"),
+            ..NO_ADVICE
+        },
+        ..DEFAULTS
+    },
+    Row {
+        names: "supervisord",
+        program: Program::Supervisor,
+        ..DEFAULTS
+    },
+    // Programs that serve nothing.
+    Row {
+        names: "curl wget psql mysql mongo mongosh redis-cli pg_dump mysqldump pg_isready flyway \
+                liquibase alembic pytest k6 jmeter newman kubectl helm terraform aws gcloud \
+                gsutil az git make pip pip3 openssl keytool rsync ansible-playbook",
+        program: Program::OneShot,
+        ..DEFAULTS
+    },
+    Row {
+        names: "awk base64 basename cat chgrp chmod chown cmp cp cut date diff dirname envsubst \
+                exit expr find getent grep groupadd groupmod head hostname id install jq kill \
+                killall ln logger ls mkdir mktemp mv nc nslookup pgrep pidof ping pkill printenv \
+                ps pwd readlink rm sed seq sort stat sync sysctl tar tee touch tr trap true type \
+                uname unzip update-ca-certificates useradd usermod wc which whoami echo printf \
+                test",
+        program: Program::Utility,
+        ..DEFAULTS
+    },
+    Row {
+        names: "sleep tail wait",
+        program: Program::Idle,
+        ..DEFAULTS
+    },
 ];
 
-/// The signals on which a server finishes its requests. From each one's manual.
-const DRAIN_SIGNALS: [(&str, &[&str]); 5] = [
-    ("java", &["TERM", "INT", "HUP"]),
-    ("gunicorn", &["TERM"]),
-    ("uvicorn", &["TERM", "INT"]),
-    ("nginx php-fpm", &["QUIT"]),
-    (
-        "httpd httpd-foreground apache2 apache2-foreground",
-        &["WINCH"],
-    ),
-];
+static ROWS_BY_NAME: LazyLock<FxHashMap<&str, &Row>> = LazyLock::new(|| {
+    let mut rows = FxHashMap::default();
+    for row in PROGRAMS {
+        for name in row.names.split_whitespace() {
+            rows.insert(name, row);
+        }
+    }
+    rows
+});
 
-static BY_NAME: std::sync::LazyLock<rustc_hash::FxHashMap<&str, Program>> =
-    std::sync::LazyLock::new(|| {
-        PROGRAMS
-            .iter()
-            .flat_map(|(names, program)| names.split_whitespace().map(|name| (name, *program)))
-            .collect()
-    });
+/// Finds the row for a file name. A version suffix, as in `python3.12`, is ignored.
+fn row_for(name: &str) -> Option<&'static Row> {
+    if let Some(row) = ROWS_BY_NAME.get(name) {
+        return Some(row);
+    }
+
+    let unversioned = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
+    ROWS_BY_NAME.get(unversioned).copied()
+}
 
 impl Program {
-    /// A version suffix, as in `python3.12`, is ignored.
+    /// Looks up a program by its file name.
     pub fn of(name: &str) -> Self {
-        let bare = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        [name, bare]
-            .iter()
-            .find_map(|name| BY_NAME.get(name).copied())
-            .unwrap_or(Self::Unknown)
+        row_for(name).map_or(Self::Unknown, |row| row.program)
     }
 }
 
+/// Returns the signals on which the server with exactly this file name finishes its requests, with
+/// the usual one first, if they are known.
 pub fn drains_on(name: &str) -> Option<&'static [&'static str]> {
-    DRAIN_SIGNALS
-        .iter()
-        .find(|(names, _)| names.split(' ').any(|own| own == name))
-        .map(|(_, signals)| *signals)
+    ROWS_BY_NAME.get(name)?.drains_on
+}
+
+/// Returns the advice for the program with this file name.
+pub fn advice_for(name: &str) -> Advice {
+    row_for(name).map_or(NO_ADVICE, |row| row.advice)
 }

@@ -1,8 +1,125 @@
-use super::{Check, obstacle, rule};
-use crate::image::launch::ObstacleKind;
+//! A program such as npm or `su` that starts the app, and then drops the stop signal or does not
+//! wait for the app to drain.
 
-rule!(
-    "launcher-drops-signal",
-    Error,
-    Check::Image(|running, seat| obstacle::findings(running, seat, ObstacleKind::Launcher))
-);
+use super::obstacle::{self, Explanation};
+use super::{Check, Finding, Level, Rule, script_without_exec, shell_form_entrypoint};
+use crate::image::launch::{Cause, LauncherFault, PackageManagerFault, PackageScript};
+use crate::image::{Image, advice_for};
+use crate::model::{ImageModel, PodContainer};
+use crate::source::Label;
+
+pub static RULE: Rule = Rule {
+    id: "launcher-drops-signal",
+    level: Level::Error,
+    page: include_str!("../../rules/launcher-drops-signal.md"),
+    check: Check::App(check),
+};
+
+const IN_THE_WAY: &str = "stands between the signal and the app";
+
+fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for obstacle in &running.launch.obstacles {
+        if let Cause::Launcher(fault) = &obstacle.cause {
+            let explanation = explain(fault, &running.image);
+            findings.push(obstacle::finding(
+                &RULE,
+                running,
+                deployed,
+                obstacle,
+                explanation,
+            ));
+        }
+    }
+    findings
+}
+
+fn explain(fault: &LauncherFault, image: &Image) -> Explanation {
+    match fault {
+        LauncherFault::DoesNotForward { launcher } => explanation(
+            format!("`{launcher}` does not pass it on"),
+            replacement_for(launcher),
+        ),
+        LauncherFault::KillsChild { launcher } => explanation(
+            format!("`{launcher}` kills its child 2s after passing it on"),
+            replacement_for(launcher),
+        ),
+        LauncherFault::GradleDaemon { launcher } => explanation(
+            "the app is a child of the Gradle daemon, and the client does not wait for it".into(),
+            replacement_for(launcher),
+        ),
+        LauncherFault::ArchiveScript { kind, path } => explanation(
+            format!(
+                "the script inside {} runs {} as its child",
+                kind.description, kind.runtime
+            ),
+            format!("start it with `{} {path}`", kind.direct_command),
+        ),
+        LauncherFault::PackageManager(script) => explain_package_script(script, image),
+    }
+}
+
+/// Puts the words for a launcher together, with no further labels.
+fn explanation(cause: String, help: String) -> Explanation {
+    Explanation {
+        cause,
+        label: IN_THE_WAY,
+        related: Vec::new(),
+        help,
+        exec_at: None,
+    }
+}
+
+/// Says how to do without a launcher.
+fn replacement_for(launcher: &str) -> String {
+    match advice_for(launcher).replacement {
+        Some(advice) => advice.into(),
+        None => format!("start the app without `{launcher}`"),
+    }
+}
+
+fn explain_package_script(script: &PackageScript, image: &Image) -> Explanation {
+    let manager = &script.manager;
+    let (cause, label) = match script.fault {
+        PackageManagerFault::YarnExitsEarly => (
+            "Yarn 1 exits without waiting for the app".into(),
+            IN_THE_WAY,
+        ),
+        PackageManagerFault::SignalsOnlyShell => (
+            format!("{manager} signals only the shell that runs its script"),
+            IN_THE_WAY,
+        ),
+        PackageManagerFault::ReliesOnImplicitExec => (
+            format!("this image's shell happens to exec {manager}'s script"),
+            shell_form_entrypoint::FRAGILE_LABEL,
+        ),
+    };
+
+    let mut related = Vec::new();
+    if let Some(at) = script.at {
+        related.push(Label::new(at, "run through `sh -c`"));
+    }
+    if let Some(inner_cause) = &script.inner_cause {
+        related.extend(related_labels(inner_cause, image));
+    }
+
+    let words = script.app_command.iter();
+    let quoted: Vec<String> = words.map(|word| format!("{word:?}")).collect();
+    Explanation {
+        cause,
+        label,
+        related,
+        help: format!("start the app itself, as in `CMD [{}]`", quoted.join(", ")),
+        exec_at: None,
+    }
+}
+
+/// Returns the labels that an obstacle behind a package manager would have in a finding of its own.
+fn related_labels(cause: &Cause, image: &Image) -> Vec<Label> {
+    let explanation = match cause {
+        Cause::InlineShell(fault) => shell_form_entrypoint::explain(fault, image),
+        Cause::Script(fault) => script_without_exec::explain(fault),
+        Cause::Launcher(fault) => explain(fault, image),
+    };
+    explanation.related
+}

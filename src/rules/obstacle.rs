@@ -1,85 +1,147 @@
-//! What the three rules on a lost signal share.
+//! What the three rules on a lost signal share: how bad the loss is, and the sentence around its
+//! cause. Each of those rules gives the words for its own causes.
 
-use super::{Finding, Level, Seat};
-use crate::image::Program;
-use crate::image::launch::{Certainty, Obstacle, ObstacleKind};
+use super::{Applicability, Confidence, Finding, Fix, Level, Rule, Verdict};
+use crate::image::launch::{Certainty, Loss, Obstacle, Process};
 use crate::kubernetes::Role;
-use crate::model::ImageModel;
-use crate::source::{Change, Seconds};
+use crate::model::{ImageModel, PodContainer};
+use crate::source::{Change, Label, Seconds, Span};
 
-pub(super) fn findings(
-    running: &ImageModel,
-    seat: Option<Seat>,
-    kind: ObstacleKind,
-) -> Vec<Finding> {
-    running
-        .launch
-        .obstacles
-        .iter()
-        .filter(|obstacle| obstacle.kind == kind)
-        .map(|obstacle| finding(running, seat, obstacle))
-        .collect()
+/// When an app that never gets the signal is killed, in words that are true of any workload.
+const AT_END_OF_GRACE: &str = "at the end of the grace period";
+
+/// A rule's words for one obstacle.
+pub(super) struct Explanation {
+    /// What the obstacle does, as a clause that can follow "because".
+    pub(super) cause: String,
+    /// The label of the command that is at fault.
+    pub(super) label: &'static str,
+    pub(super) related: Vec<Label>,
+    pub(super) help: String,
+    /// The place at which inserting `exec` repairs it, if there is one.
+    pub(super) exec_at: Option<Span>,
 }
 
-fn finding(running: &ImageModel, seat: Option<Seat>, obstacle: &Obstacle) -> Finding {
-    let signal = format!(
-        "SIG{}",
-        running
-            .image
-            .stop_signal
-            .get()
-            .map_or("TERM", String::as_str)
-    );
-    let grace = seat
-        .and_then(|(pod, _)| pod.workload.grace.value())
-        .map_or("at the end of the grace period".into(), |grace| {
-            format!("after {}", Seconds(grace))
-        });
-    let loss = match obstacle.cuts {
-        true => format!("cut off on {signal}, before it can drain"),
-        false => format!("killed {grace} without ever getting {signal}"),
+/// What an obstacle comes to in one container.
+#[derive(Clone, Copy)]
+enum Impact {
+    /// The signal arrives today, but would not with another shell.
+    Fragile,
+    /// The app usually ends by itself, and so seldom needs the signal.
+    TaskIfStoppedEarly,
+    /// The signal is lost or not, depending on what this noun phrase names.
+    PossibleLoss(&'static str),
+    /// The signal is lost, but a preStop hook stops the app without it.
+    CoveredByHook,
+    CertainLoss,
+}
+
+/// Builds a rule's finding for an obstacle.
+pub(super) fn finding(
+    rule: &'static Rule,
+    running: &ImageModel,
+    deployed: Option<PodContainer>,
+    obstacle: &Obstacle,
+    explanation: Explanation,
+) -> Finding {
+    let impact = Impact::of(obstacle, running, deployed);
+    let level = match impact {
+        Impact::Fragile | Impact::TaskIfStoppedEarly => Level::Note,
+        Impact::CertainLoss if may_serve(running, deployed) => Level::Error,
+        Impact::CertainLoss | Impact::PossibleLoss(_) | Impact::CoveredByHook => Level::Warning,
     };
+
+    let stop_signal = running.image.stop_signal.get();
+    let sentence = Sentence {
+        impact,
+        loss: obstacle.loss,
+        signal: stop_signal.map_or("TERM", String::as_str),
+        cause: &explanation.cause,
+    };
+    let primary = Label::new(obstacle.at, explanation.label);
+    let finding = match deployed.and_then(|deployed| deployed.pod.grace()) {
+        // Workloads that share an image share the fault, whatever their grace periods are.
+        Some(grace) => {
+            let message = sentence.message(&format!("after {}", Seconds(grace)));
+            rule.finding(level, primary, message)
+                .cause(sentence.message(AT_END_OF_GRACE))
+        }
+        None => rule.finding(level, primary, sentence.message(AT_END_OF_GRACE)),
+    };
+
+    let finding = finding
+        .related(explanation.related)
+        .help(explanation.help)
+        .fix(explanation.exec_at.map(insert_exec));
+    match obstacle.certainty {
+        Certainty::Certain => finding.verdict(Verdict::SignalLost),
+        Certainty::Depends(_) => finding.confidence(Confidence::Low),
+        Certainty::Fragile => finding,
+    }
+}
+
+impl Impact {
+    fn of(obstacle: &Obstacle, running: &ImageModel, deployed: Option<PodContainer>) -> Self {
+        let is_task = running.launch.app.as_ref().is_some_and(Process::is_task)
+            || deployed.is_some_and(|deployed| deployed.pod.role() == Role::Job);
+        let hook_stops_app =
+            deployed.is_some_and(|deployed| deployed.container.hook.stops_app_directly);
+
+        match obstacle.certainty {
+            Certainty::Fragile => Self::Fragile,
+            _ if is_task => Self::TaskIfStoppedEarly,
+            Certainty::Depends(unknown) => Self::PossibleLoss(unknown),
+            Certainty::Certain if hook_stops_app => Self::CoveredByHook,
+            Certainty::Certain => Self::CertainLoss,
+        }
+    }
+}
+
+/// Whether anything suggests that the app has requests to lose. An image that no workload runs may
+/// as well be a tool.
+fn may_serve(running: &ImageModel, deployed: Option<PodContainer>) -> bool {
     let app = running.launch.app.as_ref();
-    let is_task = app.is_some_and(|app| app.is_task())
-        || seat.is_some_and(|(pod, _)| pod.workload.kind.role == Role::Job);
-    let is_server = running.image.exposes_port
-        || seat.is_some()
-        || app.is_some_and(|app| app.is_jvm() || app.program() == Program::Server);
-    let cause = &obstacle.cause;
-    let (level, message) = match &obstacle.certainty {
-        Certainty::Fragile => (Level::Note, format!("gets {signal} only because {cause}")),
-        _ if is_task => (
-            Level::Note,
-            format!("is {loss} if it is stopped early: {cause}"),
-        ),
-        Certainty::Depends(what) => (
-            Level::Warning,
-            format!("may be {loss}, depending on {what}: {cause}"),
-        ),
-        Certainty::Certain if seat.is_some_and(|(_, member)| member.hook.stops_app_directly) => (
-            Level::Warning,
-            format!("relies on its preStop hook to stop it, because {cause}"),
-        ),
-        Certainty::Certain => (
-            if is_server {
-                Level::Error
-            } else {
-                Level::Warning
-            },
-            format!("is {loss}: {cause}"),
-        ),
-    };
-    let label = match (obstacle.kind, &obstacle.certainty) {
-        (_, Certainty::Fragile) => "another shell would stay in front of it",
-        (ObstacleKind::Launcher, _) => "stands between the signal and the app",
-        _ => "runs as a child of the shell",
-    };
-    let exec = obstacle.exec_at.map(|command| Change::Prefix {
+    deployed.is_some()
+        || running.image.exposes_port
+        || app.is_some_and(Process::is_usually_a_server)
+}
+
+/// The parts of a message that are the same for every workload which runs the image.
+struct Sentence<'a> {
+    impact: Impact,
+    loss: Loss,
+    /// The name of the stop signal, without `SIG`.
+    signal: &'a str,
+    cause: &'a str,
+}
+
+impl Sentence<'_> {
+    /// Writes the message, given the words for when SIGKILL comes.
+    fn message(&self, when_killed: &str) -> String {
+        let Self { signal, cause, .. } = self;
+        let harm = match self.loss {
+            Loss::Cut => format!("cut off on SIG{signal}, before it can drain"),
+            Loss::Hang => format!("killed {when_killed} without ever getting SIG{signal}"),
+        };
+
+        match self.impact {
+            Impact::Fragile => format!("gets SIG{signal} only because {cause}"),
+            Impact::TaskIfStoppedEarly => format!("is {harm} if it is stopped early: {cause}"),
+            Impact::PossibleLoss(unknown) => {
+                format!("may be {harm}, depending on {unknown}: {cause}")
+            }
+            Impact::CoveredByHook => {
+                format!("relies on its preStop hook to stop it, because {cause}")
+            }
+            Impact::CertainLoss => format!("is {harm}: {cause}"),
+        }
+    }
+}
+
+fn insert_exec(command: Span) -> Fix {
+    let change = Change::Prefix {
         at: command,
         text: "exec ",
-    });
-    Finding::new(level, obstacle.at, label, message)
-        .and(obstacle.labels.clone())
-        .help(&obstacle.advice)
-        .safe_fix(exec)
+    };
+    Fix::new(Applicability::Safe, vec![change])
 }

@@ -1,8 +1,102 @@
-use super::{Check, obstacle, rule};
-use crate::image::launch::ObstacleKind;
+//! A start script whose shell stays in front of the app, and does not pass the stop signal on.
 
-rule!(
-    "script-without-exec",
-    Error,
-    Check::Image(|running, seat| obstacle::findings(running, seat, ObstacleKind::Script))
-);
+use super::obstacle::{self, Explanation};
+use super::{Check, Finding, Level, Rule};
+use crate::image::launch::{Cause, Position, ScriptFault, ShellCommand, TrapFault};
+use crate::model::{ImageModel, PodContainer};
+use crate::source::{Label, Span};
+
+pub static RULE: Rule = Rule {
+    id: "script-without-exec",
+    level: Level::Error,
+    page: include_str!("../../rules/script-without-exec.md"),
+    check: Check::App(check),
+};
+
+const CHILD_OF_SHELL: &str = "runs as a child of the shell";
+
+fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for obstacle in &running.launch.obstacles {
+        if let Cause::Script(fault) = &obstacle.cause {
+            let explanation = explain(fault);
+            findings.push(obstacle::finding(
+                &RULE,
+                running,
+                deployed,
+                obstacle,
+                explanation,
+            ));
+        }
+    }
+    findings
+}
+
+/// Words a fault of a script, which may be a file or the string after `sh -c`.
+pub(super) fn explain(fault: &ScriptFault) -> Explanation {
+    match fault {
+        ScriptFault::NoExec(command) => explain_missing_exec(command),
+        ScriptFault::FaultyTrap { fault, trap_at } => explain_faulty_trap(*fault, *trap_at),
+        ScriptFault::IgnoredSignal => Explanation {
+            cause: "`trap ''` makes the app ignore it".into(),
+            label: CHILD_OF_SHELL,
+            related: Vec::new(),
+            help: "remove the trap".into(),
+            exec_at: None,
+        },
+    }
+}
+
+/// Words a command that a shell starts as its child, with no trap.
+pub(super) fn explain_missing_exec(command: &ShellCommand) -> Explanation {
+    let shell = command.shell.name();
+    let program = &command.program;
+
+    let cause = match command.position {
+        Position::Pipeline => format!("{shell} stays to run the pipeline"),
+        Position::Background => {
+            format!("{shell} runs `{program}` in the background and sets no trap")
+        }
+        Position::Loop => format!("{shell} stays to run the loop"),
+        Position::Last | Position::NotLast => format!("{shell} starts `{program}` without `exec`"),
+    };
+    let help = match command.position {
+        Position::Pipeline => format!(
+            "drop the pipe and `exec {program}`; to copy the output, use bash's \
+             `exec {program} … > >(tee FILE)`"
+        ),
+        Position::Background => format!("run it in the foreground, last, with `exec {program}`"),
+        Position::Loop => format!("`exec {program}` once, and let Kubernetes restart it"),
+        Position::Last => format!("write `exec {program}`; variables still expand"),
+        Position::NotLast => format!("make it the last command, and write `exec {program}`"),
+    };
+
+    Explanation {
+        cause,
+        label: CHILD_OF_SHELL,
+        related: Vec::new(),
+        help,
+        exec_at: command.exec_at,
+    }
+}
+
+fn explain_faulty_trap(fault: TrapFault, trap_at: Span) -> Explanation {
+    let cause = match fault {
+        TrapFault::BlockedByApp => "the trap runs only after the app has ended",
+        TrapFault::BlockedByForegroundCommand => {
+            "the trap waits for the foreground command, which does not end in time"
+        }
+        TrapFault::DoesNotSignal => "the trap does not signal the app",
+        TrapFault::DoesNotWait => "the script passes it on and exits without waiting",
+    };
+    let help = "`exec` the app; or start it with `&`, keep `pid=$!`, and use \
+                `trap 'kill -TERM $pid; wait $pid' TERM` before `wait $pid`";
+
+    Explanation {
+        cause: cause.into(),
+        label: CHILD_OF_SHELL,
+        related: vec![Label::new(trap_at, "the trap")],
+        help: help.into(),
+        exec_at: None,
+    }
+}

@@ -1,15 +1,26 @@
-//! Which of a script's commands is the app.
+//! Decides which of a script's commands is the app.
+//!
+//! A script with branches may start another app on each path. Each such command is an "ending".
 
 use crate::image::Program;
-use crate::shell::{Call, Trace, operands};
+use crate::image::wrapper::without_wrappers;
+use crate::shell::{Call, Trace};
 use crate::source::paths;
 
+/// The number of commands that are compared, each with all the others. The app comes late in a
+/// script, so the last ones are kept.
 const CANDIDATE_LIMIT: usize = 200;
+
+/// The number of endings that are followed for one script.
 const ENDING_LIMIT: usize = 8;
 
-/// How likely a command is to be what the script exists for.
+/// The options that, given alone, make a program print its version or test its config, and end.
+const CHECK_OPTIONS: [&str; 5] = ["-version", "--version", "-v", "-t", "-V"];
+
+/// How likely a command is to be what its script exists for, from least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rank {
+    /// The command is never the app.
     Step,
     OneShot,
     Unknown,
@@ -17,80 +28,87 @@ pub(super) enum Rank {
     Jvm,
 }
 
-pub(super) fn rank(call: &Call) -> Rank {
-    let mut argv = &call.argv[..];
-    while let Program::Wrapper { with_value, skip } = Program::of(paths::name(&argv[0])) {
-        let inner = operands(&argv[1..], with_value).get(skip..).unwrap_or(&[]);
-        argv = &inner[inner.iter().take_while(|word| word.contains('=')).count()..];
-        if argv.is_empty() {
-            return Rank::Step;
-        }
-    }
-    match Program::of(paths::name(&argv[0])) {
-        _ if argv.len() == 2
-            && matches!(
-                argv[1].as_str(),
-                "-version" | "--version" | "-v" | "-t" | "-V"
-            ) =>
+impl Rank {
+    fn of(call: &Call) -> Self {
+        let Some((program, arguments)) = without_wrappers(&call.argv).split_first() else {
+            return Self::Step;
+        };
+        if let [option] = arguments
+            && CHECK_OPTIONS.contains(&option.as_str())
         {
-            Rank::Step
+            return Self::Step;
         }
-        Program::Utility | Program::Idle => Rank::Step,
-        Program::OneShot => Rank::OneShot,
-        Program::Jvm | Program::JvmScript => Rank::Jvm,
-        Program::Server => Rank::Server,
-        _ => Rank::Unknown,
+
+        match Program::of(paths::name(program)) {
+            Program::Utility | Program::Idle => Self::Step,
+            Program::OneShot => Self::OneShot,
+            Program::Jvm | Program::JvmScript => Self::Jvm,
+            Program::Server => Self::Server,
+            _ => Self::Unknown,
+        }
     }
 }
 
-struct Candidate<'a> {
-    index: usize,
-    call: &'a Call,
-    rank: Rank,
+/// A command that may be the app.
+#[derive(Clone, Copy)]
+pub(super) struct Ending<'a> {
+    pub(super) call: &'a Call,
+    /// The index of `call` in the trace.
+    pub(super) index: usize,
+    pub(super) rank: Rank,
 }
 
-/// The calls that are the app on some path through the script.
-pub(super) fn endings(trace: &Trace) -> Vec<usize> {
-    let all = trace
-        .calls
-        .iter()
-        .enumerate()
-        .map(|(index, call)| Candidate {
-            index,
-            call,
-            rank: rank(call),
-        });
-    let mut candidates: Vec<_> = all.filter(|own| own.rank > Rank::Step).collect();
+/// Returns the commands that are the app on some path through a script.
+pub(super) fn endings(trace: &Trace) -> Vec<Ending<'_>> {
+    let mut candidates = Vec::new();
+    for (index, call) in trace.calls.iter().enumerate() {
+        let rank = Rank::of(call);
+        if rank != Rank::Step {
+            candidates.push(Ending { call, index, rank });
+        }
+    }
     candidates.drain(..candidates.len().saturating_sub(CANDIDATE_LIMIT));
-    let is_beaten = |own: &Candidate| {
-        let mut rivals = candidates
-            .iter()
-            .filter(|rival| rival.index != own.index && trace.on_one_path(own.call, rival.call));
-        rivals.any(|rival| {
-            if rival.index < own.index {
-                keeps_place(rival, own)
-            } else {
-                !keeps_place(own, rival) && !own.call.replaces_shell()
-            }
-        })
-    };
+
     candidates
         .iter()
-        .filter(|own| !is_beaten(own))
-        .map(|own| own.index)
+        .filter(|candidate| !candidates.iter().any(|rival| rival.beats(candidate, trace)))
         .take(ENDING_LIMIT)
+        .copied()
         .collect()
 }
 
-/// Whether the earlier of two commands on one path is the app. Usually it is a step towards the later one.
-fn keeps_place(earlier: &Candidate, later: &Candidate) -> bool {
-    if earlier.call.replaces_shell() {
-        false
-    } else if later.call.replaces_shell() {
-        earlier.call.place.background && earlier.rank == Rank::Jvm && later.rank < Rank::Server
-    } else if earlier.call.place.piped && later.call.place.piped {
-        earlier.rank >= later.rank
-    } else {
-        earlier.rank > later.rank
+impl Ending<'_> {
+    /// Whether this command shows that another is not the app.
+    fn beats(&self, other: &Self, trace: &Trace) -> bool {
+        if self.index == other.index || !trace.on_one_path(other.call, self.call) {
+            return false;
+        }
+        if self.index < other.index {
+            return self.outweighs_later(other);
+        }
+
+        // Nothing runs after an `exec`, so a later command belongs to a run that skipped it.
+        !other.call.replaces_shell() && !other.outweighs_later(self)
+    }
+
+    /// Whether this command is the app although a later one on its path could be. Usually the
+    /// earlier command only prepares for the later.
+    fn outweighs_later(&self, later: &Self) -> bool {
+        if self.call.replaces_shell() {
+            return false;
+        }
+
+        // A script execs its app, unless it has put a JVM in the background and execs a lesser
+        // program to keep the container alive.
+        if later.call.replaces_shell() {
+            let is_background_jvm = self.call.place.background && self.rank == Rank::Jvm;
+            return is_background_jvm && later.rank < Rank::Server;
+        }
+
+        // The later commands of a pipeline usually handle the output of the first.
+        if self.call.place.piped && later.call.place.piped {
+            return self.rank >= later.rank;
+        }
+        self.rank > later.rank
     }
 }

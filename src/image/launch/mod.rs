@@ -1,103 +1,42 @@
-//! The chain from a container's first process to its app, and whether the stop signal gets through.
+//! How a container starts: the chain from its first process to its app, and whether the stop signal
+//! gets through that chain.
 
+mod cannot_start;
+mod chain;
 mod endings;
-mod launchers;
-mod script;
+mod obstacle;
+mod process;
 mod trap;
 
-use super::{AlmostJson, Files, Program};
+pub use cannot_start::CannotStart;
+pub use obstacle::{
+    Cause, Certainty, InlineShellFault, LauncherFault, Loss, Obstacle, PackageManagerFault,
+    PackageScript, Position, ScriptFault, ShellCommand, TrapFault,
+};
+pub use process::Process;
+
+use self::chain::Chain;
+use super::{Files, Image};
 use crate::kubernetes::Container;
-use crate::shell::{Environment, Invocation, operands};
-use crate::source::{Fact, Label, Phrase, Span, Text, UNKNOWN, paths};
+use crate::shell::Environment;
+use crate::source::{Fact, Phrase, Text, paths};
 
-const CHAIN_LIMIT: usize = 24;
-
-/// Options of inits that take a value.
-const INIT_OPTIONS: [&str; 15] = [
-    "-p",
-    "-e",
-    "-r",
-    "--rewrite",
-    "-u",
-    "-wait",
-    "-timeout",
-    "-template",
-    "-stdout",
-    "-stderr",
-    "-delims",
-    "-wait-retry-interval",
-    "-wait-http-header",
-    "--wait",
-    "--timeout",
-];
-
+/// What happens when a container starts, as far as the files show it.
 #[derive(Default)]
 pub struct Launch {
+    /// The process at the end of the chain, which the container exists for.
     pub app: Option<Process>,
-    /// What the first process starts with.
+    /// The environment of the first process.
     pub environment: Environment,
+    /// What stands between the stop signal and the app.
     pub obstacles: Vec<Obstacle>,
-    /// Why the chain could not be followed to its end, or may begin otherwise than we think.
+    /// The reason why a part of the chain could not be followed, if one could not.
     pub unknown: Option<Phrase>,
     pub cannot_start: Option<CannotStart>,
-    /// What a trap sleeps before it passes the signal on.
+    /// The seconds of each sleep that a script's trap takes before it passes the signal on.
     pub trap_sleeps: Vec<Fact<f64>>,
-    /// The programs that stay above the app, outermost first.
+    /// The names of the programs that keep running above the app, outermost first.
     pub parents: Vec<String>,
-}
-
-#[derive(Clone)]
-pub struct Process {
-    /// Never empty.
-    pub argv: Vec<Text>,
-    pub environment: Environment,
-    pub directory: String,
-    /// The stop signal as it reaches this process, if known.
-    pub signal: Option<String>,
-    /// Whether its parent signals the whole process group.
-    group_signalled: bool,
-    is_pid_1: bool,
-}
-
-pub enum CannotStart {
-    AlmostJson(AlmostJson),
-    NoShell(Text),
-    /// An exec form that is written as if a shell read it.
-    NotAProgram(Text),
-    /// The command after `-c` is split over several arguments, so the shell runs only its first word.
-    SplitScript(Span),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ObstacleKind {
-    InlineShell,
-    Script,
-    Launcher,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Certainty {
-    Certain,
-    /// The loss depends on this, which the files do not show.
-    Depends(&'static str),
-    /// The signal arrives, by a habit of this shell.
-    Fragile,
-}
-
-/// Something that stands between the stop signal and the app.
-#[derive(Clone)]
-pub struct Obstacle {
-    pub kind: ObstacleKind,
-    pub certainty: Certainty,
-    pub at: Span,
-    /// What it does, as a clause.
-    pub cause: String,
-    /// True if the container ends at once, false if it runs on until SIGKILL.
-    pub cuts: bool,
-    pub labels: Vec<Label>,
-    pub advice: String,
-    /// The command before which `exec` can be put without changing anything else.
-    pub exec_at: Option<Span>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
@@ -110,128 +49,52 @@ pub enum Signal {
     Unknown,
 }
 
-impl Process {
-    pub fn name(&self) -> &str {
-        paths::name(&self.argv[0])
-    }
-
-    pub fn program(&self) -> Program {
-        Program::of(self.name())
-    }
-
-    pub fn is_jvm(&self) -> bool {
-        matches!(
-            self.program(),
-            Program::Jvm | Program::JvmScript | Program::BuildTool
-        ) || self.name().ends_with(".jar")
-    }
-
-    /// Whether it does one job and ends, rather than serve.
-    pub fn is_task(&self) -> bool {
-        let runs = || {
-            self.argv.iter().any(|goal| {
-                [":run", "Run", ":dev", "Dev", "exec:"]
-                    .iter()
-                    .any(|mark| goal.contains(mark))
-                    || goal.as_str() == "run"
-            })
-        };
-        self.program() == Program::OneShot || (self.program() == Program::BuildTool && !runs())
-    }
-
-    fn with(&self, argv: &[Text]) -> Self {
-        Self {
-            argv: argv.to_vec(),
-            ..self.clone()
-        }
-    }
-
-    fn child(&self, argv: &[Text]) -> Self {
-        Self {
-            is_pid_1: false,
-            ..self.with(argv)
-        }
-    }
-}
-
 impl Launch {
-    /// With no `container`, the image is started as it is, in surroundings that we do not know.
+    /// Follows the start command of a container to its app.
+    ///
+    /// With no `container`, the image is started as it is, in surroundings that are not known. In a
+    /// pod that `shares_processes` among its containers, the pause container is PID 1.
     pub fn new(files: Files, container: Option<&Container>, shares_processes: bool) -> Self {
         let image = files.image;
-        let given = |pick: fn(&Container) -> &Vec<Text>| {
-            container
-                .map(pick)
-                .filter(|words| !words.is_empty())
-                .cloned()
-        };
-        let (command, args) = (given(|own| &own.command), given(|own| &own.args));
-        let mut chain = Chain {
-            files,
-            launch: Self::default(),
-            steps: 0,
-            is_in_script: false,
-        };
-        if command.is_none() && image.entrypoint.is_none() {
-            chain.give_up(format!(
-                "the entrypoint of {} is not known",
-                image.base.name
-            ));
-        }
-        let rest = if command.is_some() {
-            args
-        } else {
-            args.or_else(|| image.command.clone())
-        };
-        let argv = [
-            command
-                .or_else(|| image.entrypoint.clone())
-                .unwrap_or_default(),
-            rest.unwrap_or_default(),
-        ]
-        .concat();
-        let mut environment = container.map_or_else(
-            || image.environment.clone(),
-            |own| image.environment.under(&own.environment),
-        );
-        environment.open |= container.is_none();
-        chain.launch.environment = environment.clone();
-        let directory = container
-            .and_then(|own| own.node["workingDir"].str())
-            .map_or(image.directory.clone(), |own| paths::join("/", own));
-        let signal = image.stop_signal.get().cloned();
-        chain.follow(Process {
-            argv,
-            environment,
-            directory,
-            signal,
-            group_signalled: false,
+        let first_process = Process {
+            argv: start_command(image, container),
+            environment: start_environment(image, container),
+            directory: start_directory(image, container),
+            signal: image.stop_signal.get().cloned(),
+            is_group_signalled: false,
             is_pid_1: !shares_processes,
-        });
-        let refused = image
-            .almost_json
-            .iter()
-            .find(|flawed| flawed.fails_build)
-            .cloned();
-        Self {
-            cannot_start: refused
-                .map(CannotStart::AlmostJson)
-                .or(chain.launch.cannot_start),
-            ..chain.launch
+        };
+
+        let mut launch = Self {
+            environment: first_process.environment.clone(),
+            ..Self::default()
+        };
+        let replaces_entrypoint = container.is_some_and(|container| !container.command.is_empty());
+        if image.entrypoint.is_none() && !replaces_entrypoint {
+            let why = format!("the entrypoint of {} is not known", image.base.name);
+            launch.unknown = Some(why.into());
         }
+        Chain::new(files, &mut launch).follow(first_process);
+
+        // An image that cannot be built does not start, whichever command the container gives it.
+        if let Some(refused) = image.almost_json.iter().find(|json| json.fails_build) {
+            launch.cannot_start = Some(CannotStart::AlmostJson(refused.clone()));
+        }
+        launch
     }
 
+    /// Says what becomes of the stop signal.
     pub fn signal(&self) -> Signal {
-        let any = |wanted: fn(&Certainty) -> bool| {
-            self.obstacles
-                .iter()
-                .any(|obstacle| wanted(&obstacle.certainty))
-        };
-        if any(|certainty| *certainty == Certainty::Certain) {
-            Signal::Lost
-        } else if self.unknown.is_some()
-            || self.cannot_start.is_some()
-            || any(|certainty| matches!(certainty, Certainty::Depends(_)))
-        {
+        let mut is_in_doubt = self.unknown.is_some() || self.cannot_start.is_some();
+        for obstacle in &self.obstacles {
+            match obstacle.certainty {
+                Certainty::Certain => return Signal::Lost,
+                Certainty::Depends(_) => is_in_doubt = true,
+                Certainty::Fragile => {}
+            }
+        }
+
+        if is_in_doubt {
             Signal::Unknown
         } else {
             Signal::Delivered
@@ -239,178 +102,36 @@ impl Launch {
     }
 }
 
-struct Chain<'a> {
-    files: Files<'a>,
-    launch: Launch,
-    steps: usize,
-    /// Whether a script has been followed, whose quoting we may not have got exactly right.
-    is_in_script: bool,
+/// Combines the container's `command` and `args` with the image's ENTRYPOINT and CMD, as Kubernetes
+/// does.
+fn start_command(image: &Image, container: Option<&Container>) -> Vec<Text> {
+    let entrypoint = image.entrypoint.as_deref().unwrap_or_default();
+    let default_arguments = image.command.as_deref().unwrap_or_default();
+
+    match container {
+        // A `command` replaces the CMD as well as the ENTRYPOINT.
+        Some(Container { command, args, .. }) if !command.is_empty() => {
+            [command.as_slice(), args].concat()
+        }
+        Some(Container { args, .. }) if !args.is_empty() => [entrypoint, args].concat(),
+        _ => [entrypoint, default_arguments].concat(),
+    }
 }
 
-impl Chain<'_> {
-    fn give_up(&mut self, why: impl Into<Phrase>) {
-        self.launch.unknown.get_or_insert(why.into());
+fn start_environment(image: &Image, container: Option<&Container>) -> Environment {
+    if let Some(container) = container {
+        return image.environment.under(&container.environment);
     }
 
-    /// Whatever lies behind a part of the chain that we cannot see is in doubt.
-    fn obstruct(&mut self, mut obstacle: Obstacle) {
-        if self.launch.unknown.is_some() && obstacle.certainty == Certainty::Certain {
-            obstacle.certainty =
-                Certainty::Depends("a part of the start command that is not in these files");
-        }
-        self.launch.obstacles.push(obstacle);
-    }
+    // Whoever runs the image may set any variable.
+    let mut environment = image.environment.clone();
+    environment.open = true;
+    environment
+}
 
-    fn follow(&mut self, process: Process) {
-        self.steps += 1;
-        let Some(first) = process.argv.first().filter(|_| self.steps <= CHAIN_LIMIT) else {
-            return self.give_up("the start command is not in these files");
-        };
-        let (name, arguments) = (process.name(), &process.argv[1..]);
-        let is_command_line = first.split_once(' ').is_some_and(|(program, rest)| {
-            rest.starts_with('-') || Program::of(paths::name(program)) != Program::Unknown
-        });
-        if (is_command_line || matches!(first.as_str(), "exec" | "cd" | "source"))
-            && self.launch.unknown.is_none()
-            && !self.is_in_script
-            && first.is_known()
-        {
-            self.launch.cannot_start = Some(CannotStart::NotAProgram(first.clone()));
-            return;
-        }
-        if name.contains(UNKNOWN) {
-            return self.give_up("the start command comes from a value that is not in these files");
-        }
-        if Invocation::SHELLS.contains(&name) {
-            return self.shell(&process);
-        }
-        let program = process.program();
-        if matches!(program, Program::Unknown | Program::JvmScript)
-            && let Some(text) = self.files.script(first, &process.directory)
-// After an entrypoint that we cannot see, a file may as well be its config.
-&& (self.launch.unknown.is_none() || text.starts_with("#!"))
-        {
-            return self.executable(&process, &text);
-        }
-        match program {
-            Program::Wrapper { with_value, skip } => self.wrapper(
-                &process,
-                operands(arguments, with_value).get(skip..).unwrap_or(&[]),
-            ),
-            Program::Init { group, flags } => {
-                let inner = operands(arguments, &INIT_OPTIONS);
-                let own = &arguments[..arguments.len() - inner.len()];
-                let by_variable = process.environment.get("TINI_KILL_PROCESS_GROUP").is_some()
-                    && name.starts_with("tini");
-                let group_signalled = by_variable
-                    || group != own.iter().any(|option| flags.contains(&option.as_str()));
-                let rewrites = own
-                    .iter()
-                    .any(|option| option.starts_with("-r") || option.starts_with("--rewrite"));
-                self.launch.parents.push(name.into());
-                self.follow(Process {
-                    group_signalled,
-                    signal: process.signal.clone().filter(|_| !rewrites),
-                    ..process.child(inner)
-                });
-            }
-            Program::SwallowsSignals => self.deaf(&process),
-            Program::SwitchUser => self.switch_user(&process),
-            Program::PackageManager => self.package_manager(&process),
-            Program::BuildTool => self.build_tool(process),
-            Program::Supervisor => self.supervisor(&process),
-            Program::Interpreter
-                if arguments.len() > 1
-                    && arguments[0].as_str() == "-m"
-                    && Program::of(&arguments[1]) == Program::Server =>
-            {
-                self.follow(process.with(&arguments[1..]));
-            }
-            Program::Interpreter if !process.is_pid_1 => {
-                // Behind an init, a script with no handler of its own dies at once.
-                let entry = operands(arguments, &[]).first().and_then(|path| {
-                    self.files
-                        .script(&paths::join(&process.directory, path), "/")
-                });
-                if entry.is_some_and(|text| !text.contains("SIGTERM"))
-                    && self.launch.obstacles.is_empty()
-                {
-                    self.give_up(
-                        "the app's entry file sets no SIGTERM handler, so it may end at once",
-                    );
-                }
-                self.arrive(process);
-            }
-            Program::Unknown => self.unseen(process),
-            _ => self.arrive(process),
-        }
-    }
-
-    /// Of several apps, one on each path of a script, the first JVM is the one that we model.
-    fn arrive(&mut self, process: Process) {
-        if self
-            .launch
-            .app
-            .as_ref()
-            .is_none_or(|earlier| !earlier.is_jvm() && process.is_jvm())
-        {
-            self.launch.app = Some(process);
-        }
-    }
-
-    fn wrapper(&mut self, process: &Process, mut inner: &[Text]) {
-        let mut environment = process.environment.clone();
-        while let Some((name, value)) = inner
-            .first()
-            .and_then(|word| word.split_once('='))
-            .filter(|_| process.name() == "env")
-        {
-            environment.export(
-                Text::new(name, inner[0].span),
-                Text::new(value, inner[0].span),
-            );
-            inner = &inner[1..];
-        }
-        self.follow(Process {
-            environment,
-            ..process.with(inner)
-        });
-    }
-
-    /// A program that is in no table, and whose text we do not have.
-    fn unseen(&mut self, process: Process) {
-        let (name, image) = (process.name(), self.files.image);
-        let is_inherited = process.argv[0].span == image.base.name.span;
-        let after_dashes = process.argv.iter().position(|word| word.as_str() == "--");
-        let looks_like_a_script = ["entrypoint", "start", "launch", "run", ".sh"]
-            .iter()
-            .any(|mark| name.contains(mark));
-        if is_inherited && name == "docker-entrypoint.sh" {
-            // Node's entrypoint puts `node` before anything that is no command.
-            let needs_node = process.argv.get(1).is_some_and(|word| {
-                word.starts_with('-') || (word.ends_with("js") && !word.contains(' '))
-            });
-            let node = needs_node.then(|| Text::new("node", process.argv[0].span));
-            self.follow(
-                process.with(
-                    &node
-                        .into_iter()
-                        .chain(process.argv[1..].iter().cloned())
-                        .collect::<Vec<_>>(),
-                ),
-            );
-        } else if name.ends_with(".jar") && self.launch.unknown.is_none() {
-            self.executable_jar(process);
-        } else if let Some(dashes) = after_dashes.filter(|_| name.starts_with("wait-for")) {
-            self.follow(process.with(&process.argv[dashes + 1..]));
-        } else {
-            let is_binary = image.base.is_bare()
-                || (!looks_like_a_script
-                    && self.files.was_added(&process.argv[0], &process.directory));
-            if !is_binary {
-                self.give_up(format!("`{name}` is not in these files"));
-            }
-            self.arrive(process);
-        }
+fn start_directory(image: &Image, container: Option<&Container>) -> String {
+    match container.and_then(|container| container.node["workingDir"].str()) {
+        Some(directory) => paths::join("/", directory),
+        None => image.directory.clone(),
     }
 }

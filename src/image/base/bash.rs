@@ -1,0 +1,67 @@
+//! Guesses the version of an image's bash from the image's name.
+//!
+//! The version matters because newer ones replace themselves with the last command of a `-c` string
+//! in more cases.
+
+/// The releases of bash that differ in that. Each stands for later ones too, up to the next.
+#[derive(Clone, Copy)]
+pub(super) enum BashVersion {
+    V4_2,
+    V4_4,
+    V5_1,
+}
+
+impl BashVersion {
+    /// Returns the version as [`crate::shell::Flavour`] takes it.
+    pub(super) fn number(self) -> u8 {
+        match self {
+            Self::V4_2 => 42,
+            Self::V4_4 => 44,
+            Self::V5_1 => 51,
+        }
+    }
+}
+
+/// The parts of an image's name that tell which bash it has.
+struct Hint {
+    /// The parts, separated by spaces. Any one of them is enough.
+    name_parts: &'static str,
+    version: Option<BashVersion>,
+}
+
+/// The first hint that matches decides. The versions are from each distribution's package lists.
+const HINTS: [Hint; 5] = [
+    Hint {
+        name_parts: "al2023 amazonlinux:2023 ubi9 ubi10 oraclelinux9 jammy noble bullseye \
+                     bookworm trixie 22.04 24.04 debian:1 alpine",
+        version: Some(BashVersion::V5_1),
+    },
+    Hint {
+        name_parts: "focal buster 20.04 ubi8 oraclelinux8 bionic 18.04 stretch",
+        version: Some(BashVersion::V4_4),
+    },
+    Hint {
+        name_parts: "centos:7 centos7 amazonlinux:2 -al2 oraclelinux7",
+        version: Some(BashVersion::V4_2),
+    },
+    // With no release in their name, these images may have any version.
+    Hint {
+        name_parts: "amazoncorretto centos rocky alma oracle openjdk: java: adoptopenjdk ubi \
+                     mariner",
+        version: None,
+    },
+    // With no release in their name, these images are built on a current one.
+    Hint {
+        name_parts: "eclipse-temurin python node golang debian ubuntu nginx sapmachine zulu \
+                     semeru dotnet",
+        version: Some(BashVersion::V5_1),
+    },
+];
+
+/// Returns the version of bash in an image, whose name must be in lower case.
+pub(super) fn version_in(image: &str) -> Option<BashVersion> {
+    let hint = HINTS
+        .iter()
+        .find(|hint| hint.name_parts.split(' ').any(|part| image.contains(part)))?;
+    hint.version
+}

@@ -1,0 +1,156 @@
+//! The base of an image, and what the table of public base images says about it.
+
+mod bash;
+mod table;
+
+use self::bash::BashVersion;
+use self::table::{Lacks, Row, Sh};
+use crate::context::{Settings, names_image};
+use crate::shell::Flavour;
+use crate::source::{Text, paths};
+
+/// The tools, apart from `sh`, about which the table says whether an image has them.
+const TRACKED_TOOLS: [&str; 5] = ["bash", "sleep", "curl", "wget", "kill"];
+
+/// The image that a build starts from.
+#[derive(Clone)]
+pub struct Base {
+    /// The name as the files give it.
+    pub name: Text,
+    row: Option<&'static Row>,
+    bash_version: Option<BashVersion>,
+}
+
+impl Base {
+    /// Looks up a base image. The settings may say which public image a private one is like.
+    pub fn new(name: Text, settings: &Settings) -> Self {
+        let like = settings
+            .images
+            .iter()
+            .filter(|image| names_image(&image.name, &name))
+            .find_map(|image| image.like.as_deref());
+        let public_name = like.unwrap_or(&name).to_ascii_lowercase();
+
+        Self {
+            name,
+            row: table::find(&public_name),
+            bash_version: bash::version_in(&public_name),
+        }
+    }
+
+    /// Whether the table has a row for this image.
+    pub fn is_known(&self) -> bool {
+        self.row.is_some()
+    }
+
+    /// Whether the image holds a runtime and nothing else, as a distroless one does.
+    pub(super) fn is_bare(&self) -> bool {
+        self.row
+            .is_some_and(|row| matches!(row.lacks, Lacks::Everything))
+    }
+
+    /// Whether the image has a program, given by name or path. The answer is `None` for all but the
+    /// shells and a few tools.
+    pub(super) fn has(&self, program: &str) -> Option<bool> {
+        let row = self.row?;
+        let name = paths::name(program);
+        let is_present = row.has.contains(&name);
+        let is_absent = match &row.lacks {
+            Lacks::Everything => TRACKED_TOOLS.contains(&name),
+            Lacks::Tools(tools) => tools.contains(&name),
+        };
+
+        // Distroless debug images keep their tools in `/busybox`, so the usual paths fail.
+        let is_usual_path = program.starts_with("/bin/") || program.starts_with("/usr/bin/");
+        if row.sh == Some(Sh::BusyboxOnPath) && is_usual_path {
+            let is_tracked = is_present || is_absent || matches!(name, "sh" | "ash");
+            return is_tracked.then_some(false);
+        }
+
+        if name == "sh" {
+            Some(row.sh? != Sh::Absent)
+        } else if is_absent {
+            Some(false)
+        } else if is_present {
+            Some(true)
+        } else {
+            None
+        }
+    }
+
+    /// Returns the shell that a file name such as `sh` or `bash` starts.
+    pub(super) fn shell(&self, name: &str) -> Flavour {
+        let version = self.bash_version.map(BashVersion::number);
+        let sh = self.row.and_then(|row| row.sh);
+
+        match (name, sh) {
+            ("bash", _) => Flavour::Bash {
+                version,
+                posix: false,
+            },
+            ("sh", Some(Sh::Bash)) => Flavour::Bash {
+                version,
+                posix: true,
+            },
+            ("sh" | "dash", Some(Sh::Dash)) => Flavour::Dash,
+            ("ash", _) | ("sh", Some(Sh::Busybox | Sh::BusyboxOnPath)) => Flavour::Busybox,
+            _ => Flavour::Unknown,
+        }
+    }
+
+    pub(super) fn entrypoint(&self) -> Option<Vec<Text>> {
+        Some(self.located(self.row?.entrypoint.as_ref()?))
+    }
+
+    pub(super) fn command(&self) -> Option<Vec<Text>> {
+        Some(self.located(self.row?.command.as_ref()?))
+    }
+
+    pub(super) fn stop_signal(&self) -> Option<&'static str> {
+        self.row?.stop_signal
+    }
+
+    /// Places words from the table at the base's name, since no line of the files holds them.
+    fn located(&self, words: &[&str]) -> Vec<Text> {
+        words
+            .iter()
+            .map(|word| Text::new(*word, self.name.span))
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::{Span, UNKNOWN};
+
+    fn base(name: &str) -> Base {
+        Base::new(Text::new(name, Span::NOWHERE), &Settings::default())
+    }
+
+    #[test]
+    fn the_tag_picks_the_variant() {
+        let alpine = base("docker.io/library/eclipse-temurin:21-jre-alpine@sha256:0a");
+        assert_eq!(alpine.shell("sh"), Flavour::Busybox);
+
+        let ubuntu = base("eclipse-temurin:21-jre");
+        assert_eq!(ubuntu.shell("sh"), Flavour::Dash);
+
+        let unknown = base(&format!("eclipse-temurin:{UNKNOWN}"));
+        assert_eq!(unknown.shell("sh"), Flavour::Unknown);
+    }
+
+    #[test]
+    fn a_similar_name_is_another_image() {
+        let private = base("example.com/eclipse-temurin-hardened:21");
+        assert_eq!(private.has("sleep"), None);
+    }
+
+    #[test]
+    fn a_distroless_debug_image_has_its_tools_outside_bin() {
+        let debug = base("gcr.io/distroless/java21-debian12:debug");
+        assert_eq!(debug.has("sh"), Some(true));
+        assert_eq!(debug.has("/bin/sh"), Some(false));
+        assert_eq!(debug.has("/busybox/sleep"), Some(true));
+    }
+}

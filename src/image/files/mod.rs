@@ -1,0 +1,190 @@
+//! The file system of a running container: its base image, what the build added, and its volumes.
+//!
+//! No image is ever opened. The answers come from the table of bases, from replaying each COPY, and
+//! from guesses about each RUN.
+
+mod copies;
+mod runs;
+
+use self::copies::Found;
+use self::runs::Runs;
+use super::{Image, Program};
+use crate::kubernetes::Mount;
+use crate::shell::{Flavour, Machine};
+use crate::source::{Store, Text, UNKNOWN, paths};
+
+/// The PATH that container runtimes set when the image sets none.
+const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+/// The folders in which a script may come from the base image, or be written at run time.
+const FOLDERS_WITH_FOREIGN_SCRIPTS: [&str; 7] = [
+    "/tmp/",
+    "/var/",
+    "/run/",
+    "/opt/",
+    "/etc/",
+    "/usr/local/tomcat/",
+    "/deployments/",
+];
+
+/// The commands that work in a script even if the image has no such file.
+const SHELL_BUILTINS: [&str; 5] = ["kill", "trap", "wait", "exit", "time"];
+
+/// The files that one container sees. Every question about an image's file system goes through it.
+///
+/// Where a method takes a `program` and a `directory`, they are the first word of a command and the
+/// working directory in which it runs.
+#[derive(Clone, Copy)]
+pub struct Files<'a> {
+    pub store: &'a Store,
+    pub image: &'a Image,
+    pub mounts: &'a [Mount],
+}
+
+impl<'a> Files<'a> {
+    /// Whether the container has a program, or `None` if the files do not show it.
+    pub fn has(&self, program: &str, directory: &str) -> Option<bool> {
+        let in_base = self.image.base.has(program);
+        if in_base == Some(true) || program.contains(UNKNOWN) {
+            return in_base;
+        }
+
+        let added: Vec<Found> = self
+            .candidate_paths(program, directory)
+            .iter()
+            .filter_map(|path| self.find(path))
+            .collect();
+        if added.iter().any(Found::is_certain) {
+            return Some(true);
+        }
+        if !added.is_empty() {
+            return None;
+        }
+
+        // A RUN that names the program either installs it or does something that we cannot follow.
+        let runs = self.runs();
+        if runs.mention(paths::name(program)) {
+            return runs.install_packages().then_some(true);
+        }
+
+        let is_missing = if self.base_lacks(program) {
+            !runs.install_packages() && !runs.call_a_script()
+        } else {
+            self.only_the_build_could_add(program, directory)
+                && !runs.call_a_script()
+                && !runs.create_unnamed_files()
+        };
+        is_missing.then_some(false)
+    }
+
+    /// Returns the text of a program, if it is a text file that the files show.
+    pub fn script(&self, program: &str, directory: &str) -> Option<Text> {
+        self.candidate_paths(program, directory)
+            .iter()
+            .find_map(|path| self.read(path))
+    }
+
+    /// Whether a program lies in a volume whose files are mounted without permission to execute.
+    pub fn is_not_executable(&self, program: &str, directory: &str) -> bool {
+        if !program.contains('/') {
+            return false;
+        }
+        self.innermost_mount(&paths::join(directory, program))
+            .is_some_and(|mount| mount.has_default_mode)
+    }
+
+    /// Whether the build or a volume puts a file, or may put one, where a program is looked for.
+    pub(super) fn may_be_added(&self, program: &str, directory: &str) -> bool {
+        self.candidate_paths(program, directory)
+            .iter()
+            .any(|path| self.find(path).is_some())
+    }
+
+    /// Returns the shell that a program such as `/bin/sh` is in this container.
+    pub fn shell(&self, program: &str) -> Flavour {
+        let name = paths::name(program);
+        if name == "sh" && self.runs().replace_sh() {
+            return Flavour::Unknown;
+        }
+        self.image.base.shell(name)
+    }
+
+    fn runs(&self) -> Runs<'a> {
+        Runs::among(&self.image.layers)
+    }
+
+    /// Whether the base image is known not to have a program.
+    fn base_lacks(&self, program: &str) -> bool {
+        let base = &self.image.base;
+        let is_system_tool = matches!(
+            Program::of(paths::name(program)),
+            Program::Utility | Program::Idle
+        );
+        base.has(program) == Some(false) || (base.is_bare() && is_system_tool)
+    }
+
+    /// Whether a program is a script of the project, which nothing but the known layers can supply.
+    fn only_the_build_could_add(&self, program: &str, directory: &str) -> bool {
+        let name = paths::name(program);
+        let is_script_path = program.contains('/') && name.ends_with(".sh");
+
+        let path = paths::join(directory, program);
+        let may_be_foreign = name.contains("entrypoint")
+            || FOLDERS_WITH_FOREIGN_SCRIPTS
+                .iter()
+                .any(|folder| path.starts_with(folder));
+
+        let is_image_known = self.image.has_all_layers && self.image.base.is_known();
+        is_script_path && !may_be_foreign && is_image_known
+    }
+
+    /// Returns the absolute paths at which a program is looked for, in order.
+    fn candidate_paths(&self, program: &str, directory: &str) -> Vec<String> {
+        if program.contains('/') {
+            return vec![paths::join(directory, program)];
+        }
+
+        // The image's PATH mostly extends that of its base, for which the default stands in.
+        let image_path = self.image.environment.value("PATH");
+        image_path
+            .map_or("", Text::as_str)
+            .split(':')
+            .filter(|folder| folder.starts_with('/'))
+            .chain(DEFAULT_PATH.split(':'))
+            .map(|folder| paths::join(folder, program))
+            .collect()
+    }
+
+    fn innermost_mount(&self, path: &str) -> Option<&'a Mount> {
+        self.mounts
+            .iter()
+            .filter(|mount| paths::is_within(path, &mount.path))
+            .max_by_key(|mount| mount.path.len())
+    }
+
+    /// Finds what a volume or the build puts at an absolute path. A volume hides the image's files.
+    fn find(&self, path: &str) -> Option<Found> {
+        let Some(mount) = self.innermost_mount(path) else {
+            return copies::find(self.store, &self.image.layers, path);
+        };
+
+        let mut mounted_files = mount.files.iter().flatten();
+        match mounted_files.find(|(mounted_path, _)| mounted_path == path) {
+            Some((_, text)) if text.is_known() => Some(Found::Text(text.clone())),
+            _ => Some(Found::Perhaps),
+        }
+    }
+}
+
+impl Machine for Files<'_> {
+    fn read(&self, path: &str) -> Option<Text> {
+        match self.find(path)? {
+            Found::Text(text) => Some(text),
+            Found::Unreadable | Found::Perhaps => None,
+        }
+    }
+
+    fn lacks(&self, program: &str, directory: &str) -> bool {
+        !SHELL_BUILTINS.contains(&program) && self.has(program, directory) == Some(false)
+    }
+}

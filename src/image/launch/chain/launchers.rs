@@ -1,0 +1,102 @@
+//! Follows the small launchers that stay in front of the app and mishandle the stop signal.
+
+use super::{Chain, after_double_dash, shell_command};
+use crate::image::launch::{Cause, Certainty, LauncherFault, Loss, Obstacle, Process};
+use crate::image::programs::EXECUTABLE_JAR;
+use crate::shell::{Flavour, operands, option_values};
+use crate::source::Text;
+
+/// The options of `time` and `xargs` that take the next word as their value.
+const SWALLOWER_OPTIONS_WITH_VALUE: [&str; 4] = ["-f", "-o", "-n", "-I"];
+
+impl Chain<'_> {
+    /// Follows `time`, `xargs` or `setsid`, none of which forwards a signal.
+    pub(super) fn follow_signal_swallower(&mut self, process: &Process) {
+        // `setsid` forks only if it leads a process group, as a container's first process does.
+        let certainty = if process.name() == "setsid" && !process.is_pid_1 {
+            Certainty::Depends("whether `setsid` forks")
+        } else {
+            Certainty::Certain
+        };
+        let fault = LauncherFault::DoesNotForward {
+            launcher: process.name().into(),
+        };
+        self.record_launcher(process, fault, Loss::behind(process), certainty);
+
+        let command = operands(process.arguments(), &SWALLOWER_OPTIONS_WITH_VALUE);
+        self.follow_child(process, process.spawn(command));
+    }
+
+    /// Follows `su` or `runuser`. Those of util-linux forward the signal and kill their child two
+    /// seconds later, whereas BusyBox's `su` replaces itself with the command.
+    pub(super) fn follow_user_switch(&mut self, process: &Process) {
+        let command = command_of_user_switch(process);
+
+        // An image whose `sh` is BusyBox has its `su` from there too.
+        let certainty = match self.files.shell("sh") {
+            Flavour::Busybox if process.name() == "su" => {
+                return self.follow(process.exec(&command));
+            }
+            Flavour::Unknown => Certainty::Depends("which `su` the image has"),
+            _ => Certainty::Certain,
+        };
+        let fault = LauncherFault::KillsChild {
+            launcher: process.name().into(),
+        };
+        self.record_launcher(process, fault, Loss::Cut, certainty);
+
+        self.follow_child(process, process.spawn(&command));
+    }
+
+    /// Follows Maven or Gradle, which then stands for the app. Maven's Spring Boot plugin stops its
+    /// child and waits for it, whereas Gradle's client leaves the app to a daemon.
+    pub(super) fn follow_build_tool(&mut self, process: Process) {
+        let runs_app = process
+            .arguments()
+            .iter()
+            .any(|task| task.ends_with("bootRun") || task.as_str() == "run");
+
+        if process.name().starts_with("gradle") && runs_app {
+            let fault = LauncherFault::GradleDaemon {
+                launcher: process.name().into(),
+            };
+            let certainty = Certainty::Depends("Gradle's daemon");
+            self.record_launcher(&process, fault, Loss::Cut, certainty);
+        }
+        self.record_app(process);
+    }
+
+    /// Follows a jar that is run as a program. It starts with a script that does not exec Java.
+    pub(super) fn follow_executable_jar(&mut self, process: Process) {
+        let fault = LauncherFault::ArchiveScript {
+            kind: &EXECUTABLE_JAR,
+            path: process.executable().into(),
+        };
+        self.record_launcher(&process, fault, Loss::behind(&process), Certainty::Certain);
+        self.record_app(process);
+    }
+
+    fn record_launcher(
+        &mut self,
+        launcher: &Process,
+        fault: LauncherFault,
+        loss: Loss,
+        certainty: Certainty,
+    ) {
+        let cause = Cause::Launcher(fault);
+        self.record_obstacle(Obstacle::new(cause, launcher.span(), loss, certainty));
+    }
+}
+
+/// Returns the command that `su` or `runuser` runs.
+fn command_of_user_switch(process: &Process) -> Vec<Text> {
+    let shell = option_values(&process.argv, &["-s", "--shell"]).last();
+    if let Some(script) = option_values(&process.argv, &["-c", "--command"]).last() {
+        return shell_command(shell, script);
+    }
+
+    // In `su -s PROGRAM user -- ARGUMENTS`, the "shell" may be any program.
+    let words = after_double_dash(&process.argv)
+        .unwrap_or_else(|| operands(process.arguments(), &["-u", "-g"]));
+    shell.into_iter().chain(words.iter().cloned()).collect()
+}

@@ -1,0 +1,290 @@
+//! Follows a shell script to the app, and decides whether the shell lets the stop signal through.
+//!
+//! It does so if it replaces itself with the app, or if it stays and has a trap that works.
+
+use super::Chain;
+use crate::image::launch::endings::{Ending, Rank, endings};
+use crate::image::launch::trap::{self, Forwarding, ParentShell};
+use crate::image::launch::{
+    Cause, Certainty, InlineShellFault, Loss, Obstacle, Position, Process, ScriptFault,
+    ShellCommand,
+};
+use crate::image::{Files, Program};
+use crate::shell::{self, Call, Flavour, Invocation, State, Trace};
+use crate::source::{Text, UNKNOWN, paths};
+
+const DEPENDS_ON_SHELL: Certainty = Certainty::Depends("the image's shell");
+
+/// A script that has been evaluated, and the shell that runs it.
+struct Script<'a> {
+    files: Files<'a>,
+    shell: &'a Process,
+    flavour: Flavour,
+    text: &'a Text,
+    /// Whether the text is the string after `-c`, and not a file.
+    is_inline: bool,
+    trace: Trace,
+}
+
+/// Whether a shell replaces itself with a command that has no `exec`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ImplicitExec {
+    Happens,
+    DoesNotHappen,
+    /// The shell is not known, and those that it may be differ.
+    DependsOnShell,
+}
+
+impl Chain<'_> {
+    /// Evaluates a script, and follows the app on each path through it. `parameters` are `$0`, `$1`
+    /// and so on.
+    pub(super) fn follow_script(
+        &mut self,
+        shell: &Process,
+        text: &Text,
+        parameters: &[Text],
+        invocation: &Invocation,
+    ) {
+        self.has_entered_script = true;
+
+        let mut state = State::new(shell.environment.clone(), &shell.directory, parameters);
+        state.exits_on_error = invocation.exits_on_error;
+        let script = Script {
+            files: self.files,
+            shell,
+            flavour: self.files.shell(shell.executable()),
+            text,
+            is_inline: invocation.inline,
+            trace: shell::evaluate(self.files.store, &self.files, text, state),
+        };
+
+        let endings = endings(&script.trace);
+        if endings.is_empty() {
+            return self.record_unknown("its script starts no program that could be the app");
+        }
+
+        let before_script = self.launch.obstacles.len();
+        let mut every_path_loses_signal = true;
+        for ending in endings {
+            let before_path = self.launch.obstacles.len();
+            self.follow_ending(&script, ending);
+
+            let mut on_this_path = self.launch.obstacles.iter().skip(before_path);
+            every_path_loses_signal &= on_this_path.any(Obstacle::is_certain);
+        }
+
+        if !every_path_loses_signal {
+            for obstacle in self.launch.obstacles.iter_mut().skip(before_script) {
+                if obstacle.is_certain() {
+                    obstacle.certainty = Certainty::Depends("which path the script takes");
+                }
+            }
+        }
+    }
+
+    /// Follows the command that is the app on one path through a script.
+    fn follow_ending(&mut self, script: &Script, ending: Ending) {
+        let call = ending.call;
+        let mut app = script.shell.exec(&call.argv);
+        app.environment = call.state.environment.exported();
+        app.directory = call.state.directory.to_string();
+
+        // The shell is not blamed for how it starts a command that may itself hold the `exec`.
+        if call.program().contains(UNKNOWN) {
+            return self.follow(app);
+        }
+
+        if call.replaces_shell() {
+            if let Some(obstacle) = script.ignored_signal_obstacle(ending) {
+                self.record_obstacle(obstacle);
+            }
+            return self.follow(app);
+        }
+
+        let implicit_exec = script.implicit_exec(call);
+        if implicit_exec == ImplicitExec::Happens {
+            self.record_obstacle(script.implicit_exec_obstacle(call));
+            return self.follow(app);
+        }
+
+        app.is_pid_1 = false;
+        self.judge_parent_shell(script, ending, implicit_exec, &mut app);
+        self.follow_child(script.shell, app);
+    }
+
+    /// Records what a shell that stays above the app does about the signal. A trap that works
+    /// decides which signal `app` gets.
+    fn judge_parent_shell(
+        &mut self,
+        script: &Script,
+        ending: Ending,
+        implicit_exec: ImplicitExec,
+        app: &mut Process,
+    ) {
+        let Some(forwarding) = script.forwarding(ending) else {
+            return self.record_obstacle(script.no_exec_obstacle(ending.call, DEPENDS_ON_SHELL));
+        };
+
+        match forwarding {
+            Forwarding::Works { signal, sleeps } => {
+                app.signal = signal;
+                self.launch.trap_sleeps = sleeps;
+            }
+            Forwarding::Fails {
+                fault,
+                loss,
+                trap_at,
+            } if !script.may_return(ending) => {
+                let cause = script.cause(ScriptFault::FaultyTrap { fault, trap_at });
+                let at = ending.call.span;
+                self.record_obstacle(Obstacle::new(cause, at, loss, Certainty::Certain));
+            }
+            Forwarding::Fails { .. } | Forwarding::Unclear => {
+                self.record_unknown("what its script's trap does is not clear from the files");
+            }
+            Forwarding::NoTrap => {
+                let certainty = if implicit_exec == ImplicitExec::DependsOnShell {
+                    DEPENDS_ON_SHELL
+                } else if ending.rank == Rank::Unknown && script.idles_after(ending) {
+                    Certainty::Depends("whether this command is the app")
+                } else {
+                    Certainty::Certain
+                };
+                self.record_obstacle(script.no_exec_obstacle(ending.call, certainty));
+            }
+        }
+    }
+}
+
+impl Script<'_> {
+    /// Decides whether the shell replaces itself with a command although no `exec` says so.
+    fn implicit_exec(&self, call: &Call) -> ImplicitExec {
+        // Shells do that only for a `-c` string, and never for a command that they have to time.
+        if !self.is_inline || call.program() == "time" {
+            return ImplicitExec::DoesNotHappen;
+        }
+
+        let happens = self
+            .flavour
+            .decide(|flavour| flavour.execs_by_itself(self.text, &self.trace, call));
+        match happens {
+            Some(true) => ImplicitExec::Happens,
+            Some(false) => ImplicitExec::DoesNotHappen,
+            None => ImplicitExec::DependsOnShell,
+        }
+    }
+
+    /// Says what the shell does about the signal, or returns `None` if the shell is not known and
+    /// those that it may be differ.
+    fn forwarding(&self, app: Ending) -> Option<Forwarding> {
+        self.flavour.decide(|flavour| {
+            let parent = ParentShell {
+                files: self.files,
+                process: self.shell,
+                flavour,
+                trace: &self.trace,
+                app,
+            };
+            parent.forwarding()
+        })
+    }
+
+    /// Whether a command runs in the foreground, and the script later idles. The author then
+    /// expects the command to return: it is a step, or it starts a daemon.
+    fn idles_after(&self, ending: Ending) -> bool {
+        let mut later_calls = self.trace.calls.iter().skip(ending.index);
+        !ending.call.place.background
+            && later_calls.any(|call| Program::of(call.program()) == Program::Idle)
+    }
+
+    /// Whether a command may have returned before the signal comes. Java never turns itself into a
+    /// daemon, whatever the script expects.
+    fn may_return(&self, ending: Ending) -> bool {
+        let mut words = ending.call.argv.iter();
+        self.idles_after(ending) && !words.any(|word| paths::name(word) == "java")
+    }
+
+    /// Returns the obstacle of a script that ignores the signal when it execs the app, if it does.
+    fn ignored_signal_obstacle(&self, app: Ending) -> Option<Obstacle> {
+        let trap_at = trap::ignoring_trap(&self.trace, app, self.shell)?;
+        let cause = self.cause(ScriptFault::IgnoredSignal);
+        Some(Obstacle::new(
+            cause,
+            trap_at,
+            Loss::Hang,
+            Certainty::Certain,
+        ))
+    }
+
+    fn implicit_exec_obstacle(&self, call: &Call) -> Obstacle {
+        let cause = Cause::InlineShell(InlineShellFault::ImplicitExec(self.describe(call)));
+        let loss = Loss::behind(self.shell);
+        Obstacle::new(cause, call.span, loss, Certainty::Fragile)
+    }
+
+    /// Returns the obstacle of a shell that stays in front of a command and has no trap.
+    fn no_exec_obstacle(&self, call: &Call, certainty: Certainty) -> Obstacle {
+        // Another base's `sh` could give way, but never to a pipeline or a background job.
+        let is_sh_of_named_base =
+            self.shell.name() == "sh" && self.files.image.base.name.is_known();
+        let any_shell_stays = !self.is_inline || call.place.piped || call.place.background;
+
+        let command = self.describe(call);
+        let cause = if is_sh_of_named_base && !any_shell_stays {
+            Cause::InlineShell(InlineShellFault::BaseShellStays(command))
+        } else {
+            self.cause(ScriptFault::NoExec(command))
+        };
+        Obstacle::new(cause, call.span, Loss::behind(self.shell), certainty)
+    }
+
+    /// Files a fault under the kind of script that this is.
+    fn cause(&self, fault: ScriptFault) -> Cause {
+        if self.is_inline {
+            Cause::InlineShell(InlineShellFault::AsInScript(fault))
+        } else {
+            Cause::Script(fault)
+        }
+    }
+
+    /// Gathers what a rule needs to know about a command that has no `exec`.
+    fn describe(&self, call: &Call) -> ShellCommand {
+        let position = self.position_of(call);
+
+        // `exec` would discard a trap, which may clean up after the app.
+        let has_trap = self.trace.calls.iter().any(|call| call.program() == "trap");
+        let can_insert_exec =
+            position == Position::Last && !has_trap && self.is_written_in_place(call);
+
+        ShellCommand {
+            shell: self.flavour,
+            program: call.program().into(),
+            position,
+            exec_at: can_insert_exec.then_some(call.span),
+        }
+    }
+
+    fn position_of(&self, call: &Call) -> Position {
+        let place = call.place;
+        if place.piped {
+            Position::Pipeline
+        } else if place.background {
+            Position::Background
+        } else if place.looped {
+            Position::Loop
+        } else if self.trace.is_last(call) && !place.subshell && call.program() != "time" {
+            Position::Last
+        } else {
+            Position::NotLast
+        }
+    }
+
+    /// Whether a command's span starts at its first word. It does not if the script was put
+    /// together from other values, as by a template.
+    fn is_written_in_place(&self, call: &Call) -> bool {
+        let first_word = call
+            .offset
+            .and_then(|offset| self.text.get(offset..)?.split_whitespace().next());
+        first_word.is_some_and(|word| self.files.store.slice(call.span).starts_with(word))
+    }
+}
