@@ -6,40 +6,61 @@ use crate::source::{FileId, Locator, Span, Store, paths};
 use crate::syntax::image_name::ImageName;
 use crate::syntax::{SyntaxError, yaml};
 
+/// The seconds that a budget should leave spare, unless the user says otherwise.
+const DEFAULT_CLEANUP_MARGIN: f64 = 5.0;
+
+/// The preStop sleep action is on by default from Kubernetes 1.30.
+const SLEEP_ACTION_SINCE_MINOR: u32 = 30;
+
+/// A sleep action of zero seconds is accepted by default from Kubernetes 1.33.
+const ZERO_SLEEP_SINCE_MINOR: u32 = 33;
+
 /// What the user has told us that the repository does not. Paths are absolute.
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// The minor version of Kubernetes 1.x, if the user named one.
     pub kubernetes_minor: Option<u32>,
+    /// The seconds of the grace period that should be left after the drain.
     pub cleanup_margin: f64,
+    /// The seconds for which requests still reach a terminating pod, if the user named them.
     pub routing_lag: Option<f64>,
     pub links: Vec<LinkSetting>,
     pub images: Vec<ImageSetting>,
     pub charts: Vec<ChartSetting>,
+    /// Whether charts are rendered, which runs the `helm` program.
     pub use_helm: bool,
 }
 
+/// A `[[link]]` of the config, which says what an image is built from.
 #[derive(Clone, Debug)]
 pub struct LinkSetting {
+    /// A pattern for [`names_image`].
     pub image: String,
     pub dockerfile: Option<String>,
     pub module: Option<String>,
     pub at: Span,
 }
 
+/// An `[[image]]` of the config, which describes an image that is built elsewhere.
 #[derive(Clone, Debug)]
 pub struct ImageSetting {
+    /// A pattern for [`names_image`].
     pub name: String,
+    /// A well-known image that this one behaves like.
     pub like: Option<String>,
+    /// The longest that its drain takes, in seconds.
     pub drain_timeout: Option<f64>,
     pub at: Span,
 }
 
+/// The values to render a chart with, from a `[[chart]]` of the config or the command line.
 #[derive(Clone, Debug, Default)]
 pub struct ChartSetting {
-    /// `None` for `--values` and `--set`, which apply to every chart.
+    /// The chart's folder. It is `None` for `--values` and `--set`, which apply to every chart.
     pub path: Option<String>,
+    /// The paths of values files.
     pub values: Vec<String>,
+    /// Assignments, as Helm's `--set` takes them.
     pub set: Vec<String>,
 }
 
@@ -47,7 +68,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             kubernetes_minor: None,
-            cleanup_margin: 5.0,
+            cleanup_margin: DEFAULT_CLEANUP_MARGIN,
             routing_lag: None,
             links: Vec::new(),
             images: Vec::new(),
@@ -57,31 +78,37 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    /// Whether the cluster runs a preStop `sleep` action.
+    pub fn has_sleep_action(&self) -> bool {
+        self.kubernetes_is_at_least(SLEEP_ACTION_SINCE_MINOR)
+    }
+
+    /// Whether the cluster accepts a `sleep` action of zero seconds.
+    pub fn allows_zero_sleep(&self) -> bool {
+        self.kubernetes_is_at_least(ZERO_SLEEP_SINCE_MINOR)
+    }
+
+    /// A cluster whose version the user did not name counts as a current one.
+    fn kubernetes_is_at_least(&self, wanted: u32) -> bool {
+        self.kubernetes_minor.is_none_or(|minor| minor >= wanted)
+    }
+}
+
 /// Whether a pattern from the config matches an image, with or without its tag.
 pub fn names_image(pattern: &str, image: &str) -> bool {
-    [image, ImageName::new(image).written]
-        .iter()
-        .any(|name| paths::wildcard(pattern, name))
+    let without_tag = ImageName::new(image).written;
+    paths::wildcard(pattern, image) || paths::wildcard(pattern, without_tag)
 }
 
-impl Settings {
-    /// The preStop sleep action is on by default from Kubernetes 1.30.
-    pub fn has_sleep_action(&self) -> bool {
-        self.kubernetes_minor.is_none_or(|minor| minor >= 30)
-    }
-
-    pub fn allows_zero_sleep(&self) -> bool {
-        self.kubernetes_minor.is_none_or(|minor| minor >= 33)
-    }
-}
-
+/// Why input could not be judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ProblemKind {
-    /// Malformed, or past a limit.
+    /// It is malformed, or past a limit.
     Unreadable,
-    /// A chart or overlay that could not be built.
+    /// It is a chart or overlay that could not be built.
     NotBuilt,
-    /// Input that is not in the repository, or is only a template.
+    /// It is not in the repository, or is only a template.
     Unavailable,
 }
 
@@ -94,6 +121,7 @@ pub struct Problem {
     pub help: String,
 }
 
+/// The input of a run. Threads share it, and record in it the problems that they meet.
 pub struct Context<'a> {
     pub store: &'a Store,
     pub settings: &'a Settings,
@@ -109,6 +137,7 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Records that the input at `at` could not be judged.
     pub fn complain(
         &self,
         kind: ProblemKind,
@@ -122,6 +151,8 @@ impl<'a> Context<'a> {
             message: message.into(),
             help: help.into(),
         };
+
+        // A panic elsewhere cannot leave the list half written, so a poisoned lock is harmless.
         self.problems
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
@@ -136,32 +167,47 @@ impl<'a> Context<'a> {
         self.complain(ProblemKind::Unreadable, error.at, message, help);
     }
 
-    /// The text of a file that is our input. If there is none, that is reported.
+    /// Returns the text of an input file, or reports why it has none.
     pub fn read(&self, file: FileId) -> Option<&'a str> {
-        let why = match self.store.read(file) {
-            Ok(text) if memchr::memchr(0, text.as_bytes()).is_none() => return Some(text),
-            Ok(_) => "it is binary, encrypted, or UTF-16 without a byte order mark",
-            Err(why) => why,
+        let reason = match self.store.read(file) {
+            Ok(text) if is_binary(text) => {
+                "it is binary, encrypted, or UTF-16 without a byte order mark"
+            }
+            Ok(text) => return Some(text),
+            Err(reason) => reason,
         };
-        self.malformed("this file", &SyntaxError::new(Span::new(file, 0..0), why));
+
+        let error = SyntaxError::new(Span::new(file, 0..0), reason);
+        self.malformed("this file", &error);
         None
     }
 
-    /// The first document of a YAML file that is our input.
+    /// Returns the first document of a YAML input file, or reports why it has none.
     pub fn read_yaml(&self, file: FileId) -> Option<yaml::Node> {
-        let parsed = yaml::parse_first(self.read(file)?, &Locator::file(file));
-        parsed
-            .map_err(|error| self.malformed("this file", &error))
-            .ok()
+        let text = self.read(file)?;
+
+        match yaml::parse_first(text, &Locator::file(file)) {
+            Ok(root) => Some(root),
+            Err(error) => {
+                self.malformed("this file", &error);
+                None
+            }
+        }
     }
 
+    /// Returns each problem once, in an order that does not depend on the timing of threads.
     pub fn into_problems(self) -> Vec<Problem> {
         let mut problems = self
             .problems
             .into_inner()
             .unwrap_or_else(PoisonError::into_inner);
+
         problems.sort();
         problems.dedup();
         problems
     }
+}
+
+fn is_binary(text: &str) -> bool {
+    memchr::memchr(0, text.as_bytes()).is_some()
 }

@@ -1,28 +1,32 @@
+//! The edits that a fix is made of.
+
 use super::Span;
 
-/// An edit, said in terms of the file's meaning. The fixer turns it into bytes that fit the file's style.
+/// An edit, described by what it means. The fixer turns it into bytes that fit the file's style.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Change {
-    /// These very bytes.
+    /// Replaces the bytes at `at` with exactly `text`.
     Replace { at: Span, text: String },
-    /// Put before these bytes.
+    /// Inserts `text` before the bytes at `at`.
     Prefix { at: Span, text: &'static str },
-    /// A scalar, keeping the quotes that it has.
+    /// Gives a scalar a new value, and keeps the quotes that it has.
     Set { at: Span, value: String },
-    /// A YAML entry, nested along `path`, in the mapping that holds the key `beside`.
+    /// Adds a YAML entry, nested along `path`, to the mapping that holds the key `beside`.
     Add {
         beside: Span,
         path: Vec<&'static str>,
         value: Literal,
     },
-    /// The YAML entry from `key` to the end of `value` gives way to another.
+    /// Replaces the YAML entry that runs from `key` to the end of `value` with another, nested
+    /// along `path`.
     Swap {
         key: Span,
         value: Span,
         path: Vec<&'static str>,
         with: Literal,
     },
-    /// The YAML entry goes to the mapping that holds `beside`, under the name `as_key`, inside a new key if one is given.
+    /// Moves a YAML entry to the mapping that holds the key `beside`, and renames it to `as_key`.
+    /// If `inside` is given, the entry is nested under a new key of that name.
     Move {
         key: Span,
         value: Span,
@@ -30,16 +34,18 @@ pub enum Change {
         beside: Span,
         inside: Option<&'static str>,
     },
-    /// A dotted key, in the config document that holds the key `near`.
+    /// Adds a dotted key to the config document that holds the key `near`.
     AddSetting {
         near: Span,
         key: &'static str,
         value: String,
     },
-    /// A config entry on one line, and the parents that it leaves empty, unless its `successor` goes under them.
+    /// Removes a config entry that stands on one line. Parents that it leaves empty go too, unless
+    /// the key `successor`, which replaces it, will be added under them.
     RemoveSetting { key: Span, successor: &'static str },
 }
 
+/// The value of a new YAML entry.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Literal {
     Number(u64),
@@ -61,6 +67,7 @@ impl Change {
         }
     }
 
+    /// Returns every place that the change refers to, so that a caller can relocate it.
     pub fn spans_mut(&mut self) -> Vec<&mut Span> {
         match self {
             Self::Replace { at, .. } | Self::Prefix { at, .. } | Self::Set { at, .. } => vec![at],

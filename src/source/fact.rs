@@ -1,29 +1,27 @@
+//! Values that know where they came from, and the pieces that explain them to the user.
+
 use std::borrow::Cow;
 use std::fmt;
 
 use super::Span;
 
+/// Words for a message. Most are constants, which need no allocation.
 pub type Phrase = Cow<'static, str>;
 
 /// A value and where it came from.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fact<T> {
-    /// Written at `at`. `via` holds the other places that it is derived from.
-    Stated {
-        value: T,
-        at: Span,
-        via: Vec<Label>,
-    },
-    /// Not written anywhere. `whose` names the owner of the default, `at` what selects that owner.
+    /// The value is written at `at`. `via` holds the other places that it is derived from.
+    Stated { value: T, at: Span, via: Vec<Label> },
+    /// The value is not written anywhere. `whose` names the owner of the default, such as a
+    /// framework, and `at` is the line that selects that owner.
     Default {
         value: T,
         whose: Phrase,
         at: Option<Span>,
     },
-    Unknown {
-        why: Phrase,
-        at: Option<Span>,
-    },
+    /// The files do not settle the value, for the reason `why`.
+    Unknown { why: Phrase, at: Option<Span> },
 }
 
 impl<T> Fact<T> {
@@ -50,6 +48,7 @@ impl<T> Fact<T> {
         }
     }
 
+    /// Borrows the value, unless it is unknown.
     pub fn get(&self) -> Option<&T> {
         match self {
             Self::Stated { value, .. } | Self::Default { value, .. } => Some(value),
@@ -57,6 +56,7 @@ impl<T> Fact<T> {
         }
     }
 
+    /// Copies the value, unless it is unknown.
     pub fn value(&self) -> Option<T>
     where
         T: Copy,
@@ -64,6 +64,7 @@ impl<T> Fact<T> {
         self.get().copied()
     }
 
+    /// Returns the place that best explains the fact, even if the value is not written there.
     pub fn span(&self) -> Option<Span> {
         match self {
             Self::Stated { at, .. } => Some(*at),
@@ -71,14 +72,19 @@ impl<T> Fact<T> {
         }
     }
 
+    /// Returns the place where the value itself is written.
     pub fn stated_at(&self) -> Option<Span> {
-        self.span().filter(|_| matches!(self, Self::Stated { .. }))
+        match self {
+            Self::Stated { at, .. } => Some(*at),
+            Self::Default { .. } | Self::Unknown { .. } => None,
+        }
     }
 
     pub fn is_default(&self) -> bool {
         matches!(self, Self::Default { .. })
     }
 
+    /// Converts the value and keeps its origin.
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Fact<U> {
         match self {
             Self::Stated { value, at, via } => Fact::Stated {
@@ -95,23 +101,28 @@ impl<T> Fact<T> {
         }
     }
 
-    /// Every line that contributes, the first one saying `what`.
+    /// Labels every place that contributes to the fact. The first label says `what` it is.
     pub fn labels(&self, what: impl Into<Phrase>) -> Vec<Label> {
+        let Some(at) = self.span() else {
+            return Vec::new();
+        };
+
         let what = what.into();
         match self {
-            Self::Stated { at, via, .. } => [Label::new(*at, what)]
-                .into_iter()
-                .chain(via.clone())
-                .collect(),
-            Self::Default { whose, at, .. } => at
-                .map(|at| Label::new(at, format!("{what}: the default of {whose}")))
-                .into_iter()
-                .collect(),
-            Self::Unknown { at, .. } => at.map(|at| Label::new(at, what)).into_iter().collect(),
+            Self::Stated { via, .. } => {
+                let mut labels = vec![Label::new(at, what)];
+                labels.extend_from_slice(via);
+                labels
+            }
+            Self::Default { whose, .. } => {
+                vec![Label::new(at, format!("{what}: the default of {whose}"))]
+            }
+            Self::Unknown { .. } => vec![Label::new(at, what)],
         }
     }
 }
 
+/// A place in a file, with the words that a report prints beside it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Label {
     pub span: Span,
@@ -157,12 +168,14 @@ impl Doubt {
 pub struct Seconds(pub f64);
 
 impl fmt::Display for Seconds {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Adding zero turns -0.0 into 0.0, which prints without a sign.
         let millis = (self.0 * 1000.0).round() + 0.0;
+
         if millis != 0.0 && millis.abs() < 1000.0 {
-            write!(f, "{millis}ms")
+            write!(formatter, "{millis}ms")
         } else {
-            write!(f, "{}s", millis / 1000.0)
+            write!(formatter, "{}s", millis / 1000.0)
         }
     }
 }

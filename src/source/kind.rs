@@ -1,23 +1,29 @@
+//! Classifies files by their names, so that most of them never have to be opened.
+
 /// What a file is, as far as its name says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
     /// YAML or JSON: a manifest, or a file that says how an image is built.
     Data,
     Kustomization,
+    /// The `Chart.yaml` of a Helm chart.
     Chart,
     Dockerfile,
     Pom,
+    /// A `build.gradle`, in Groovy or Kotlin.
     Gradle,
     /// The build file of a module outside the JVM.
     OtherBuild,
-    /// `application.yml` and its kin.
+    /// A JVM app's config, such as `application.yml` or `bootstrap-prod.properties`.
     AppConfig,
     /// A shell script, Makefile or Jenkinsfile, which may build an image.
     Script,
+    /// Java or Kotlin source code.
     JvmSource,
     Other,
 }
 
+/// Endings that mark a file as a template, as in `deployment.yaml.tmpl`.
 const TEMPLATE_SUFFIXES: [&str; 5] = [".tmpl", ".template", ".tpl", ".j2", ".envsubst"];
 
 /// Extensions of files that are about a Dockerfile, or are templates for one.
@@ -66,23 +72,14 @@ const NOT_DOCKERFILES: &[&str] = &[
 ];
 
 impl FileKind {
+    /// Classifies a file by its name, without the folder.
     pub fn of(name: &str) -> Self {
         let lower = name.to_ascii_lowercase();
         let (stem, extension) = lower.rsplit_once('.').unwrap_or((&lower, ""));
-        let is_dockerfile = || {
-            let mut words = lower.split(['.', '-', '_']);
-            let named = |word| matches!(word, Some("dockerfile" | "containerfile"));
-            (named(words.next()) || named(words.next_back()))
-                && !NOT_DOCKERFILES.contains(&extension)
-        };
-        let is_yaml_template = || {
-            let bare = TEMPLATE_SUFFIXES
-                .iter()
-                .find_map(|suffix| lower.strip_suffix(suffix));
-            bare.is_some_and(|bare| bare.ends_with(".yaml") || bare.ends_with(".yml"))
-        };
+
         match (stem, extension) {
             ("kustomization", "yaml" | "yml" | "") => Self::Kustomization,
+            // Helm accepts only this spelling.
             ("chart", "yaml") if name == "Chart.yaml" => Self::Chart,
             ("pom", "xml") => Self::Pom,
             ("build", "gradle") | ("build.gradle", "kts") => Self::Gradle,
@@ -90,18 +87,39 @@ impl FileKind {
                 Self::OtherBuild
             }
             ("requirements", "txt") | ("gemfile", "") | (_, "csproj") => Self::OtherBuild,
+            // Lock files are large, and never hold a manifest.
             ("package-lock" | "pnpm-lock", _) => Self::Other,
             (_, "yaml" | "yml" | "properties") if is_app_config(stem) => Self::AppConfig,
             (_, "yaml" | "yml" | "json") => Self::Data,
+            // `Dockerfile.java` is the Dockerfile of a Java app.
             (_, "java" | "kt") if !name.starts_with("Dockerfile.") => Self::JvmSource,
             ("makefile" | "jenkinsfile", "") | (_, "sh" | "bash") => Self::Script,
-            _ if is_dockerfile() => Self::Dockerfile,
-            _ if is_yaml_template() => Self::Data,
+            _ if is_dockerfile(&lower, extension) => Self::Dockerfile,
+            _ if is_yaml_template(&lower) => Self::Data,
             _ => Self::Other,
         }
     }
 }
 
+/// Whether the name starts or ends with the word, as `Dockerfile-dev` and `api.Dockerfile` do.
+fn is_dockerfile(lower_name: &str, extension: &str) -> bool {
+    let mut words = lower_name.split(['.', '-', '_']);
+    let first_and_last = [words.next(), words.next_back()];
+    let has_the_word = first_and_last
+        .iter()
+        .any(|word| matches!(word, Some("dockerfile" | "containerfile")));
+
+    has_the_word && !NOT_DOCKERFILES.contains(&extension)
+}
+
+fn is_yaml_template(lower_name: &str) -> bool {
+    TEMPLATE_SUFFIXES
+        .iter()
+        .find_map(|suffix| lower_name.strip_suffix(suffix))
+        .is_some_and(|rendered| rendered.ends_with(".yaml") || rendered.ends_with(".yml"))
+}
+
+/// Whether a stem is that of a config file, with or without a `-profile` suffix.
 fn is_app_config(stem: &str) -> bool {
     matches!(stem.split('-').next(), Some("application" | "bootstrap"))
 }
@@ -122,6 +140,10 @@ mod tests {
         ] {
             assert_eq!(FileKind::of(name), FileKind::Dockerfile, "{name}");
         }
+    }
+
+    #[test]
+    fn files_about_a_dockerfile_are_not_dockerfiles() {
         for name in [
             "dockerfile.png",
             "Dockerfile.dockerignore",

@@ -1,16 +1,20 @@
 //! Paths as text with `/`, the same for the repository and for the inside of an image.
 
+use std::cmp::Ordering;
 use std::path::Path;
 
+/// Spells a path of the operating system with `/`.
 pub fn from_os(path: &Path) -> String {
     path.to_string_lossy()
         .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
+/// Returns the last component of a path.
 pub fn name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// Returns the folder that holds a path. It is empty for a bare name, and the root for the root.
 pub fn parent(path: &str) -> &str {
     match path.rsplit_once('/') {
         Some(("", _)) => "/",
@@ -19,39 +23,49 @@ pub fn parent(path: &str) -> &str {
     }
 }
 
-/// The path itself, then each folder above it.
+/// Yields the path itself, then each folder above it.
 pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| {
-        Some(parent(path)).filter(|up| !up.is_empty() && up != path)
+    std::iter::successors(Some(path), |&current| {
+        let above = parent(current);
+        if above.is_empty() || above == current {
+            return None;
+        }
+        Some(above)
     })
 }
 
-/// Resolves `.` and `..` without touching the file system.
+/// Resolves `relative` against `base`, with its `.` and `..`, without touching the file system.
 pub fn join(base: &str, relative: &str) -> String {
     let mut joined = String::with_capacity(base.len() + relative.len() + 1);
-    let mut parts = relative.split('/');
+    let mut components = relative.split('/');
+
     if Path::new(relative).is_absolute() {
-        // Empty, or a drive on Windows.
-        joined.extend(parts.next());
+        // The first component is empty, or a drive on Windows.
+        joined.extend(components.next());
     } else if !relative.starts_with('/') {
+        // Windows does not count `/app` as absolute, but inside an image it is.
         joined.push_str(base.trim_end_matches('/'));
     }
-    for part in parts.filter(|part| !matches!(*part, "" | ".")) {
-        if part == ".." {
-            joined.truncate(joined.rfind('/').unwrap_or(0));
-        } else {
-            joined.push('/');
-            joined.push_str(part);
+
+    for component in components {
+        match component {
+            "" | "." => {}
+            ".." => joined.truncate(joined.rfind('/').unwrap_or(0)),
+            name => {
+                joined.push('/');
+                joined.push_str(name);
+            }
         }
     }
+
     if joined.is_empty() {
-        "/".into()
-    } else {
-        joined
+        joined.push('/');
     }
+    joined
 }
 
-/// What follows `folder` in `path`: empty for the folder itself.
+/// Returns what follows `folder` in `path`. It is empty for the folder itself, and `None` for a
+/// path outside it.
 pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
     if rest.is_empty() {
@@ -61,61 +75,86 @@ pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     }
 }
 
+/// Whether `path` is `folder` or lies below it.
 pub fn is_within(path: &str, folder: &str) -> bool {
     below(path, folder).is_some()
 }
 
-/// How many leading components two paths share: the more, the nearer.
-pub fn shared_depth(a: &str, b: &str) -> usize {
-    a.split('/')
-        .zip(b.split('/'))
+/// Counts the leading components that two paths share. The more they share, the nearer they are.
+pub fn shared_depth(first: &str, second: &str) -> usize {
+    first
+        .split('/')
+        .zip(second.split('/'))
         .take_while(|(a, b)| a == b)
         .count()
 }
 
+/// Spells `path` as it is reached from the folder `from`.
 pub fn relative(path: &str, from: &str) -> String {
-    if let Some(rest) = below(path, from) {
-        return if rest.is_empty() {
-            ".".into()
-        } else {
-            rest.into()
-        };
+    match below(path, from) {
+        Some("") => return ".".into(),
+        Some(rest) => return rest.into(),
+        None => {}
     }
+
     let shared = shared_depth(path, from);
-    let ups = from.split('/').skip(shared).map(|_| "..");
-    ups.chain(path.split('/').skip(shared))
-        .collect::<Vec<_>>()
-        .join("/")
+    let steps_up = from.split('/').skip(shared).map(|_| "..");
+    let steps_down = path.split('/').skip(shared);
+    steps_up.chain(steps_down).collect::<Vec<_>>().join("/")
 }
 
-/// Matches `*` and `?`, where `*` also crosses `/`.
+/// Whether all of `text` matches a pattern with `*` and `?`, where `*` also crosses `/`.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
-    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
-    let (mut p, mut t, mut retry) = (0, 0, None);
-    while t < text.len() {
-        match (pattern.get(p), retry) {
-            (Some(b'*'), _) => (p, retry) = (p + 1, Some((p + 1, t))),
-            (Some(&byte), _) if byte == b'?' || byte == text[t] => (p, t) = (p + 1, t + 1),
-            (_, Some((after_star, from))) => {
-                (p, t, retry) = (after_star, from + 1, Some((after_star, from + 1)))
+    let mut pattern = pattern.as_bytes();
+    let mut text = text.as_bytes();
+    // What follows the latest `*`, and the text that this star has not consumed. Only the latest
+    // star needs a retry, since it can absorb whatever an earlier one could.
+    let mut retry: Option<(&[u8], &[u8])> = None;
+
+    while let [byte, rest_of_text @ ..] = text {
+        match pattern {
+            [b'*', after_star @ ..] => {
+                pattern = after_star;
+                retry = Some((after_star, text));
             }
-            (_, None) => return false,
+            [expected, rest_of_pattern @ ..] if *expected == b'?' || expected == byte => {
+                pattern = rest_of_pattern;
+                text = rest_of_text;
+            }
+            _ => {
+                // After a mismatch, the star consumes one more byte.
+                let Some((after_star, [_, unconsumed @ ..])) = retry else {
+                    return false;
+                };
+                pattern = after_star;
+                text = unconsumed;
+                retry = Some((after_star, unconsumed));
+            }
         }
     }
-    pattern[p..].iter().all(|&byte| byte == b'*')
+
+    pattern.iter().all(|&byte| byte == b'*')
 }
 
-/// The items with the highest score, in their order.
+/// Returns all the items that tie for the highest score, in their order.
 pub fn best_by<T, S: Ord>(items: impl IntoIterator<Item = T>, score: impl Fn(&T) -> S) -> Vec<T> {
-    let scored: Vec<_> = items.into_iter().map(|item| (score(&item), item)).collect();
-    let Some(top) = scored.iter().map(|(_, item)| score(item)).max() else {
-        return Vec::new();
-    };
-    scored
-        .into_iter()
-        .filter(|(score, _)| *score == top)
-        .map(|(_, item)| item)
-        .collect()
+    let mut best = Vec::new();
+    let mut best_score = None;
+
+    for item in items {
+        let item_score = Some(score(&item));
+        match item_score.cmp(&best_score) {
+            Ordering::Less => {}
+            Ordering::Equal => best.push(item),
+            Ordering::Greater => {
+                best_score = item_score;
+                best.clear();
+                best.push(item);
+            }
+        }
+    }
+
+    best
 }
 
 #[cfg(test)]
@@ -123,13 +162,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn joins_and_relates() {
+    fn joining_resolves_dots_and_absolute_paths() {
         assert_eq!(join("/a/b", "../c/./d/"), "/a/c/d");
         assert_eq!(join("/a", "/x/../.."), "/");
         assert_eq!(
             join("/a", "C:/x"),
             if cfg!(windows) { "C:/x" } else { "/a/C:/x" }
         );
+    }
+
+    #[test]
+    fn paths_relate_by_whole_components() {
         assert_eq!(relative("/a/c/d", "/a/b"), "../c/d");
         assert_eq!(relative("/a", "/a"), ".");
         assert_eq!(below("/ab/c", "/a"), None);

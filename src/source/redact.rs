@@ -7,36 +7,42 @@ use super::{UNKNOWN, secrets};
 /// Overwrites credential-like values with `*`, byte for byte, so that offsets stay valid.
 pub fn mask_secrets(text: &str) -> Cow<'_, str> {
     let mut masked = Cow::Borrowed(text);
+
     for secret in secrets::find(text) {
-        let stars = text[secret.clone()].bytes().map(|byte| {
-            if byte == b'\n' || byte == b'\r' {
-                char::from(byte)
-            } else {
-                '*'
-            }
-        });
-        masked
-            .to_mut()
-            .replace_range(secret, &stars.collect::<String>());
+        let value = text.get(secret.clone()).unwrap_or_default();
+        let stars: String = value.bytes().map(mask_byte).collect();
+        masked.to_mut().replace_range(secret, &stars);
     }
+
     masked
 }
 
-/// A character that can neither move the cursor nor reorder the line.
+/// Hides a byte of a secret. Line breaks stay, so that line numbers do too.
+fn mask_byte(byte: u8) -> char {
+    match byte {
+        b'\n' | b'\r' => char::from(byte),
+        _ => '*',
+    }
+}
+
+/// Replaces a character that could move the cursor or reorder the line.
 pub fn harmless(character: char) -> char {
     match character {
         UNKNOWN => '…',
         '\n' | '\t' | '\r' => ' ',
+        // These are Unicode's controls for the direction of text.
         '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '�',
         _ if character.is_control() => '�',
         _ => character,
     }
 }
 
-/// Users' text, made safe to print: no secrets, no control codes and no line breaks.
+/// Makes users' text safe to print: no secrets, no control codes and no line breaks.
 pub fn printable(text: &str) -> String {
     let masked = mask_secrets(text);
-    if masked.bytes().all(|byte| (b' '..0x7f).contains(&byte)) {
+
+    let is_plain_ascii = masked.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if is_plain_ascii {
         return masked.into_owned();
     }
     masked.chars().map(harmless).collect()
@@ -45,6 +51,14 @@ pub fn printable(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[track_caller]
+    fn assert_masked(text: &str) {
+        let masked = mask_secrets(text);
+
+        assert!(!masked.contains("hunter2"), "{masked}");
+        assert_eq!(masked.len(), text.len(), "{masked}");
+    }
 
     #[test]
     fn credentials_are_masked_in_place() {
@@ -87,16 +101,11 @@ mod tests {
             "ENV DB_PASSWORD hunter2",
             "x ${DB_PASSWORD:-hunter2}",
         ] {
-            for text in [
-                line.into(),
-                format!("key: é\n{0}{line}\n{0}", "a: b\n".repeat(20)),
-            ] {
-                let masked = mask_secrets(&text);
-                assert!(
-                    !masked.contains("hunter2") && masked.len() == text.len(),
-                    "{masked}"
-                );
-            }
+            assert_masked(line);
+
+            // In a longer file, only the lines around a trigger are searched.
+            let padding = "a: b\n".repeat(20);
+            assert_masked(&format!("key: é\n{padding}{line}\n{padding}"));
         }
     }
 
@@ -110,6 +119,10 @@ mod tests {
         ] {
             assert_eq!(mask_secrets(line), line);
         }
+    }
+
+    #[test]
+    fn control_codes_and_line_breaks_are_replaced() {
         assert_eq!(printable("a\u{1b}[2J\n::error"), "a�[2J ::error");
     }
 }

@@ -1,3 +1,5 @@
+//! Places in files, and strings that remember their place.
+
 use std::ops::{Deref, Range};
 
 use compact_str::CompactString;
@@ -5,10 +7,11 @@ use compact_str::CompactString;
 /// Stands in a string for a part that the files do not show, such as an unset variable.
 pub const UNKNOWN: char = '\u{fffc}';
 
+/// Identifies a file in the store.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub(super) u32);
 
-/// Bytes of a file's decoded text.
+/// A range of bytes in a file's decoded text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
     pub file: FileId,
@@ -17,6 +20,7 @@ pub struct Span {
 }
 
 impl Span {
+    /// The span of a value that is not written in any file.
     pub const NOWHERE: Self = Self::new(FileId(0), 0..0);
 
     pub const fn new(file: FileId, range: Range<usize>) -> Self {
@@ -31,7 +35,7 @@ impl Span {
         self.start as usize..self.end as usize
     }
 
-    /// From here to the end of `other`, if that lies further on in the same file.
+    /// Extends the span to the end of `other`, if that lies further on in the same file.
     pub fn to(self, other: Self) -> Self {
         if other.file == self.file && other.end > self.end {
             Self {
@@ -47,6 +51,7 @@ impl Span {
         self.file == other.file && self.start <= other.start && other.end <= self.end
     }
 
+    /// Returns the empty span at the end of this one.
     pub fn after(self) -> Self {
         Self {
             start: self.end,
@@ -54,6 +59,7 @@ impl Span {
         }
     }
 
+    /// Returns the empty span at the start of this one.
     pub fn before(self) -> Self {
         Self {
             end: self.start,
@@ -77,10 +83,18 @@ impl Text {
         }
     }
 
+    /// Makes a string of which nothing is known but its place.
+    pub fn unknown(span: Span) -> Self {
+        let mut text = Self::new("", span);
+        text.value.push(UNKNOWN);
+        text
+    }
+
     pub fn as_str(&self) -> &str {
         &self.value
     }
 
+    /// Whether the files show all of the string.
     pub fn is_known(&self) -> bool {
         !self.value.contains(UNKNOWN)
     }
@@ -95,8 +109,8 @@ impl Deref for Text {
 }
 
 impl std::fmt::Display for Text {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.value)
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.value)
     }
 }
 
@@ -104,105 +118,176 @@ impl std::fmt::Display for Text {
 /// scalar or a continued Dockerfile line keeps exact spans.
 #[derive(Clone, Debug)]
 pub struct Locator {
+    /// Where the whole string is written.
     whole: Span,
-    /// Pairs of decoded and written offset, from each of which the two run in step.
-    /// Empty if the string is not written there as it is.
-    anchors: Vec<(u32, u32)>,
-    /// Where the first expansion starts. Nothing after it can be placed.
-    limit: usize,
+    alignment: Alignment,
 }
 
 impl Locator {
+    /// Makes the locator for the text of a whole file.
     pub fn file(file: FileId) -> Self {
         Self {
             whole: Span::new(file, 0..0),
-            anchors: vec![(0, 0)],
-            limit: usize::MAX,
+            alignment: Alignment::identity(),
         }
     }
 
+    /// Makes the locator for a string that is spelt as `written` at `whole`.
     pub(super) fn align(decoded: &str, written: &str, whole: Span) -> Self {
-        let (anchors, limit) = anchors(decoded.as_bytes(), written.as_bytes()).unwrap_or_default();
+        let alignment = Alignment::find(decoded.as_bytes(), written.as_bytes());
         Self {
             whole,
-            anchors,
-            limit,
+            alignment: alignment.unwrap_or_default(),
         }
     }
 
+    /// Places a range of the decoded string. What cannot be placed exactly gets a wider span.
     pub fn span(&self, range: Range<usize>) -> Span {
-        let written = |offset: u32| {
-            let index = self
-                .anchors
-                .partition_point(|&(decoded, _)| decoded <= offset);
-            let &(decoded, written) = self.anchors.get(index.saturating_sub(1))?;
-            Some(self.whole.start + written + offset.saturating_sub(decoded))
-        };
-        let Some(start) = written(range.start as u32).filter(|_| range.start < self.limit) else {
+        if range.start >= self.alignment.placeable_length {
+            return self.whole;
+        }
+        let Some(start) = self.file_offset(range.start) else {
             return self.whole;
         };
-        if range.end > self.limit {
-            return Span {
-                start,
-                ..self.whole
-            };
-        }
-        let last = if range.is_empty() {
-            None
+
+        let end = if range.end > self.alignment.placeable_length {
+            self.whole.end
+        } else if range.is_empty() {
+            start
         } else {
-            written(range.end as u32 - 1)
+            // The byte after the range may be written much further on, so the last one is placed.
+            let last_byte = self.file_offset(range.end - 1);
+            last_byte.map_or(start, |offset| offset + 1)
         };
+
         Span {
+            file: self.whole.file,
             start,
-            end: last.map_or(start, |last| last + 1),
-            ..self.whole
+            end,
         }
     }
 
+    /// Cuts a range out of the decoded string `source`, together with its place.
     pub fn text(&self, source: &str, range: Range<usize>) -> Text {
-        Text::new(&source[range.clone()], self.span(range))
+        let value = source.get(range.clone()).unwrap_or_default();
+        Text::new(value, self.span(range))
+    }
+
+    fn file_offset(&self, decoded_offset: usize) -> Option<u32> {
+        let offset = decoded_offset as u32;
+        let anchors = &self.alignment.anchors;
+
+        let passed = anchors.partition_point(|anchor| anchor.decoded <= offset);
+        let anchor = anchors.get(passed.saturating_sub(1))?;
+        Some(self.whole.start + anchor.written + offset.saturating_sub(anchor.decoded))
     }
 }
 
-/// Finds each visible decoded byte in the written text, past quotes, escapes and indentation.
-fn anchors(decoded: &[u8], written: &[u8]) -> Option<(Vec<(u32, u32)>, usize)> {
-    if decoded == written {
-        return Some((vec![(0, 0)], usize::MAX));
+/// How a decoded string lines up with its spelling. By default, none of it can be placed.
+#[derive(Clone, Debug, Default)]
+struct Alignment {
+    anchors: Vec<Anchor>,
+    /// The decoded offset of the first expanded variable. Nothing from there on can be placed.
+    placeable_length: usize,
+}
+
+/// A pair of offsets from which the decoded and the written string run in step.
+#[derive(Clone, Copy, Debug, Default)]
+struct Anchor {
+    decoded: u32,
+    written: u32,
+}
+
+impl Anchor {
+    fn is_in_step_with(self, earlier: Self) -> bool {
+        self.written - earlier.written == self.decoded - earlier.decoded
     }
-    let (mut found, mut at, mut line_start) = (Vec::<(u32, u32)>::new(), 0, false);
-    for (index, &byte) in decoded
-        .iter()
-        .enumerate()
-        .filter(|(_, byte)| !byte.is_ascii_whitespace())
-    {
-        loop {
-            match *written.get(at)? {
-                same if same == byte => break,
-                b'$' | b'{' => return Some((found, index)),
-                // A comment line inside a continued Dockerfile instruction.
-                b'#' if line_start => at += memchr::memchr(b'\n', &written[at..])?,
-                b'\\' if matches!(written.get(at + 1), Some(b'n' | b't')) => at += 2,
-                other => {
-                    line_start = other == b'\n' || (line_start && other.is_ascii_whitespace());
-                    at += 1;
-                }
+}
+
+impl Alignment {
+    /// Makes the alignment of a string that is written just as it reads.
+    fn identity() -> Self {
+        Self {
+            anchors: vec![Anchor::default()],
+            placeable_length: usize::MAX,
+        }
+    }
+
+    /// Finds each visible decoded byte in the written text. Returns `None` if one is not there.
+    fn find(decoded: &[u8], written: &[u8]) -> Option<Self> {
+        if decoded == written {
+            return Some(Self::identity());
+        }
+
+        let mut anchors: Vec<Anchor> = Vec::new();
+        let mut search_from = 0;
+        for (decoded_offset, &byte) in decoded.iter().enumerate() {
+            // Folding and indentation change white space, so it cannot be matched up.
+            if byte.is_ascii_whitespace() {
+                continue;
+            }
+
+            let Spelling::At(written_offset) = find_spelling(byte, written, search_from)? else {
+                return Some(Self {
+                    anchors,
+                    placeable_length: decoded_offset,
+                });
+            };
+            let anchor = Anchor {
+                decoded: decoded_offset as u32,
+                written: written_offset as u32,
+            };
+            if anchors
+                .last()
+                .is_none_or(|&last| !anchor.is_in_step_with(last))
+            {
+                anchors.push(anchor);
+            }
+            search_from = written_offset + 1;
+        }
+
+        Some(Self {
+            anchors,
+            placeable_length: usize::MAX,
+        })
+    }
+}
+
+/// Where a decoded byte comes from.
+enum Spelling {
+    /// It is written at this offset.
+    At(usize),
+    /// A variable or template action comes first, and may have produced it.
+    Expansion,
+}
+
+/// Looks for `wanted` from `offset` on, past quotes, escapes, indentation and comments.
+fn find_spelling(wanted: u8, written: &[u8], mut offset: usize) -> Option<Spelling> {
+    let mut at_line_start = false;
+
+    loop {
+        let rest = written.get(offset..)?;
+        match rest {
+            [] => return None,
+            [byte, ..] if *byte == wanted => return Some(Spelling::At(offset)),
+            [b'$' | b'{', ..] => return Some(Spelling::Expansion),
+            // A continued Dockerfile instruction may have comment lines inside it.
+            [b'#', ..] if at_line_start => offset += memchr::memchr(b'\n', rest)?,
+            // The letter of an escape must not be taken for a letter of the text.
+            [b'\\', b'n' | b't', ..] => offset += 2,
+            [byte, ..] => {
+                at_line_start = *byte == b'\n' || (at_line_start && byte.is_ascii_whitespace());
+                offset += 1;
             }
         }
-        if found
-            .last()
-            .is_none_or(|&(from, to)| at - to as usize != index - from as usize)
-        {
-            found.push((index as u32, at as u32));
-        }
-        (at, line_start) = (at + 1, false);
     }
-    Some((found, usize::MAX))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// Returns the written text that the last `word` of the decoded string is traced to.
     fn find<'a>(decoded: &str, written: &'a str, word: &str) -> &'a str {
         let locator = Locator::align(decoded, written, Span::new(FileId(0), 0..written.len()));
         let start = decoded.rfind(word).unwrap();
