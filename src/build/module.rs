@@ -1,130 +1,59 @@
-use compact_str::CompactString;
-use rustc_hash::FxHashMap;
+//! One module of a repository, and the folders that it packages.
 
-use super::Version;
-use crate::source::{Doubt, FileId, FileKind, Span, Store, Text, UNKNOWN, paths};
-use crate::syntax::yaml::Node;
+use super::jvm::{Jvm, ResourceFolder};
+use crate::source::{Doubt, FileId, FileKind, Store, UNKNOWN, paths};
 
-const RESOURCES: &str = "src/main/resources";
+/// The folder that Maven and Gradle package without being told to.
+const STANDARD_RESOURCES: &str = "src/main/resources";
 
 /// A folder with a build file.
 pub struct Module<'a> {
     pub folder: &'a str,
+    /// The build file or, if there is none, the config file that gave the module away.
     pub file: FileId,
+    /// What the build says, if the module is built for the JVM.
     pub jvm: Option<Jvm>,
 }
 
-/// What Maven or Gradle says about a module, with its parents' share included.
-#[derive(Default)]
-pub struct Jvm {
-    pub artifact: String,
-    /// It only groups other modules.
-    pub is_aggregate: bool,
-    pub is_complete: bool,
-    /// Those on the runtime classpath.
-    pub dependencies: Vec<Dependency>,
-    /// Outside parents, imported BOMs and managed versions.
-    pub boms: Vec<Dependency>,
-    pub plugins: Vec<Plugin>,
-    pub properties: FxHashMap<CompactString, Text>,
-    /// Those that a Maven profile, if the build turns it on, gives another value.
-    pub contested: Vec<CompactString>,
-    /// Those besides `src/main/resources`.
-    pub resources: Vec<ResourceFolder>,
-    /// Whether the build may fill in `${name}` in resources.
-    pub fills_placeholders: bool,
-}
-
-pub struct ResourceFolder {
-    /// From the module's folder.
-    pub path: Text,
-    /// False if how the build is run decides whether, or where, it is packaged.
-    pub is_certain: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Dependency {
-    pub group: CompactString,
-    pub artifact: CompactString,
-    pub version: Option<Text>,
-    pub at: Span,
-    /// The folder of the module that builds it, if that is in the repository.
-    pub sibling: Option<String>,
-    /// Whether modules that depend on this one get it too.
-    pub is_transitive: bool,
-    pub exclusions: Vec<String>,
-}
-
-/// A plugin, under its Maven name or Gradle id. Both tools' settings take the same shape.
-#[derive(Clone)]
-pub struct Plugin {
-    pub name: CompactString,
-    pub version: Option<Text>,
-    pub at: Span,
-    pub settings: Node,
-}
-
 impl Module<'_> {
-    /// The folders whose files are sure to be on the classpath.
+    /// Yields the folders whose files are sure to be on the classpath.
     pub fn resource_folders(&self) -> impl Iterator<Item = String> {
-        let more = self
-            .jvm
-            .iter()
-            .flat_map(|jvm| &jvm.resources)
-            .filter(|own| own.is_certain);
-        more.map(|own| own.path.as_str())
-            .chain([RESOURCES])
+        self.declared_resources()
+            .filter(|resources| resources.is_certain)
+            .map(|resources| resources.path.as_str())
+            .chain([STANDARD_RESOURCES])
             .map(|path| paths::join(self.folder, path))
     }
 
-    /// A folder that may be packaged too, and that holds config.
+    /// Returns a doubt if a folder that may or may not be packaged holds config.
     pub fn unsure_resources(&self, store: &Store) -> Option<Doubt> {
-        let holds_config = |folder: &&ResourceFolder| {
-            let known = folder.path.split(UNKNOWN).next().unwrap_or("");
-            let usual = paths::join(self.folder, RESOURCES);
-            let mut files = store.starting_with(&paths::join(self.folder, known));
-            files.any(|file| store.kind(file) == FileKind::AppConfig && store.folder(file) != usual)
-        };
-        let folder = self
-            .jvm
-            .as_ref()?
-            .resources
-            .iter()
-            .filter(|own| !own.is_certain)
-            .find(holds_config)?;
+        let resources = self
+            .declared_resources()
+            .find(|resources| !resources.is_certain && self.may_hold_config(resources, store))?;
+
         Some(Doubt::new(
             "config that the build chooses",
-            folder.path.span,
+            resources.path.span,
         ))
     }
 
+    /// Whether the module only groups other modules.
     pub fn is_aggregate(&self) -> bool {
         self.jvm.as_ref().is_some_and(|jvm| jvm.is_aggregate)
     }
-}
 
-impl Jvm {
-    pub const BOOT_PLUGINS: [&'static str; 2] =
-        ["spring-boot-maven-plugin", "org.springframework.boot"];
-    pub const JIB_PLUGINS: [&'static str; 2] = ["jib-maven-plugin", "com.google.cloud.tools.jib"];
-
-    pub fn plugin(&self, names: &[&str]) -> Option<&Plugin> {
-        self.plugins
-            .iter()
-            .find(|plugin| names.contains(&plugin.name.as_str()))
+    fn declared_resources(&self) -> impl Iterator<Item = &ResourceFolder> {
+        self.jvm.iter().flat_map(|jvm| &jvm.resources)
     }
 
-    /// The version that decides the classpath: a parent's or BOM's, else a starter's, else the plugin's.
-    pub fn boot_version(&self) -> Option<(Version, Span)> {
-        let of_boot = self
-            .boms
-            .iter()
-            .chain(&self.dependencies)
-            .filter(|own| own.group == "org.springframework.boot");
-        let plugin = self
-            .plugin(&Self::BOOT_PLUGINS)
-            .and_then(|plugin| plugin.version.as_ref());
-        let mut texts = of_boot.filter_map(|own| own.version.as_ref()).chain(plugin);
-        texts.find_map(|text| Some((Version::parse(text)?, text.span)))
+    /// Whether there is config, other than the standard folder's, where the path could lead.
+    fn may_hold_config(&self, resources: &ResourceFolder, store: &Store) -> bool {
+        let known_prefix = resources.path.split(UNKNOWN).next().unwrap_or_default();
+        let standard_folder = paths::join(self.folder, STANDARD_RESOURCES);
+
+        store
+            .starting_with(&paths::join(self.folder, known_prefix))
+            .filter(|&file| store.kind(file) == FileKind::AppConfig)
+            .any(|file| store.folder(file) != standard_folder)
     }
 }

@@ -1,4 +1,4 @@
-//! `gradle/libs.versions.toml`.
+//! Gradle's version catalog, `gradle/libs.versions.toml`.
 
 use std::sync::Arc;
 
@@ -10,97 +10,149 @@ use crate::source::{FileId, Span, Text};
 use crate::syntax::SyntaxError;
 use crate::syntax::yaml::{Entry, Node, Value};
 
-/// Keys are spelt as a script's accessors spell them, with dots.
+/// A library or a plugin, as a build refers to it.
+pub(super) struct Coordinates {
+    /// A library's `group:artifact`, a plugin's id or a project's path.
+    pub(super) name: String,
+    pub(super) version: Option<Text>,
+}
+
+impl Coordinates {
+    pub(super) fn without_version(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            version: None,
+        }
+    }
+}
+
+/// A catalog's tables. The keys are spelt as a script's accessors spell them, with dots.
 #[derive(Default)]
-pub struct Catalog(Node);
+pub(super) struct Catalog {
+    root: Node,
+}
 
 impl Catalog {
-    pub fn read(context: &Context, file: FileId) -> Self {
-        match DeTable::parse(context.read(file).unwrap_or("")) {
-            Ok(table) => Self(convert(
-                &Spanned::new(0..0, DeValue::Table(table.into_inner())),
-                file,
-            )),
+    /// Parses a catalog. A malformed one is reported, and counts as empty.
+    pub(super) fn read(context: &Context, file: FileId) -> Self {
+        match DeTable::parse(context.read(file).unwrap_or_default()) {
+            Ok(table) => {
+                let document = Spanned::new(0..0, DeValue::Table(table.into_inner()));
+                Self {
+                    root: to_node(&document, file),
+                }
+            }
             Err(error) => {
+                let at = Span::new(file, error.span().unwrap_or_default());
                 context.malformed(
                     "this version catalog",
-                    &SyntaxError::new(
-                        Span::new(file, error.span().unwrap_or(0..0)),
-                        error.message(),
-                    ),
+                    &SyntaxError::new(at, error.message()),
                 );
                 Self::default()
             }
         }
     }
 
-    pub fn version(&self, alias: &str) -> Option<Text> {
-        self.0["versions"][&dotted(alias)].text()
+    /// Returns an entry of `[versions]`.
+    pub(super) fn version(&self, alias: &str) -> Option<Text> {
+        self.root["versions"][&to_accessor(alias)].text()
     }
 
-    /// The `group:artifact` or plugin id, and the version, of each thing that an accessor names.
-    pub fn resolve(&self, accessor: &str) -> Vec<(String, Option<Text>)> {
-        let entries: Vec<&Node> = match accessor.split_once('.') {
-            Some(("plugins", alias)) => vec![&self.0["plugins"][alias]],
-            Some(("bundles", alias)) => self.0["bundles"][alias]
-                .texts()
+    /// Returns what an accessor names, given without its `libs.`. A bundle names several libraries.
+    pub(super) fn resolve(&self, accessor: &str) -> Vec<Coordinates> {
+        match accessor.split_once('.') {
+            Some(("plugins", alias)) => self.plugin(alias).into_iter().collect(),
+            Some(("bundles", alias)) => self.root["bundles"][alias]
+                .items()
                 .iter()
-                .map(|member| &self.0["libraries"][&dotted(member)])
+                .filter_map(|member| self.library(&to_accessor(member.str()?)))
                 .collect(),
-            _ => vec![&self.0["libraries"][accessor]],
+            _ => self.library(accessor).into_iter().collect(),
+        }
+    }
+
+    fn plugin(&self, alias: &str) -> Option<Coordinates> {
+        let entry = &self.root["plugins"][alias];
+        let notation = notation(entry)?;
+
+        Some(match notation.rsplit_once(':') {
+            Some((id, version)) => with_inline_version(id, version, entry),
+            None => self.with_version_key(notation, entry),
+        })
+    }
+
+    fn library(&self, alias: &str) -> Option<Coordinates> {
+        let entry = &self.root["libraries"][alias];
+        let notation = notation(entry)?;
+
+        // A library's name has one colon of its own, between group and artifact.
+        Some(match notation.rsplit_once(':') {
+            Some((name, version)) if name.contains(':') => {
+                with_inline_version(name, version, entry)
+            }
+            _ => self.with_version_key(notation, entry),
+        })
+    }
+
+    /// Pairs a name with the entry's `version` or `version.ref`.
+    fn with_version_key(&self, name: String, entry: &Node) -> Coordinates {
+        let version = match entry["version"]["ref"].str() {
+            Some(alias) => self.version(alias),
+            None => entry["version"].text(),
         };
-        let describe = |entry: &Node| {
-            let split = || {
-                Some(format!(
-                    "{}:{}",
-                    entry["group"].str()?,
-                    entry["name"].str()?
-                ))
-            };
-            let name = [entry, &entry["module"], &entry["id"]]
-                .iter()
-                .find_map(|node| node.str().map(str::to_owned))
-                .or_else(split)?;
-            let (name, inline) = match name
-                .rsplit_once(':')
-                .filter(|(head, _)| head.contains(':') || accessor.starts_with("plugins."))
-            {
-                Some((name, version)) => (name.to_owned(), Some(Text::new(version, entry.span))),
-                None => (name, None),
-            };
-            Some((
-                name,
-                inline
-                    .or_else(|| entry["version"].text())
-                    .or_else(|| self.version(entry["version"]["ref"].str()?)),
-            ))
-        };
-        entries.into_iter().filter_map(describe).collect()
+        Coordinates { name, version }
     }
 }
 
-fn dotted(alias: &str) -> String {
+fn with_inline_version(name: &str, version: &str, entry: &Node) -> Coordinates {
+    Coordinates {
+        name: name.into(),
+        version: Some(Text::new(version, entry.span)),
+    }
+}
+
+/// Returns an entry's name, perhaps with `:version` after it. The entry is either that string, or a
+/// table with `module`, `id`, or `group` and `name`.
+fn notation(entry: &Node) -> Option<String> {
+    let in_one_string = [entry, &entry["module"], &entry["id"]]
+        .into_iter()
+        .find_map(Node::str);
+    if let Some(notation) = in_one_string {
+        return Some(notation.to_owned());
+    }
+
+    let group = entry["group"].str()?;
+    let artifact = entry["name"].str()?;
+    Some(format!("{group}:{artifact}"))
+}
+
+/// Spells an alias as scripts do: `spring-boot` is reached as `libs.spring.boot`.
+fn to_accessor(alias: &str) -> String {
     alias.replace(['-', '_'], ".")
 }
 
-fn convert(value: &Spanned<DeValue>, file: FileId) -> Node {
-    let span = Span::new(file, value.span());
-    let value = match value.get_ref() {
+/// Converts TOML to the tree that the other formats use. Only strings, arrays and tables matter.
+fn to_node(toml: &Spanned<DeValue>, file: FileId) -> Node {
+    let span = Span::new(file, toml.span());
+
+    let value = match toml.get_ref() {
         DeValue::String(text) => Value::Scalar {
             text: text.as_ref().into(),
             plain: false,
         },
-        DeValue::Array(items) => Value::List(Arc::new(
-            items.iter().map(|item| convert(item, file)).collect(),
-        )),
+        DeValue::Array(items) => {
+            let items = items.iter().map(|item| to_node(item, file));
+            Value::List(Arc::new(items.collect()))
+        }
         DeValue::Table(table) => {
             let entries = table.iter().map(|(key, value)| Entry {
-                key: Text::new(dotted(key.get_ref()), span),
-                value: convert(value, file),
+                key: Text::new(to_accessor(key.get_ref()), span),
+                value: to_node(value, file),
             });
             Value::Map(Arc::new(entries.collect()))
         }
         _ => Value::Null,
     };
+
     Node { span, value }
 }

@@ -1,182 +1,221 @@
-//! What a script puts on the runtime classpath.
+//! What a Gradle script puts on the runtime classpath.
 
 use std::ops::Range;
 
-use super::Project;
-use super::script::{PLUGINS, Script};
-use crate::build::Dependency;
-use crate::source::{Text, UNKNOWN};
+use super::catalog::Coordinates;
+use super::project::Project;
+use super::script::{Applies, Script};
+use super::{configurations, image, values};
+use crate::build::jvm::Dependency;
+use crate::source::{Span, Text, UNKNOWN};
 use crate::syntax::tokens::{Kind, Token};
 
-pub(super) const RUNTIME_CONFIGURATIONS: [&str; 6] = [
-    "implementation",
-    "api",
-    "compile",
-    "runtime",
-    "runtimeOnly",
-    "providedRuntime",
-];
+/// Marks the project as incomplete if the `dependencies` block at `index` holds anything that we
+/// cannot follow, such as a loop or a helper function.
+pub(super) fn check_block(script: &Script, index: usize, project: &mut Project) {
+    let tokens = &script.tokens;
+    let is_block = tokens.is_at(index + 1, "{");
+    let is_method_call = tokens.is_at(index + 1, ".");
+    if !is_block && !is_method_call {
+        return;
+    }
 
-/// Names that stand for the whole runtime classpath.
-const WHOLE_CLASSPATH: [&str; 4] = [
-    "all",
-    "configureEach",
-    "runtimeClasspath",
-    "productionRuntimeClasspath",
-];
+    let only_manages_versions = script.qualifiers(index).contains(&"dependencyManagement");
+    if only_manages_versions || script.applies(index, project) == Applies::No {
+        return;
+    }
 
-/// Parts of the names of configurations that never ship.
-const TOOLING: [&str; 6] = [
-    "test",
-    "Test",
-    "ompileOnly",
-    "rocessor",
-    "kapt",
-    "developmentOnly",
-];
+    let mut statements = tokens.statements(index + 1);
+    if is_method_call || !statements.all(|statement| is_understood(tokens.slice(statement))) {
+        project.mark_incomplete();
+    }
+}
 
-/// Whether a statement in a `dependencies` block is read elsewhere, or adds nothing at run time.
-fn is_plain(statement: &[Token]) -> bool {
-    let is_library = |token: &Token| match token.kind {
-        Kind::String => token.text.contains(':'),
-        _ => ["libs", "project", "group"].contains(&token.text),
-    };
+/// Whether a statement in a `dependencies` block is one that [`read`] gets to see, or else adds
+/// nothing at run time.
+fn is_understood(statement: &[Token]) -> bool {
     match statement {
-        [name, ..] if RUNTIME_CONFIGURATIONS.contains(&name.text) => true,
-        [name, ..] if TOOLING.iter().any(|part| name.text.contains(part)) => true,
-        [name, ..] if ["def", "val", "constraints"].contains(&name.text) => true,
-        [add, _, configuration, ..] if add.is("add") => configuration.kind == Kind::String,
-        // A configuration of the build's own ships only through `extendsFrom`.
-        [name, next, rest @ ..] if name.kind != Kind::Mark && !name.is("for") => {
-            !next.is(".") && (is_library(next) || rest.first().is_some_and(is_library))
+        [first, ..] if configurations::RUNTIME.contains(&first.text) => true,
+        [first, ..] if configurations::is_tooling(first.text) => true,
+        [first, ..] if matches!(first.text, "def" | "val" | "constraints") => true,
+        // `add("implementation", …)` is read by way of its string.
+        [first, _, configuration, ..] if first.is("add") => configuration.kind == Kind::String,
+        // `custom("group:artifact")` fills a configuration that the build made up. That ships only
+        // through an `extendsFrom`, which is noticed where it stands.
+        [first, second, rest @ ..] if first.kind != Kind::Mark && !first.is("for") => {
+            !second.is(".") && (starts_library(second) || rest.first().is_some_and(starts_library))
         }
         _ => false,
     }
 }
 
-impl Script<'_> {
-    /// Whatever is not a plain declaration, such as a loop or a helper, may add anything.
-    pub(super) fn check_dependencies(&self, index: usize, project: &mut Project) {
-        let (tokens, list) = (&self.tokens, &self.tokens.list);
-        let is_block = tokens.matches(index + 1, &["{"]);
-        if !(is_block || tokens.matches(index + 1, &["."]))
-            || self.applies(index, project) == Some(false)
-            || self.path(index).contains(&"dependencyManagement")
-        {
-            return;
-        }
-        project.jvm.is_complete &=
-            is_block && tokens.statements(index + 1).all(|own| is_plain(&list[own]));
+/// Whether a token starts one of the notations for a dependency.
+fn starts_library(token: &Token) -> bool {
+    match token.kind {
+        Kind::String => token.text.contains(':'),
+        _ => matches!(token.text, "libs" | "project" | "group"),
+    }
+}
+
+/// Reads a declaration such as `implementation("group:artifact:1.0") { exclude(…) }`. `index` is
+/// its first word: a runtime configuration, `classpath` or `mavenBom`.
+pub(super) fn read(script: &Script, index: usize, project: &mut Project) {
+    let declaration = Declaration::at(script, index);
+    let libraries = declaration.libraries(project);
+    let exclusions = declaration.exclusions(project);
+    let applies = script.applies(index, project);
+
+    let has_unknown_name = libraries
+        .iter()
+        .any(|library| library.name.contains(UNKNOWN));
+    let is_in_doubt = match applies {
+        Applies::Yes => libraries.is_empty() || has_unknown_name,
+        Applies::Maybe => true,
+        Applies::No => false,
+    };
+    if is_in_doubt {
+        project.mark_incomplete();
     }
 
-    /// `extendsFrom` or `exclude`, where it concerns the runtime classpath.
-    pub(super) fn configuration(&self, index: usize, rest: Range<usize>, project: &mut Project) {
-        let (list, path, applies) = (
-            &self.tokens.list,
-            self.path(index),
-            self.applies(index, project),
-        );
-        let is_runtime =
-            |name: &&str| RUNTIME_CONFIGURATIONS.contains(name) || WHOLE_CLASSPATH.contains(name);
-        if applies == Some(false)
-            || !path.contains(&"configurations")
-            || !path.iter().any(is_runtime)
-        {
-            return;
-        }
-        let named = |key: &str| {
-            let at = rest.clone().find(|&at| list[at].is(key))?;
-            Some(
-                list.get(at + 2)
-                    .filter(|own| own.kind == Kind::String)
-                    .map_or("", |own| own.text),
-            )
-        };
-        let mut in_order = list[rest.clone()]
-            .iter()
-            .filter(|own| own.kind == Kind::String)
-            .map(|own| own.text);
-        let pattern = match [named("group"), named("module")] {
-            [None, None] => [in_order.next().or(Some("")), in_order.next()],
-            both => both,
-        };
-        let is_exclusion = list[index].is("exclude");
-        project
-            .exclusions
-            .extend(is_exclusion.then(|| pattern.map(|part| part.unwrap_or("*").to_owned())));
-        project.jvm.is_complete &= is_exclusion && applies.is_some();
-    }
+    for library in libraries {
+        let dependency = declaration.dependency(library, &exclusions, project);
 
-    pub(super) fn dependencies(&self, index: usize, rest: Range<usize>, project: &mut Project) {
-        let list = &self.tokens.list;
-        let end = rest
-            .clone()
-            .find(|&at| list[at].is("{"))
-            .unwrap_or(rest.end);
-        let mentions = |word: &str| list[rest.start..end].iter().any(|token| token.is(word));
-        let strings = |range: Range<usize>| {
-            range
-                .filter(|&at| list[at].kind == Kind::String)
-                .map(|at| self.interpolated(at, project))
-                .collect::<Vec<_>>()
-        };
-        let (written, at) = (
-            strings(rest.start..end),
-            self.span(
-                (rest.start + usize::from(self.tokens.matches(rest.start, &["("]))).min(end - 1),
-            ),
-        );
-        let exclusions: Vec<String> = strings(end..rest.end).iter().map(Text::to_string).collect();
-
-        let mut found = self.in_catalog(rest.start..end, project);
-        match &written[..] {
-            [group, name, version @ ..] if mentions("name") => {
-                found.push((format!("{group}:{name}"), version.first().cloned()))
+        // Older builds give a plugin's version by putting its jar on the build's classpath.
+        if let Some(plugin) = image::plugin_in_artifact(&dependency.artifact) {
+            if let Some(version) = dependency.version {
+                project.declare_plugin_version(plugin.id, version);
             }
-            all => found.extend(all.iter().map(|text| match text.match_indices(':').nth(1) {
-                Some((at, _)) if !mentions("project") => (
-                    text[..at].into(),
-                    Some(Text::new(&text[at + 1..], text.span)),
-                ),
-                _ => (text.to_string(), None),
-            })),
+            continue;
         }
-        let applies = self.applies(index, project);
-        project.jvm.is_complete &= applies == Some(false)
-            || (applies.is_some()
-                && !found.is_empty()
-                && found.iter().all(|(name, _)| !name.contains(UNKNOWN)));
-        for (name, version) in found {
-            let (group, artifact) = name.split_once(':').unwrap_or(("", &name));
-            let sibling = mentions("project")
-                .then(|| project.sibling(&name))
-                .flatten();
-            let dependency = Dependency {
-                group: group.into(),
-                artifact: artifact.into(),
-                version,
-                at,
-                sibling,
-                is_transitive: true,
-                exclusions: exclusions.clone(),
-            };
-            if let Some((id, ..)) = PLUGINS.iter().find(|plugin| plugin.1 == artifact) {
-                project.plugin_versions.extend(
-                    dependency
-                        .version
-                        .map(|version| ((*id).to_owned(), version)),
-                );
-            } else if applies == Some(true) {
-                let is_bom = list[index].is("mavenBom")
-                    || mentions("platform")
-                    || mentions("enforcedPlatform");
-                if is_bom {
-                    &mut project.jvm.boms
-                } else {
-                    &mut project.jvm.dependencies
-                }
-                .push(dependency);
-            }
+
+        if applies != Applies::Yes {
+            continue;
+        }
+        if declaration.is_bom() {
+            project.jvm.boms.push(dependency);
+        } else {
+            project.jvm.dependencies.push(dependency);
         }
     }
+}
+
+/// The parts of one dependency declaration.
+struct Declaration<'s> {
+    script: &'s Script<'s>,
+    /// The index of its first word.
+    keyword: usize,
+    /// The tokens that name the libraries.
+    arguments: Range<usize>,
+    /// The tokens of the block that follows them. It is empty if there is none.
+    block: Range<usize>,
+}
+
+impl<'s> Declaration<'s> {
+    fn at(script: &'s Script<'s>, keyword: usize) -> Self {
+        let rest = script.rest_of_statement(keyword);
+        let block_start = script.tokens.find_in(rest.clone(), "{").unwrap_or(rest.end);
+
+        Self {
+            script,
+            keyword,
+            arguments: rest.start..block_start,
+            block: block_start..rest.end,
+        }
+    }
+
+    fn mentions(&self, word: &str) -> bool {
+        self.script
+            .tokens
+            .find_in(self.arguments.clone(), word)
+            .is_some()
+    }
+
+    fn is_bom(&self) -> bool {
+        self.script.tokens.is_at(self.keyword, "mavenBom")
+            || self.mentions("platform")
+            || self.mentions("enforcedPlatform")
+    }
+
+    /// Returns the place of the first argument.
+    fn span(&self) -> Span {
+        let mut first = self.arguments.start;
+        if self.script.tokens.is_at(first, "(") {
+            first += 1;
+        }
+        self.script.span(first.min(self.arguments.end - 1))
+    }
+
+    fn strings(&self, range: Range<usize>, project: &Project) -> impl Iterator<Item = Text> {
+        self.script
+            .strings(range)
+            .map(move |string| values::interpolate(self.script, string, project))
+    }
+
+    /// Returns the libraries, or the paths of the sibling projects, that the arguments name.
+    fn libraries(&self, project: &Project) -> Vec<Coordinates> {
+        let mut libraries = values::catalog_entries(self.script, self.arguments.clone(), project);
+        let strings: Vec<Text> = self.strings(self.arguments.clone(), project).collect();
+
+        match strings.as_slice() {
+            // The notation is `group: "g", name: "a", version: "1"`.
+            [group, artifact, version @ ..] if self.mentions("name") => {
+                libraries.push(Coordinates {
+                    name: format!("{group}:{artifact}"),
+                    version: version.first().cloned(),
+                });
+            }
+            // The colons of `project(":libs:common")` set off no version.
+            paths if self.mentions("project") => {
+                libraries.extend(paths.iter().map(|path| Coordinates::without_version(path)));
+            }
+            notations => libraries.extend(notations.iter().map(split_off_version)),
+        }
+
+        libraries
+    }
+
+    /// Takes each string in the block for an excluded artifact. A group among them does no harm,
+    /// since it equals no artifact's name.
+    fn exclusions(&self, project: &Project) -> Vec<String> {
+        self.strings(self.block.clone(), project)
+            .map(|excluded| excluded.to_string())
+            .collect()
+    }
+
+    fn dependency(
+        &self,
+        library: Coordinates,
+        exclusions: &[String],
+        project: &Project,
+    ) -> Dependency {
+        let (group, artifact) = library.name.split_once(':').unwrap_or(("", &library.name));
+        let sibling = if self.mentions("project") {
+            project.sibling_folder(&library.name)
+        } else {
+            None
+        };
+
+        Dependency {
+            group: group.into(),
+            artifact: artifact.into(),
+            version: library.version,
+            at: self.span(),
+            sibling,
+            is_transitive: true,
+            exclusions: exclusions.to_vec(),
+        }
+    }
+}
+
+/// Reads `group:artifact:version` or `group:artifact`.
+fn split_off_version(notation: &Text) -> Coordinates {
+    if let Some((group, rest)) = notation.split_once(':')
+        && let Some((artifact, version)) = rest.split_once(':')
+    {
+        return Coordinates {
+            name: format!("{group}:{artifact}"),
+            version: Some(Text::new(version, notation.span)),
+        };
+    }
+    Coordinates::without_version(notation)
 }

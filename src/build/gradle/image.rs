@@ -1,64 +1,122 @@
-//! The settings of the plugins that build images.
+//! The settings of the Gradle plugins that build images.
 
 use std::ops::Range;
 
-use super::Project;
-use super::script::Script;
+use super::project::Project;
+use super::script::{Applies, Script};
+use super::values;
+use crate::build::jvm::{BOOT_GRADLE_PLUGIN, JIB_GRADLE_PLUGIN};
 use crate::syntax::yaml::Node;
 
-impl Script<'_> {
-    /// `jib { … }`, `jib.to.image = …` and `tasks.named("bootBuildImage") { … }`.
-    pub(super) fn image_settings(&self, index: usize, id: &str, project: &mut Project) {
-        let list = &self.tokens.list;
-        let Some(position) = project
-            .jvm
-            .plugins
-            .iter()
-            .position(|plugin| plugin.name == id)
-            .filter(|_| self.applies(index, project) != Some(false))
-        else {
-            return;
-        };
-        let mut settings = project.jvm.plugins[position].settings.clone();
-        let next = (index + 1..list.len())
-            .find(|&at| !list[at].is(")") && !list[at].is(">") && !list[at].is("("));
-        match next {
-            Some(open) if list[open].is("{") => self.block(open, &mut settings, project),
-            Some(dot) if list[dot].is(".") => {
-                self.setting(self.tokens.statement(dot + 1), &mut settings, project)
-            }
-            _ => {}
-        }
-        project.jvm.plugins[position].settings = settings;
+/// The most tokens that a dotted setting may have, since each dot costs a level of recursion.
+const DOTTED_SETTING_LIMIT: usize = 200;
+
+/// A plugin that builds images.
+pub(super) struct ImagePlugin {
+    pub(super) id: &'static str,
+    /// The jar that brings it onto the build's classpath.
+    artifact: &'static str,
+    /// The extension or task that holds its settings.
+    block: &'static str,
+}
+
+static IMAGE_PLUGINS: [ImagePlugin; 2] = [
+    ImagePlugin {
+        id: BOOT_GRADLE_PLUGIN,
+        artifact: "spring-boot-gradle-plugin",
+        block: "bootBuildImage",
+    },
+    ImagePlugin {
+        id: JIB_GRADLE_PLUGIN,
+        artifact: "jib-gradle-plugin",
+        block: "jib",
+    },
+];
+
+pub(super) fn plugin_in_artifact(artifact: &str) -> Option<&'static ImagePlugin> {
+    IMAGE_PLUGINS
+        .iter()
+        .find(|plugin| plugin.artifact == artifact)
+}
+
+/// Returns the plugin whose settings a word opens. Case is ignored, so that the task's type in
+/// `withType<BootBuildImage>` counts too.
+pub(super) fn plugin_configured_by(word: &str) -> Option<&'static ImagePlugin> {
+    IMAGE_PLUGINS
+        .iter()
+        .find(|plugin| plugin.block.eq_ignore_ascii_case(word))
+}
+
+/// Reads `jib { … }`, `jib.to.image = …` or `tasks.named("bootBuildImage") { … }` into the
+/// plugin's settings, if the project applies it. `index` is the word that names the settings.
+pub(super) fn read_settings(
+    script: &Script,
+    index: usize,
+    plugin: &ImagePlugin,
+    project: &mut Project,
+) {
+    let plugins = &project.jvm.plugins;
+    let Some(position) = plugins.iter().position(|applied| applied.name == plugin.id) else {
+        return;
+    };
+    if script.applies(index, project) == Applies::No {
+        return;
     }
 
-    fn block(&self, open: usize, into: &mut Node, project: &Project) {
-        self.tokens
-            .statements(open)
-            .for_each(|statement| self.setting(statement, into, project));
+    // Pass over the end of `named("bootBuildImage")` or `withType<BootBuildImage>()`.
+    let tokens = &script.tokens;
+    let mut next = index + 1;
+    while [")", ">", "("].iter().any(|mark| tokens.is_at(next, mark)) {
+        next += 1;
     }
 
-    fn setting(&self, range: Range<usize>, into: &mut Node, project: &Project) {
-        let Some([name, next, ..]) = self.tokens.list.get(range.clone()) else {
-            return;
-        };
-        if name.is("set") || name.is("configure") {
-            return if next.is("{") {
-                self.block(range.start + 1, into, project)
-            } else {
-                *into = self.value(range.start + 1..range.end, project)
-            };
+    // The plugin is taken out meanwhile, because its settings refer to the project's variables.
+    let mut applied = project.jvm.plugins.remove(position);
+    if tokens.is_at(next, "{") {
+        read_block(script, next, &mut applied.settings, project);
+    } else if tokens.is_at(next, ".") {
+        read_setting(
+            script,
+            tokens.statement(next + 1),
+            &mut applied.settings,
+            project,
+        );
+    }
+    project.jvm.plugins.insert(position, applied);
+}
+
+fn read_block(script: &Script, brace: usize, settings: &mut Node, project: &Project) {
+    for statement in script.tokens.statements(brace) {
+        read_setting(script, statement, settings, project);
+    }
+}
+
+/// Reads one statement into `settings`. Each name before a dot or a block is a level of nesting.
+fn read_setting(script: &Script, statement: Range<usize>, settings: &mut Node, project: &Project) {
+    let [name, next, ..] = script.tokens.slice(statement.clone()) else {
+        return;
+    };
+    let after_name = statement.start + 1..statement.end;
+    let after_next = statement.start + 2..statement.end;
+
+    // `imageName.set(…)` and `.configure { … }` act on what came before the dot.
+    if name.is("set") || name.is("configure") {
+        if next.is("{") {
+            read_block(script, after_name.start, settings, project);
+        } else {
+            *settings = values::evaluate(script, after_name, project);
         }
-        let slot = into.slot(name.text, self.span(range.start));
-        match next.text {
-            "." if range.len() < 200 => self.setting(range.start + 2..range.end, slot, project),
-            "{" => self.block(range.start + 1, slot, project),
-            _ => {
-                *slot = self.value(
-                    range.start + 1 + usize::from(next.is("="))..range.end,
-                    project,
-                )
-            }
+        return;
+    }
+
+    let setting = settings.slot(name.text, script.span(statement.start));
+    match next.text {
+        "." if statement.len() < DOTTED_SETTING_LIMIT => {
+            read_setting(script, after_next, setting, project);
         }
+        "{" => read_block(script, after_name.start, setting, project),
+        _ if next.is("=") => *setting = values::evaluate(script, after_next, project),
+        // Groovy also allows `name value` and `name(value)`.
+        _ => *setting = values::evaluate(script, after_name, project),
     }
 }

@@ -1,29 +1,15 @@
-//! `docker build` and its kin, in scripts, Makefiles and pipeline steps.
+//! What one command line says about an image: `docker build` and its like, `docker tag`,
+//! `pack build`, and Maven or Gradle with options for Jib or the Boot plugin.
 
-use super::{Author, Builder, DockerBuild, Findings, Recipe};
-use crate::shell::{self, Environment, Machine, State, option_values};
-use crate::source::{FileId, Span, Store, Text, UNKNOWN, paths};
-use crate::syntax::yaml::template;
-use crate::syntax::{contains, lines};
+use super::documents;
+use super::recipe::{Author, Builder, DockerBuild, FileRecipes, Recipe, Retag};
+use crate::shell::option_values;
+use crate::source::{Store, Text, paths};
 
-const MARKS: [&str; 14] = [
-    "jib.from.image",
-    "build-image.",
-    "bootBuildImage",
-    "docker build",
-    "docker image build",
-    "docker tag",
-    "podman build",
-    "buildah b",
-    "nerdctl build",
-    "acr build",
-    "pack build",
-    "kaniko/executor",
-    "-Dimage=",
-    "imageName=",
-];
+/// How many words are searched for the verb. It is the fourth in `sudo docker buildx build`.
+const VERB_SEARCH_LIMIT: usize = 4;
 
-/// Options of those commands that take no value, so that what follows is the context.
+/// Options of the build commands that take no value, so that the next word is an operand.
 const SWITCHES: [&str; 11] = [
     "--no-cache",
     "--pull",
@@ -38,235 +24,187 @@ const SWITCHES: [&str; 11] = [
     "--publish",
 ];
 
-pub(super) fn builds_images(text: &str) -> bool {
-    MARKS.iter().any(|mark| contains(text, mark))
+/// A command that a script or a pipeline runs.
+pub(super) struct Command<'a> {
+    pub(super) argv: &'a [Text],
+    /// The working directory.
+    pub(super) folder: &'a str,
+    pub(super) author: Author,
 }
 
-struct Repository<'a>(&'a Store);
-
-impl Machine for Repository<'_> {
-    fn read(&self, path: &str) -> Option<Text> {
-        self.0.find(path).map(|file| self.0.whole(file))
-    }
-}
-
-pub(super) fn in_file(store: &Store, file: FileId, found: &mut Findings) {
-    let text = store.text(file);
-    if !builds_images(text) {
-        return;
-    }
-    let scripts = if store.name(file).contains('.') {
-        vec![store.whole(file)]
-    } else {
-        embedded_commands(text, file)
-    };
-    // A script is run from its own folder or from one above, and only the right one finds a Dockerfile.
-    for folder in paths::ancestors(store.folder(file))
-        .take_while(|folder| store.is_inside_roots(folder))
-        .take(4)
-    {
-        found.retags.clear();
-        scripts.iter().for_each(|script| {
-            run(
-                store,
-                script,
-                Environment::default(),
-                folder,
-                Author::Script,
-                found,
-            )
-        });
-        if !found.recipes.is_empty() {
-            break;
-        }
-    }
-}
-
-/// The build commands of a Makefile or Jenkinsfile, with its simple variables filled in.
-fn embedded_commands(text: &str, file: FileId) -> Vec<Text> {
-    let joined = text.replace("\\\n", "  ");
-    let assignments = joined
-        .lines()
-        .filter_map(|line| line.split_once('='))
-        .take(500)
-        .map(|(name, value)| {
-            (
-                name.trim_end_matches([':', '?', ' '])
-                    .rsplit([' ', '\t'])
-                    .next()
-                    .unwrap_or(""),
-                value.trim().trim_matches(['"', '\'']),
-            )
-        });
-    let variables: Vec<_> = assignments.collect();
-    let command = |(start, line): (usize, &str)| {
-        let from = ["cd ", "docker", "podman", "pack ", "./", "mvn"]
-            .iter()
-            .filter_map(|word| line.find(word))
-            .min()
-            .unwrap_or(0);
-        let mut command = line[from..]
-            .split("\" }")
-            .next()
-            .unwrap_or("")
-            .trim_end_matches(['"', '\'', ' '])
-            .to_owned();
-        for (name, value) in variables.iter().rev() {
-            if command.len() < 4096 {
-                command = command
-                    .replace(&format!("$({name})"), value)
-                    .replace(&format!("${{{name}}}"), value);
+impl Command<'_> {
+    /// Adds what the command builds or tags, if anything, to `found`.
+    pub(super) fn read(&self, store: &Store, found: &mut FileRecipes) {
+        if let Some(recipe) = self.jib_build().or_else(|| self.boot_build_image()) {
+            found.recipes.push(recipe);
+        } else if let Some(retag) = self.retag() {
+            found.retags.push(retag);
+        } else if self.find_verb(&["pack"]).is_some()
+            && let Some(verb) = self.find_verb(&["build"])
+        {
+            found.recipes.extend(self.pack_build(verb));
+        } else if let Some(verb) = self.find_verb(&["build", "bud", "/kaniko/executor"])
+            && let Some(build) = self.docker_build(store, verb)
+        {
+            for image in option_values(self.argv, &["-t", "--tag", "--destination", "--image"]) {
+                found
+                    .recipes
+                    .push(Recipe::docker(image, build.clone(), self.author));
             }
         }
-        // Jenkins' `dir("x") { … }`, if its block is still open.
-        let block = joined[..start + from]
-            .rsplit_once("dir(")
-            .map(|(_, block)| block)
-            .filter(|block| block.matches('{').count() > block.matches('}').count());
-        let enter = block
-            .and_then(|block| block.split_once(')'))
-            .map(|(folder, _)| format!("cd {folder}; "))
-            .unwrap_or_default();
-        Text::new(
-            template::blank_placeholders(&(enter + &command)),
-            Span::new(file, start + from..start + line.len()),
-        )
-    };
-    lines(&joined)
-        .filter(|(_, line)| builds_images(line) && !line.trim_start().starts_with(['#', '/']))
-        .map(command)
-        .collect()
-}
-
-pub(super) fn run(
-    store: &Store,
-    script: &Text,
-    mut environment: Environment,
-    folder: &str,
-    author: Author,
-    found: &mut Findings,
-) {
-    environment.open = true;
-    let arguments = [
-        Text::new(store.path(script.span.file), script.span),
-        Text::new(UNKNOWN.to_string(), script.span),
-    ];
-    for call in shell::evaluate(
-        store,
-        &Repository(store),
-        script,
-        State::new(environment, folder, &arguments),
-    )
-    .calls
-    {
-        command(store, &call.argv, &call.state.directory, author, found);
     }
-}
 
-pub(super) fn command(
-    store: &Store,
-    argv: &[Text],
-    folder: &str,
-    author: Author,
-    found: &mut Findings,
-) {
-    let values = |names: &'static [&str]| option_values(argv, names);
-    let path = |names| values(names).last().map(|path| paths::join(folder, &path));
-    let position = |words: &[&str]| {
-        argv.iter()
-            .take(4)
-            .position(|word| words.contains(&word.as_str()))
-    };
-    let positional = |verb: usize| {
-        let is_value = |index: usize| {
-            argv[index - 1].starts_with('-')
-                && !argv[index - 1].contains('=')
-                && !SWITCHES.contains(&argv[index - 1].as_str())
-        };
-        (verb + 1..argv.len())
-            .filter(|&index| !argv[index].starts_with('-') && !is_value(index))
-            .map(|index| &argv[index])
-            .collect::<Vec<_>>()
-    };
-    let of_module = |image: Text, builder, module: Option<String>| Recipe {
-        image,
-        builder,
-        module: module.or(Some(folder.into())),
-        author,
-    };
+    /// Reads a Maven or Gradle command that gives Jib an image name or a base image.
+    fn jib_build(&self) -> Option<Recipe> {
+        let base = self.option(&["-Djib.from.image"]);
+        let image = self
+            .option(&["-Dimage", "-Djib.to.image"])
+            .or_else(|| base.as_ref().map(|base| self.stand_in_name(base)))?;
 
-    let last = |names| values(names).last();
-    let module = path(&["-pl", "-p"]);
-    // With only its base given, the image is named as the module is.
-    let named = |names, base: &Option<Text>| {
-        last(names).or_else(|| {
-            Some(Text::new(
-                paths::name(module.as_deref().unwrap_or(folder)),
-                base.as_ref()?.span,
-            ))
-        })
-    };
-    let is_gradle = argv.iter().any(|word| word.ends_with("bootBuildImage"));
-    let base = last(&["-Djib.from.image"]);
-    let builder = last(&["-Dspring-boot.build-image.runImage", "--runImage"]).or_else(|| {
-        last(if is_gradle {
-            &["--builder"]
+        Some(self.module_recipe(image, Builder::Jib(base), self.selected_module()))
+    }
+
+    /// Reads a Maven or Gradle command that gives the Boot plugin an image name or a base image.
+    fn boot_build_image(&self) -> Option<Recipe> {
+        // `docker buildx` and `pack` have a `--builder` too, so that needs Gradle's task beside it.
+        let is_gradle = self
+            .argv
+            .iter()
+            .any(|word| word.ends_with("bootBuildImage"));
+        let builder_option = if is_gradle {
+            "--builder"
         } else {
-            &["-Dspring-boot.build-image.builder"]
-        })
-    });
-
-    if let Some(image) = named(&["-Dimage", "-Djib.to.image"], &base) {
-        found
-            .recipes
-            .push(of_module(image, Builder::Jib(base), module));
-    } else if let Some(image) = named(
-        &["-Dspring-boot.build-image.imageName", "--imageName"],
-        &builder,
-    ) {
-        found
-            .recipes
-            .push(of_module(image, Builder::Buildpack(builder), module));
-    } else if let Some([old, new]) = position(&["tag"]).map(positional).as_deref() {
-        found.retags.push(((*old).clone(), (*new).clone()));
-    } else if let Some(verb) = position(&["build"]).filter(|_| position(&["pack"]).is_some()) {
-        let builder = values(&["--builder", "-B"])
-            .last()
-            .map_or(Builder::OfModule, |builder| {
-                Builder::Buildpack(Some(builder))
-            });
-        found.recipes.extend(
-            positional(verb)
-                .first()
-                .map(|&image| of_module(image.clone(), builder, path(&["--path", "-p"]))),
-        );
-    } else if let Some(verb) = position(&["build", "bud", "/kaniko/executor"]) {
-        let context = path(&["--context"]).or_else(|| {
-            positional(verb)
-                .iter()
-                .rfind(|word| word.is_known())
-                .map(|word| paths::join(folder, word))
-        });
-        let dockerfile = path(&["-f", "--file", "--dockerfile"]);
-        let context =
-            context.or_else(|| dockerfile.as_deref().map(|file| paths::parent(file).into()));
-        let Some(mut build) =
-            context.and_then(|context| DockerBuild::find(store, context, dockerfile))
-        else {
-            return;
+            "-Dspring-boot.build-image.builder"
         };
-        build.arguments = values(&["--build-arg"])
-            .filter_map(|pair| {
-                pair.split_once('=')
-                    .map(|(name, value)| (name.into(), value.into()))
-            })
-            .collect();
-        build.target = values(&["--target"])
-            .last()
-            .map(|target| target.to_string());
-        found.recipes.extend(
-            values(&["-t", "--tag", "--destination", "--image"])
-                .map(|image| Recipe::docker(image, build.clone(), author)),
-        );
+
+        // The run image is what the app runs on. The builder only implies one.
+        let base = self
+            .option(&["-Dspring-boot.build-image.runImage", "--runImage"])
+            .or_else(|| self.option(&[builder_option]));
+        let image = self
+            .option(&["-Dspring-boot.build-image.imageName", "--imageName"])
+            .or_else(|| base.as_ref().map(|base| self.stand_in_name(base)))?;
+
+        Some(self.module_recipe(image, Builder::Buildpack(base), self.selected_module()))
     }
+
+    /// Names an image after its module, for a command that gives only the `base`.
+    fn stand_in_name(&self, base: &Text) -> Text {
+        Text::new(paths::name(&self.selected_module()), base.span)
+    }
+
+    /// Returns the folder that Maven's `-pl` or Gradle's `-p` picks, or else the working directory.
+    fn selected_module(&self) -> String {
+        self.folder_option(&["-pl", "-p"])
+    }
+
+    /// Reads `docker tag SOURCE TARGET`.
+    fn retag(&self) -> Option<Retag> {
+        let verb = self.find_verb(&["tag"])?;
+        let [source, target] = self.operands(verb)[..] else {
+            return None;
+        };
+
+        Some(Retag {
+            source: source.clone(),
+            target: target.clone(),
+        })
+    }
+
+    /// Reads `pack build IMAGE`.
+    fn pack_build(&self, verb: usize) -> Option<Recipe> {
+        let image = *self.operands(verb).first()?;
+        let builder = match self.option(&["--builder", "-B"]) {
+            Some(builder_image) => Builder::Buildpack(Some(builder_image)),
+            None => Builder::OfModule,
+        };
+
+        Some(self.module_recipe(
+            image.clone(),
+            builder,
+            self.folder_option(&["--path", "-p"]),
+        ))
+    }
+
+    /// Reads the inputs of a `docker build` or its like, if its Dockerfile exists.
+    fn docker_build(&self, store: &Store, verb: usize) -> Option<DockerBuild> {
+        let dockerfile = self.path_option(&["-f", "--file", "--dockerfile"]);
+        let context = match self.build_context(verb) {
+            Some(context) => context,
+            None => paths::parent(dockerfile.as_deref()?).to_owned(),
+        };
+        let arguments = option_values(self.argv, &["--build-arg"])
+            .filter_map(|argument| documents::assignment(&argument))
+            .collect();
+
+        Some(DockerBuild {
+            arguments,
+            target: self.option(&["--target"]).map(|target| target.to_string()),
+            ..DockerBuild::find(store, context, dockerfile)?
+        })
+    }
+
+    /// Returns Kaniko's `--context`, or else the last operand that is not an unknown variable.
+    fn build_context(&self, verb: usize) -> Option<String> {
+        if let Some(context) = self.path_option(&["--context"]) {
+            return Some(context);
+        }
+
+        let operand = self
+            .operands(verb)
+            .into_iter()
+            .rfind(|word| word.is_known())?;
+        Some(paths::join(self.folder, operand))
+    }
+
+    fn module_recipe(&self, image: Text, builder: Builder, module: String) -> Recipe {
+        Recipe {
+            image,
+            builder,
+            module: Some(module),
+            author: self.author,
+        }
+    }
+
+    /// Returns the position of the first of these words, if it is near the start of the command.
+    fn find_verb(&self, verbs: &[&str]) -> Option<usize> {
+        self.argv
+            .iter()
+            .take(VERB_SEARCH_LIMIT)
+            .position(|word| verbs.contains(&word.as_str()))
+    }
+
+    /// Returns the words after the verb that are neither options nor their values.
+    fn operands(&self, verb: usize) -> Vec<&Text> {
+        let previous_words = self.argv.iter().skip(verb);
+        let words = self.argv.iter().skip(verb + 1);
+
+        previous_words
+            .zip(words)
+            .filter(|(previous, word)| !word.starts_with('-') && !takes_next_word(previous))
+            .map(|(_, word)| word)
+            .collect()
+    }
+
+    /// Returns the value of an option with one of these names. The last one wins.
+    fn option(&self, names: &[&str]) -> Option<Text> {
+        option_values(self.argv, names).last()
+    }
+
+    /// Returns the value of an option as an absolute path.
+    fn path_option(&self, names: &[&str]) -> Option<String> {
+        self.option(names)
+            .map(|path| paths::join(self.folder, &path))
+    }
+
+    /// Returns the value of an option as an absolute path, or else the working directory.
+    fn folder_option(&self, names: &[&str]) -> String {
+        self.path_option(names)
+            .unwrap_or_else(|| self.folder.to_owned())
+    }
+}
+
+/// Whether a word is an option whose value is the next word.
+fn takes_next_word(word: &str) -> bool {
+    word.starts_with('-') && !word.contains('=') && !SWITCHES.contains(&word)
 }

@@ -1,116 +1,177 @@
-//! Image names in a module's own build: Jib, the Boot plugin, Docker plugins and Quarkus.
+//! The images that a module's own build names: Jib, the Boot plugin, Docker plugins and Quarkus.
 
-use super::declared::pairs;
-use super::{Author, Builder, DockerBuild, Recipe};
-use crate::build::{Jvm, Module};
+use super::documents;
+use super::recipe::{Author, Builder, DockerBuild, Recipe};
+use crate::build::jvm::{DOCKER_MAVEN_PLUGIN, DOCKERFILE_MAVEN_PLUGIN, Jvm};
+use crate::build::module::Module;
 use crate::source::{Locator, Store, Text, paths};
 use crate::syntax::settings;
-use crate::syntax::yaml::{Node, template};
+use crate::syntax::yaml::{Entry, Node, template};
 
+/// What the various Docker plugins for Maven call the build context.
+const CONTEXT_KEYS: [&str; 4] = [
+    "dockerDirectory",
+    "contextDirectory",
+    "contextDir",
+    "dockerFileDir",
+];
+
+/// The settings that name a Quarkus image. Each is the fallback of the one before.
+const QUARKUS_IMAGE_KEYS: [&str; 3] = [
+    "quarkus.container-image.image",
+    "quarkus.container-image.name",
+    "quarkus.application.name",
+];
+
+/// An image that a plugin builds.
+struct PluginImage {
+    name: Text,
+    builder: Builder,
+}
+
+/// Returns a recipe for each image that a module's plugins name.
 pub(super) fn read(store: &Store, module: &Module) -> Vec<Recipe> {
-    let Some(jvm) = module.jvm.as_ref().filter(|jvm| !jvm.is_aggregate) else {
+    let Some(jvm) = &module.jvm else {
         return Vec::new();
     };
-    let property = |name: &str| jvm.properties.get(name).map(|value| jvm.interpolate(value));
-    let mut named = Vec::new();
-    if let Some(jib) = jvm.plugin(&Jvm::JIB_PLUGINS) {
-        named.extend(
-            jib.settings["to"]["image"]
-                .text()
-                .or_else(|| property("jib.to.image"))
-                .map(|image| (image, Builder::Jib(None))),
-        );
+    // An aggregate declares plugins for its children to inherit, and builds nothing itself.
+    if jvm.is_aggregate {
+        return Vec::new();
     }
-    let boot = jvm.plugin(&Jvm::BOOT_PLUGINS).and_then(|boot| {
-        boot.settings["image"]["name"]
-            .text()
-            .or_else(|| boot.settings["imageName"].text())
-    });
-    named.extend(
-        boot.or_else(|| property("spring-boot.build-image.imageName"))
-            .map(|image| (image, Builder::Buildpack(None))),
-    );
-    if let Some(docker) = jvm.plugin(&["docker-maven-plugin", "dockerfile-maven-plugin"]) {
-        let images = &docker.settings["images"];
-        let fabric8 = images
-            .items()
-            .iter()
-            .chain([&images["image"]])
-            .map(|image| (&image["name"], &image["build"]));
-        let spotify =
-            ["imageName", "repository"].map(|key| (&docker.settings[key], &docker.settings));
-        named.extend(fabric8.chain(spotify).filter_map(|(name, build)| {
-            Some((name.text()?, docker_build(store, module.folder, build)))
-        }));
-    }
-    if jvm
-        .dependencies
-        .iter()
-        .any(|dependency| dependency.artifact.starts_with("quarkus-container-image"))
-    {
-        named.extend(quarkus_image(store, module.folder).map(|image| (image, Builder::OfModule)));
-    }
-    named
+
+    let mut images = Vec::new();
+    images.extend(jib_image(jvm));
+    images.extend(boot_image(jvm));
+    images.extend(docker_plugin_images(store, module.folder, jvm));
+    images.extend(quarkus_image(store, module.folder, jvm));
+
+    images
         .into_iter()
-        .map(|(image, builder)| Recipe {
-            image,
-            builder,
+        .map(|image| Recipe {
+            image: image.name,
+            builder: image.builder,
             module: Some(module.folder.into()),
             author: Author::Plugin,
         })
         .collect()
 }
 
-fn docker_build(store: &Store, folder: &str, build: &Node) -> Builder {
-    let path = |base: &str, keys: &[&str]| {
-        keys.iter()
-            .find_map(|key| build[key].str())
-            .map(|path| paths::join(base, path))
-    };
-    let context = path(
-        folder,
-        &[
-            "dockerDirectory",
-            "contextDirectory",
-            "contextDir",
-            "dockerFileDir",
-        ],
-    )
-    .unwrap_or(folder.into());
-    let dockerfile = path(&context, &["dockerfile", "dockerFile"]);
-    let arguments = [pairs(&build["buildArgs"]), pairs(&build["args"])].concat();
-    DockerBuild::find(store, context, dockerfile).map_or(Builder::OfModule, |build| {
-        Builder::Dockerfile(DockerBuild { arguments, ..build })
+fn jib_image(jvm: &Jvm) -> Option<PluginImage> {
+    let jib = jvm.plugin(&Jvm::JIB_PLUGINS)?;
+    let name = jib.settings["to"]["image"]
+        .text()
+        .or_else(|| property(jvm, "jib.to.image"))?;
+
+    Some(PluginImage {
+        name,
+        builder: Builder::Jib(None),
     })
 }
 
-fn quarkus_image(store: &Store, folder: &str) -> Option<Text> {
-    let files = ["properties", "yml", "yaml"]
-        .iter()
-        .filter_map(|extension| {
-            store.find(&format!(
-                "{folder}/src/main/resources/application.{extension}"
-            ))
-        });
-    let parsed = files.filter_map(|file| {
-        settings::parse(store.name(file), store.text(file), &Locator::file(file)).ok()
+fn boot_image(jvm: &Jvm) -> Option<PluginImage> {
+    let configured = jvm.plugin(&Jvm::BOOT_PLUGINS).and_then(|boot| {
+        let in_maven = boot.settings["image"]["name"].text();
+        let in_gradle = boot.settings["imageName"].text();
+        in_maven.or(in_gradle)
     });
-    let entries: Vec<_> = parsed
-        .flat_map(|settings| settings.documents.concat())
-        .collect();
-    let value = |key: &str| {
-        entries
-            .iter()
-            .find(|entry| entry.key.trim_start_matches("%prod.") == key)?
-            .value
-            .text()
+    let name = configured.or_else(|| property(jvm, "spring-boot.build-image.imageName"))?;
+
+    Some(PluginImage {
+        name,
+        builder: Builder::Buildpack(None),
+    })
+}
+
+fn property(jvm: &Jvm, name: &str) -> Option<Text> {
+    jvm.properties.get(name).map(|value| jvm.interpolate(value))
+}
+
+fn docker_plugin_images(store: &Store, folder: &str, jvm: &Jvm) -> Vec<PluginImage> {
+    let Some(plugin) = jvm.plugin(&[DOCKER_MAVEN_PLUGIN, DOCKERFILE_MAVEN_PLUGIN]) else {
+        return Vec::new();
     };
-    let keys = [
-        "quarkus.container-image.image",
-        "quarkus.container-image.name",
-        "quarkus.application.name",
-    ];
-    keys.iter()
-        .filter_map(|key| value(key))
-        .find(|name| !template::has_placeholder(paths::name(name)))
+    let settings = &plugin.settings;
+    let mut images = Vec::new();
+
+    // The plugin of fabric8 has `<images>`, which is a list only if it holds several.
+    let listed = &settings["images"];
+    for image in listed.items().iter().chain([&listed["image"]]) {
+        images.extend(docker_image(store, folder, &image["name"], &image["build"]));
+    }
+
+    // Spotify's two plugins build one image, and keep its settings at the top.
+    for key in ["imageName", "repository"] {
+        images.extend(docker_image(store, folder, &settings[key], settings));
+    }
+
+    images
+}
+
+/// Reads one image of a Docker plugin, from the setting that names it and those that build it.
+fn docker_image(store: &Store, folder: &str, name: &Node, build: &Node) -> Option<PluginImage> {
+    let name = name.text()?;
+    let context = path_setting(build, &CONTEXT_KEYS, folder).unwrap_or_else(|| folder.to_owned());
+    let dockerfile = path_setting(build, &["dockerfile", "dockerFile"], &context);
+
+    let mut arguments = documents::variables(&build["buildArgs"]);
+    arguments.extend(documents::variables(&build["args"]));
+
+    let builder = match DockerBuild::find(store, context, dockerfile) {
+        Some(found) => Builder::Dockerfile(DockerBuild { arguments, ..found }),
+        None => Builder::OfModule,
+    };
+    Some(PluginImage { name, builder })
+}
+
+/// Resolves the first of these settings that is present against the folder `base`.
+fn path_setting(settings: &Node, keys: &[&str], base: &str) -> Option<String> {
+    let path = keys.iter().find_map(|key| settings[key].str())?;
+    Some(paths::join(base, path))
+}
+
+/// Returns the image of Quarkus' container-image extension, which the app's config names.
+fn quarkus_image(store: &Store, folder: &str, jvm: &Jvm) -> Option<PluginImage> {
+    let has_extension = jvm
+        .dependencies
+        .iter()
+        .any(|dependency| dependency.artifact.starts_with("quarkus-container-image"));
+    if !has_extension {
+        return None;
+    }
+
+    let config = application_config(store, folder);
+    let name = QUARKUS_IMAGE_KEYS
+        .iter()
+        .filter_map(|key| production_value(&config, key))
+        .find(|name| !template::has_placeholder(paths::name(name)))?;
+
+    Some(PluginImage {
+        name,
+        builder: Builder::OfModule,
+    })
+}
+
+/// Returns the entries of a module's `application` files, in whichever formats it has them.
+fn application_config(store: &Store, folder: &str) -> Vec<Entry> {
+    let mut entries = Vec::new();
+
+    for extension in ["properties", "yml", "yaml"] {
+        let path = format!("{folder}/src/main/resources/application.{extension}");
+        if let Some(file) = store.find(&path)
+            && let Ok(parsed) =
+                settings::parse(store.name(file), store.text(file), &Locator::file(file))
+        {
+            entries.extend(parsed.documents.into_iter().flatten());
+        }
+    }
+
+    entries
+}
+
+/// Returns the first value of a key, whether it is set for all profiles or for `prod`.
+fn production_value(config: &[Entry], key: &str) -> Option<Text> {
+    let entry = config
+        .iter()
+        .find(|entry| entry.key.trim_start_matches("%prod.") == key)?;
+    entry.value.text()
 }

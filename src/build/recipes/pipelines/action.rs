@@ -1,0 +1,116 @@
+//! The inputs of `docker/build-push-action`, and of the many GitHub actions and reusable workflows
+//! that are modelled on it.
+
+use super::scope::Scope;
+use crate::build::recipes::documents;
+use crate::build::recipes::recipe::{Author, DockerBuild, Recipe};
+use crate::source::{Text, paths};
+use crate::syntax::yaml::Node;
+
+/// The inputs that name the image. `tags` is last, since some actions take bare tags there.
+const IMAGE_KEYS: [&str; 6] = [
+    "image",
+    "image-name",
+    "image-names",
+    "image_name",
+    "images",
+    "tags",
+];
+
+/// Returns a recipe for each image that a step with these inputs, its `with`, builds.
+pub(super) fn recipes(inputs: &Node, scope: &Scope) -> Vec<Recipe> {
+    let Some(names) = image_names(inputs, scope) else {
+        return Vec::new();
+    };
+    let Some(build) = docker_build(inputs, scope) else {
+        return Vec::new();
+    };
+
+    names
+        .split([',', '\n'])
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
+        .map(|name| Recipe::docker(Text::new(name, names.span), build.clone(), Author::Pipeline))
+        .collect()
+}
+
+/// Returns the names of the images, with commas or line breaks between them.
+fn image_names(inputs: &Node, scope: &Scope) -> Option<Text> {
+    let names = first_input(inputs, &IMAGE_KEYS, scope)?;
+
+    // With `tags: ${{ steps.meta.outputs.tags }}`, an earlier step has the names.
+    if !names.contains('/')
+        && let Some(tags) = inputs["tags"].str()
+        && tags.contains("steps.")
+        && let Some(images) = metadata_images(scope.root, tags)
+    {
+        return scope.filled(images).or(Some(names));
+    }
+    Some(names)
+}
+
+/// Returns the `images` of the `docker/metadata-action` step that `tags` refers to. If several
+/// jobs have a step with that id, it returns none.
+fn metadata_images<'a>(workflow: &'a Node, tags: &str) -> Option<&'a Node> {
+    let candidates: Vec<&Node> = workflow["jobs"]
+        .entries()
+        .iter()
+        .flat_map(|job| job.value["steps"].items())
+        .filter(|step| refers_to_step(tags, step))
+        .map(|step| &step["with"]["images"])
+        .filter(|images| !images.is_null())
+        .collect();
+
+    match candidates[..] {
+        [only] => Some(only),
+        _ => None,
+    }
+}
+
+fn refers_to_step(expression: &str, step: &Node) -> bool {
+    step["id"]
+        .str()
+        .is_some_and(|id| expression.contains(&format!("steps.{id}.")))
+}
+
+/// Reads what the step builds, if it is a build and its Dockerfile exists.
+fn docker_build(inputs: &Node, scope: &Scope) -> Option<DockerBuild> {
+    let context = path_input(inputs, &["context"], scope);
+    let dockerfile = path_input(inputs, &["file", "dockerfile"], scope);
+
+    // Actions that scan or deploy an image name it too, but take none of these inputs.
+    if context.is_none() && dockerfile.is_none() && inputs["push"].is_null() {
+        return None;
+    }
+
+    let context = context.unwrap_or_else(|| scope.checkout.to_owned());
+    let arguments = scope
+        .filled(&inputs["build-args"])
+        .unwrap_or_default()
+        .lines()
+        .filter_map(|line| documents::assignment(line.trim()))
+        .collect();
+
+    Some(DockerBuild {
+        arguments,
+        target: scope
+            .filled(&inputs["target"])
+            .map(|target| target.to_string()),
+        ..DockerBuild::find(scope.store, context, dockerfile)?
+    })
+}
+
+/// Returns the first of these inputs that is given.
+fn first_input(inputs: &Node, keys: &[&str], scope: &Scope) -> Option<Text> {
+    keys.iter().find_map(|key| scope.filled(&inputs[key]))
+}
+
+/// Returns the first of these inputs as an absolute path. `{{defaultContext}}` is the action's name
+/// for the repository.
+fn path_input(inputs: &Node, keys: &[&str], scope: &Scope) -> Option<String> {
+    let path = first_input(inputs, keys, scope)?;
+    Some(paths::join(
+        scope.checkout,
+        path.trim_start_matches("{{defaultContext}}:"),
+    ))
+}

@@ -1,0 +1,155 @@
+//! The images that CI pipelines build.
+//!
+//! CI systems nest their steps in many ways, but name the parts of a step much alike. So every
+//! mapping in a pipeline is treated as a possible step, whatever the system.
+
+mod action;
+mod matrix;
+mod scope;
+
+use self::scope::Scope;
+use super::commands::Command;
+use super::recipe::{Author, FileRecipes};
+use super::{documents, scripts};
+use crate::source::{FileId, Store, Text, paths};
+use crate::syntax::yaml::{Node, template};
+
+/// The keys under which a step holds shell code.
+const SCRIPT_KEYS: [&str; 4] = ["run", "script", "command", "commands"];
+
+/// Where a CI system keeps its pipelines.
+struct Location {
+    /// What the path of such a file holds.
+    path_part: &'static str,
+    /// How many folders below the checkout the file lies.
+    depth: usize,
+}
+
+const LOCATIONS: [Location; 7] = [
+    Location {
+        path_part: "/.github/workflows/",
+        depth: 2,
+    },
+    Location {
+        path_part: "/.circleci/",
+        depth: 1,
+    },
+    Location {
+        path_part: "/.gitlab-ci",
+        depth: 0,
+    },
+    Location {
+        path_part: "/azure-pipelines",
+        depth: 0,
+    },
+    Location {
+        path_part: "/bitbucket-pipelines",
+        depth: 0,
+    },
+    Location {
+        path_part: "/buildspec",
+        depth: 0,
+    },
+    Location {
+        path_part: "/cloudbuild",
+        depth: 0,
+    },
+];
+
+/// Reads the recipes of a file, if its path is that of a pipeline.
+pub(super) fn read(store: &Store, file: FileId) -> FileRecipes {
+    let mut found = FileRecipes::default();
+    let path = store.path(file);
+    let Some(location) = LOCATIONS
+        .iter()
+        .find(|location| path.contains(location.path_part))
+    else {
+        return found;
+    };
+
+    let checkout = paths::ancestors(store.folder(file))
+        .nth(location.depth)
+        .unwrap_or("/");
+    for root in documents::read(store, file) {
+        visit(&root, &Scope::new(store, &root, checkout), &mut found);
+    }
+    found
+}
+
+/// Reads a node and all below it, once for each row of its matrix if it has one.
+fn visit(node: &Node, outer: &Scope, found: &mut FileRecipes) {
+    let matrix = &node["strategy"]["matrix"];
+
+    // Matrices do not nest in any system, and multiplying them could take very long.
+    if matrix.is_map() && !outer.is_in_matrix {
+        for row in matrix::rows(matrix) {
+            visit(node, &outer.with_matrix_row(row), found);
+        }
+        return;
+    }
+
+    let scope = outer.enter(node);
+    read_step(node, &scope, found);
+
+    let values = node.entries().iter().map(|entry| &entry.value);
+    for child in node.items().iter().chain(values) {
+        if child.is_map() || child.is_list() {
+            visit(child, &scope, found);
+        }
+    }
+}
+
+fn read_step(step: &Node, scope: &Scope, found: &mut FileRecipes) {
+    found.recipes.extend(action::recipes(&step["with"], scope));
+    read_cloud_build_step(step, scope, found);
+    for key in SCRIPT_KEYS {
+        read_script(&step[key], scope, found);
+    }
+}
+
+/// Reads a step of Google Cloud Build, whose `name` is the image that it runs with `args`.
+fn read_cloud_build_step(step: &Node, scope: &Scope, found: &mut FileRecipes) {
+    let runs_docker = step["name"]
+        .str()
+        .is_some_and(|name| name.ends_with("docker"));
+    if !runs_docker {
+        return;
+    }
+
+    let argv: Vec<Text> = step["args"]
+        .texts()
+        .iter()
+        .map(|word| Text::new(template::blank_placeholders(word), word.span))
+        .collect();
+    let command = Command {
+        argv: &argv,
+        folder: &scope.working_directory,
+        author: Author::Pipeline,
+    };
+    command.read(scope.store, found);
+}
+
+/// Reads shell code that is written as one string or as a list of lines.
+fn read_script(code: &Node, scope: &Scope, found: &mut FileRecipes) {
+    let lines: Vec<String> = code
+        .items()
+        .iter()
+        .chain([code])
+        .filter_map(Node::str)
+        .map(|line| scope.fill(line))
+        .collect();
+    let script = Text::new(lines.join("\n"), code.span);
+    if !scripts::may_build_images(&script) {
+        return;
+    }
+
+    let environment = scope.environment(script.span);
+    scripts::run(
+        scope.store,
+        &script,
+        environment,
+        &scope.working_directory,
+        Author::Pipeline,
+        found,
+    );
+}

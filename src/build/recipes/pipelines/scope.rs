@@ -1,0 +1,139 @@
+//! The variables and the working directory that hold at one point of a pipeline.
+
+use crate::build::recipes::documents;
+use crate::shell::Environment;
+use crate::source::{Span, Store, Text, UNKNOWN, paths};
+use crate::syntax::words;
+use crate::syntax::yaml::Node;
+
+/// The keys under which GitHub, GitLab or Azure, and Cloud Build define variables.
+const VARIABLE_KEYS: [&str; 3] = ["env", "variables", "substitutions"];
+
+/// The dotted paths at which a job or a step sets its working directory.
+const WORKING_DIRECTORY_KEYS: [&str; 3] =
+    ["working-directory", "defaults.run.working-directory", "dir"];
+
+/// The longest value that is filled in, since variables can multiply each other.
+const VALUE_LENGTH_LIMIT: usize = 500;
+
+/// A name that `${{ }}` can refer to, such as `env.IMAGE` or `matrix.service`, and its value.
+#[derive(Clone)]
+pub(super) struct Binding {
+    pub(super) name: String,
+    pub(super) value: String,
+}
+
+/// What a step inherits from the jobs and the pipeline around it.
+#[derive(Clone)]
+pub(super) struct Scope<'a> {
+    pub(super) store: &'a Store,
+    /// The whole pipeline.
+    pub(super) root: &'a Node,
+    /// The folder that the repository is checked out in.
+    pub(super) checkout: &'a str,
+    pub(super) working_directory: String,
+    pub(super) is_in_matrix: bool,
+    /// Later bindings shadow earlier ones.
+    bindings: Vec<Binding>,
+}
+
+impl<'a> Scope<'a> {
+    /// Makes the outermost scope, which has only the CI systems' names for the checkout.
+    pub(super) fn new(store: &'a Store, root: &'a Node, checkout: &'a str) -> Self {
+        let bindings = ["github.workspace", "env.CI_PROJECT_DIR"].map(|name| Binding {
+            name: name.into(),
+            value: checkout.into(),
+        });
+
+        Self {
+            store,
+            root,
+            checkout,
+            working_directory: checkout.into(),
+            is_in_matrix: false,
+            bindings: bindings.into(),
+        }
+    }
+
+    /// Makes the scope of one run of a matrix job.
+    pub(super) fn with_matrix_row(&self, row: Vec<Binding>) -> Self {
+        let mut scope = self.clone();
+        scope.is_in_matrix = true;
+        scope.bindings.extend(row);
+        scope
+    }
+
+    /// Makes the scope inside a node, with the variables and the working directory that it sets.
+    pub(super) fn enter(&self, node: &Node) -> Self {
+        let mut scope = self.clone();
+
+        for key in VARIABLE_KEYS {
+            for (name, value) in documents::variables(&node[key]) {
+                let value = scope.fill(&value);
+                scope.bindings.push(Binding {
+                    name: format!("env.{name}"),
+                    value,
+                });
+            }
+        }
+
+        let folder = WORKING_DIRECTORY_KEYS
+            .iter()
+            .find_map(|path| scope.filled(node.at(path)));
+        if let Some(folder) = folder {
+            scope.working_directory = paths::join(self.checkout, &folder);
+        }
+
+        scope
+    }
+
+    /// Fills in each `${{ name }}`. Any other expression becomes [`UNKNOWN`].
+    pub(super) fn fill(&self, text: &str) -> String {
+        let mut filled = String::new();
+        let mut rest = text;
+
+        while let Some((before, opened)) = rest.split_once("${{")
+            && let Some((expression, after)) = opened.split_once("}}")
+        {
+            filled.push_str(before);
+            match self.look_up(expression.trim()) {
+                Some(value) => filled.push_str(value),
+                None => filled.push(UNKNOWN),
+            }
+            rest = after;
+        }
+
+        filled + rest
+    }
+
+    /// Returns the text of a scalar, with each `${{ }}` filled in.
+    pub(super) fn filled(&self, scalar: &Node) -> Option<Text> {
+        scalar
+            .str()
+            .map(|text| Text::new(self.fill(text), scalar.span))
+    }
+
+    fn look_up(&self, name: &str) -> Option<&str> {
+        let binding = self
+            .bindings
+            .iter()
+            .rfind(|binding| binding.name == name && binding.value.len() < VALUE_LENGTH_LIMIT)?;
+        Some(&binding.value)
+    }
+
+    /// Returns the variables that the script at `at` starts with.
+    pub(super) fn environment(&self, at: Span) -> Environment {
+        let mut environment = Environment::default();
+        // The CI system sets many more, so a variable that is not listed is unknown, and not empty.
+        environment.open = true;
+
+        for binding in &self.bindings {
+            if let Some(name) = binding.name.strip_prefix("env.") {
+                let value = words::expand(&binding.value, &|other: &str| environment.lookup(other));
+                environment.export(Text::new(name, at), Text::new(value, at));
+            }
+        }
+
+        environment
+    }
+}
