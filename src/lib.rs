@@ -32,6 +32,8 @@ pub mod policy;
 
 pub mod fix;
 
+pub mod workspace;
+
 pub mod report;
 
 pub mod verify;

@@ -1,3 +1,5 @@
+//! The command line. The doc comments on arguments and subcommands are the text of `--help`.
+
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -5,7 +7,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use crate::policy::config::kubernetes_minor;
 use crate::report::Format;
 use crate::rules::{Level, Rule};
-use crate::verify;
+use crate::{verify, workspace};
 
 /// Will this rollout drop requests? Reads manifests, Dockerfiles and app config together.
 #[derive(Parser)]
@@ -13,7 +15,7 @@ use crate::verify;
 #[command(
     after_help = "Exit codes: 0 nothing at or above --fail-on, 1 findings, 2 could not do the job."
 )]
-pub struct Cli {
+pub(super) struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
@@ -28,10 +30,16 @@ pub struct Cli {
         value_name = "WHEN"
     )]
     pub color: Colour,
+    /// Say on standard error what is skipped, planned, rendered and linked
+    #[arg(short, long, global = true, help_heading = "Output")]
+    pub verbose: bool,
 }
 
+// The types below have plain comments, because clap would show a doc comment as a command's help.
+
+// What to do in place of linting.
 #[derive(Subcommand)]
-pub enum Command {
+pub(super) enum Command {
     /// Show each workload's shutdown timeline, and where each number comes from
     Budget(BudgetArgs),
     /// Print a rule's page, or list the rules
@@ -44,15 +52,17 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Schema {
+// The files that have a JSON Schema.
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum Schema {
     Config,
     Report,
 }
 
-#[derive(Args, Default)]
+// What to read.
+#[derive(Args)]
 #[command(next_help_heading = "Input")]
-pub struct Input {
+pub(super) struct Input {
     /// Files and folders to report on; `-` reads manifests from standard input [default: .]
     #[arg(value_name = "PATH", help_heading = None)]
     pub paths: Vec<PathBuf>,
@@ -79,19 +89,59 @@ pub struct Input {
     pub no_helm: bool,
 }
 
+impl Input {
+    pub fn to_options(&self) -> workspace::Options {
+        workspace::Options {
+            paths: self.paths.clone(),
+            root: self.root.clone(),
+            sources: self.source.clone(),
+            config: self.config.clone(),
+            kubernetes_minor: self.kubernetes_version,
+            values: self.values.clone(),
+            set: self.set.clone(),
+            no_helm: self.no_helm,
+        }
+    }
+}
+
+// Where to write reports, and in which formats.
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
-pub struct Output {
+pub(super) struct Output {
     /// What to write to standard output
     #[arg(long, value_enum, default_value = "text")]
     pub format: Format,
     /// Also write a report to a file; may be repeated
-    #[arg(long, value_name = "FORMAT=FILE", value_parser = format_and_file)]
-    pub output: Vec<(Format, PathBuf)>,
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = ReportFile::parse)]
+    pub output: Vec<ReportFile>,
+}
+
+/// A report that is written to a file.
+#[derive(Clone)]
+pub(super) struct ReportFile {
+    pub format: Format,
+    pub path: PathBuf,
+}
+
+impl ReportFile {
+    fn parse(argument: &str) -> Result<Self, String> {
+        let (format, path) = match argument.split_once('=') {
+            Some((format, path)) if !path.is_empty() => (format, path),
+            _ => return Err("write it as FORMAT=FILE, such as sarif=gracelint.sarif".into()),
+        };
+
+        let ignore_case = true;
+        let format = Format::from_str(format, ignore_case)
+            .map_err(|_| format!("`{format}` is not one of the formats of `--format`"))?;
+        Ok(Self {
+            format,
+            path: path.into(),
+        })
+    }
 }
 
 #[derive(Args)]
-pub struct BudgetArgs {
+pub(super) struct BudgetArgs {
     #[command(flatten)]
     pub input: Input,
     #[command(flatten)]
@@ -100,7 +150,7 @@ pub struct BudgetArgs {
 
 #[derive(Args)]
 #[command(group = clap::ArgGroup::new("fixing").multiple(true))]
-pub struct LintArgs {
+pub(super) struct LintArgs {
     #[command(flatten)]
     pub input: Input,
     #[command(flatten)]
@@ -118,16 +168,33 @@ pub struct LintArgs {
     #[arg(long, help_heading = "Findings")]
     pub strict: bool,
     /// Report only these rules
-    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = Rule::named, help_heading = "Findings")]
+    #[arg(
+        long,
+        value_name = "RULE",
+        value_delimiter = ',',
+        value_parser = Rule::named,
+        help_heading = "Findings"
+    )]
     pub select: Vec<&'static Rule>,
     /// Do not report these rules
-    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = Rule::named, help_heading = "Findings")]
+    #[arg(
+        long,
+        value_name = "RULE",
+        value_delimiter = ',',
+        value_parser = Rule::named,
+        help_heading = "Findings"
+    )]
     pub ignore: Vec<&'static Rule>,
     /// Do not report the findings that this file lists
     #[arg(long, value_name = "FILE", help_heading = "Findings")]
     pub baseline: Option<PathBuf>,
     /// Accept today's findings: write them to this file, and exit 0
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["fix", "diff"], help_heading = "Findings")]
+    #[arg(
+        long,
+        value_name = "FILE",
+        conflicts_with_all = ["fix", "diff"],
+        help_heading = "Findings"
+    )]
     pub write_baseline: Option<PathBuf>,
     /// Repair what can be repaired safely
     #[arg(long, group = "fixing", help_heading = "Fixes")]
@@ -141,7 +208,7 @@ pub struct LintArgs {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum FailOn {
+pub(super) enum FailOn {
     Error,
     Warning,
     Note,
@@ -149,18 +216,19 @@ pub enum FailOn {
 }
 
 impl FailOn {
-    pub fn level(self) -> Option<Level> {
-        [
-            Some(Level::Error),
-            Some(Level::Warning),
-            Some(Level::Note),
-            None,
-        ][self as usize]
+    /// Whether a finding of this level makes the run fail.
+    pub fn is_reached_by(self, level: Level) -> bool {
+        match self {
+            Self::Error => level >= Level::Error,
+            Self::Warning => level >= Level::Warning,
+            Self::Note => level >= Level::Note,
+            Self::Never => false,
+        }
     }
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-pub enum Colour {
+pub(super) enum Colour {
     #[default]
     Auto,
     Always,
@@ -169,22 +237,10 @@ pub enum Colour {
 
 impl Colour {
     pub fn choice(self) -> anstream::ColorChoice {
-        [
-            anstream::ColorChoice::Auto,
-            anstream::ColorChoice::Always,
-            anstream::ColorChoice::Never,
-        ][self as usize]
+        match self {
+            Self::Auto => anstream::ColorChoice::Auto,
+            Self::Always => anstream::ColorChoice::Always,
+            Self::Never => anstream::ColorChoice::Never,
+        }
     }
-}
-
-fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
-    let (format, file) = text
-        .split_once('=')
-        .filter(|(_, file)| !file.is_empty())
-        .ok_or("write it as FORMAT=FILE, such as sarif=gracelint.sarif")?;
-    Ok((
-        Format::from_str(format, true)
-            .map_err(|_| format!("`{format}` is not one of the formats of `--format`"))?,
-        file.into(),
-    ))
 }

@@ -1,227 +1,228 @@
-//! The lint and budget commands.
+//! The commands that lint files: plain `gracelint`, with or without fixes, and `gracelint budget`.
 
 use std::path::Path;
 
-use super::args::{BudgetArgs, LintArgs, Output};
-use super::session::{Session, at_line, read_text};
-use super::{Exit, FAILED, print, say};
-use crate::fix::{self, Fixed};
-use crate::lint::{Linter, Outcome};
+use super::args::{BudgetArgs, LintArgs};
+use super::console::{print, say};
+use super::exit::{Exit, Failure};
+use super::output::{self, View};
+use crate::fix::{self, Fixed, Fixer};
+use crate::lint::Outcome;
 use crate::policy::Judged;
 use crate::policy::baseline::Baseline;
-use crate::report::{Format, Report, Summary};
+use crate::report::{Report, Summary};
 use crate::rules::Finding;
 use crate::source::{Store, printable};
+use crate::workspace::{self, Workspace};
 
-pub(super) fn lint(args: LintArgs) -> Exit {
-    let Session {
-        mut store,
-        mut linter,
-        mut policy,
-    } = Session::open(&args.input)?;
-    (policy.selected, policy.deselected) = (args.select.clone(), args.ignore.clone());
-    let baseline = args
-        .baseline
-        .as_deref()
-        .filter(|_| args.write_baseline.is_none())
-        .map(read_baseline)
-        .transpose()?
-        .unwrap_or_default();
-    linter.models_everything = args.fix || args.diff;
+/// Lints, and then reports, fixes, or writes a baseline, as the arguments say.
+pub(super) fn lint(args: &LintArgs) -> Result<Exit, Failure> {
+    let mut workspace = Workspace::open(&args.input.to_options())?;
+    workspace.policy.selected = args.select.clone();
+    workspace.policy.deselected = args.ignore.clone();
 
-    let outcome = if linter.models_everything {
-        let wanted = |store: &Store, all: &[Finding]| {
-            baseline
-                .clone()
-                .beyond(store, policy.apply(store, &linter.scope, all).findings)
-        };
-        let fixed = fix::fix(&linter, &mut store, args.unsafe_fixes, &wanted);
-        if args.diff {
-            require_input(&store, &linter, &fixed.outcome)?;
-            print(&fix::diff(&store, &fixed.originals))?;
-            tell_fixes(&fixed, "Would fix");
-            return Ok((!fixed.originals.is_empty()).into());
-        }
-        fix::save(&store, &fixed.originals)?;
+    // A new baseline has to hold the findings that the old one would hide.
+    let baseline = match (&args.baseline, &args.write_baseline) {
+        (Some(path), None) => workspace::read_baseline(path)?,
+        _ => Baseline::default(),
+    };
+
+    if args.diff {
+        let fixed = fix_in_memory(&mut workspace, &baseline, args);
+        return show_diff(&workspace, &fixed);
+    }
+    let outcome = if args.fix {
+        let fixed = fix_in_memory(&mut workspace, &baseline, args);
+        workspace::save_fixes(&workspace.store, &fixed.originals)?;
         tell_fixes(&fixed, "Fixed");
         fixed.outcome
     } else {
-        linter.run(&mut store)
+        workspace.linter.run(&workspace.store)
     };
-    require_input(&store, &linter, &outcome)?;
-    let Judged {
-        findings,
-        ignored,
-        unchecked,
-    } = policy.apply(&store, &linter.scope, &outcome.findings);
-    if let Some(path) = &args.write_baseline {
-        // A run that saw only a part cannot tell which entries are stale.
-        let is_partial = unchecked > 0 || policy.is_narrowed() || !linter.scope.is_whole();
-        let older = (is_partial && path.exists())
-            .then(|| read_baseline(path))
-            .transpose()?
-            .unwrap_or_default();
-        write(path, &Baseline::of(&store, &findings).over(older).to_json())?;
-        say(&format!(
-            "Wrote {} findings to {}.",
-            findings.len(),
-            printable(&path.to_string_lossy())
-        ));
-        return Ok(if args.strict && unchecked > 0 {
-            FAILED
-        } else {
-            0
-        });
-    }
-    let before = findings.len();
-    let findings = baseline.beyond(&store, findings);
-    let summary = Summary {
-        ignored,
-        unchecked,
-        baselined: before - findings.len(),
-        ..Summary::new(&store, &outcome)
-    };
-    emit(
-        Report::new(&store, &findings, &outcome.sheets, summary),
-        &args.output,
-        Report::render,
-    )?;
+    require_input(&workspace, &outcome)?;
 
-    let fails = args
-        .fail_on
-        .level()
-        .is_some_and(|least| findings.iter().any(|finding| finding.level >= least));
-    let is_incomplete = args.strict && unchecked + outcome.fragments > 0;
+    let exit = match &args.write_baseline {
+        Some(path) => write_baseline(&workspace, &outcome, path, args),
+        None => report_findings(&workspace, &outcome, baseline, args),
+    };
+
     // The process is about to end, and freeing all this takes longer than printing it did.
-    std::mem::forget((store, outcome));
-    if is_incomplete {
-        Err("some input was not checked, and `--strict` is set".into())
-    } else {
-        Ok(fails.into())
+    std::mem::forget((workspace, outcome));
+    exit
+}
+
+/// Shows the shutdown timeline of each workload. Findings do not make this command fail.
+pub(super) fn budget(args: &BudgetArgs) -> Result<Exit, Failure> {
+    let workspace = Workspace::open(&args.input.to_options())?;
+    let store = &workspace.store;
+    let outcome = workspace.linter.run(store);
+    require_input(&workspace, &outcome)?;
+
+    let judged = apply_policy(&workspace, &outcome);
+    let summary = summarise(store, &outcome, &judged);
+    let report = Report::new(store, &judged.findings, &outcome.sheets, summary);
+    output::emit(report, View::Budgets, &args.output)?;
+    Ok(Exit::Clean)
+}
+
+fn apply_policy(workspace: &Workspace, outcome: &Outcome) -> Judged {
+    let scope = &workspace.linter.scope;
+    workspace
+        .policy
+        .apply(&workspace.store, scope, &outcome.findings)
+}
+
+fn summarise(store: &Store, outcome: &Outcome, judged: &Judged) -> Summary {
+    Summary {
+        ignored: judged.ignored,
+        unchecked: judged.unchecked,
+        ..Summary::new(store, outcome)
     }
 }
 
-pub(super) fn budget(args: BudgetArgs) -> Exit {
-    let Session {
-        mut store,
+/// Reports the findings that the baseline does not list.
+fn report_findings(
+    workspace: &Workspace,
+    outcome: &Outcome,
+    baseline: Baseline,
+    args: &LintArgs,
+) -> Result<Exit, Failure> {
+    let store = &workspace.store;
+    let judged = apply_policy(workspace, outcome);
+    let mut summary = summarise(store, outcome, &judged);
+
+    let total = judged.findings.len();
+    let findings = baseline.beyond(store, judged.findings);
+    summary.baselined = total - findings.len();
+
+    let report = Report::new(store, &findings, &outcome.sheets, summary);
+    output::emit(report, View::Findings, &args.output)?;
+
+    let is_complete = judged.unchecked == 0 && outcome.fragments == 0;
+    if args.strict && !is_complete {
+        return Err("some input was not checked, and `--strict` is set".into());
+    }
+    let mut levels = findings.iter().map(|finding| finding.level);
+    if levels.any(|level| args.fail_on.is_reached_by(level)) {
+        Ok(Exit::Findings)
+    } else {
+        Ok(Exit::Clean)
+    }
+}
+
+/// Accepts today's findings by writing them to a baseline.
+fn write_baseline(
+    workspace: &Workspace,
+    outcome: &Outcome,
+    path: &Path,
+    args: &LintArgs,
+) -> Result<Exit, Failure> {
+    let judged = apply_policy(workspace, outcome);
+
+    // A run that saw only a part cannot tell which entries are stale, so it keeps them all.
+    let is_partial = judged.unchecked > 0
+        || workspace.policy.is_narrowed()
+        || !workspace.linter.scope.is_whole();
+    let older = if is_partial && path.exists() {
+        workspace::read_baseline(path)?
+    } else {
+        Baseline::default()
+    };
+
+    let baseline = Baseline::of(&workspace.store, &judged.findings).over(older);
+    workspace::write_file(path, &baseline.to_json())?;
+    let shown_path = printable(&path.to_string_lossy());
+    let count = judged.findings.len();
+    say(&format!("Wrote {count} findings to {shown_path}."));
+
+    if args.strict && judged.unchecked > 0 {
+        Ok(Exit::Failed)
+    } else {
+        Ok(Exit::Clean)
+    }
+}
+
+/// Fixes the findings that would be reported. Only the store changes.
+fn fix_in_memory(workspace: &mut Workspace, baseline: &Baseline, args: &LintArgs) -> Fixed {
+    let Workspace {
+        store,
         linter,
         policy,
-    } = Session::open(&args.input)?;
-    let outcome = linter.run(&mut store);
-    require_input(&store, &linter, &outcome)?;
-    let Judged {
-        findings,
-        ignored,
-        unchecked,
-    } = policy.apply(&store, &linter.scope, &outcome.findings);
-    let summary = Summary {
-        ignored,
-        unchecked,
-        ..Summary::new(&store, &outcome)
+    } = workspace;
+
+    // An edit to a shared file may harm a workload that the user did not name.
+    linter.models_everything = true;
+
+    let fixer = Fixer {
+        linter,
+        allow_unsafe: args.unsafe_fixes,
+        reported: &|store: &Store, findings: &[Finding]| {
+            let judged = policy.apply(store, &linter.scope, findings);
+            baseline.clone().beyond(store, judged.findings)
+        },
     };
-    let render = |report: &Report, format| {
-        if format == Format::Text {
-            report.render_budgets()
-        } else {
-            report.render(format)
-        }
-    };
-    emit(
-        Report::new(&store, &findings, &outcome.sheets, summary),
-        &args.output,
-        render,
-    )
-    .map(|()| 0)
+    fixer.fix(store)
 }
 
-/// An empty run must not pass for a clean one. Named files may be irrelevant, since hooks pass any.
-fn require_input(store: &Store, linter: &Linter, outcome: &Outcome) -> Result<(), String> {
-    let is_empty = outcome.sheets.is_empty()
-        && outcome.standalone == 0
-        && !outcome.findings.iter().any(|finding| finding.is_selected);
-    let folders = linter
-        .scope
-        .named
-        .iter()
-        .filter(|path| is_empty && Path::new(path).is_dir())
-        .map(|path| format!("`{}`", store.display(path)));
-    let places: Vec<String> = folders
-        .chain(
-            linter
-                .stdin
-                .filter(|_| is_empty)
-                .map(|_| "standard input".into()),
-        )
-        .collect();
-    match places.is_empty() {
-        true => Ok(()),
-        false => Err(format!(
-            "nothing to check: no workload, Dockerfile or application config in {}",
-            places.join(" or ")
-        )),
+fn show_diff(workspace: &Workspace, fixed: &Fixed) -> Result<Exit, Failure> {
+    require_input(workspace, &fixed.outcome)?;
+    print(&fix::diff(&workspace.store, &fixed.originals))?;
+    tell_fixes(fixed, "Would fix");
+
+    if fixed.originals.is_empty() {
+        Ok(Exit::Clean)
+    } else {
+        Ok(Exit::Findings)
     }
 }
 
-fn emit<'a>(
-    mut report: Report<'a>,
-    output: &Output,
-    render: impl Fn(&Report<'a>, Format) -> String,
-) -> Result<(), String> {
-    let whole = |report: &Report<'a>, format| {
-        render(report, format)
-            + &if format == Format::Text {
-                report.closing_line() + "\n"
-            } else {
-                String::new()
-            }
-    };
-    for (format, path) in &output.output {
-        write(
-            path,
-            &anstream::adapter::strip_str(&whole(&report, *format)).to_string(),
-        )?;
-    }
-    if let Some((terminal_size::Width(columns), _)) =
-        terminal_size::terminal_size_of(std::io::stdout())
-    {
-        report.width = usize::from(columns).clamp(40, report.width);
-    }
-    print(&whole(&report, output.format))?;
-    if output.format != Format::Text {
-        say(&report.closing_line());
-    }
-    Ok(())
-}
-
-fn write(path: &Path, text: &str) -> Result<(), String> {
-    fix::write_atomically(path, text.as_bytes())
-        .map_err(|error| format!("cannot write {}: {error}", path.display()))
-}
-
-fn read_baseline(path: &Path) -> Result<Baseline, String> {
-    let text = read_text(path)?;
-    Baseline::parse(&text)
-        .map_err(|(line, message)| at_line(&path.to_string_lossy(), &text, line, &message))
-}
-
+/// Says which fixes were refused, and then how many were made, in a line that starts with `verb`.
 fn tell_fixes(fixed: &Fixed, verb: &str) {
-    for (identity, why) in &fixed.refusals {
-        let subject = identity
-            .workload
-            .as_ref()
-            .or(identity.path.as_ref())
-            .map_or("", String::as_str);
-        say(&printable(&format!(
-            "Not fixed: {} in {subject}: {why}.",
-            identity.rule
-        )));
+    for (identity, reason) in &fixed.refusals {
+        let rule = &identity.rule;
+        let workload = identity.workload.as_deref();
+        let subject = workload.or(identity.path.as_deref()).unwrap_or("");
+        let line = format!("Not fixed: {rule} in {subject}: {reason}.");
+        say(&printable(&line));
     }
-    let plural = |count: usize| if count == 1 { "" } else { "s" };
-    say(&format!(
-        "{verb} {} finding{} in {} file{}.",
-        fixed.count,
-        plural(fixed.count),
-        fixed.originals.len(),
-        plural(fixed.originals.len())
-    ));
+
+    let findings = counted(fixed.count, "finding");
+    let files = counted(fixed.originals.len(), "file");
+    say(&format!("{verb} {findings} in {files}."));
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    match count {
+        1 => format!("1 {noun}"),
+        _ => format!("{count} {noun}s"),
+    }
+}
+
+/// Fails if a folder or standard input held nothing to check, as that must not pass for a clean
+/// run. A named file may well hold nothing, since a pre-commit hook passes any file that changed.
+fn require_input(workspace: &Workspace, outcome: &Outcome) -> Result<(), Failure> {
+    let checked_something = !outcome.sheets.is_empty()
+        || outcome.standalone > 0
+        || outcome.findings.iter().any(|finding| finding.is_selected);
+    if checked_something {
+        return Ok(());
+    }
+
+    let mut places = Vec::new();
+    for path in &workspace.linter.scope.named {
+        if Path::new(path).is_dir() {
+            places.push(format!("`{}`", workspace.store.display(path)));
+        }
+    }
+    if workspace.linter.stdin.is_some() {
+        places.push("standard input".into());
+    }
+
+    if places.is_empty() {
+        return Ok(());
+    }
+    let places = places.join(" or ");
+    let message =
+        format!("nothing to check: no workload, Dockerfile or application config in {places}");
+    Err(message.into())
 }

@@ -1,36 +1,36 @@
+//! One Kubernetes object, and access to the fields that all kinds share.
+
 use compact_str::CompactString;
 
 use super::kinds::{self, WorkloadKind};
 use crate::source::{Doubt, FileId, Span};
 use crate::syntax::yaml::{Node, template};
 
-/// One Kubernetes object, with what overlays did to it.
+/// A Kubernetes object, with a record of what overlays did to it.
 #[derive(Clone, Debug)]
 pub struct Object {
     pub node: Node,
-    /// Where it is defined.
+    /// The place that stands for the object in a report, which is its name if it has one.
     pub at: Span,
-    /// Names that it had before an overlay renamed it. References may still use them.
+    /// The names that it had before an overlay renamed it. References may still use them.
     pub former_names: Vec<CompactString>,
+    /// The namespaces that it was in before an overlay moved it.
     pub former_namespaces: Vec<CompactString>,
-    /// The prefixes and suffixes of those overlays, which tell copies of one base apart.
+    /// The prefixes and suffixes that overlays gave its name, which tell copies of one base apart.
     pub affixes: CompactString,
-    /// The patches, kustomizations and values that shaped it.
+    /// The patches, kustomizations, templates and values that shaped it.
     pub shaped_by: Vec<FileId>,
-    /// Something that may add fields which we do not see.
+    /// Something that may add fields which we do not see, such as an unfilled template action.
     pub doubt: Option<Doubt>,
 }
 
 impl Object {
     pub fn new(node: Node) -> Self {
-        let at = [&node["metadata"]["name"], &node["kind"]]
-            .into_iter()
-            .find(|part| !part.is_null())
-            .unwrap_or(&node)
-            .span;
+        let landmarks = [&node["metadata"]["name"], &node["kind"]];
+        let landmark = landmarks.into_iter().find(|part| !part.is_null());
         Self {
+            at: landmark.unwrap_or(&node).span,
             node,
-            at,
             former_names: Vec::new(),
             former_namespaces: Vec::new(),
             affixes: CompactString::default(),
@@ -43,40 +43,43 @@ impl Object {
         self.node["kind"].str().unwrap_or("")
     }
 
+    /// Its API group, such as `apps`. That of `apiVersion: v1` is empty.
     pub fn group(&self) -> &str {
-        self.node["apiVersion"]
-            .str()
-            .and_then(|version| version.split_once('/'))
-            .map_or("", |(group, _)| group)
+        let api_version = self.node["apiVersion"].str().unwrap_or("");
+        api_version.split_once('/').map_or("", |(group, _)| group)
     }
 
+    /// Its name, or else the prefix from which the API server makes one.
     pub fn name(&self) -> &str {
         let metadata = &self.node["metadata"];
-        metadata["name"]
-            .str()
-            .or(metadata["generateName"].str())
+        let name = metadata["name"].str();
+        name.or_else(|| metadata["generateName"].str())
             .unwrap_or("")
     }
 
+    /// Its name, and then its former ones.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(self.name()).chain(self.former_names.iter().map(CompactString::as_str))
+        let former = self.former_names.iter().map(CompactString::as_str);
+        std::iter::once(self.name()).chain(former)
     }
 
     pub fn namespace(&self) -> Option<&str> {
         self.node["metadata"]["namespace"].str()
     }
 
+    /// Its namespace, which is `default` if it states none, and then its former ones.
     pub fn namespaces(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(self.namespace().unwrap_or("default"))
-            .chain(self.former_namespaces.iter().map(CompactString::as_str))
+        let former = self.former_namespaces.iter().map(CompactString::as_str);
+        std::iter::once(self.namespace().unwrap_or("default")).chain(former)
     }
 
-    /// An object with no namespace goes wherever it is applied, so it may meet any other.
+    /// Whether two objects may end up in the same namespace.
     pub fn shares_namespace(&self, other: &Self) -> bool {
-        let pair = self.namespace().zip(other.namespace());
-        pair.is_none_or(|(a, b)| {
-            a == b || template::has_placeholder(a) || template::has_placeholder(b)
-        })
+        // An object with no namespace goes wherever it is applied.
+        let (Some(ours), Some(theirs)) = (self.namespace(), other.namespace()) else {
+            return true;
+        };
+        ours == theirs || template::has_placeholder(ours) || template::has_placeholder(theirs)
     }
 
     pub fn annotations(&self) -> &Node {
@@ -89,26 +92,24 @@ impl Object {
 
     /// The names or numbers of the container ports that a Service sends to.
     pub fn target_ports(&self) -> impl Iterator<Item = &str> {
-        let of_canary = &self.spec()["service"];
-        self.spec()["ports"]
-            .items()
-            .iter()
-            .chain([of_canary])
-            .filter_map(|port| port["targetPort"].str().or(port["port"].str()))
+        let service_ports = self.spec()["ports"].items();
+        // Flagger's Canary describes the one port of the Service that it creates.
+        let canary_port = &self.spec()["service"];
+
+        let ports = service_ports.iter().chain([canary_port]);
+        ports.filter_map(|port| port["targetPort"].str().or(port["port"].str()))
     }
 
+    /// What kind of workload it is, if it runs pods.
     pub fn workload_kind(&self) -> Option<&'static WorkloadKind> {
         kinds::workload_kind(self.group(), self.kind())
     }
 
-    /// What holds the pod's `metadata` and `spec`.
+    /// The node that holds the pod's `metadata` and `spec`, if it runs pods.
     pub fn pod_template(&self) -> Option<&Node> {
-        self.workload_kind().map(|kind| {
-            if kind.template.is_empty() {
-                &self.node
-            } else {
-                self.node.at(kind.template)
-            }
-        })
+        match self.workload_kind()?.template {
+            "" => Some(&self.node),
+            path => Some(self.node.at(path)),
+        }
     }
 }

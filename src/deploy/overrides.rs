@@ -1,12 +1,15 @@
-//! Settings that are put over a chart or overlay at deploy time, and that a lint does not apply.
+//! Points out settings that are put over a chart or overlay when it is deployed, and that a lint
+//! does not apply.
 
-use super::helm::Charts;
+use rustc_hash::FxHashSet;
+
 use crate::context::{Context, ProblemKind};
 use crate::source::{FileId, FileKind, Span};
 use crate::syntax::{contains, range_of};
 
-/// Most overrides set only an image, a host or a size, and are not worth a word.
-const TELLING_WORDS: [&str; 7] = [
+/// Words that show that an override bears on shutdown. Most set only an image, a host or a size,
+/// and are not worth a note.
+const SHUTDOWN_WORDS: [&str; 7] = [
     "grace",
     "lifecycle",
     "prestop",
@@ -16,58 +19,94 @@ const TELLING_WORDS: [&str; 7] = [
     "shutdown",
 ];
 
-/// The kinds that deploy a path with overrides of their own, by API group.
-const DEPLOYERS: [(&str, &str, &str); 3] = [
-    ("argoproj.io/", "Application", "Argo CD"),
-    ("argoproj.io/", "ApplicationSet", "Argo CD"),
-    ("kustomize.toolkit.fluxcd.io/", "Kustomization", "Flux"),
-];
-
-/// The first line that has one outside a comment. `part` lies in the text of `file`.
-fn telling_line(context: &Context, file: FileId, part: &str) -> Option<Span> {
-    let mut lines = part.lines().filter_map(|line| line.split('#').next());
-    let line = lines.find(|line| {
-        let lower = line.to_ascii_lowercase();
-        TELLING_WORDS.iter().any(|word| lower.contains(word))
-    })?;
-    Some(Span::new(
-        file,
-        range_of(line.trim(), context.store.text(file)),
-    ))
+/// A kind of object that deploys a path with overrides of its own.
+struct GitOpsKind {
+    tool: &'static str,
+    /// The start of its `apiVersion`.
+    group: &'static str,
+    kind: &'static str,
 }
 
-pub(super) fn check_deployer(context: &Context, file: FileId, kind: &str, document: &str) {
-    let deployer = DEPLOYERS
-        .iter()
-        .find(|(group, name, _)| *name == kind && contains(document, group));
-    if let Some(((.., tool), at)) =
-        deployer.and_then(|own| Some((own, telling_line(context, file, document)?)))
-    {
-        let message = format!("what {tool} overrides here was not checked");
+const GITOPS_KINDS: &[GitOpsKind] = &[
+    GitOpsKind {
+        tool: "Argo CD",
+        group: "argoproj.io/",
+        kind: "Application",
+    },
+    GitOpsKind {
+        tool: "Argo CD",
+        group: "argoproj.io/",
+        kind: "ApplicationSet",
+    },
+    GitOpsKind {
+        tool: "Flux",
+        group: "kustomize.toolkit.fluxcd.io/",
+        kind: "Kustomization",
+    },
+];
+
+/// Reports a document of Argo CD or Flux that overrides something about shutdown. `document` is a
+/// part of the text of `file`.
+pub(super) fn check_gitops(context: &Context, file: FileId, kind: &str, document: &str) {
+    let mut known = GITOPS_KINDS.iter();
+    let Some(gitops) = known.find(|known| known.kind == kind && contains(document, known.group))
+    else {
+        return;
+    };
+
+    if let Some(at) = line_about_shutdown(context, file, document) {
         context.complain(
             ProblemKind::Unavailable,
             at,
-            message,
+            format!("what {} overrides here was not checked", gitops.tool),
             "pipe what it deploys into `gracelint - .`",
         );
     }
 }
 
-/// Further values files beside a chart's own.
-pub(super) fn check_values(context: &Context, charts: &Charts) {
+/// Reports further values files about shutdown beside charts that were rendered without any.
+/// `chart_folders` are the folders of those charts.
+pub(super) fn check_values(context: &Context, chart_folders: &FxHashSet<&str>) {
     let store = context.store;
-    for file in store
-        .of_kind(FileKind::Data)
-        .filter(|&file| charts.leaves_out(store, file))
-    {
-        if let Some(at) = telling_line(context, file, store.text(file)) {
-            let help = "pass it with `--values`, or name it in a `[[chart]]` in gracelint.toml";
+    if chart_folders.is_empty() {
+        return;
+    }
+
+    for file in store.of_kind(FileKind::Data) {
+        let is_left_out = is_further_values(store.name(file))
+            && chart_folders.contains(store.folder(file))
+            && !is_named_by_user(context, store.path(file));
+
+        if is_left_out && let Some(at) = line_about_shutdown(context, file, store.text(file)) {
             context.complain(
                 ProblemKind::Unavailable,
                 at,
                 "the chart was not checked with these values",
-                help,
+                "pass it with `--values`, or name it in a `[[chart]]` in gracelint.toml",
             );
         }
     }
+}
+
+/// Whether a file name is like `values-prod.yaml`, as opposed to one that Helm reads by itself.
+fn is_further_values(name: &str) -> bool {
+    name.starts_with("values") && !matches!(name, "values.yaml" | "values.schema.json")
+}
+
+fn is_named_by_user(context: &Context, path: &str) -> bool {
+    let settings = context.settings.charts.iter();
+    let mut named = settings.flat_map(|setting| &setting.values);
+    named.any(|named| named == path)
+}
+
+/// The first line that has one of the words outside a comment. `part` lies in the text of `file`.
+fn line_about_shutdown(context: &Context, file: FileId, part: &str) -> Option<Span> {
+    let mut without_comments = part.lines().filter_map(|line| line.split('#').next());
+    let line = without_comments.find(|line| {
+        let lower_case = line.to_ascii_lowercase();
+        SHUTDOWN_WORDS.iter().any(|word| lower_case.contains(word))
+    })?;
+
+    let range = range_of(line.trim(), context.store.text(file));
+    Some(Span::new(file, range))
 }

@@ -1,78 +1,46 @@
 //! The objects that are deployed together.
 
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use std::fmt;
 
-use super::helm::Charts;
-use super::manifest::{self, Reading};
-use super::{Object, kustomize, overrides};
-use crate::context::Context;
-use crate::source::{FileId, FileKind};
+use super::Object;
 
-/// One overlay, one chart with its values, or all the plain files.
+/// The objects of one overlay, of one chart with its values, or of all the plain files.
 pub struct Variant {
+    pub kind: VariantKind,
+    /// What reports and baselines call it. The plain files have no name.
     pub name: Option<String>,
     /// The folder of the overlay or chart.
     pub home: Option<String>,
-    /// Overlays are alternatives to one another, while charts and plain files are applied side by side.
+    /// The same as [`Self::is_overlay`].
     pub is_overlay: bool,
     pub objects: Vec<Object>,
 }
 
-impl Variant {
-    /// Reads every manifest. Objects from `stdin` replace their namesakes.
-    pub fn load(context: &Context, charts: &Charts, stdin: Option<FileId>) -> Vec<Self> {
-        let store = context.store;
-        let (mut variants, claimed) = kustomize::variants(context);
-        let is_plain = |file: &FileId| !claimed.contains(file) && !charts.owns(store.path(*file));
-        let files: Vec<FileId> = store
-            .of_kind(FileKind::Data)
-            .chain(store.of_kind(FileKind::AppConfig).filter(|&file| {
-                // `application.yaml` is also a common name for a manifest.
-                !store.path(file).contains("/src/main/")
-                    && !store.name(file).ends_with(".properties")
-            }))
-            .filter(is_plain)
-            .collect();
-        let objects = files
-            .par_iter()
-            .flat_map_iter(|&file| manifest::objects(context, file, Reading::Loose))
-            .collect();
-        variants.insert(
-            0,
-            Self {
-                name: None,
-                home: None,
-                is_overlay: false,
-                objects,
-            },
-        );
-        variants.extend(charts.variants(context));
-        // What is piped in was rendered with the values that the user chose.
-        if stdin.is_none() {
-            overrides::check_values(context, charts);
-        }
+/// What a variant was made from. Variants are listed in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum VariantKind {
+    Plain,
+    Overlay,
+    Chart,
+    /// Piped objects, which join the plain files once everything is rendered.
+    Stream,
+}
 
-        let piped = stdin
-            .map(|file| manifest::objects(context, file, Reading::Rendered))
-            .unwrap_or_default();
-        if !piped.is_empty() {
-            let mut by_name = FxHashMap::<_, Vec<&Object>>::default();
-            piped.iter().for_each(|object| {
-                by_name
-                    .entry((object.kind(), object.name()))
-                    .or_default()
-                    .push(object)
-            });
-            for variant in &mut variants {
-                variant.objects.retain(|old| {
-                    !by_name
-                        .get(&(old.kind(), old.name()))
-                        .is_some_and(|new| new.iter().any(|new| new.shares_namespace(old)))
-                });
-            }
-        }
-        variants[0].objects.extend(piped);
-        variants
+impl Variant {
+    /// Whether it is a Kustomize overlay. Overlays are alternatives to one another, while charts
+    /// and plain files are applied side by side and can refer to each other's objects.
+    pub fn is_overlay(&self) -> bool {
+        self.kind == VariantKind::Overlay
+    }
+}
+
+impl fmt::Display for VariantKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Plain => "plain",
+            Self::Overlay => "overlay",
+            Self::Chart => "chart",
+            Self::Stream => "piped",
+        })
     }
 }

@@ -1,6 +1,7 @@
 //! One run of the analysis, from the store to findings and budgets.
 
 mod analyse;
+pub mod panics;
 mod relocate;
 mod summary;
 
@@ -8,93 +9,105 @@ pub use summary::{ContainerSummary, Verdict, WorkloadSummary};
 
 use crate::build::Modules;
 use crate::context::{Context, Settings};
-use crate::deploy::Variant;
-use crate::deploy::helm::Charts;
+use crate::deploy::{self, Request, helm};
 use crate::rules::{self, Finding};
 use crate::runtime::jvm::code::Code;
 use crate::source::{FileId, FileKind, Scope, Store};
 
+/// All that a lint needs besides the files. It can be run again after they change.
 pub struct Linter {
     pub scope: Scope,
     pub settings: Settings,
+    /// The manifests that were piped in.
     pub stdin: Option<FileId>,
-    /// Model every workload, not only those that the named paths may concern.
+    pub helm: Box<dyn helm::Runner>,
+    /// Whether to model every workload, and not only those that the named paths may concern.
     pub models_everything: bool,
 }
 
+/// What one run has found, before the user's ignores, levels and baseline are applied.
 #[derive(Clone, Default)]
 pub struct Outcome {
     pub findings: Vec<Finding>,
-    /// Those of the selected workloads.
+    /// The summaries of the selected workloads.
     pub sheets: Vec<WorkloadSummary>,
-    /// Selected Dockerfiles and apps that no workload runs.
+    /// The number of selected Dockerfiles and apps that no workload runs.
     pub standalone: usize,
-    /// Those of them whose start command could not be followed to the app.
+    /// How many of those have a start command that could not be followed to the app.
     pub standalone_unknown: usize,
-    /// Look-alikes of workloads that no kustomization uses.
+    /// The number of patches that look like workloads, and that no kustomization uses.
     pub fragments: usize,
 }
 
 impl Linter {
-    pub fn run(&self, store: &mut Store) -> Outcome {
-        // Any chart may deploy an image or app, so only a run on manifests alone can leave charts out.
-        let is_source = |file| {
-            !matches!(
-                store.kind(file),
-                FileKind::Data | FileKind::Kustomization | FileKind::Chart
-            )
-        };
-        let all_charts = self.models_everything
-            || self
-                .named_files(store)
-                .any(|file| is_source(file) && store.kind(file) != FileKind::Other);
-        let charts = Charts::render(store, &self.settings, &|path| {
-            all_charts || self.scope.selects(path)
-        });
-        let context = Context::new(store, &self.settings);
-        let mut outcome = self.load_and_analyse(&context, &charts);
-        for problem in context.into_problems() {
-            outcome
-                .findings
-                .extend(
-                    rules::check_problem(&problem)
-                        .into_iter()
-                        .map(|finding| Finding {
-                            is_selected: false,
-                            ..finding
-                        }),
-                );
+    /// Lints the files in the store, to which it adds the output of charts.
+    pub fn run(&self, store: &Store) -> Outcome {
+        // The code scanner is slow to set up, so that starts while the manifests are read.
+        if store.of_kind(FileKind::JvmSource).next().is_some() {
+            rayon::spawn(Code::prepare);
         }
-        relocate::apply(store, &charts, &mut outcome);
+
+        let context = Context::new(store, &self.settings);
+        let request = Request {
+            stdin: self.stdin,
+            helm: self.helm.as_ref(),
+            only_charts_in: self.chart_filter(store),
+        };
+        let (deployed, modules) = rayon::join(
+            || deploy::load(&context, &request),
+            || Modules::read(&context),
+        );
+        let mut outcome = self.analyse(&context, &deployed.variants, &modules);
+
+        for problem in context.into_problems() {
+            let mut findings = rules::check_problem(&problem);
+            for finding in &mut findings {
+                finding.is_selected = false;
+            }
+            outcome.findings.append(&mut findings);
+        }
+
+        // Only once its labels point at templates and values can a finding be matched to paths.
+        relocate::apply(store, &deployed.charts, &mut outcome);
         for finding in &mut outcome.findings {
-            finding.is_selected = finding.is_selected
-                || finding
-                    .labels()
-                    .any(|label| self.selects(store, label.span.file));
+            finding.is_selected = finding.is_selected || self.selects_a_label(store, finding);
         }
         outcome
     }
 
-    fn named_files(&self, store: &Store) -> impl Iterator<Item = FileId> {
-        self.scope
-            .named
-            .iter()
-            .flat_map(|path| store.under(path).chain(store.find(path)))
+    /// The scope outside which charts need not be rendered, if there is one.
+    ///
+    /// Any chart may deploy an image or an app, so only a run on manifests can leave charts out.
+    fn chart_filter(&self, store: &Store) -> Option<&Scope> {
+        let mut named_kinds = self.named_files(store).map(|file| store.kind(file));
+        if self.models_everything || named_kinds.any(describes_an_app) {
+            None
+        } else {
+            Some(&self.scope)
+        }
     }
 
+    /// The files that the user names, and those in the folders that the user names.
+    fn named_files(&self, store: &Store) -> impl Iterator<Item = FileId> {
+        let named = self.scope.named.iter();
+        named.flat_map(|path| store.under(path).chain(store.find(path)))
+    }
+
+    /// Whether findings in this file are reported.
     fn selects(&self, store: &Store, file: FileId) -> bool {
         self.scope.selects(store.path(file))
     }
 
-    fn load_and_analyse(&self, context: &Context, charts: &Charts) -> Outcome {
-        let store = context.store;
-        if store.of_kind(FileKind::JvmSource).next().is_some() {
-            rayon::spawn(Code::prepare);
-        }
-        let (variants, modules) = rayon::join(
-            || Variant::load(context, charts, self.stdin),
-            || Modules::read(context),
-        );
-        self.analyse(context, &variants, &modules)
+    fn selects_a_label(&self, store: &Store, finding: &Finding) -> bool {
+        let mut labels = finding.labels();
+        labels.any(|label| self.selects(store, label.span.file))
     }
+}
+
+/// Whether a kind of file is about an app or its image, as opposed to how it is deployed.
+fn describes_an_app(kind: FileKind) -> bool {
+    !matches!(
+        kind,
+        FileKind::Data | FileKind::Kustomization | FileKind::Chart | FileKind::Other
+    )
 }

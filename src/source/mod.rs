@@ -1,19 +1,25 @@
 //! Files, places in them, and values that know their place.
 
 mod change;
-mod discover;
+mod disk;
 mod fact;
+mod file;
 mod kind;
 pub mod paths;
+mod position;
 mod redact;
+mod scope;
 mod secrets;
 mod span;
 mod store;
 
 pub use change::{Change, Literal};
-pub use discover::{Scope, ScopeError, discover};
+pub use disk::Disk;
 pub use fact::{Doubt, Fact, Label, Phrase, Seconds};
+pub use file::{File, MANIFEST_LIMIT, STDIN, SizeLimit, decode};
 pub use kind::FileKind;
+pub use position::Position;
 pub use redact::{harmless, mask_secrets, printable};
+pub use scope::Scope;
 pub use span::{FileId, Locator, Span, Text, UNKNOWN};
-pub use store::{MANIFEST_LIMIT, Position, STDIN, Store, decode};
+pub use store::{Listing, Store, Symlink};

@@ -1,175 +1,116 @@
-use std::io::Read;
-use std::sync::OnceLock;
+//! Every file that is evidence, looked up by path or id and read on first use.
 
-use super::{FileId, FileKind, Locator, Span, Text, paths};
+use super::disk::Disk;
+use super::file::{Content, File, NO_FILE, STDIN};
+use super::{FileId, FileKind, Locator, Scope, Span, Text, paths};
 
-pub const STDIN: &str = "<stdin>";
-const MIB: u64 = 1 << 20;
-pub const MANIFEST_LIMIT: u64 = 256 * MIB;
-const FILE_LIMIT: u64 = 16 * MIB;
+/// How many symbolic links are followed in one path. The limit ends a cycle of links.
+const SYMLINK_LIMIT: usize = 8;
 
-/// Every file that is evidence, read on first use. Line ends are `\n` throughout.
+/// What a walk of the roots has found.
+#[derive(Default)]
+pub struct Listing {
+    /// The files, in path order.
+    pub files: Vec<File>,
+    /// The symbolic links that stay inside the roots, in path order.
+    pub symlinks: Vec<Symlink>,
+    /// The files and folders that may be read.
+    pub roots: Vec<String>,
+}
+
+/// A symbolic link, and the real path that it leads to.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Symlink {
+    pub path: String,
+    pub target: String,
+}
+
+/// The text of every input. Line ends are `\n` throughout.
+///
+/// A [`FileId`] counts through the files on disk in path order, and then through the added texts.
+/// So the files below one folder have consecutive ids.
 pub struct Store {
-    /// The files on disk in path order, then those that exist only in memory.
-    files: Vec<File>,
-    on_disk: usize,
-    /// Symbolic links that stay inside the roots, with their targets, in path order.
-    links: Vec<(String, String)>,
-    roots: Vec<String>,
+    listing: Listing,
+    /// Texts that exist only in memory. The list only grows and its items never move, so a chart's
+    /// output can be added while other texts are borrowed.
+    added: boxcar::Vec<File>,
+    disk: Box<dyn Disk>,
     working_directory: String,
     base: String,
 }
 
-pub(super) struct File {
-    pub path: String,
-    pub kind: FileKind,
-    content: OnceLock<Result<Content, String>>,
-}
-
-struct Content {
-    text: String,
-    line_starts: OnceLock<Vec<u32>>,
-}
-
-/// Counted from 1, with columns in characters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
-    pub line: usize,
-    pub column: usize,
-}
-
-/// Text with `\n` line ends, from UTF-8 or from UTF-16 with a byte order mark.
-pub fn decode(bytes: &[u8]) -> String {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
-    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
-        text.replace("\r\n", "\n")
-    } else {
-        text.into_owned()
-    }
-}
-
-impl File {
-    pub(super) fn new(path: String) -> Self {
-        Self {
-            kind: FileKind::of(paths::name(&path)),
-            path,
-            content: OnceLock::new(),
-        }
-    }
-
-    pub(super) fn unreadable(path: String, why: String) -> Self {
-        Self {
-            path,
-            kind: FileKind::Data,
-            content: OnceLock::from(Err(why)),
-        }
-    }
-
-    fn read(&self) -> std::io::Result<Content> {
-        let limit = if self.kind == FileKind::Data {
-            MANIFEST_LIMIT
-        } else {
-            FILE_LIMIT
-        };
-        let file = std::fs::File::open(&self.path)?;
-        let size = file.metadata()?.len();
-        if size > limit {
-            return Err(std::io::Error::other(format!(
-                "it is larger than the limit of {} MiB",
-                limit / MIB
-            )));
-        }
-        let mut bytes = Vec::with_capacity(size as usize);
-        file.take(size).read_to_end(&mut bytes)?;
-        let text = decode(&bytes);
-        if memchr::memchr(b'\n', text.as_bytes()).is_none()
-            && text.trim_end().contains('\r')
-            && !text.contains('\0')
-        {
-            return Err(std::io::Error::other(
-                "its lines end in CR alone; save it with LF or CRLF",
-            ));
-        }
-        Ok(Content::new(text))
-    }
-}
-
-impl Content {
-    fn new(text: String) -> Self {
-        Self {
-            text,
-            line_starts: OnceLock::new(),
-        }
-    }
-}
-
 impl Store {
-    pub(super) fn new(
-        files: Vec<File>,
-        links: Vec<(String, String)>,
-        roots: Vec<String>,
-        cwd: String,
-        base: String,
-    ) -> Self {
+    pub fn new(listing: Listing, scope: &Scope, disk: Box<dyn Disk>) -> Self {
         Self {
-            on_disk: files.len(),
-            files,
-            links,
-            roots,
-            working_directory: cwd,
-            base,
+            listing,
+            added: boxcar::Vec::new(),
+            disk,
+            working_directory: scope.working_directory.clone(),
+            base: scope.base().to_owned(),
         }
     }
 
     /// Adds text that is no file, such as standard input or a rendered chart.
-    pub fn add(&mut self, path: String, text: String) -> FileId {
-        self.files.push(File {
-            path,
-            kind: FileKind::Other,
-            content: OnceLock::from(Ok(Content::new(text))),
-        });
-        FileId(self.files.len() as u32 - 1)
+    ///
+    /// Ids decide the order of findings, so do not call this from several threads at once.
+    pub fn add(&self, path: String, text: String) -> FileId {
+        let index = self.added.push(File::in_memory(path, text));
+        FileId((self.listing.files.len() + index) as u32)
     }
 
-    /// Stands `text` in for what is on disk.
+    /// Makes a file read as `text` from now on, whatever is on the disk.
     pub fn overlay(&mut self, file: FileId, text: String) {
-        self.files[file.0 as usize].content = OnceLock::from(Ok(Content::new(text)));
-    }
-
-    pub fn is_on_disk(&self, file: FileId) -> bool {
-        (file.0 as usize) < self.on_disk
-    }
-
-    /// Whether a path with no links in it may be read.
-    pub fn is_inside_roots(&self, real_path: &str) -> bool {
-        self.roots
-            .iter()
-            .any(|root| paths::is_within(real_path, root))
-    }
-
-    pub fn of_kind(&self, kind: FileKind) -> impl Iterator<Item = FileId> {
-        (0..self.on_disk as u32)
-            .map(FileId)
-            .filter(move |&file| self.kind(file) == kind)
-    }
-
-    pub fn kind(&self, file: FileId) -> FileKind {
-        self.files[file.0 as usize].kind
-    }
-
-    /// JSON counts as YAML.
-    pub fn is_yaml(&self, file: FileId) -> bool {
-        match self.kind(file) {
-            FileKind::AppConfig => !self
-                .name(file)
-                .to_ascii_lowercase()
-                .ends_with(".properties"),
-            kind => matches!(kind, FileKind::Data | FileKind::Kustomization),
+        let index = file.0 as usize;
+        let entry = match index.checked_sub(self.listing.files.len()) {
+            Some(added_index) => self.added.get_mut(added_index),
+            None => self.listing.files.get_mut(index),
+        };
+        if let Some(entry) = entry {
+            entry.set_text(text);
         }
     }
 
+    /// The file system, for questions about files that the walk has left out.
+    pub fn disk(&self) -> &dyn Disk {
+        self.disk.as_ref()
+    }
+
+    fn file(&self, file: FileId) -> &File {
+        let index = file.0 as usize;
+        let entry = match index.checked_sub(self.listing.files.len()) {
+            Some(added_index) => self.added.get(added_index),
+            None => self.listing.files.get(index),
+        };
+        entry.unwrap_or(&NO_FILE)
+    }
+}
+
+/// What a file is, and what it is called.
+impl Store {
+    /// Whether a file is a real one, and not an added text.
+    pub fn is_on_disk(&self, file: FileId) -> bool {
+        (file.0 as usize) < self.listing.files.len()
+    }
+
+    pub fn kind(&self, file: FileId) -> FileKind {
+        self.file(file).kind
+    }
+
+    /// Whether a file is YAML, of which JSON counts as a form.
+    pub fn is_yaml(&self, file: FileId) -> bool {
+        match self.kind(file) {
+            FileKind::Data | FileKind::Kustomization => true,
+            FileKind::AppConfig => {
+                let name = self.name(file).to_ascii_lowercase();
+                !name.ends_with(".properties")
+            }
+            _ => false,
+        }
+    }
+
+    /// The absolute path of a file.
     pub fn path(&self, file: FileId) -> &str {
-        &self.files[file.0 as usize].path
+        &self.file(file).path
     }
 
     pub fn name(&self, file: FileId) -> &str {
@@ -180,205 +121,193 @@ impl Store {
         paths::parent(self.path(file))
     }
 
-    /// The path as reports show it.
+    /// A path as reports show it, which is from the working directory.
     pub fn display(&self, path: &str) -> String {
-        if path == STDIN {
-            path.into()
-        } else {
-            paths::relative(path, &self.working_directory)
-        }
+        relative_unless_stdin(path, &self.working_directory)
     }
 
-    /// The path from the root, which is the same wherever the run starts.
+    /// A path from the root, which is the same wherever the run starts.
     pub fn rooted(&self, path: &str) -> String {
-        if path == STDIN {
-            path.into()
-        } else {
-            paths::relative(path, &self.base)
-        }
+        relative_unless_stdin(path, &self.base)
+    }
+}
+
+/// Finding files. Only those on disk are ever found.
+impl Store {
+    /// Whether a path with no symbolic links in it may be read.
+    pub fn is_inside_roots(&self, real_path: &str) -> bool {
+        let mut roots = self.listing.roots.iter();
+        roots.any(|root| paths::is_within(real_path, root))
     }
 
-    /// The path with any symbolic link in it replaced by its target.
+    pub fn of_kind(&self, kind: FileKind) -> impl Iterator<Item = FileId> {
+        self.on_disk()
+            .filter(move |(_, file)| file.kind == kind)
+            .map(|(id, _)| id)
+    }
+
+    /// The files that this run has looked into.
+    pub fn opened(&self) -> impl Iterator<Item = FileId> {
+        self.on_disk()
+            .filter(|(_, file)| file.was_opened())
+            .map(|(id, _)| id)
+    }
+
+    /// The path with each symbolic link in it replaced by its target.
     pub fn resolve(&self, path: &str) -> String {
-        let link = |part: &str| {
-            self.links
-                .binary_search_by(|(link, _)| link.as_str().cmp(part))
-                .ok()
-        };
         let mut path = path.to_owned();
-        // Each round resolves one link; the bound ends a cycle.
-        for _ in 0..self.links.len().min(8) {
-            let Some(index) = paths::ancestors(&path).find_map(link) else {
+        for _ in 0..self.listing.symlinks.len().min(SYMLINK_LIMIT) {
+            let Some(link) = paths::ancestors(&path).find_map(|part| self.symlink_at(part)) else {
                 break;
             };
-            let (link, target) = &self.links[index];
-            path = format!("{target}{}", &path[link.len()..]);
+            path = path.replacen(&link.path, &link.target, 1);
         }
         path
     }
 
+    /// The file at an absolute path, which may lead through symbolic links.
     pub fn find(&self, path: &str) -> Option<FileId> {
-        let search = |path: &str| {
-            self.files[..self.on_disk]
-                .binary_search_by(|file| file.path.as_str().cmp(path))
-                .ok()
-        };
-        let index = search(path)
-            .or_else(|| (!self.links.is_empty()).then(|| search(&self.resolve(path)))?)?;
-        Some(FileId(index as u32))
+        let found = self.find_real(path);
+        if found.is_some() || self.listing.symlinks.is_empty() {
+            return found;
+        }
+        self.find_real(&self.resolve(path))
     }
 
     pub fn find_in(&self, folder: &str, relative: &str) -> Option<FileId> {
         self.find(&paths::join(folder, relative))
     }
 
-    /// The files at any depth below a folder, without following links.
+    /// The files at any depth below a folder, without following symbolic links.
     pub fn under(&self, folder: &str) -> impl Iterator<Item = FileId> + use<> {
         self.starting_with(&[folder.trim_end_matches('/'), "/"].concat())
     }
 
+    /// The files whose absolute path starts with this text.
     pub fn starting_with(&self, prefix: &str) -> impl Iterator<Item = FileId> + use<> {
-        let files = &self.files[..self.on_disk];
+        let files = &self.listing.files;
         let start = files.partition_point(|file| file.path.as_str() < prefix);
-        let count = files[start..].partition_point(|file| file.path.starts_with(prefix));
+        let rest = files.get(start..).unwrap_or_default();
+        let count = rest.partition_point(|file| file.path.starts_with(prefix));
         (start as u32..(start + count) as u32).map(FileId)
     }
 
-    /// The files below a folder, linked ones included, each with its path from there.
+    /// The files below a folder, linked ones included, each with its path from that folder.
     pub fn listing(&self, folder: &str) -> Vec<(&str, FileId)> {
         let folder = self.resolve(folder);
-        let linked = self
-            .links
-            .iter()
-            .filter(|(link, _)| paths::is_within(link, &folder));
-        let linked = linked.filter_map(|(link, target)| Some((link.as_str(), self.find(target)?)));
-        let all = self
-            .under(&folder)
-            .map(|file| (self.path(file), file))
-            .chain(linked);
-        all.filter_map(|(path, file)| Some((paths::below(path, &folder)?, file)))
-            .collect()
+        let mut found = Vec::new();
+
+        for file in self.under(&folder) {
+            if let Some(path) = paths::below(self.path(file), &folder) {
+                found.push((path, file));
+            }
+        }
+        for link in &self.listing.symlinks {
+            if let Some(path) = paths::below(&link.path, &folder)
+                && let Some(file) = self.find(&link.target)
+            {
+                found.push((path, file));
+            }
+        }
+        found
     }
 
-    fn content(&self, file: FileId) -> Result<&Content, &str> {
-        let file = &self.files[file.0 as usize];
-        file.content
-            .get_or_init(|| file.read().map_err(|error| error.to_string()))
-            .as_ref()
-            .map_err(String::as_str)
+    fn on_disk(&self) -> impl Iterator<Item = (FileId, &File)> {
+        (0..).map(FileId).zip(&self.listing.files)
     }
 
-    /// The text, or why it cannot be read.
+    fn find_real(&self, real_path: &str) -> Option<FileId> {
+        let files = &self.listing.files;
+        let index = files.binary_search_by(|file| file.path.as_str().cmp(real_path));
+        Some(FileId(index.ok()? as u32))
+    }
+
+    fn symlink_at(&self, path: &str) -> Option<&Symlink> {
+        let links = &self.listing.symlinks;
+        let index = links.binary_search_by(|link| link.path.as_str().cmp(path));
+        links.get(index.ok()?)
+    }
+}
+
+/// Reading text.
+impl Store {
+    /// The text of a file, or the reason why it cannot be read.
     pub fn read(&self, file: FileId) -> Result<&str, &str> {
         self.content(file).map(|content| content.text.as_str())
     }
 
-    /// The text, empty if it cannot be read.
+    /// The text of a file, which is empty if it cannot be read.
     pub fn text(&self, file: FileId) -> &str {
         self.read(file).unwrap_or("")
     }
 
+    /// The bytes that a file has on the disk now: not decoded, and with no overlay.
+    pub fn bytes_on_disk(&self, file: FileId) -> Result<Vec<u8>, String> {
+        self.file(file).read_bytes(self.disk())
+    }
+
+    /// The text of a span, which is empty if the span does not fit its file.
     pub fn slice(&self, span: Span) -> &str {
         self.text(span.file).get(span.range()).unwrap_or("")
     }
 
+    /// The text of a file together with its span.
     pub fn whole(&self, file: FileId) -> Text {
         let text = self.text(file);
         Text::new(text, Span::new(file, 0..text.len()))
     }
 
-    /// The files that this run has looked into.
-    pub fn opened(&self) -> impl Iterator<Item = FileId> {
-        (0..self.on_disk as u32)
-            .map(FileId)
-            .filter(|file| self.files[file.0 as usize].content.get().is_some())
+    /// The span without white space at either end.
+    pub fn trimmed(&self, span: Span) -> Span {
+        let text = self.slice(span);
+        let indent = text.len() - text.trim_start().len();
+        let start = span.start + indent as u32;
+        Span {
+            file: span.file,
+            start,
+            end: start + text.trim().len() as u32,
+        }
     }
 
+    /// Maps offsets in a decoded string back to the file that it is written in.
     pub fn locator(&self, text: &Text) -> Locator {
         Locator::align(text, self.slice(text.span), text.span)
     }
 
-    fn line_starts(&self, file: FileId) -> &[u32] {
-        let Ok(content) = self.content(file) else {
-            return &[0];
-        };
-        content.line_starts.get_or_init(|| {
-            let starts =
-                memchr::memchr_iter(b'\n', content.text.as_bytes()).map(|end| end as u32 + 1);
-            std::iter::once(0).chain(starts).collect()
-        })
+    pub(super) fn content(&self, file: FileId) -> Result<&Content, &str> {
+        self.file(file).content(self.disk())
     }
+}
 
-    /// The number of the line on which a span starts.
-    pub fn line_of(&self, span: Span) -> usize {
-        self.line_starts(span.file)
-            .partition_point(|&start| start <= span.start)
-    }
-
-    /// A line without its line end.
-    pub fn line(&self, file: FileId, number: usize) -> Span {
-        let (starts, length) = (self.line_starts(file), self.text(file).len() as u32);
-        let start = starts
-            .get(number.saturating_sub(1))
-            .copied()
-            .unwrap_or(length);
-        Span {
-            file,
-            start,
-            end: starts
-                .get(number)
-                .map_or(length, |next| next - 1)
-                .max(start),
-        }
-    }
-
-    pub fn position(&self, file: FileId, offset: u32) -> Position {
-        let line = self.line_of(Span {
-            file,
-            start: offset,
-            end: offset,
-        });
-        let before = Span {
-            end: offset,
-            ..self.line(file, line)
-        };
-        Position {
-            line,
-            column: self.slice(before).chars().count() + 1,
-        }
-    }
-
-    /// The span without white space at either end.
-    pub fn trimmed(&self, span: Span) -> Span {
-        let text = self.slice(span);
-        let start = span.start + (text.len() - text.trim_start().len()) as u32;
-        Span {
-            start,
-            end: start + text.trim().len() as u32,
-            ..span
-        }
+fn relative_unless_stdin(path: &str, folder: &str) -> String {
+    if path == STDIN {
+        path.into()
+    } else {
+        paths::relative(path, folder)
     }
 }
 
 #[cfg(test)]
 impl Store {
+    /// A store whose root is `/`, from pairs of a path and a text.
     pub fn of(files: &[(&str, &str)]) -> Self {
-        let mut files = files.to_vec();
-        files.sort_unstable();
-        let entries = files
-            .iter()
-            .map(|(path, _)| File::new((*path).into()))
-            .collect();
-        let mut store = Self::new(
-            entries,
-            Vec::new(),
-            vec!["/".into()],
-            "/".into(),
-            "/".into(),
-        );
-        for (index, (_, text)) in files.iter().enumerate() {
-            store.overlay(FileId(index as u32), (*text).into());
+        let mut listing = Listing {
+            roots: vec!["/".into()],
+            ..Listing::default()
+        };
+        for &(path, text) in files {
+            let mut file = File::new(path.into());
+            file.set_text(text.into());
+            listing.files.push(file);
         }
-        store
+        listing.files.sort_by(|a, b| a.path.cmp(&b.path));
+
+        Self {
+            listing,
+            added: boxcar::Vec::new(),
+            disk: Box::new(super::disk::EmptyDisk),
+            working_directory: "/".into(),
+            base: "/".into(),
+        }
     }
 }

@@ -1,355 +1,240 @@
 //! Finds the template line and the values line behind a place in a chart's output.
 //!
-//! Helm keeps no source map, so lines are matched by their keys and values.
+//! Helm keeps no source map, so lines are matched by their keys and values. A rendered line comes
+//! about in one of three ways: the template has it as it is, the template has its key and computes
+//! its value, or it is part of a block that the template copies from the values with `toYaml`.
 
-use super::chart::Chart;
-use super::{Charts, Rendering};
-use crate::source::{FileId, Span, Store, paths};
+use super::chart::Template;
+use super::release::Release;
+use super::rendering::{Rendering, document_around};
+use super::search::{Match, Search, could_render_as, unquoted};
+use super::value_reference;
+use crate::source::{FileId, Span, Store};
 use crate::syntax::range_of;
-use crate::syntax::yaml::outline::{Line, keys_upward, outline, upward};
+use crate::syntax::yaml::outline::{Line, outline, upward};
 
-const SOURCE: &str = "# Source: ";
-
+/// The lines of a chart that are behind a place in its output.
 pub struct Origin {
     pub template: Span,
     pub values: Option<Span>,
-    /// The very text that was rendered, where it is written once and can be changed.
+    /// The very text that was rendered, if it is written in one place where a fix can change it.
     pub editable: Option<Span>,
 }
 
-impl Chart {
-    /// The chart and the file that Helm calls, say, `shop/charts/orders/templates/app.yaml`.
-    pub(super) fn template(&self, store: &Store, path: &str) -> (&Self, Option<FileId>) {
-        let rest = path.split_once('/').map_or("", |(_, rest)| rest);
-        let Some(inner) = rest.strip_prefix("charts/") else {
-            return (self, store.find_in(store.folder(self.file), rest));
+/// Traces a place in the output of a rendering back to the chart.
+pub(super) fn trace(store: &Store, rendering: &Rendering, at: Span) -> Origin {
+    let template = rendering.template_at(store, at);
+    let template_start = match template.file {
+        Some(file) => store.trimmed(store.line(file, 1)),
+        None => template.chart.at,
+    };
+
+    let document = document_around(store, at);
+    let document_start = range_of(document, store.text(at.file)).start;
+    let offset = at.range().start.saturating_sub(document_start);
+    let lines = outline(document);
+
+    let lines_so_far = lines.partition_point(|line| line.range.start <= offset);
+    let Some((index, line)) = lines.iter().enumerate().take(lines_so_far).next_back() else {
+        return Origin {
+            template: template_start,
+            values: None,
+            editable: None,
         };
-        let part = self.local.iter().find(|part| {
-            part.names
-                .iter()
-                .any(|name| inner.split('/').next() == Some(name))
-        });
-        part.map_or((self, None), |part| part.template(store, inner))
+    };
+
+    let tracer = Tracer {
+        store,
+        release: &rendering.release,
+        files: SourceFiles::of(store, &rendering.release, &template),
+        search: Search {
+            store,
+            rendered: &lines,
+        },
+        index,
+        line,
+        text: store.slice(at),
+        template_start,
+    };
+    tracer.origin()
+}
+
+/// The files from which the lines of one rendered document may come, the likeliest first.
+struct SourceFiles {
+    templates: Vec<FileId>,
+    values: Vec<FileId>,
+}
+
+impl SourceFiles {
+    fn of(store: &Store, release: &Release, template: &Template) -> Self {
+        let mut templates = Vec::from_iter(template.file);
+        let mut values = release.values_files(store, template.chart);
+
+        for member in template.chart.family() {
+            for (path, file) in store.listing(store.folder(member.file)) {
+                match path.split_once('/') {
+                    // Helm renders no file that starts with `_`; they hold the named templates.
+                    Some(("templates", _)) if path.contains("/_") => templates.push(file),
+                    Some(("templates" | "charts" | "ci", _)) | None => {}
+                    // `.Files.Get` may bring in any other file, which then acts like values.
+                    Some(_) => values.push(file),
+                }
+            }
+        }
+        Self { templates, values }
     }
 }
 
-impl Rendering {
-    /// The document around a place, from its `# Source:` line on.
-    fn document(store: &Store, at: Span) -> &str {
-        let text = store.text(at.file);
-        let start = memchr::memmem::rfind(
-            &text.as_bytes()[..at.start as usize],
-            format!("\n{SOURCE}").as_bytes(),
-        );
-        let rest = &text[start.map_or(0, |start| start + 1)..];
-        &rest[..memchr::memmem::find(rest.as_bytes(), format!("\n{SOURCE}").as_bytes())
-            .unwrap_or(rest.len())]
+/// Traces one piece of text on one rendered line.
+struct Tracer<'a> {
+    store: &'a Store,
+    release: &'a Release,
+    files: SourceFiles,
+    search: Search<'a>,
+    /// The rendered line, and its index in the document.
+    line: &'a Line<'a>,
+    index: usize,
+    /// The text that is asked about, which is usually the line's key or its value.
+    text: &'a str,
+    /// The place to point at if no line of a template fits.
+    template_start: Span,
+}
+
+impl<'a> Tracer<'a> {
+    fn origin(&self) -> Origin {
+        let Self {
+            files,
+            search,
+            index,
+            ..
+        } = self;
+        let in_template = search.best(&files.templates, *index, could_render_as);
+        let verbatim = search.best(&files.values, *index, is_same_entry);
+        let in_flow = match verbatim {
+            Some(_) => None,
+            None => self.enclosing_flow_collection(),
+        };
+        let in_values = verbatim.as_ref().or(in_flow.as_ref());
+
+        // Both may have the line, and then the one with more of the keys above it is the source.
+        let keys_in_values = in_values.map_or(0, |found| found.likeness.shared_keys);
+        match in_template {
+            Some(found) if found.likeness.shared_keys >= keys_in_values => {
+                let asks_for_key = !self.text.is_empty() && self.text == self.line.key;
+                if asks_for_key || !found.value.contains("{{") {
+                    self.written_in_template(&found)
+                } else {
+                    self.computed_by_template(&found)
+                }
+            }
+            _ => Origin {
+                template: self.enclosing_template_line(),
+                values: in_values.map(|found| self.locate_text(found).unwrap_or(found.line)),
+                editable: verbatim.as_ref().and_then(|found| self.locate_text(found)),
+            },
+        }
     }
 
-    pub(super) fn source_of(&self, store: &Store, at: Span) -> (&Chart, Option<FileId>) {
-        let first_line = Self::document(store, at).lines().next().unwrap_or("");
-        self.release
-            .chart
-            .template(store, first_line.trim_start_matches(SOURCE))
+    /// The origin of text that the template has as it is.
+    fn written_in_template(&self, found: &Match) -> Origin {
+        let exact = self.locate_text(found);
+
+        // An edit to one branch of an `if` would miss those who deploy the other.
+        let editable = if is_beside_else(self.store, found.line) {
+            None
+        } else {
+            exact
+        };
+        Origin {
+            template: exact.unwrap_or(found.line),
+            values: None,
+            editable,
+        }
     }
 
-    fn origin(&self, store: &Store, at: Span) -> Origin {
-        let (chart, template) = self.source_of(store, at);
-        let document = Self::document(store, at);
-        let lines = outline(document);
-        let offset = at.start as usize - range_of(document, store.text(at.file)).start;
-        let index = lines
-            .partition_point(|line| line.range.start <= offset)
-            .checked_sub(1);
-        let fallback = template.map_or(chart.at, |file| store.trimmed(store.line(file, 1)));
-        let Some(index) = index else {
+    /// The origin of text in a value that has a template expression in it.
+    fn computed_by_template(&self, found: &Match) -> Origin {
+        let deployment = &self.release.deployment;
+        let files = &self.files.values;
+        let value = value_reference::find(self.store, deployment, files, found, self.line.value);
+
+        let Some(value) = value else {
+            // The text may be a literal in or beside the expression, as in `| default 30`.
             return Origin {
-                template: fallback,
+                template: self.locate_text(found).unwrap_or(found.value_span),
                 values: None,
                 editable: None,
             };
         };
-
-        let family = chart
-            .family()
-            .into_iter()
-            .flat_map(|member| store.listing(store.folder(member.file)));
-        let (helpers, others): (Vec<_>, Vec<_>) = family
-            .filter(|(path, _)| !path.starts_with("charts/"))
-            .partition(|(path, _)| path.starts_with("templates/"));
-        let templates: Vec<FileId> = template
-            .into_iter()
-            .chain(
-                helpers
-                    .into_iter()
-                    .filter(|(path, _)| path.contains("/_"))
-                    .map(|(_, file)| file),
-            )
-            .collect();
-        // `.Files.Get` may bring in any other file of the chart.
-        let data = others
-            .into_iter()
-            .filter(|(path, _)| path.contains('/') && !path.starts_with("ci/"))
-            .map(|(_, file)| file);
-        let values: Vec<FileId> = self
-            .release
-            .values_files(store, chart)
-            .into_iter()
-            .chain(data)
-            .collect();
-
-        let search = Search {
-            store,
-            lines: &lines,
-        };
-        let (own, wanted) = (&lines[index], store.slice(at));
-        let narrowed = |found: &Found| {
-            found.narrowed(
-                store,
-                wanted,
-                store.slice(at).starts_with(own.key) && !own.key.is_empty(),
-            )
-        };
-        let in_values = search.best(&values, index, |line| {
-            line.key == own.key && bare(line.value) == bare(own.value)
-        });
-        // `toYaml` spreads a flow list or mapping over several lines.
-        let holds_it = |line: &Line| {
-            line.value.starts_with(['[', '{']) && line.value.contains(bare(own.value))
-        };
-        let in_flow = || {
-            upward(&lines, own.parent).find_map(|up| {
-                search.best(&values, up, |line| {
-                    line.key == lines[up].key && holds_it(line)
-                })
-            })
-        };
-        let (is_as_written, in_values) = (
-            in_values.is_some(),
-            in_values.or_else(|| in_flow().filter(|_| !own.value.is_empty())),
-        );
-        let in_template = search.best(&templates, index, |line| {
-            line.key == own.key && could_give(line.value, own.value)
-        });
-        match in_template.filter(|found| {
-            in_values
-                .as_ref()
-                .is_none_or(|other| found.score.0 >= other.score.0)
-        }) {
-            Some(found)
-                if !found.value.contains("{{") || (own.key == wanted && !wanted.is_empty()) =>
-            {
-                let (place, exact) = narrowed(&found);
-                Origin {
-                    template: place,
-                    values: None,
-                    editable: (exact && !found.is_one_of_alternatives(store)).then_some(place),
-                }
-            }
-            Some(found) => {
-                let (literal, exact) = narrowed(&found);
-                let value = search.referenced(&values, &found, own.value, &self.release.set);
-                let whole = value.filter(|&value| bare(store.slice(value)) == bare(wanted));
-                Origin {
-                    template: if exact && value.is_none() {
-                        literal
-                    } else {
-                        found.value_span
-                    },
-                    values: value,
-                    editable: whole,
-                }
-            }
-            None => {
-                let mut above = upward(&lines, own.parent);
-                let holder = above
-                    .find_map(|up| search.best(&templates, up, |line| line.key == lines[up].key));
-                let (place, exact) = in_values.as_ref().map(narrowed).unzip();
-                Origin {
-                    template: holder.map_or(fallback, |found| found.line),
-                    values: place,
-                    editable: place.filter(|_| is_as_written && exact == Some(true)),
-                }
-            }
+        let is_whole_text = unquoted(self.store.slice(value)) == unquoted(self.text);
+        Origin {
+            template: found.value_span,
+            values: Some(value),
+            editable: is_whole_text.then_some(value),
         }
     }
-}
 
-impl Charts {
-    /// `None` for a place that is not in a chart's output.
-    pub fn origin(&self, store: &Store, at: Span) -> Option<Origin> {
-        Some(self.rendering_of(at)?.origin(store, at))
-    }
+    /// The line of values, such as `command: [sleep, "5"]`, that `toYaml` has spread over several
+    /// lines, of which ours is one.
+    fn enclosing_flow_collection(&self) -> Option<Match<'a>> {
+        if self.line.value.is_empty() {
+            return None;
+        }
+        let holds_our_value = |line: &Line, parent: &Line| {
+            line.key == parent.key
+                && line.value.starts_with(['[', '{'])
+                && line.value.contains(unquoted(self.line.value))
+        };
 
-    /// The template that a place in a chart's output comes from.
-    pub fn template_of(&self, store: &Store, at: Span) -> Option<FileId> {
-        self.rendering_of(at)?.source_of(store, at).1
-    }
-}
-
-struct Search<'a> {
-    store: &'a Store,
-    lines: &'a [Line<'a>],
-}
-
-struct Found<'a> {
-    /// Keys in common above it, whether the line before agrees, and whether the value is the same.
-    score: (usize, bool, bool),
-    line: Span,
-    value: &'a str,
-    value_span: Span,
-}
-
-impl Found<'_> {
-    fn is_one_of_alternatives(&self, store: &Store) -> bool {
-        let number = store.line_of(self.line);
-        [number - 1, number + 1].into_iter().any(|near| {
-            store
-                .slice(store.line(self.line.file, near))
-                .trim_start_matches([' ', '{', '-'])
-                .starts_with("else")
+        self.parents().find_map(|parent| {
+            self.search
+                .best(&self.files.values, parent, holds_our_value)
         })
     }
 
-    /// The wanted text within the line, if it is there, else the line.
-    fn narrowed(&self, store: &Store, wanted: &str, is_key: bool) -> (Span, bool) {
-        let within = if is_key { self.line } else { self.value_span };
-        let found = [wanted, bare(wanted)]
-            .into_iter()
-            .find_map(|text| Some((store.slice(within).find(text)?, text.len())));
-        found.map_or((self.line, false), |(start, length)| {
-            let start = within.start as usize + start;
-            (Span::new(within.file, start..start + length), true)
-        })
-    }
-}
-
-impl<'a> Search<'a> {
-    /// The line of these files that best fits a rendered one. Among equals, the first.
-    fn best(
-        &self,
-        files: &[FileId],
-        index: usize,
-        fits: impl Fn(&Line) -> bool,
-    ) -> Option<Found<'a>> {
-        let (wanted, mut best) = (keys_upward(self.lines, index), None::<Found>);
-        let before = index.checked_sub(1).map(|before| &self.lines[before]);
-        for &file in files {
-            let text = self.store.text(file);
-            let lines = outline(text);
-            for (position, line) in lines.iter().enumerate().filter(|(_, line)| fits(line)) {
-                let shared = keys_upward(&lines, position)
-                    .iter()
-                    .zip(&wanted)
-                    .take_while(|(a, b)| a == b)
-                    .count();
-                let own_before = lines[..position]
-                    .iter()
-                    .rfind(|line| !(line.key.is_empty() && line.value.starts_with("{{")));
-                let follows = own_before
-                    .zip(before)
-                    .is_some_and(|(a, b)| a.key == b.key && could_give(a.value, b.value));
-                let score = (
-                    shared,
-                    follows,
-                    bare(line.value) == bare(self.lines[index].value),
-                );
-                if best.as_ref().is_none_or(|best| score > best.score) {
-                    let (line_span, value_span) = (
-                        Span::new(file, line.range.clone()),
-                        Span::new(file, range_of(line.value, text)),
-                    );
-                    best = Some(Found {
-                        score,
-                        line: line_span,
-                        value: line.value,
-                        value_span,
-                    });
-                }
-            }
-        }
-        best
-    }
-
-    /// The value that a template expression names and that shows in what it rendered, if only one does.
-    fn referenced(
-        &self,
-        files: &[FileId],
-        expression: &Found<'a>,
-        rendered: &str,
-        set: &[String],
-    ) -> Option<Span> {
-        let words =
-            |text: &'a str| text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
-        // The start of its path may be in a `with`, a `range` or a variable above it.
-        let above = self
-            .store
-            .slice(Span {
-                start: 0,
-                ..expression.line.before()
+    /// The template's line for the nearest key above ours that it has, where the block is put in.
+    fn enclosing_template_line(&self) -> Span {
+        let has_same_key = |line: &Line, parent: &Line| line.key == parent.key;
+        self.parents()
+            .find_map(|parent| {
+                self.search
+                    .best(&self.files.templates, parent, has_same_key)
             })
-            .lines();
-        let scopes = above.filter(|line| {
-            [":=", "with ", "range "]
-                .iter()
-                .any(|mark| line.contains(mark))
-        });
-        let own: Vec<&str> = words(expression.value).collect();
-        let around: Vec<&str> = scopes
-            .flat_map(words)
-            .filter(|_| !own.contains(&"Values"))
-            .collect();
-        let mut candidates = Vec::new();
-        for (priority, &file) in files.iter().enumerate() {
-            let text = self.store.text(file);
-            let lines = outline(text);
-            for (index, line) in lines.iter().enumerate() {
-                let shows = !bare(line.value).is_empty() && rendered.contains(bare(line.value));
-                if !shows
-                    || line.key.is_empty()
-                    || !(own.contains(&line.key)
-                        || (expression.value.contains(" . ") && around.contains(&line.key)))
-                {
-                    continue;
-                }
-                let mut path = keys_upward(&lines, index);
-                let named = path
-                    .iter()
-                    .take_while(|key| own.contains(key) || around.contains(key))
-                    .count();
-                path.reverse();
-                let is_overridden = set
-                    .iter()
-                    .any(|assignment| assignment.contains(&format!("{}=", path.join("."))));
-                let rank = (named, named == path.len(), std::cmp::Reverse(priority));
-                candidates.extend((named > 0).then(|| {
-                    (
-                        rank,
-                        (!is_overridden).then(|| Span::new(file, range_of(line.value, text))),
-                    )
-                }));
-            }
-        }
-        if let [(_, only)] = paths::best_by(candidates, |(rank, _)| *rank)[..] {
-            only
+            .map_or(self.template_start, |found| found.line)
+    }
+
+    /// The indexes of the rendered lines that hold ours, the nearest first.
+    fn parents(&self) -> impl Iterator<Item = usize> {
+        upward(self.search.rendered, self.line.parent)
+    }
+
+    /// The place of the text that is asked about within a source line, if it is there.
+    fn locate_text(&self, found: &Match) -> Option<Span> {
+        let starts_at_key = !self.line.key.is_empty() && self.text.starts_with(self.line.key);
+        let within = if starts_at_key {
+            found.line
         } else {
-            None
-        }
+            found.value_span
+        };
+
+        [self.text, unquoted(self.text)]
+            .into_iter()
+            .find_map(|text| {
+                let start = within.range().start + self.store.slice(within).find(text)?;
+                Some(Span::new(within.file, start..start + text.len()))
+            })
     }
 }
 
-fn bare(value: &str) -> &str {
-    value.trim_matches(['"', '\''])
+fn is_same_entry(line: &Line, rendered: &Line) -> bool {
+    line.key == rendered.key && unquoted(line.value) == unquoted(rendered.value)
 }
 
-/// Whether a template's value could render as this one.
-fn could_give(template: &str, rendered: &str) -> bool {
-    match (template.split_once("{{"), template.rsplit_once("}}")) {
-        (Some((start, _)), Some((_, end))) => {
-            rendered.starts_with(start.trim_end())
-                && rendered.ends_with(end.trim_start())
-                && (!rendered.is_empty() || template.contains("indent"))
-        }
-        _ => bare(template) == bare(rendered),
-    }
+/// Whether the line before or after a template's line is an `{{ else }}`.
+fn is_beside_else(store: &Store, line: Span) -> bool {
+    let number = store.line_of(line);
+    [number.saturating_sub(1), number + 1]
+        .into_iter()
+        .map(|neighbour| store.slice(store.line(line.file, neighbour)))
+        .any(|text| text.trim_start_matches([' ', '{', '-']).starts_with("else"))
 }

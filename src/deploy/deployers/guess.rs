@@ -1,0 +1,27 @@
+//! The guess for sources of which nothing else speaks: whatever is not a part of something larger
+//! is deployed as it stands.
+
+use crate::deploy::Variant;
+use crate::deploy::deployment::{Declaration, Deployment, Source};
+use crate::deploy::inventory::Inventory;
+
+/// Declares each kustomization that no other refers to, and each chart that no other depends on.
+pub(super) fn declare(inventory: &Inventory, _rendered: &[Variant]) -> Vec<Declaration> {
+    let store = inventory.context.store;
+    let mut declarations = Vec::new();
+
+    for &file in inventory.kustomizations.outermost() {
+        declarations.push(Declaration::Deployed(Deployment {
+            name: Some(store.rooted(store.folder(file))),
+            ..Deployment::of(Source::Kustomization(file))
+        }));
+    }
+
+    for chart in inventory.charts.installable() {
+        if !inventory.charts.is_dependency(chart) {
+            let with_defaults = chart.deployment(store, Vec::new());
+            declarations.push(Declaration::Deployed(with_defaults));
+        }
+    }
+    declarations
+}

@@ -1,0 +1,132 @@
+//! All the kustomizations of a repository, and how they refer to one another.
+
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::kustomization::Kustomization;
+use crate::context::Context;
+use crate::deploy::Object;
+use crate::deploy::manifest::{self, Reading};
+use crate::source::{FileId, FileKind, paths};
+
+/// The keys whose entries may be the folder of another kustomization.
+const REFERRING_KEYS: [&str; 5] = [
+    "resources",
+    "bases",
+    "components",
+    "transformers",
+    "generators",
+];
+
+/// The kustomizations, and the files that they use.
+pub(in crate::deploy) struct Tree<'a> {
+    pub(super) context: &'a Context<'a>,
+    by_folder: FxHashMap<&'a str, Kustomization<'a>>,
+    /// Each file that some kustomization names, with its objects once they are parsed. Many
+    /// overlays share one base.
+    used_files: FxHashMap<FileId, OnceLock<Vec<Object>>>,
+    outermost: OnceLock<Vec<FileId>>,
+}
+
+impl<'a> Tree<'a> {
+    pub fn read(context: &'a Context<'a>) -> Self {
+        let store = context.store;
+        let files: Vec<FileId> = store.of_kind(FileKind::Kustomization).collect();
+        let by_folder: FxHashMap<&str, Kustomization> = files
+            .par_iter()
+            .filter_map(|&file| Kustomization::read(context, file))
+            .map(|kustomization| (kustomization.folder, kustomization))
+            .collect();
+
+        let used_files = by_folder
+            .values()
+            .flat_map(|kustomization| kustomization.named_files(store))
+            .map(|file| (file, OnceLock::new()))
+            .collect();
+        Self {
+            context,
+            by_folder,
+            used_files,
+            outermost: OnceLock::new(),
+        }
+    }
+
+    /// Whether some kustomization names this file.
+    pub fn uses(&self, file: FileId) -> bool {
+        self.used_files.contains_key(&file)
+    }
+
+    /// The kustomizations that no other one refers to, in path order. After them comes one member
+    /// of each cycle that these do not reach, because building it is what reports the cycle.
+    pub fn outermost(&self) -> &[FileId] {
+        self.outermost.get_or_init(|| self.find_outermost())
+    }
+
+    fn find_outermost(&self) -> Vec<FileId> {
+        let referenced: FxHashSet<FileId> = self
+            .by_folder
+            .values()
+            .flat_map(|parent| self.children(parent))
+            .map(|child| child.file)
+            .collect();
+
+        let mut candidates: Vec<&Kustomization> = self.by_folder.values().collect();
+        candidates.retain(|candidate| !candidate.is_component());
+        candidates.sort_by_key(|candidate| (referenced.contains(&candidate.file), candidate.file));
+
+        let mut outermost = Vec::new();
+        let mut reached = FxHashSet::default();
+        for candidate in candidates {
+            if !reached.contains(&candidate.file) {
+                outermost.push(candidate.file);
+                self.mark_reachable(candidate, &mut reached);
+            }
+        }
+        outermost
+    }
+
+    /// Adds a kustomization, and all that it leads to, to the `reached` ones.
+    fn mark_reachable(&self, start: &Kustomization<'a>, reached: &mut FxHashSet<FileId>) {
+        let mut pending = vec![start];
+        while let Some(next) = pending.pop() {
+            if reached.insert(next.file) {
+                pending.extend(self.children(next));
+            }
+        }
+    }
+
+    /// The kustomizations to which one refers directly.
+    fn children(&self, parent: &Kustomization) -> Vec<&Kustomization<'a>> {
+        let paths = parent.listed(&REFERRING_KEYS);
+        let children = paths.iter().filter_map(|path| self.child(parent, path));
+        children.collect()
+    }
+
+    /// The kustomization in the folder that `parent` names with this path.
+    pub(super) fn child(&self, parent: &Kustomization, path: &str) -> Option<&Kustomization<'a>> {
+        let folder = paths::join(parent.folder, path);
+        self.in_folder(&self.context.store.resolve(&folder))
+    }
+
+    pub(super) fn in_folder(&self, folder: &str) -> Option<&Kustomization<'a>> {
+        self.by_folder.get(folder)
+    }
+
+    /// A fresh copy of the objects in a file of resources.
+    pub(super) fn objects(&self, file: FileId) -> Vec<Object> {
+        let cache = self.used_files.get(&file);
+        if let Some(objects) = cache.and_then(OnceLock::get) {
+            return objects.clone();
+        }
+
+        // Two threads may parse the same file. With `get_or_init` one would wait for the other,
+        // and since parsing is parallel too, that could deadlock the pool.
+        let objects = manifest::objects(self.context, file, Reading::Whole);
+        if let Some(cache) = cache {
+            cache.set(objects.clone()).ok();
+        }
+        objects
+    }
+}

@@ -1,0 +1,218 @@
+//! Makes fixes prove themselves.
+//!
+//! An *attempt* applies fixes in memory, in *rounds*, and lints again after each round. It is kept
+//! if every fix cleared its finding, no new finding appeared and no file was damaged. Otherwise it
+//! is undone, the fixes that are to blame are refused, and the next attempt goes without them.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::applied::Applied;
+use super::damage::{self, Damage};
+use super::edit::{self, Edit};
+use super::plan::Plan;
+use crate::lint::{Linter, Outcome};
+use crate::policy::baseline::{Baseline, Identity};
+use crate::rules::Finding;
+use crate::source::{FileId, Store, paths};
+
+/// How many rounds of edits one attempt makes. One fix may uncover the need for another, such as a
+/// longer grace period for a hook that now runs.
+const ROUND_LIMIT: usize = 4;
+
+/// How many attempts are made before nothing is fixed at all.
+const ATTEMPT_LIMIT: usize = 4;
+
+/// Fixes that were not made, each with the reason.
+type Refusals = BTreeMap<Identity, String>;
+
+/// The result of fixing. The fixed text is in the store, and nothing has been written.
+pub struct Fixed {
+    /// What a lint of the fixed files finds.
+    pub outcome: Outcome,
+    /// The text that each changed file had before.
+    pub originals: BTreeMap<FileId, String>,
+    /// The number of findings that were fixed.
+    pub count: usize,
+    pub refusals: Refusals,
+}
+
+/// Decides which findings to fix, and fixes them.
+pub struct Fixer<'a> {
+    pub linter: &'a Linter,
+    /// Whether to make fixes that change behaviour too.
+    pub allow_unsafe: bool,
+    /// Picks, from all findings, those that the user is shown. Only they are fixed.
+    pub reported: &'a dyn Fn(&Store, &[Finding]) -> Vec<Finding>,
+}
+
+impl Fixer<'_> {
+    /// Fixes all that can be fixed without harm, and leaves the new text in the store.
+    pub fn fix(&self, store: &mut Store) -> Fixed {
+        let before = self.linter.run(store);
+        let known = Baseline::of(store, &before.findings);
+        let mut refusals = Refusals::new();
+
+        for _ in 0..ATTEMPT_LIMIT {
+            let attempt = self.attempt(store, &before, &refusals);
+            let new_findings = attempt.new_findings(store, &known);
+            let damages = attempt.damages(store);
+
+            if attempt.ineffective.is_empty() && new_findings.is_empty() && damages.is_empty() {
+                return attempt.keep(before, refusals);
+            }
+
+            attempt.refuse_ineffective(&mut refusals);
+            for damage in &damages {
+                attempt.refuse_causes_of_damage(damage, &mut refusals);
+            }
+            for finding in &new_findings {
+                attempt.refuse_causes_of_finding(store, finding, &mut refusals);
+            }
+            attempt.undo(store);
+        }
+
+        Attempt::default().keep(before, refusals)
+    }
+
+    /// Applies rounds of fixes until none is left to make.
+    fn attempt(&self, store: &mut Store, before: &Outcome, refusals: &Refusals) -> Attempt {
+        let mut attempt = Attempt::default();
+        let mut plan = self.plan(store, before, refusals);
+
+        for _ in 0..ROUND_LIMIT {
+            if plan.edits.is_empty() {
+                break;
+            }
+            attempt.apply(store, plan.edits);
+            attempt.applied.extend(plan.applied);
+
+            let outcome = attempt.outcome.insert(self.linter.run(store));
+            plan = self.plan(store, outcome, refusals);
+        }
+
+        attempt.ineffective = plan.applied;
+        attempt.impossible = plan.refused;
+        attempt
+    }
+
+    /// Plans one round of edits for the findings that may be fixed.
+    fn plan(&self, store: &Store, outcome: &Outcome, refusals: &Refusals) -> Plan {
+        let mut findings = (self.reported)(store, &outcome.findings);
+        findings.retain(|finding| {
+            self.allows_fix_of(finding) && !refusals.contains_key(&Identity::of(store, finding))
+        });
+        Plan::new(store, &findings)
+    }
+
+    fn allows_fix_of(&self, finding: &Finding) -> bool {
+        match &finding.fix {
+            Some(fix) => fix.is_safe || self.allow_unsafe,
+            None => false,
+        }
+    }
+}
+
+/// The edits of one attempt, and what came of them.
+#[derive(Default)]
+struct Attempt {
+    /// The text that each changed file had before.
+    originals: BTreeMap<FileId, String>,
+    applied: Vec<Applied>,
+    /// The lint after the last round, if anything was edited.
+    outcome: Option<Outcome>,
+    /// The fixes that were still called for when the rounds ended.
+    ineffective: Vec<Applied>,
+    /// The fixes for which no edit can be made.
+    impossible: Refusals,
+}
+
+impl Attempt {
+    fn apply(&mut self, store: &mut Store, edits_by_file: BTreeMap<FileId, Vec<Edit>>) {
+        for (file, edits) in edits_by_file {
+            let old = store.text(file);
+            let new = edit::apply(old, &edits);
+            self.originals.entry(file).or_insert_with(|| old.to_owned());
+            store.overlay(file, new);
+        }
+    }
+
+    /// The findings that the edits have caused or made worse.
+    fn new_findings(&self, store: &Store, known: &Baseline) -> Vec<Finding> {
+        match &self.outcome {
+            Some(outcome) => known.clone().beyond(store, outcome.findings.clone()),
+            None => Vec::new(),
+        }
+    }
+
+    fn damages(&self, store: &Store) -> Vec<Damage> {
+        self.originals
+            .par_iter()
+            .flat_map_iter(|(&file, original)| damage::since(store, file, original))
+            .collect()
+    }
+
+    fn refuse_ineffective(&self, refusals: &mut Refusals) {
+        for fix in &self.ineffective {
+            let reason = "the edit did not clear the finding".into();
+            refusals.insert(fix.identity.clone(), reason);
+        }
+    }
+
+    /// Refuses the fixes that wrote a key a second time, or all in a file that no longer parses.
+    fn refuse_causes_of_damage(&self, damage: &Damage, refusals: &mut Refusals) {
+        for fix in &self.applied {
+            let mut edits = fix.edits_in(damage.file);
+            let reason = match damage.repeated_key.as_deref() {
+                Some(key) if edits.any(|edit| edit.text.contains(key)) => {
+                    format!("`{key}` is already written there")
+                }
+                None if edits.next().is_some() => "the file would no longer parse".into(),
+                _ => continue,
+            };
+            refusals.insert(fix.identity.clone(), reason);
+        }
+    }
+
+    /// Refuses the fixes that most likely caused a new finding: those for the same workload, else
+    /// those in the files that the finding labels, else all.
+    fn refuse_causes_of_finding(&self, store: &Store, finding: &Finding, refusals: &mut Refusals) {
+        let new = Identity::of(store, finding);
+        let suspects = paths::best_by(&self.applied, |fix| {
+            let is_same_workload = new.workload.is_some()
+                && fix.identity.workload == new.workload
+                && fix.identity.variant == new.variant;
+            let edits_labelled_file = finding
+                .labels()
+                .any(|label| fix.edits_in(label.span.file).next().is_some());
+            (is_same_workload, edits_labelled_file)
+        });
+
+        for fix in suspects {
+            let reason = format!("it would cause `{}`", finding.rule.id);
+            refusals.insert(fix.identity.clone(), reason);
+        }
+    }
+
+    fn undo(self, store: &mut Store) {
+        for (file, original) in self.originals {
+            store.overlay(file, original);
+        }
+    }
+
+    /// Accepts the edits. `before` is still the outcome if there are none.
+    fn keep(self, before: Outcome, mut refusals: Refusals) -> Fixed {
+        // One finding may have taken several rounds.
+        let fixed: FxHashSet<&Identity> = self.applied.iter().map(|fix| &fix.identity).collect();
+        refusals.extend(self.impossible);
+
+        Fixed {
+            outcome: self.outcome.unwrap_or(before),
+            originals: self.originals,
+            count: fixed.len(),
+            refusals,
+        }
+    }
+}

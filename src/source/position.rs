@@ -1,0 +1,57 @@
+//! Converts between byte offsets and the lines and columns that people see.
+
+use super::{FileId, Span, Store};
+
+/// A place in a file. Both numbers start at 1, and columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Store {
+    /// The number of the line on which a span starts.
+    pub fn line_of(&self, span: Span) -> usize {
+        self.line_number(span.file, span.start)
+    }
+
+    /// The line with this number, without its line end. Past the last line, the span is empty.
+    pub fn line(&self, file: FileId, number: usize) -> Span {
+        let starts = self.line_starts(file);
+        let length = self.text(file).len() as u32;
+
+        let index = number.saturating_sub(1);
+        let start = starts.get(index).copied().unwrap_or(length);
+        let end = match starts.get(number) {
+            Some(next_start) => next_start.saturating_sub(1).max(start),
+            None => length,
+        };
+        Span { file, start, end }
+    }
+
+    /// The line and column of a byte offset.
+    pub fn position(&self, file: FileId, offset: u32) -> Position {
+        let line = self.line_number(file, offset);
+        let before = Span {
+            end: offset,
+            ..self.line(file, line)
+        };
+        Position {
+            line,
+            column: self.slice(before).chars().count() + 1,
+        }
+    }
+
+    fn line_number(&self, file: FileId, offset: u32) -> usize {
+        self.line_starts(file)
+            .partition_point(|&start| start <= offset)
+    }
+
+    /// A file that cannot be read has one empty line, for a finding to point at.
+    fn line_starts(&self, file: FileId) -> &[u32] {
+        match self.content(file) {
+            Ok(content) => content.line_starts(),
+            Err(_) => &[0],
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Which paths a run reads, and which of them it reports on.
+
+use super::{STDIN, paths};
+
+/// What a run is about. All paths are absolute, with no symbolic links in them.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    /// The paths that the user named. Only findings that concern them are reported.
+    pub named: Vec<String>,
+    /// The folder whose files are all evidence, which is usually the Git root.
+    pub root: Option<String>,
+    /// Further files and folders that are evidence.
+    pub sources: Vec<String>,
+    pub working_directory: String,
+}
+
+impl Scope {
+    /// The folder that paths in SARIF and annotations start from.
+    pub fn base(&self) -> &str {
+        self.root.as_deref().unwrap_or(&self.working_directory)
+    }
+
+    /// Whether the named paths hold all the evidence, so that the run leaves nothing out.
+    pub fn is_whole(&self) -> bool {
+        self.root.as_ref().is_none_or(|root| self.selects(root))
+    }
+
+    /// Whether findings in the file at this path are reported.
+    pub fn selects(&self, path: &str) -> bool {
+        path == STDIN || self.named.iter().any(|named| paths::is_within(path, named))
+    }
+}

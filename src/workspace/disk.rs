@@ -1,0 +1,78 @@
+//! Reads from the real file system.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::error::Error;
+use crate::source::{Disk, decode, paths};
+
+/// The file system of this machine.
+pub(super) struct RealDisk;
+
+impl Disk for RealDisk {
+    fn read(&self, path: &str, max_bytes: u64) -> io::Result<Option<Vec<u8>>> {
+        let file = fs::File::open(path)?;
+        let size = file.metadata()?.len();
+        if size > max_bytes {
+            return Ok(None);
+        }
+
+        // Stopping at the known size saves a last, empty read, and bounds a file that still grows.
+        let mut bytes = Vec::with_capacity(size as usize);
+        file.take(size).read_to_end(&mut bytes)?;
+        Ok(Some(bytes))
+    }
+
+    fn is_file(&self, path: &str) -> bool {
+        Path::new(path).is_file()
+    }
+
+    fn file_names(&self, folder: &str) -> Vec<String> {
+        if !fs::symlink_metadata(folder).is_ok_and(|metadata| metadata.is_dir()) {
+            return Vec::new();
+        }
+        let Ok(entries) = fs::read_dir(folder) else {
+            return Vec::new();
+        };
+
+        entries
+            .flatten()
+            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()))
+            .map(|entry| entry.file_name().to_string_lossy().into_owned())
+            .collect()
+    }
+}
+
+/// The absolute path, with no symbolic links in it, of a file or folder that the user names.
+pub(super) fn real_path(path: &Path) -> Result<String, Error> {
+    let cannot_open = |cause| Error::Open {
+        path: path.to_owned(),
+        cause,
+    };
+
+    // Reading a pipe or a device might never end.
+    let metadata = path.metadata().map_err(cannot_open)?;
+    if !metadata.is_file() && !metadata.is_dir() {
+        return Err(Error::SpecialFile(path.to_owned()));
+    }
+
+    let real = dunce::canonicalize(path).map_err(cannot_open)?;
+    Ok(paths::from_os(&real))
+}
+
+pub(super) fn real_paths(paths: &[PathBuf]) -> Result<Vec<String>, Error> {
+    paths.iter().map(|path| real_path(path)).collect()
+}
+
+/// The text of a file that belongs to gracelint, such as the config.
+pub(super) fn read_text(path: &Path) -> Result<String, Error> {
+    // This rejects pipes and devices.
+    real_path(path)?;
+
+    let bytes = fs::read(path).map_err(|cause| Error::Read {
+        path: path.to_owned(),
+        cause,
+    })?;
+    Ok(decode(&bytes))
+}

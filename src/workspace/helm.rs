@@ -1,0 +1,182 @@
+//! Runs the real `helm template`, in a temporary folder and with an empty environment.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use wait_timeout::ChildExt;
+
+use crate::deploy::helm::{Content, Failure, Job, Rendered, Runner};
+use crate::source::{MANIFEST_LIMIT, decode};
+
+/// A template can loop for ever, so Helm is stopped after this long.
+const TIME_LIMIT: Duration = Duration::from_secs(15);
+
+/// The progress bar appears only after this long, so that a quick run does not flicker.
+const PROGRESS_DELAY: Duration = Duration::from_millis(700);
+
+/// The variables that Helm needs in order to start. Windows programs need `SystemRoot`.
+const INHERITED_VARIABLES: [&str; 2] = ["PATH", "SystemRoot"];
+
+/// The variables through which Helm would find the user's plugins, credentials and clusters.
+/// They are pointed at the temporary folder.
+const HOME_VARIABLES: [&str; 4] = ["HOME", "USERPROFILE", "APPDATA", "TMP"];
+
+/// The `helm` on the user's `PATH`.
+#[derive(Default)]
+pub(super) struct HelmProgram {
+    /// The result of every job so far. `--fix` lints several times, and changes few charts.
+    finished: Mutex<FxHashMap<Job, Rendered>>,
+}
+
+impl Runner for HelmProgram {
+    fn render(&self, jobs: Vec<Job>) -> Vec<Rendered> {
+        let progress = Progress::start(jobs.len());
+
+        // One job can take far longer than the rest, so threads take them one at a time.
+        let results = jobs
+            .into_par_iter()
+            .with_max_len(1)
+            .map(|job| self.render_once(job))
+            .inspect(|_| progress.advance())
+            .collect();
+
+        progress.bar.finish_and_clear();
+        results
+    }
+}
+
+impl HelmProgram {
+    /// Runs a job, unless an equal one has been run before.
+    fn render_once(&self, job: Job) -> Rendered {
+        if let Some(result) = self.finished().get(&job) {
+            tracing::debug!("reused the last render of {}", job.label);
+            return result.clone();
+        }
+
+        // Neither the arguments nor Helm's message are traced, since `--set` may hold a secret.
+        let started = Instant::now();
+        let result = run(&job);
+        let milliseconds = started.elapsed().as_millis();
+        match result {
+            Ok(_) => tracing::debug!("rendered {} in {milliseconds} ms", job.label),
+            Err(_) => tracing::debug!("could not render {}", job.label),
+        }
+
+        self.finished().insert(job, result.clone());
+        result
+    }
+
+    fn finished(&self) -> MutexGuard<'_, FxHashMap<Job, Rendered>> {
+        self.finished.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn run(job: &Job) -> Rendered {
+    let scratch = tempfile::Builder::new().prefix("gracelint-").tempdir()?;
+    let folder = scratch.path();
+    write_files(job, folder)?;
+
+    // With pipes, Helm would block once one is full, and we could not wait with a time limit.
+    let output = folder.join("output");
+    let errors = folder.join("errors");
+    let mut helm = isolated_helm(folder);
+    helm.args(&job.arguments)
+        .stdin(Stdio::null())
+        .stdout(fs::File::create(&output)?)
+        .stderr(fs::File::create(&errors)?);
+
+    if wait_for(helm)?.success() {
+        return read_output(output);
+    }
+    // The folder's name is random, and would make the message differ from run to run.
+    let message = read_output(errors)?.replace(&*folder.to_string_lossy(), "");
+    Err(Failure::Rejected(message))
+}
+
+fn write_files(job: &Job, folder: &Path) -> io::Result<()> {
+    for file in &job.files {
+        let path = folder.join(&file.path);
+        if let Some(parent) = path.parent() {
+            fs::create_dir_all(parent)?;
+        }
+        match &file.content {
+            Content::Text(text) => fs::write(path, text)?,
+            Content::CopyOf(original) => {
+                fs::copy(original, path)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A command for a Helm that takes this folder for its home, and sees none of the user's settings.
+fn isolated_helm(folder: &Path) -> Command {
+    let mut helm = Command::new("helm");
+    helm.current_dir(folder).env_clear();
+
+    for name in INHERITED_VARIABLES {
+        if let Some(value) = std::env::var_os(name) {
+            helm.env(name, value);
+        }
+    }
+    for name in HOME_VARIABLES {
+        helm.env(name, folder);
+    }
+    helm
+}
+
+/// Starts Helm, and waits for it up to the time limit.
+fn wait_for(mut helm: Command) -> Result<ExitStatus, Failure> {
+    let mut child = match helm.spawn() {
+        Ok(child) => child,
+        Err(error) if error.kind() == ErrorKind::NotFound => return Err(Failure::NotInstalled),
+        Err(error) => return Err(error.into()),
+    };
+
+    if let Some(status) = child.wait_timeout(TIME_LIMIT)? {
+        return Ok(status);
+    }
+    child.kill()?;
+    child.wait()?;
+    Err(Failure::TimedOut(TIME_LIMIT))
+}
+
+fn read_output(path: PathBuf) -> Result<String, Failure> {
+    if path.metadata()?.len() > MANIFEST_LIMIT.bytes() {
+        return Err(Failure::TooLarge);
+    }
+    Ok(decode(&fs::read(path)?))
+}
+
+/// A progress bar on standard error. `indicatif` draws it only on a terminal.
+struct Progress {
+    bar: ProgressBar,
+    started: Instant,
+}
+
+impl Progress {
+    fn start(jobs: usize) -> Self {
+        let bar = ProgressBar::with_draw_target(Some(jobs as u64), ProgressDrawTarget::hidden());
+        if let Ok(style) = ProgressStyle::with_template("Rendering charts {bar:30} {pos}/{len}") {
+            bar.set_style(style);
+        }
+        Self {
+            bar,
+            started: Instant::now(),
+        }
+    }
+
+    fn advance(&self) {
+        if self.bar.is_hidden() && self.started.elapsed() > PROGRESS_DELAY {
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        self.bar.inc(1);
+    }
+}

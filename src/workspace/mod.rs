@@ -1,0 +1,142 @@
+//! All that a lint does to the outside world: it finds, reads and writes files, and runs Helm.
+//!
+//! The analysis does no I/O. It reads through [`crate::source::Disk`] and renders through
+//! [`crate::deploy::helm::Runner`], and this module supplies the real ones.
+
+mod config_file;
+mod disk;
+mod error;
+mod helm;
+mod ignore_rules;
+mod roots;
+#[cfg(test)]
+mod tests;
+mod walk;
+mod write;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use self::config_file::ConfigFile;
+pub use self::config_file::read_baseline;
+use self::disk::{RealDisk, real_path, real_paths};
+pub use self::error::Error;
+use self::helm::HelmProgram;
+pub use self::write::{save_fixes, write_file};
+use crate::context::ChartSetting;
+use crate::lint::Linter;
+use crate::policy::Policy;
+use crate::policy::config::Config;
+use crate::source::{MANIFEST_LIMIT, STDIN, Scope, Store, decode};
+
+/// The path that stands for standard input on the command line.
+const STDIN_ARGUMENT: &str = "-";
+
+/// What the user asks to have read. Relative paths start at the working directory.
+#[derive(Default)]
+pub struct Options {
+    /// The files and folders to report on, with `-` for standard input. None means the root.
+    pub paths: Vec<PathBuf>,
+    pub root: Option<PathBuf>,
+    /// Further folders of evidence.
+    pub sources: Vec<PathBuf>,
+    pub config: Option<PathBuf>,
+    /// The minor version of Kubernetes 1.x, which overrides that of the config.
+    pub kubernetes_minor: Option<u32>,
+    /// Values files for every chart.
+    pub values: Vec<PathBuf>,
+    /// `KEY=VALUE` assignments for every chart.
+    pub set: Vec<String>,
+    pub no_helm: bool,
+}
+
+impl Options {
+    fn reads_stdin(&self) -> bool {
+        self.paths.iter().any(|path| is_stdin(path))
+    }
+
+    fn scope(&self) -> Result<Scope, Error> {
+        let mut named = self.paths.clone();
+        named.retain(|path| !is_stdin(path));
+        if self.paths.is_empty() {
+            named.push(self.root.clone().unwrap_or_else(|| ".".into()));
+        }
+
+        // A values file is read like any other, so it is evidence even outside the root.
+        let sources = [self.sources.as_slice(), &self.values].concat();
+        roots::scope(&named, self.root.as_deref(), &sources)
+    }
+}
+
+/// The files of one run, and all that is needed to lint them.
+pub struct Workspace {
+    pub store: Store,
+    pub linter: Linter,
+    pub policy: Policy,
+}
+
+impl Workspace {
+    /// Lists the files, and reads the config and standard input. Other files are read on demand.
+    pub fn open(options: &Options) -> Result<Self, Error> {
+        let values = real_paths(&options.values)?;
+        let scope = options.scope()?;
+
+        let config_file = match &options.config {
+            Some(path) => ConfigFile::read(real_path(path)?)?,
+            None => ConfigFile::nearest(&scope)?,
+        };
+        let folder = config_file.folder();
+        let locate = |invalid| config_file.locate(invalid, &scope);
+        let config = Config::parse(&config_file.text).map_err(locate)?;
+
+        let excluded = config.excluded(folder).map_err(locate)?;
+        let store = Store::new(walk::list(&scope, &excluded), &scope, Box::new(RealDisk));
+
+        // Findings about the config, such as an unused `[[ignore]]`, point into its text.
+        let config_id = store.add(config_file.path.clone(), config_file.text.clone());
+        let mut settings = config.settings(folder, config_id).map_err(locate)?;
+        let policy = config.policy(folder, config_id).map_err(locate)?;
+
+        settings.kubernetes_minor = options.kubernetes_minor.or(settings.kubernetes_minor);
+        settings.use_helm = !options.no_helm;
+        settings.charts.push(ChartSetting {
+            path: None,
+            values,
+            set: options.set.clone(),
+        });
+
+        let stdin = if options.reads_stdin() {
+            Some(store.add(STDIN.into(), read_stdin()?))
+        } else {
+            None
+        };
+        let linter = Linter {
+            scope,
+            settings,
+            stdin,
+            helm: Box::new(HelmProgram::default()),
+            models_everything: false,
+        };
+        Ok(Self {
+            store,
+            linter,
+            policy,
+        })
+    }
+}
+
+fn is_stdin(path: &Path) -> bool {
+    path == Path::new(STDIN_ARGUMENT)
+}
+
+fn read_stdin() -> Result<String, Error> {
+    // One byte more than the limit shows whether the input goes on.
+    let mut stdin = std::io::stdin().take(MANIFEST_LIMIT.bytes() + 1);
+    let mut bytes = Vec::new();
+    stdin.read_to_end(&mut bytes).map_err(Error::ReadStdin)?;
+
+    if bytes.len() as u64 > MANIFEST_LIMIT.bytes() {
+        return Err(Error::StdinTooLarge);
+    }
+    Ok(decode(&bytes))
+}
