@@ -1,8 +1,8 @@
 //! Lists the files that are evidence.
 //!
-//! The `ignore` crate has a walker too, but it asks every folder for each kind of ignore file.
-//! This one reads a folder once and sees from its entries which are there. The walk is a large
-//! part of a whole run, so the difference shows.
+//! The `ignore` crate has a walker too. This one is a little faster, above all on a small project,
+//! since it uses the threads that are already running. It can also say why it skips a file, and
+//! lets the config bring back one that Git ignores.
 
 use std::fs::{self, FileType};
 use std::io;
