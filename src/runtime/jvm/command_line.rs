@@ -1,6 +1,5 @@
 //! What a JVM's command line and variables give its app.
 
-use crate::build::Module;
 use crate::image::Program;
 use crate::runtime::Evidence;
 use crate::shell::Machine;
@@ -8,6 +7,7 @@ use crate::source::{Doubt, FileKind, Text, UNKNOWN, paths};
 use crate::syntax::yaml::{Entry, Node};
 use crate::syntax::{lines, range_of, words};
 
+/// The options of `java` whose value is the next word, which is therefore not the main class.
 const OPTIONS_WITH_VALUE: [&str; 9] = [
     "-cp",
     "-classpath",
@@ -20,161 +20,211 @@ const OPTIONS_WITH_VALUE: [&str; 9] = [
     "--add-reads",
 ];
 
-const SETTING_MARKS: [&str; 4] = ["spring.", "spring-boot.run.", "server.", "management."];
+/// The variables that well-known start scripts put on the JVM's command line.
+const SCRIPT_VARIABLES: [&str; 3] = ["JAVA_OPTS", "JAVA_OPTS_APPEND", "CATALINA_OPTS"];
 
-#[derive(Default)]
+/// An option that contains one of these is meant as a setting for the app.
+const SETTING_PREFIXES: [&str; 4] = ["spring.", "spring-boot.run.", "server.", "management."];
+
+/// The options and arguments with which a JVM starts.
 pub struct CommandLine {
     /// Options for the JVM, lowest priority first.
     pub options: Vec<Text>,
+    /// Arguments for the app's `main` method.
     pub arguments: Vec<Text>,
     /// Whether we see the whole command, so that a variable which is not in it is not read.
     pub is_complete: bool,
 }
 
 impl CommandLine {
+    /// Reads the command, and adds the variables that the JVM reads by itself.
     pub fn read(evidence: &Evidence) -> Self {
-        let variable = |name: &str| {
-            evidence
-                .environment()
-                .value(name)
-                .map(|value| words_of(evidence, value))
-                .unwrap_or_default()
-        };
-        let argv = evidence
+        let command = Self::of_command(evidence);
+        let launcher_options = variable_words(evidence, "JDK_JAVA_OPTIONS");
+
+        let mut options = variable_words(evidence, "JAVA_TOOL_OPTIONS");
+        options.extend(expand_option_files(evidence, &launcher_options));
+        options.extend(command.options);
+        options.extend(variable_words(evidence, "_JAVA_OPTIONS"));
+
+        Self { options, ..command }
+    }
+
+    /// Reads what the container's command passes to the JVM.
+    fn of_command(evidence: &Evidence) -> Self {
+        let words = evidence
             .process()
-            .map_or(&[][..], |process| &process.argv[1..]);
-        let (own, arguments, is_complete) = match program(evidence) {
+            .and_then(|process| process.argv.get(1..))
+            .unwrap_or_default();
+
+        match program(evidence) {
             Some(Program::Jvm) => {
-                let argv = with_option_files(evidence, argv);
-                let (own, rest) = argv.split_at(main_of(&argv).unwrap_or(argv.len()));
-                (
-                    own.to_vec(),
-                    rest.get(1..).unwrap_or(&[]).to_vec(),
-                    evidence.launch.unknown.is_none(),
-                )
+                let mut options = expand_option_files(evidence, words);
+                let from_main = options.split_off(option_count(&options));
+                Self {
+                    options,
+                    arguments: from_main.into_iter().skip(1).collect(),
+                    is_complete: evidence.launch.unknown.is_none(),
+                }
             }
-            Some(Program::JvmScript) => (
-                ["JAVA_OPTS", "JAVA_OPTS_APPEND", "CATALINA_OPTS"]
-                    .map(variable)
-                    .concat(),
-                argv.to_vec(),
-                false,
-            ),
+            Some(Program::JvmScript) => Self {
+                options: SCRIPT_VARIABLES
+                    .iter()
+                    .flat_map(|name| variable_words(evidence, name))
+                    .collect(),
+                arguments: words.to_vec(),
+                is_complete: false,
+            },
             // Whatever starts the JVM is likely to hand the pod's arguments on.
-            _ => (
-                Vec::new(),
-                evidence
-                    .pod
-                    .map(|(_, _, container)| container.args.clone())
+            _ => Self {
+                options: Vec::new(),
+                arguments: evidence
+                    .container()
+                    .map(|container| container.args.clone())
                     .unwrap_or_default(),
-                false,
-            ),
-        };
-        let options = [
-            variable("JAVA_TOOL_OPTIONS"),
-            with_option_files(evidence, &variable("JDK_JAVA_OPTIONS")),
-            own,
-            variable("_JAVA_OPTIONS"),
-        ]
-        .concat();
-        Self {
-            options,
-            arguments,
-            is_complete,
+                is_complete: false,
+            },
         }
     }
 
-    pub fn unseen(&self, evidence: &Evidence) -> Option<Doubt> {
-        let (environment, program) = (evidence.environment(), program(evidence));
-        let option = self
-            .options
-            .iter()
-            .find(|option| option.chars().eq([UNKNOWN]));
-        let option = option.filter(|_| evidence.pod.is_some() && !environment.open);
-        let for_build_tool = evidence
-            .process()
-            .filter(|_| program == Some(Program::BuildTool))
-            .map(|process| &process.argv);
-        let for_script = environment
-            .value("JAVA_OPTS")
-            .filter(|_| matches!(program, None | Some(Program::Unknown)));
-        let mut offered = for_build_tool.into_iter().flatten().chain(for_script);
-        let setting = offered.find(|text| SETTING_MARKS.iter().any(|mark| text.contains(mark)));
-        let option =
-            option.map(|option| Doubt::new("JVM options that are not in these files", option.span));
-        option
-            .or(setting
-                .map(|text| Doubt::new("an option that the launcher may pass on", text.span)))
-    }
-
-    pub fn system_properties(&self) -> Vec<Entry> {
-        let mut entries: Vec<Entry> = Vec::new();
-        for entry in self
-            .options
-            .iter()
-            .filter_map(|option| assignment(option, "-D"))
+    /// Finds a part of the command that may carry settings which we cannot see or follow.
+    pub fn doubt(&self, evidence: &Evidence) -> Option<Doubt> {
+        // With no pod, or with an open environment, any variable is unknown, so one that is
+        // expanded on the command line is no sign of a hidden setting.
+        let variables_are_known = evidence.pod.is_some() && !evidence.environment().open;
+        if variables_are_known
+            && let Some(option) = self.options.iter().find(|option| is_unknown_word(option))
         {
-            entries.retain(|earlier| earlier.key.value != entry.key.value);
-            entries.push(entry);
+            let what = "JVM options that are not in these files";
+            return Some(Doubt::new(what, option.span));
         }
-        entries
+
+        let setting = setting_given_to_launcher(evidence)?;
+        let what = "an option that the launcher may pass on";
+        Some(Doubt::new(what, setting.span))
+    }
+
+    /// Returns the `-D` options. Of two with the same key, only the later counts.
+    pub fn system_properties(&self) -> Vec<Entry> {
+        let mut properties: Vec<Entry> = Vec::new();
+        for property in self.options.iter().filter_map(system_property) {
+            properties.retain(|earlier| earlier.key.as_str() != property.key.as_str());
+            properties.push(property);
+        }
+        properties
     }
 }
 
-/// The `bin/NAME` of a Gradle module is the start script that Gradle writes.
+/// Returns the kind of program that the container runs.
 fn program(evidence: &Evidence) -> Option<Program> {
     let process = evidence.process()?;
-    let is_gradle = |module: &Module| evidence.context.store.kind(module.file) == FileKind::Gradle;
-    let is_generated = process.program() == Program::Unknown
-        && paths::name(paths::parent(&process.argv[0])) == "bin"
-        && evidence.module.is_some_and(is_gradle);
-    Some(if is_generated {
-        Program::JvmScript
-    } else {
-        process.program()
-    })
+    let program = process.program();
+
+    if program == Program::Unknown && is_gradle_start_script(evidence, process.argv.first()?) {
+        return Some(Program::JvmScript);
+    }
+    Some(program)
 }
 
-/// Where the jar or the main class is.
-fn main_of(argv: &[Text]) -> Option<usize> {
-    (0..argv.len())
-        .find(|&index| !argv[index].starts_with(['-', '@', UNKNOWN]) && !is_value(argv, index))
+/// Whether `path` is the `bin/NAME` of a Gradle module, which is a script that Gradle writes.
+fn is_gradle_start_script(evidence: &Evidence, path: &str) -> bool {
+    paths::name(paths::parent(path)) == "bin"
+        && evidence
+            .module
+            .is_some_and(|module| evidence.context.store.kind(module.file) == FileKind::Gradle)
 }
 
-fn is_value(argv: &[Text], index: usize) -> bool {
-    index > 0 && OPTIONS_WITH_VALUE.contains(&argv[index - 1].as_str())
-}
-
-/// Puts the words of each `@file` before the main class in its place, or an `UNKNOWN` if it is not here.
-fn with_option_files(evidence: &Evidence, argv: &[Text]) -> Vec<Text> {
-    let main = main_of(argv).unwrap_or(argv.len());
-    let expand = |(index, word): (usize, &Text)| {
-        let path = word
-            .strip_prefix('@')
-            .or_else(|| word.strip_prefix("-XX:VMOptionsFile="));
-        // Jib's file holds only the main class.
-        let Some(path) =
-            path.filter(|path| index < main && !is_value(argv, index) && !path.contains("jib-"))
-        else {
-            return vec![word.clone()];
-        };
-        let Some(file) = evidence
-            .files
-            .read(&paths::join(evidence.directory(), path))
-        else {
-            return vec![Text::new(UNKNOWN.to_string(), word.span)];
-        };
-        let locator = evidence.context.store.locator(&file);
-        let uncommented = lines(&file)
-            .map(|(_, line)| line)
-            .filter(|line| !line.trim_start().starts_with('#'));
-        uncommented
-            .flat_map(|line| words_of(evidence, &locator.text(&file, range_of(line, &file))))
-            .collect()
+/// Finds a setting that is given to a launcher of which we do not know whether it passes it on.
+fn setting_given_to_launcher<'e>(evidence: &'e Evidence) -> Option<&'e Text> {
+    let given = match program(evidence) {
+        Some(Program::BuildTool) => evidence.process()?.argv.as_slice(),
+        Some(Program::Unknown) | None => {
+            std::slice::from_ref(evidence.environment().value("JAVA_OPTS")?)
+        }
+        Some(_) => return None,
     };
-    argv.iter().enumerate().flat_map(expand).collect()
+
+    given
+        .iter()
+        .find(|text| SETTING_PREFIXES.iter().any(|prefix| text.contains(prefix)))
 }
 
+/// Counts the words before the jar or the main class.
+fn option_count(words: &[Text]) -> usize {
+    let mut is_option_value = false;
+    for (index, word) in words.iter().enumerate() {
+        if !is_option_value && !word.starts_with(['-', '@', UNKNOWN]) {
+            return index;
+        }
+        is_option_value = takes_value(word);
+    }
+    words.len()
+}
+
+fn takes_value(option: &str) -> bool {
+    OPTIONS_WITH_VALUE.contains(&option)
+}
+
+/// Replaces each `@file` among the options with the words in that file.
+fn expand_option_files(evidence: &Evidence, words: &[Text]) -> Vec<Text> {
+    let option_count = option_count(words);
+    let mut expanded = Vec::new();
+    let mut is_option_value = false;
+
+    for (index, word) in words.iter().enumerate() {
+        let is_option = index < option_count && !is_option_value;
+        is_option_value = takes_value(word);
+
+        if is_option && let Some(path) = option_file_path(word) {
+            match read_option_file(evidence, path) {
+                Some(options) => expanded.extend(options),
+                None => expanded.push(Text::new(UNKNOWN.to_string(), word.span)),
+            }
+        } else {
+            expanded.push(word.clone());
+        }
+    }
+    expanded
+}
+
+/// Returns the path that `option` names, if it is that of a file with further options.
+fn option_file_path(option: &str) -> Option<&str> {
+    let path = option
+        .strip_prefix('@')
+        .or_else(|| option.strip_prefix("-XX:VMOptionsFile="))?;
+
+    // Jib's files hold only the classpath and the main class.
+    if path.contains("jib-") {
+        return None;
+    }
+    Some(path)
+}
+
+/// Returns the words of an option file, or `None` if its text is not in the repository.
+fn read_option_file(evidence: &Evidence, path: &str) -> Option<Vec<Text>> {
+    let path = paths::join(evidence.directory(), path);
+    let file = evidence.files.read(&path)?;
+    let locator = evidence.context.store.locator(&file);
+
+    let mut options = Vec::new();
+    for (_, line) in lines(&file) {
+        if !line.trim_start().starts_with('#') {
+            let line = locator.text(&file, range_of(line, &file));
+            options.extend(words_of(evidence, &line));
+        }
+    }
+    Some(options)
+}
+
+/// Returns the words of a variable, and none if it is not set.
+fn variable_words(evidence: &Evidence, name: &str) -> Vec<Text> {
+    match evidence.environment().value(name) {
+        Some(value) => words_of(evidence, value),
+        None => Vec::new(),
+    }
+}
+
+/// Splits a list of options into words without their quotes, each with a span of its own.
 pub fn words_of(evidence: &Evidence, value: &Text) -> Vec<Text> {
     let locator = evidence.context.store.locator(value);
     words::unquoted(value)
@@ -182,10 +232,25 @@ pub fn words_of(evidence: &Evidence, value: &Text) -> Vec<Text> {
         .collect()
 }
 
-/// `-Dkey=value` or `--key=value`.
-pub fn assignment(word: &Text, prefix: &str) -> Option<Entry> {
+/// Whether nothing of `word` is known, so that it may stand for any number of options.
+pub fn is_unknown_word(word: &str) -> bool {
+    word.chars().eq([UNKNOWN])
+}
+
+/// Parses `-Dkey=value`.
+pub fn system_property(word: &Text) -> Option<Entry> {
+    assignment(word, "-D")
+}
+
+/// Parses `--key=value`.
+pub fn long_option(word: &Text) -> Option<Entry> {
+    assignment(word, "--")
+}
+
+fn assignment(word: &Text, prefix: &str) -> Option<Entry> {
     let rest = word.strip_prefix(prefix)?;
     let (key, value) = rest.split_once('=').unwrap_or((rest, ""));
+
     Some(Entry {
         key: Text::new(key, word.span),
         value: Node::string(&Text::new(value, word.span)),

@@ -1,131 +1,128 @@
-//! Spring Boot, from 2.0 to 4.x.
+//! How a Spring Boot app, from 2.0 to 4.x, shuts down and what its actuator serves.
+//!
+//! The work goes in four stages, and none imports a later one:
+//!
+//! 1. [`loading`] works out the effective config, which goes into a [`Boot`] together with the
+//!    release and the web stack.
+//! 2. [`actuator`] lists the URLs that probes and hooks can call.
+//! 3. [`shutdown`] lists what happens after the signal, step by step.
+//! 4. [`checks`] finds settings that do not have the effect that was meant.
 
 mod actuator;
-mod files;
-mod health;
-mod indicators;
+mod boot;
+mod checks;
+mod faults;
 mod keys;
-mod libraries;
-mod locations;
-mod pools;
+mod loading;
 mod profiles;
+mod release;
+mod services;
 mod shutdown;
-mod sources;
 mod stack;
-mod unread;
 
-use super::command_line::CommandLine;
-use super::config::Config;
-use crate::build::{Jvm, Version};
+use self::boot::Boot;
+use self::release::Release;
+use super::config::{Config, Layer};
+use crate::build::Jvm;
 use crate::runtime::{App, Evidence};
-use crate::source::{Doubt, Fact, Span};
+use crate::source::Phrase;
 
-const STARTERS: [&str; 3] = [
+/// Dependencies that only a Boot app has.
+const BOOT_ARTIFACTS: [&str; 3] = [
     "*spring-boot*",
     "spring-cloud-starter*",
     "spring-cloud-config-server",
 ];
 
-/// A Boot app with its effective config.
-struct Boot<'e, 'a> {
-    evidence: &'e Evidence<'a>,
-    release: Release,
-    config: Config<'a>,
-    profiles: profiles::Profiles,
-    command_line: CommandLine,
-    doubt: Option<Doubt>,
-}
+const OTHER_FRAMEWORKS: [&str; 5] = [
+    "micronaut-*",
+    "helidon-*",
+    "dropwizard-*",
+    "ktor-*",
+    "vertx-*",
+];
 
-/// The Boot version and where it is written, if known.
-#[derive(Clone)]
-struct Release(Option<(Version, Span)>);
-
-impl Release {
-    /// `None` if the version is not known.
-    fn since(&self, version: &[u32]) -> Option<bool> {
-        self.0.as_ref().map(|(own, _)| own.at_least(version))
-    }
-
-    fn is_before(&self, version: &[u32]) -> bool {
-        self.since(version) == Some(false)
-    }
-
-    fn name(&self) -> String {
-        self.0
-            .as_ref()
-            .map_or("Spring Boot".into(), |(version, _)| {
-                format!("Spring Boot {version}")
-            })
-    }
-
-    fn default<T>(&self, value: T) -> Fact<T> {
-        Fact::default_of(value, self.name(), self.0.as_ref().map(|(_, at)| *at))
-    }
-}
-
+/// Describes the app if its build, its config or its probes show that it is a Boot app.
 pub(crate) fn describe(evidence: &Evidence) -> Option<App> {
-    let release = Release(
-        evidence
-            .classpath
-            .modules
-            .iter()
-            .filter_map(|module| module.jvm.as_ref())
-            .find_map(Jvm::boot_version),
-    );
-    let jvm = evidence.module.and_then(|module| module.jvm.as_ref());
-    let is_built = evidence.classpath.has(&STARTERS)
-        || jvm.is_some_and(|jvm| jvm.plugin(&Jvm::BOOT_PLUGINS).is_some());
-    let is_other = evidence.classpath.has(&[
-        "micronaut-*",
-        "helidon-*",
-        "dropwizard-*",
-        "ktor-*",
-        "vertx-*",
-    ]) || (evidence.module.is_some() && jvm.is_none());
-    if !is_built && (is_other || (evidence.classpath.is_complete && release.0.is_none())) {
+    let release = Release::of(&evidence.classpath);
+    let is_proven = build_shows_boot(evidence);
+    if !is_proven && build_rules_out_boot(evidence, &release) {
         return None;
     }
-    let boot = sources::load(evidence, release);
-    if !is_built && !boot.is_suggested() {
+
+    let loaded = loading::load(evidence, &release);
+    if !is_proven && !has_spring_keys(&loaded.config) && !probes_call_actuator(evidence) {
         return None;
     }
-    let mut app = App {
-        version: boot.release.0.clone().map(|(version, _)| version),
-        is_jvm: true,
-        doubt: boot.doubt.clone(),
-        ..App::new("spring-boot")
-    };
-    let unseen = boot
-        .config
-        .layers
-        .iter()
-        .filter(|layer| layer.properties.is_empty())
-        .find_map(|layer| layer.doubt.as_ref());
-    let unread = [keys::SHUTDOWN, keys::PHASE_TIMEOUT]
-        .iter()
-        .find_map(|key| boot.config.get(key)?.unknown);
-    app.unknown = unread.or_else(|| Some(format!("it needs {}", unseen?.what).into()));
-    app.endpoints = boot.endpoints(&mut app.setting_faults);
-    boot.shutdown(&mut app);
-    boot.check_keys(&mut app);
-    Some(app)
+
+    Some(describe_boot(&Boot::new(evidence, release, loaded)))
 }
 
-impl Boot<'_, '_> {
-    /// Whether the config or the probes show Spring where no build file does.
-    fn is_suggested(&self) -> bool {
-        let mut probes = self.evidence.probes().iter();
-        self.config.properties().any(|(own, _)| {
-            own.name.starts_with("spring.")
-                || own.name == "server.shutdown"
-                || own.name.starts_with("management.endpoint")
-        }) || probes.any(|probe| {
-            probe
-                .request
-                .iter()
-                .map(|request| &request.path)
-                .chain(&probe.command)
-                .any(|text| text.contains("/actuator/"))
-        })
+/// Runs the three later stages, and puts their results together.
+fn describe_boot(boot: &Boot) -> App {
+    let actuator = actuator::describe(boot);
+    let shutdown = shutdown::describe(boot);
+    let checked = checks::run(boot, &shutdown.drain);
+
+    let mut setting_faults = actuator.faults;
+    setting_faults.extend(shutdown.effects.faults);
+    setting_faults.extend(checked.faults);
+
+    App {
+        version: boot.release.version().cloned(),
+        is_jvm: true,
+        graceful: shutdown.drain.graceful,
+        drain_timeout: shutdown.drain.timeout,
+        drain_remedy: checked.drain_remedy,
+        hook_disabled: shutdown.hook_disabled,
+        steps: shutdown.effects.steps,
+        setting_faults,
+        endpoints: actuator.endpoints,
+        registry: shutdown.registry,
+        unawaited: shutdown.unawaited,
+        streams: shutdown.streams,
+        doubt: boot.doubt.clone(),
+        unknown: why_shutdown_is_unknown(&boot.config),
+        switched_off: shutdown.switched_off,
+        ..App::new("spring-boot")
     }
+}
+
+fn build_shows_boot(evidence: &Evidence) -> bool {
+    let build = evidence.module.and_then(|module| module.jvm.as_ref());
+    evidence.classpath.has(&BOOT_ARTIFACTS)
+        || build.is_some_and(|build| build.plugin(&Jvm::BOOT_PLUGINS).is_some())
+}
+
+/// Whether a build that does not show Boot shows enough to be sure that the app is something else.
+fn build_rules_out_boot(evidence: &Evidence, release: &Release) -> bool {
+    let classpath = &evidence.classpath;
+    let is_other_language = evidence.module.is_some_and(|module| module.jvm.is_none());
+    let hides_nothing = classpath.is_complete && release.version().is_none();
+
+    is_other_language || hides_nothing || classpath.has(&OTHER_FRAMEWORKS)
+}
+
+fn has_spring_keys(config: &Config) -> bool {
+    config.properties().any(|(property, _)| {
+        property.name.starts_with("spring.")
+            || property.name == keys::SHUTDOWN
+            || property.name.starts_with("management.endpoint")
+    })
+}
+
+fn probes_call_actuator(evidence: &Evidence) -> bool {
+    actuator::probe_texts(evidence).any(|text| text.contains("/actuator/"))
+}
+
+/// Says why the settings that decide the drain cannot be read, if they cannot.
+fn why_shutdown_is_unknown(config: &Config) -> Option<Phrase> {
+    for key in [keys::SHUTDOWN, keys::PHASE_TIMEOUT] {
+        if let Some(why) = config.get(key).and_then(|setting| setting.unknown) {
+            return Some(why);
+        }
+    }
+
+    let unseen = config.layers.iter().find_map(Layer::unseen)?;
+    Some(format!("it needs {}", unseen.what).into())
 }

@@ -1,120 +1,167 @@
-//! Which profiles are active.
+//! Which profiles are active, and whether a profile expression holds for them.
 
 use crate::runtime::Evidence;
+use crate::runtime::jvm::code::Mark;
 use crate::runtime::jvm::config::Config;
 use crate::source::{Doubt, UNKNOWN};
 use crate::syntax::outside_parentheses;
 
+const INCLUDE: &str = "spring.profiles.include";
+
+/// The most profiles that are followed. Each one multiplies the files to look for.
 const PROFILE_LIMIT: usize = 64;
+
+/// An expression of this many bytes is not evaluated, which bounds the depth of the recursion.
 const EXPRESSION_LIMIT: usize = 500;
 
+/// The profiles that an app runs with.
 pub(super) struct Profiles {
-    /// Later ones win.
+    /// The profiles that are known to be active. Later ones win.
     pub active: Vec<String>,
     /// Why any other profile may be active too.
     pub doubt: Option<Doubt>,
 }
 
 impl Profiles {
-    pub fn decide(config: &Config, evidence: &Evidence) -> Self {
-        let listed = |config: &Config, key: &str| {
-            config.list(key).map(|(names, _)| names).unwrap_or_default()
+    /// Works out the profiles from the config that applies before any is active.
+    pub(super) fn decide(config: &Config, evidence: &Evidence) -> Self {
+        let image_at = evidence.files.image.base.name.span;
+        let mut chosen_at = image_at;
+
+        let mut chosen = included(config);
+        if let Some(active) = config.list("spring.profiles.active") {
+            chosen.extend(active.items);
+            chosen_at = active.setting.value.span;
+        }
+        if chosen.is_empty() {
+            chosen = match config.list("spring.profiles.default") {
+                Some(defaults) => defaults.items,
+                None => vec!["default".into()],
+            };
+        }
+
+        let Expanded { known, has_unknown } = expand_groups(chosen, config);
+        let doubt = if evidence.pod.is_none() {
+            Some(Doubt::new("the profile that it is run with", image_at))
+        } else if has_unknown {
+            let what = "a profile that these files do not name";
+            Some(Doubt::new(what, chosen_at))
+        } else {
+            let in_code = evidence.code.first_use(Mark::ProfileInCode);
+            in_code.map(|at| Doubt::new("a profile that the app's code chooses", at))
         };
-        // Every source adds its own includes.
-        let includes = config.layers.iter().filter(|layer| {
-            layer
-                .properties
-                .iter()
-                .any(|own| own.name.starts_with("spring.profiles.include"))
-        });
-        let includes = includes.flat_map(|layer| {
-            listed(
-                &Config {
-                    layers: vec![layer.clone()],
-                    ..*config
-                },
-                "spring.profiles.include",
-            )
-        });
-        let active = config.list("spring.profiles.active");
-        let mut pending: Vec<String> = includes
-            .chain(active.iter().flat_map(|(names, _)| names.clone()))
-            .collect();
-        if pending.is_empty() {
-            pending = config
-                .list("spring.profiles.default")
-                .map_or(vec!["default".into()], |(names, _)| names);
+
+        Self {
+            active: known,
+            doubt,
         }
-        pending.reverse();
-        let mut profiles = Self {
-            active: Vec::new(),
-            doubt: None,
-        };
-        while let Some(name) = pending
-            .pop()
-            .filter(|_| profiles.active.len() < PROFILE_LIMIT)
-        {
-            if name.contains(UNKNOWN) {
-                let at = active
-                    .as_ref()
-                    .map_or(evidence.files.image.base.name.span, |(_, setting)| {
-                        setting.value.span
-                    });
-                profiles.doubt = Some(Doubt::new("a profile that these files do not name", at));
-            } else if !profiles.active.contains(&name) {
-                pending.extend(
-                    listed(config, &format!("spring.profiles.group.{name}"))
-                        .into_iter()
-                        .rev(),
-                );
-                profiles.active.push(name);
-            }
-        }
-        let in_code = evidence
-            .code
-            .mark(&["profile"])
-            .map(|at| Doubt::new("a profile that the app's code chooses", at));
-        profiles.doubt = profiles.doubt.or(in_code);
-        if evidence.pod.is_none() {
-            profiles.doubt = Some(Doubt::new(
-                "the profile that it is run with",
-                evidence.files.image.base.name.span,
-            ));
-        }
-        profiles
     }
 
-    /// An expression of names, `!`, `&`, `|` and parentheses. `None` if it depends on an unknown profile.
-    pub fn satisfy(&self, expression: &str) -> Option<bool> {
-        let expression = Some(expression.trim())
-            .filter(|text| text.len() < EXPRESSION_LIMIT && !text.contains(UNKNOWN))?;
-        for (operator, decisive) in [('|', true), ('&', false)] {
-            let parts = outside_parentheses(expression, operator);
-            if parts.len() > 1 {
-                let values: Vec<_> = parts.iter().map(|part| self.satisfy(part)).collect();
-                return if values.contains(&Some(decisive)) {
-                    Some(decisive)
-                } else {
-                    (!values.contains(&None)).then_some(!decisive)
-                };
-            }
+    /// Whether the profile is known to be active.
+    pub(super) fn is_active(&self, name: &str) -> bool {
+        self.active.iter().any(|active| active == name)
+    }
+
+    /// Evaluates an expression of names, `!`, `&`, `|` and parentheses. Returns `None` if the
+    /// result depends on a profile that may or may not be active.
+    pub(super) fn satisfy(&self, expression: &str) -> Option<bool> {
+        let expression = expression.trim();
+        if expression.len() >= EXPRESSION_LIMIT || expression.contains(UNKNOWN) {
+            return None;
+        }
+
+        let alternatives = outside_parentheses(expression, '|');
+        if alternatives.len() > 1 {
+            return self.satisfy_any(&alternatives);
+        }
+        let conditions = outside_parentheses(expression, '&');
+        if conditions.len() > 1 {
+            return self.satisfy_all(&conditions);
         }
         if let Some(negated) = expression.strip_prefix('!') {
             return self.satisfy(negated).map(|holds| !holds);
         }
-        match expression
-            .strip_prefix('(')
-            .and_then(|inner| inner.strip_suffix(')'))
+        if let Some(opened) = expression.strip_prefix('(')
+            && let Some(inner) = opened.strip_suffix(')')
         {
-            Some(inner) => self.satisfy(inner),
-            None => Some(self.active.iter().any(|name| name == expression))
-                .filter(|&holds| holds || self.doubt.is_none()),
+            return self.satisfy(inner);
         }
+
+        if self.is_active(expression) {
+            Some(true)
+        } else if self.doubt.is_some() {
+            None
+        } else {
+            Some(false)
+        }
+    }
+
+    /// Whether any of the expressions holds. One that surely does outweighs any that is unknown.
+    pub(super) fn satisfy_any(&self, expressions: &[impl AsRef<str>]) -> Option<bool> {
+        let mut result = Some(false);
+        for expression in expressions {
+            match self.satisfy(expression.as_ref()) {
+                Some(true) => return Some(true),
+                Some(false) => {}
+                None => result = None,
+            }
+        }
+        result
+    }
+
+    /// Whether all of the expressions hold. One that surely fails outweighs any that is unknown.
+    fn satisfy_all(&self, expressions: &[&str]) -> Option<bool> {
+        let mut result = Some(true);
+        for expression in expressions {
+            match self.satisfy(expression) {
+                Some(false) => return Some(false),
+                Some(true) => {}
+                None => result = None,
+            }
+        }
+        result
     }
 }
 
-pub(super) fn mixes_operators(expression: &str) -> bool {
-    ['&', '|']
+/// Collects the included profiles. Unlike other lists, this one is merged from all sources.
+fn included(config: &Config) -> Vec<String> {
+    config
+        .layers
         .iter()
-        .all(|&operator| outside_parentheses(expression, operator).len() > 1)
+        .filter(|layer| layer.has_name_under(INCLUDE))
+        .flat_map(|layer| config.with_layers(vec![layer.clone()]).items(INCLUDE))
+        .collect()
+}
+
+/// Profiles with the members of their groups.
+#[derive(Default)]
+struct Expanded {
+    known: Vec<String>,
+    /// Whether there are more, whose names the files do not show.
+    has_unknown: bool,
+}
+
+/// Puts the members of each profile's group right after it, and drops repeats.
+fn expand_groups(chosen: Vec<String>, config: &Config) -> Expanded {
+    let mut expanded = Expanded::default();
+    let mut stack = chosen;
+    stack.reverse();
+
+    while expanded.known.len() < PROFILE_LIMIT
+        && let Some(name) = stack.pop()
+    {
+        if name.contains(UNKNOWN) {
+            expanded.has_unknown = true;
+        } else if !expanded.known.contains(&name) {
+            let members = config.items(&format!("spring.profiles.group.{name}"));
+            stack.extend(members.into_iter().rev());
+            expanded.known.push(name);
+        }
+    }
+    expanded
+}
+
+/// Whether an expression has both `&` and `|` outside parentheses, which Spring refuses.
+pub(super) fn mixes_operators(expression: &str) -> bool {
+    outside_parentheses(expression, '&').len() > 1 && outside_parentheses(expression, '|').len() > 1
 }

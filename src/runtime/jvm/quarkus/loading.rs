@@ -1,0 +1,165 @@
+//! Quarkus's config sources and profiles, in their order.
+
+use crate::runtime::Evidence;
+use crate::runtime::jvm::command_line::CommandLine;
+use crate::runtime::jvm::config::{Config, Layer, LayerKind, environment_entries};
+use crate::shell::Machine;
+use crate::source::{Doubt, Text, paths};
+use crate::syntax::settings;
+use crate::syntax::yaml::Entry;
+
+/// The extensions of config files, highest priority first.
+const EXTENSIONS: [&str; 3] = ["yaml", "yml", "properties"];
+
+/// One source, before its keys are sorted by profile.
+struct Source {
+    kind: LayerKind,
+    entries: Vec<Entry>,
+}
+
+/// Returns the app's effective config, and what could override it unseen.
+pub(super) fn load<'a>(evidence: &Evidence<'a>) -> (Config<'a>, Option<Doubt>) {
+    let command_line = CommandLine::read(evidence);
+    let without_profiles = config_for(evidence, &command_line, &[]);
+    let (profiles, profile_doubt) = active_profiles(&without_profiles);
+
+    let unseen_variables = evidence.environment().unseen.clone();
+    let doubt = unseen_variables
+        .or(profile_doubt)
+        .or_else(|| command_line.doubt(evidence))
+        .or_else(|| evidence.module?.unsure_resources(evidence.context.store));
+
+    (config_for(evidence, &command_line, &profiles), doubt)
+}
+
+/// Returns the active profiles, highest priority first, and a doubt if their names are not known.
+fn active_profiles(config: &Config) -> (Vec<String>, Option<Doubt>) {
+    let mut profiles = Vec::new();
+    let mut doubt = None;
+
+    if let Some(named) = config.list("quarkus.profile") {
+        if !named.setting.is_known() {
+            let what = "a profile that these files do not name";
+            doubt = Some(Doubt::new(what, named.setting.value.span));
+        }
+        // The profile that is named last wins.
+        profiles.extend(named.items.into_iter().rev());
+    }
+
+    // A packaged app runs the `prod` profile unless others are named.
+    if profiles.is_empty() {
+        profiles.push("prod".into());
+    }
+    if let Some(parent) = config.get("quarkus.config.profile.parent") {
+        profiles.push(parent.value.to_string());
+    }
+    (profiles, doubt)
+}
+
+/// Builds the config for `profiles`, which come highest priority first. Within each source, the
+/// keys of a profile beat the plain ones.
+fn config_for<'a>(
+    evidence: &Evidence<'a>,
+    command_line: &CommandLine,
+    profiles: &[String],
+) -> Config<'a> {
+    let mut layers = Vec::new();
+
+    for Source { kind, entries } in sources(evidence, command_line, profiles) {
+        for profile in profiles {
+            let of_profile = entries
+                .iter()
+                .filter_map(|entry| entry_for_profile(entry, profile));
+            layers.push(Layer::new(kind, of_profile));
+        }
+
+        let plain = entries
+            .into_iter()
+            .filter(|entry| !entry.key.starts_with(['%', '_']));
+        layers.push(Layer::new(kind, plain));
+    }
+
+    Config {
+        layers,
+        build: evidence.module.and_then(|module| module.jvm.as_ref()),
+        is_open: true,
+    }
+}
+
+/// Reads every source, highest priority first.
+fn sources(evidence: &Evidence, command_line: &CommandLine, profiles: &[String]) -> Vec<Source> {
+    let mut sources = vec![
+        Source {
+            kind: LayerKind::Arguments,
+            entries: command_line.system_properties(),
+        },
+        Source {
+            kind: LayerKind::Environment,
+            entries: environment_entries(evidence.environment()).collect(),
+        },
+    ];
+
+    let names = file_names(profiles);
+    for name in &names {
+        let path = paths::join(evidence.directory(), &format!("config/{name}"));
+        if let Some(text) = evidence.files.read(&path) {
+            sources.push(parse_file(evidence, LayerKind::External, name, &text));
+        }
+    }
+    for name in &names {
+        if let Some(text) = read_packaged(evidence, name) {
+            sources.push(parse_file(evidence, LayerKind::Packaged, name, &text));
+        }
+    }
+    sources
+}
+
+/// Lists the names that config files may have, highest priority first.
+fn file_names(profiles: &[String]) -> Vec<String> {
+    profiles
+        .iter()
+        .map(|profile| format!("application-{profile}"))
+        .chain(["application".into()])
+        .flat_map(|stem| EXTENSIONS.map(|extension| format!("{stem}.{extension}")))
+        .collect()
+}
+
+fn read_packaged(evidence: &Evidence, name: &str) -> Option<Text> {
+    let store = evidence.context.store;
+    let file = evidence
+        .module?
+        .resource_folders()
+        .find_map(|folder| store.find_in(&folder, name))?;
+    Some(store.whole(file))
+}
+
+/// Parses a config file. One that is malformed is reported, and counts as empty.
+fn parse_file(evidence: &Evidence, kind: LayerKind, name: &str, text: &Text) -> Source {
+    let locator = evidence.context.store.locator(text);
+    let entries = match settings::parse(name, text, &locator) {
+        Ok(parsed) => parsed.documents.concat(),
+        Err(error) => {
+            evidence.context.malformed("this config", &error);
+            Vec::new()
+        }
+    };
+    Source { kind, entries }
+}
+
+/// Strips the profiles from `%prod,staging.key` or from the variable `_PROD_KEY`. Returns `None`
+/// if `profile` is not among them.
+fn entry_for_profile(entry: &Entry, profile: &str) -> Option<Entry> {
+    let (profiles, key) = match entry.key.strip_prefix('%') {
+        Some(rest) => rest.split_once('.')?,
+        None => entry.key.strip_prefix('_')?.split_once('_')?,
+    };
+
+    let mut names = profiles.split(',');
+    if !names.any(|name| name.trim().eq_ignore_ascii_case(profile)) {
+        return None;
+    }
+    Some(Entry {
+        key: Text::new(key, entry.key.span),
+        value: entry.value.clone(),
+    })
+}

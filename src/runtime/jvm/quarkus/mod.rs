@@ -1,0 +1,102 @@
+//! How a Quarkus app shuts down. From its `ShutdownConfig` and `ShutdownBuildTimeConfig`.
+
+mod loading;
+
+use super::config::Config;
+use crate::build::{Dependency, Version};
+use crate::runtime::{App, Evidence, Remedy, SettingFault, SettingFaultKind, Step, Tier};
+use crate::source::Fact;
+use crate::syntax::duration;
+
+const TIMEOUT: &str = "quarkus.shutdown.timeout";
+const DELAY: &str = "quarkus.shutdown.delay";
+const DELAY_ENABLED: &str = "quarkus.shutdown.delay-enabled";
+
+/// The drain that a fix sets, in seconds. It leaves room in the default grace period of 30.
+const SUGGESTED_TIMEOUT: f64 = 20.0;
+
+/// The extensions that start an HTTP server.
+const SERVER_EXTENSIONS: [&str; 7] = [
+    "quarkus-rest",
+    "quarkus-rest-jackson",
+    "quarkus-rest-jsonb",
+    "quarkus-resteasy*",
+    "quarkus-vertx-http",
+    "quarkus-undertow",
+    "quarkus-reactive-routes",
+];
+
+/// Describes the app if it depends on any Quarkus extension.
+pub(crate) fn describe(evidence: &Evidence) -> Option<App> {
+    let classpath = &evidence.classpath;
+    let extension = classpath
+        .dependencies
+        .iter()
+        .find(|dependency| dependency.group.starts_with("io.quarkus"))?;
+    let (config, doubt) = loading::load(evidence);
+
+    let mut app = App {
+        version: version(evidence, extension),
+        is_jvm: true,
+        doubt,
+        ..App::new("quarkus")
+    };
+
+    if let Some(delay) = config.fact(DELAY, duration::quarkus) {
+        if config.is_true(DELAY_ENABLED) {
+            app.steps.push(Step {
+                keeps_serving: true,
+                ..Step::new("shutdown delay", Tier::Certain, delay)
+            });
+        } else if delay.get().is_some() {
+            app.setting_faults.push(delay_not_enabled(&delay));
+        }
+    }
+
+    // A stated timeout shows that there is a server, even where we do not know its extension.
+    if let Some(timeout) = config.fact(TIMEOUT, duration::quarkus) {
+        let step = Step::new("shutdown timeout", Tier::Drain, timeout.clone());
+        app.steps.push(step);
+        app.drain_timeout = timeout;
+    } else if let Some(server) = classpath.find(&SERVER_EXTENSIONS) {
+        app.drain_timeout = Fact::default_of(0.0, "Quarkus", Some(server.at));
+    } else {
+        return Some(app);
+    }
+
+    app.graceful = app.drain_timeout.clone().map(|seconds| seconds > 0.0);
+    app.drain_remedy = drain_remedy(&config, &app.drain_timeout);
+    Some(app)
+}
+
+/// Returns the version of the Quarkus BOM, or else that of the extension.
+fn version(evidence: &Evidence, extension: &Dependency) -> Option<Version> {
+    let build = evidence.module.and_then(|module| module.jvm.as_ref());
+    build
+        .iter()
+        .flat_map(|build| &build.boms)
+        .filter(|bom| bom.artifact.starts_with("quarkus"))
+        .chain([extension])
+        .find_map(|dependency| Version::parse(dependency.version.as_ref()?))
+}
+
+fn delay_not_enabled(delay: &Fact<f64>) -> SettingFault {
+    SettingFault {
+        flaw: SettingFaultKind::Ignored,
+        message: format!("ignores `{DELAY}`, because the delay is not enabled"),
+        labels: delay.labels("never waited for"),
+        remedy: Remedy::advice(format!(
+            "set `{DELAY_ENABLED}=true` in application.properties: it is fixed at build time"
+        )),
+    }
+}
+
+/// Says how to turn the drain on, which any timeout above zero does.
+fn drain_remedy(config: &Config, timeout: &Fact<f64>) -> Remedy {
+    let value = format!("{SUGGESTED_TIMEOUT}s");
+    Remedy {
+        advice: format!("set `{TIMEOUT}={value}`"),
+        changes: config.change_to(TIMEOUT, &value, timeout),
+        adds: SUGGESTED_TIMEOUT,
+    }
+}

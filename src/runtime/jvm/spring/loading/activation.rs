@@ -1,0 +1,150 @@
+//! Decides whether one document of a config file applies, by its `spring.config.activate` keys.
+
+use super::documents::report_refused;
+use super::startup::Startup;
+use crate::runtime::jvm::config::{Config, Key, Layer, List};
+use crate::runtime::jvm::spring::keys;
+use crate::runtime::jvm::spring::profiles::{Profiles, mixes_operators};
+
+/// The key by which a document named its profiles before Boot 2.4.
+const LEGACY_ON_PROFILE: &str = "spring.profiles";
+
+const KEYS_THAT_CHOOSE_PROFILES: [&str; 3] = [
+    "spring.profiles.active",
+    "spring.profiles.include",
+    "spring.profiles.default",
+];
+
+/// When a file or document applies. Under the legacy rules this is also its priority, lowest
+/// first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Applies {
+    Always,
+    /// It is for the profile at this index among the active ones.
+    ToActiveProfile(usize),
+    /// It is for a profile that may or may not be active.
+    Possibly,
+}
+
+/// The keys by which a document steers the loading: when it applies, and what it imports.
+pub(super) struct Directives<'a> {
+    startup: &'a Startup<'a>,
+    document: Layer,
+    /// The document above the overrides. Only its keys count, but their placeholders may use both.
+    scope: Config<'a>,
+}
+
+impl<'a> Directives<'a> {
+    /// Returns `None` for a document that has no such keys, as most have not.
+    pub(super) fn of(document: &Layer, startup: &'a Startup<'a>) -> Option<Self> {
+        if !document.has_name_under("spring.config.") && !document.has_name_under("spring.profiles")
+        {
+            return None;
+        }
+
+        let mut layers = vec![document.clone()];
+        layers.extend_from_slice(&startup.overrides.layers);
+        Some(Self {
+            startup,
+            document: document.clone(),
+            scope: startup.overrides.with_layers(layers),
+        })
+    }
+
+    /// Returns a list, if the document itself sets it.
+    pub(super) fn list(&self, key: &str) -> Option<List> {
+        if !self.document.holds(&Key::new(key)) {
+            return None;
+        }
+        self.scope.list(key)
+    }
+
+    /// Says when the document applies, given when its `file` does, or `None` if it never does.
+    /// While the `profiles` are not known yet, no document that names one applies.
+    pub(super) fn applies(&self, file: Applies, profiles: Option<&Profiles>) -> Option<Applies> {
+        if self.has_rules_of(&[3])
+            && let Some(legacy) = self.list(LEGACY_ON_PROFILE)
+        {
+            let why = "`spring.profiles` is gone; write `spring.config.activate.on-profile`";
+            self.refuse(&legacy, why);
+        }
+        if self.is_for_another_platform() {
+            return None;
+        }
+
+        let applies = match self.profile_expressions() {
+            Some(expressions) => self.applies_by_profile(&expressions, file, profiles)?,
+            None => file,
+        };
+
+        if matches!(applies, Applies::ToActiveProfile(_))
+            && self.has_rules_of(&[2, 4])
+            && let Some(choice) = self.choice_of_profiles()
+        {
+            self.refuse(&choice, "a profile's own config may not choose profiles");
+        }
+        Some(applies)
+    }
+
+    /// Decides for a document that applies if any of `expressions` holds.
+    fn applies_by_profile(
+        &self,
+        expressions: &List,
+        file: Applies,
+        profiles: Option<&Profiles>,
+    ) -> Option<Applies> {
+        if expressions.items.iter().any(|item| mixes_operators(item)) {
+            self.refuse(expressions, "mixing `&` and `|` needs parentheses");
+        }
+
+        let profiles = profiles?;
+        match profiles.satisfy_any(&expressions.items) {
+            Some(true) => {
+                // An expression such as `!dev` names no active profile, and ranks with the first.
+                let index = profiles
+                    .active
+                    .iter()
+                    .position(|active| expressions.items.contains(active));
+                Some(file.max(Applies::ToActiveProfile(index.unwrap_or(0))))
+            }
+            Some(false) => None,
+            None => Some(Applies::Possibly),
+        }
+    }
+
+    fn profile_expressions(&self) -> Option<List> {
+        if self.startup.release.is_before(&[2, 4]) {
+            return self.list(LEGACY_ON_PROFILE);
+        }
+        self.list("spring.config.activate.on-profile")
+            .or_else(|| self.list(LEGACY_ON_PROFILE))
+    }
+
+    fn choice_of_profiles(&self) -> Option<List> {
+        KEYS_THAT_CHOOSE_PROFILES
+            .iter()
+            .find_map(|key| self.list(key))
+    }
+
+    fn is_for_another_platform(&self) -> bool {
+        let Some(wanted) = self.list("spring.config.activate.on-cloud-platform") else {
+            return false;
+        };
+
+        let forced = self.startup.overrides.get(keys::CLOUD_PLATFORM);
+        let platform = match &forced {
+            Some(forced) => forced.value.as_str(),
+            None => "kubernetes",
+        };
+        !wanted.setting.value.eq_ignore_ascii_case(platform)
+    }
+
+    /// Whether the app is sure to load config by the rules of this Boot version or a later one.
+    fn has_rules_of(&self, version: &[u32]) -> bool {
+        self.startup.release.is_at_least(version) && !self.startup.is_legacy
+    }
+
+    fn refuse(&self, list: &List, why: &str) {
+        report_refused(self.startup.evidence, list.setting.key.span, why);
+    }
+}

@@ -1,0 +1,115 @@
+//! Whether an app's web server finishes the requests in flight, and how long it may take.
+
+use crate::runtime::Remedy;
+use crate::runtime::jvm::code::{Code, Mark, Moment, Wait, WaitKind, squashed};
+use crate::runtime::jvm::spring::boot::Boot;
+use crate::runtime::jvm::spring::keys;
+use crate::source::Fact;
+
+/// The first Boot that drains by default.
+const GRACEFUL_BY_DEFAULT_SINCE: [u32; 2] = [3, 4];
+
+/// What the web server does with the requests in flight.
+pub struct Drain {
+    /// Whether it finishes them.
+    pub graceful: Fact<bool>,
+    pub timeout: Fact<f64>,
+    /// How to make it drain, if it does not.
+    pub remedy: Remedy,
+    /// Whether Boot stops the server, in one of the lifecycle phases.
+    pub(super) is_in_phase: bool,
+}
+
+impl Drain {
+    pub(super) fn of(boot: &Boot, phase_timeout: &Fact<f64>) -> Self {
+        if !boot.web.has_embedded_server {
+            return Self::without_server();
+        }
+
+        let stated = stated_mode(boot);
+        if stated.is_none()
+            && let Some(wait) = hand_made_drain(boot.evidence.code)
+        {
+            return Self {
+                graceful: Fact::stated(true, wait.at),
+                timeout: wait.seconds.clone(),
+                remedy: Remedy::default(),
+                is_in_phase: false,
+            };
+        }
+
+        let graceful = stated.unwrap_or_else(|| default_mode(boot));
+        Self {
+            remedy: remedy(boot, &graceful, phase_timeout),
+            graceful,
+            timeout: phase_timeout.clone(),
+            is_in_phase: true,
+        }
+    }
+
+    fn without_server() -> Self {
+        let why = "it has no server that we know";
+        Self {
+            graceful: Fact::unknown(why, None),
+            timeout: Fact::unknown(why, None),
+            remedy: Remedy::default(),
+            is_in_phase: false,
+        }
+    }
+
+    /// Whether the server is known to drain.
+    pub fn is_on(&self) -> bool {
+        self.graceful.value() == Some(true)
+    }
+}
+
+/// Reads from `server.shutdown` whether the server drains, if the app's Boot has that key.
+fn stated_mode(boot: &Boot) -> Option<Fact<bool>> {
+    if boot.release.is_before(&keys::DRAIN_SINCE) {
+        return None;
+    }
+    boot.config.fact(keys::SHUTDOWN, parse_mode)
+}
+
+/// Parses `server.shutdown`. Boot's enums ignore case, and whatever is not a letter or a digit.
+fn parse_mode(text: &str) -> Option<bool> {
+    match squashed(text).as_str() {
+        "graceful" => Some(true),
+        "immediate" => Some(false),
+        _ => None,
+    }
+}
+
+fn default_mode(boot: &Boot) -> Fact<bool> {
+    let release = &boot.release;
+    if release.version().is_none() {
+        return Fact::unknown("the Spring Boot version is not known", None);
+    }
+    release.default_of(release.is_at_least(&GRACEFUL_BY_DEFAULT_SINCE))
+}
+
+/// Finds the way to drain that was usual before Boot could: one class that holds on to Tomcat's
+/// connector, and waits for its threads in a close listener.
+fn hand_made_drain(code: &Code) -> Option<&Wait> {
+    let wait = code.waits.iter().find(|wait| {
+        wait.kind == WaitKind::Limited && matches!(wait.moment, Moment::CloseListener { .. })
+    })?;
+    let customizer_at = code.first_use(Mark::TomcatConnectorCustomizer)?;
+
+    (customizer_at.file == wait.at.file).then_some(wait)
+}
+
+fn remedy(boot: &Boot, graceful: &Fact<bool>, phase_timeout: &Fact<f64>) -> Remedy {
+    if boot.release.is_before(&keys::DRAIN_SINCE) {
+        return Remedy::advice(
+            "upgrade to Spring Boot 2.3 or later, which is the first that can drain, \
+             and set `server.shutdown=graceful`",
+        );
+    }
+
+    Remedy {
+        advice: "set `server.shutdown=graceful`".into(),
+        changes: boot.config.change_to(keys::SHUTDOWN, "graceful", graceful),
+        adds: phase_timeout.value().unwrap_or(0.0),
+    }
+}
