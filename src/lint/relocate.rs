@@ -1,134 +1,185 @@
 //! Moves every place in a chart's output to the template and values lines behind it.
+//!
+//! Rules judge what Helm prints, but users can only read and edit the chart.
 
 use rayon::prelude::*;
 
-use super::Outcome;
+use super::{Outcome, WorkloadSummary};
 use crate::deploy::helm::Charts;
 use crate::model::GraceSlot;
-use crate::rules::Finding;
+use crate::rules::{Finding, Target};
 use crate::source::{Change, Fact, Label, Span, Store};
 use crate::syntax::yaml::outline::{outline, upward};
 
-const RENDERED: &str = "a template computes it, so there is no one line to change";
+/// The reason that is given for a fix that cannot be made in a chart.
+const COMPUTED: &str = "a template computes it, so there is no one line to change";
 
+/// Rewrites the spans of all findings and summaries. Those outside a chart's output stay.
 pub(super) fn apply(store: &Store, charts: &Charts, outcome: &mut Outcome) {
-    let source = |at: &mut Span| {
-        *at = charts
-            .origin(store, *at)
-            .map_or(*at, |origin| origin.values.unwrap_or(origin.template))
-    };
-    let fact = |fact: &mut Fact<f64>| match fact {
-        Fact::Stated { at, .. }
-        | Fact::Default { at: Some(at), .. }
-        | Fact::Unknown { at: Some(at), .. } => source(at),
-        _ => {}
-    };
-    let definition = |at: &mut Span| {
-        let Some(origin) = charts.origin(store, *at) else {
-            return;
-        };
-        // A template that only calls a helper is still what defines the workload.
-        *at = charts
-            .template_of(store, *at)
-            .filter(|file| *file != origin.template.file)
-            .map_or(origin.template, |file| store.line(file, 1));
-    };
-    outcome.sheets.par_iter_mut().for_each(|sheet| {
-        definition(&mut sheet.at);
-        fact(&mut sheet.grace);
-        for container in &mut sheet.containers {
-            container
-                .budget
-                .steps
-                .iter_mut()
-                .for_each(|step| fact(&mut step.seconds));
-            container
-                .link
-                .iter_mut()
-                .for_each(|link| source(&mut link.span));
-        }
-    });
-    outcome.findings.par_iter_mut().for_each(|finding| {
-        labels(store, charts, finding);
-        let editable = |at: &mut Span| {
-            charts
-                .origin(store, *at)
-                .is_none_or(|origin| origin.editable.inspect(|found| *at = *found).is_some())
-        };
-        if let Some(fix) = &mut finding.fix
-            && let Ok(changes) = &mut fix.changes
-            && !changes.iter_mut().all(|change| match change {
-                Change::Add {
-                    beside,
-                    path,
-                    value,
-                } if path[0] == "lifecycle"
-                    && let Some((name, key)) = charts.empty_hook_value(store, *beside) =>
-                {
-                    let path = [&[name], &path[1..]].concat();
-                    *change = Change::Swap {
-                        key,
-                        value: entry_at(store, key),
-                        path,
-                        with: value.clone(),
-                    };
-                    true
-                }
-                // An entry may be laid out otherwise in its source, so its end is looked for there.
-                Change::Swap { key, value, .. } if charts.origin(store, *key).is_some() => {
-                    editable(key) && {
-                        *value = entry_at(store, *key);
-                        true
-                    }
-                }
-                _ => change.spans_mut().into_iter().all(editable),
-            })
-        {
-            fix.changes = Err(RENDERED);
-        }
-        let Some(target) = &mut finding.target else {
-            return;
-        };
-        definition(&mut target.at);
-        target
-            .ignore_annotations
-            .iter_mut()
-            .for_each(|annotation| source(&mut annotation.span));
-        if let Some(headroom) = &mut target.headroom
-            && let Ok(GraceSlot::Value(at) | GraceSlot::Beside(at)) = &mut headroom.slot
-            && !editable(at)
-        {
-            headroom.slot = Err(RENDERED);
-        }
-    });
+    let relocator = Relocator { store, charts };
+    outcome
+        .sheets
+        .par_iter_mut()
+        .for_each(|workload| relocator.workload(workload));
+    outcome
+        .findings
+        .par_iter_mut()
+        .for_each(|finding| relocator.finding(finding));
 }
 
-/// From a key to the last line that is indented under it.
-fn entry_at(store: &Store, key: Span) -> Span {
-    let lines = outline(store.text(key.file));
-    let own = lines
-        .partition_point(|line| line.range.start <= key.start as usize)
-        .saturating_sub(1);
-    let is_under = |index: &usize| upward(&lines, Some(*index)).any(|up| up == own);
-    let last = (own..lines.len()).take_while(is_under).last();
-    last.map_or(key, |last| {
-        key.to(Span::new(key.file, lines[last].range.clone()))
-    })
+struct Relocator<'a> {
+    store: &'a Store,
+    charts: &'a Charts,
 }
 
-fn labels(store: &Store, charts: &Charts, finding: &mut Finding) {
-    let mut templates = Vec::new();
-    for label in std::iter::once(&mut finding.primary).chain(&mut finding.related) {
-        let Some(origin) = charts.origin(store, label.span) else {
-            continue;
-        };
-        label.span = origin.values.unwrap_or(origin.template);
-        templates.extend(
-            origin
-                .values
-                .filter(|_| !label.text.is_empty())
-                .map(|_| Label::new(origin.template, "rendered here")),
-        );
+impl Relocator<'_> {
+    fn workload(&self, workload: &mut WorkloadSummary) {
+        workload.at = self.definition(workload.at);
+        self.fact(&mut workload.grace);
+
+        for container in &mut workload.containers {
+            for step in &mut container.budget.steps {
+                self.fact(&mut step.seconds);
+            }
+            if let Some(link) = &mut container.link {
+                link.span = self.source(link.span);
+            }
+        }
     }
-    finding.related.extend(templates);
+
+    fn fact(&self, fact: &mut Fact<f64>) {
+        let at = match fact {
+            Fact::Stated { at, .. } => Some(at),
+            Fact::Default { at, .. } | Fact::Unknown { at, .. } => at.as_mut(),
+        };
+        if let Some(at) = at {
+            *at = self.source(*at);
+        }
+    }
+
+    fn finding(&self, finding: &mut Finding) {
+        self.labels(finding);
+
+        if let Some(fix) = &mut finding.fix
+            && let Ok(changes) = &fix.changes
+        {
+            fix.changes = changes.iter().map(|change| self.change(change)).collect();
+        }
+        if let Some(target) = &mut finding.target {
+            self.target(target);
+        }
+    }
+
+    /// A label on a value moves to the values file, and a further one shows where it is used.
+    fn labels(&self, finding: &mut Finding) {
+        let mut uses = Vec::new();
+        for label in std::iter::once(&mut finding.primary).chain(&mut finding.related) {
+            let Some(origin) = self.charts.origin(self.store, label.span) else {
+                continue;
+            };
+
+            label.span = origin.values.unwrap_or(origin.template);
+            if origin.values.is_some() && !label.is_hidden() {
+                uses.push(Label::new(origin.template, "rendered here"));
+            }
+        }
+        finding.related.extend(uses);
+    }
+
+    fn target(&self, target: &mut Target) {
+        target.at = self.definition(target.at);
+        for annotation in &mut target.ignore_annotations {
+            annotation.span = self.source(annotation.span);
+        }
+
+        if let Some(headroom) = &mut target.headroom {
+            headroom.slot = match headroom.slot {
+                Ok(GraceSlot::Value(at)) => self.editable(at).map(GraceSlot::Value),
+                Ok(GraceSlot::Beside(key)) => self.editable(key).map(GraceSlot::Beside),
+                Err(why) => Err(why),
+            };
+        }
+    }
+
+    /// The same change, made to the chart's own files.
+    fn change(&self, change: &Change) -> Result<Change, &'static str> {
+        // A chart that offers an empty value for the hook wants it filled in, not a second hook.
+        if let Change::Add {
+            beside,
+            path,
+            value,
+        } = change
+            && let ["lifecycle", below @ ..] = path.as_slice()
+            && let Some((name, key)) = self.charts.empty_hook_value(self.store, *beside)
+        {
+            return Ok(Change::Swap {
+                key,
+                value: self.whole_entry(key),
+                path: [&[name], below].concat(),
+                with: value.clone(),
+            });
+        }
+
+        let mut change = change.clone();
+        match &mut change {
+            // An entry may be laid out otherwise in its source, so its end is looked for there.
+            Change::Swap { key, value, .. } if self.charts.origin(self.store, *key).is_some() => {
+                *key = self.editable(*key)?;
+                *value = self.whole_entry(*key);
+            }
+            other => {
+                for at in other.spans_mut() {
+                    *at = self.editable(*at)?;
+                }
+            }
+        }
+        Ok(change)
+    }
+
+    /// The values line that gives a rendered value, or else the template line that writes it.
+    fn source(&self, at: Span) -> Span {
+        match self.charts.origin(self.store, at) {
+            Some(origin) => origin.values.unwrap_or(origin.template),
+            None => at,
+        }
+    }
+
+    /// The place in a template that defines the workload at `at`.
+    fn definition(&self, at: Span) -> Span {
+        let Some(origin) = self.charts.origin(self.store, at) else {
+            return at;
+        };
+
+        // A template that only calls a shared helper is still what defines this workload.
+        match self.charts.template_of(self.store, at) {
+            Some(caller) if caller != origin.template.file => self.store.line(caller, 1),
+            _ => origin.template,
+        }
+    }
+
+    /// The place where a rendered text is written as it is, so that a fix can change it there.
+    fn editable(&self, at: Span) -> Result<Span, &'static str> {
+        match self.charts.origin(self.store, at) {
+            Some(origin) => origin.editable.ok_or(COMPUTED),
+            None => Ok(at),
+        }
+    }
+
+    /// From a key to the last line that is indented under it. A template is not valid YAML, so
+    /// indentation is all that there is to go by.
+    fn whole_entry(&self, key: Span) -> Span {
+        let lines = outline(self.store.text(key.file));
+        let key_line = lines
+            .partition_point(|line| line.range.start <= key.start as usize)
+            .saturating_sub(1);
+
+        let mut entry = key;
+        for (index, line) in lines.iter().enumerate().skip(key_line) {
+            if !upward(&lines, Some(index)).any(|parent| parent == key_line) {
+                break;
+            }
+            entry = key.to(Span::new(key.file, line.range.clone()));
+        }
+        entry
+    }
 }

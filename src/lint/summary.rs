@@ -59,6 +59,13 @@ pub struct ContainerSummary {
     pub verdict: Verdict,
 }
 
+/// The range of seconds from a pod's deletion to the exit of its last container.
+#[derive(Clone, Copy)]
+pub struct StopTime {
+    pub least: f64,
+    pub most: f64,
+}
+
 impl WorkloadSummary {
     /// Sums a pod up. `findings` are those on this pod, before any is ignored.
     pub(super) fn new(pod: &Pod, findings: &[Finding]) -> Self {
@@ -110,6 +117,42 @@ impl WorkloadSummary {
             .iter()
             .map(|container| container.budget.total(tier));
         totals.fold(0.0, f64::max)
+    }
+
+    /// How long one of its pods takes to stop, which is what a node drain or a rollout waits for.
+    pub fn stop_time(&self) -> StopTime {
+        let certain = self.total(Tier::Certain);
+        let worst_case = self.total(Tier::WorstCase);
+        let Some(grace) = self.grace.value() else {
+            return StopTime {
+                least: certain,
+                most: worst_case,
+            };
+        };
+
+        let always_waits_for_kill = self
+            .containers
+            .iter()
+            .any(|container| container.signal == Signal::Lost && container.hangs);
+        if always_waits_for_kill {
+            return StopTime {
+                least: grace,
+                most: grace,
+            };
+        }
+
+        // Only SIGKILL bounds a step that is unknown or has no limit.
+        let is_unbounded = self.containers.iter().any(|container| {
+            container.budget.is_open_ended() || container.budget.worst_case().is_none()
+        });
+        StopTime {
+            least: certain.min(grace),
+            most: if is_unbounded {
+                grace
+            } else {
+                worst_case.min(grace)
+            },
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Report;
-use super::group::Group;
+use crate::group::Group;
 
 const PLACES_NAMED: usize = 8;
 

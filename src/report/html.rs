@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Report;
 use super::budget::{self, HEADINGS, Timeline};
-use super::group::Group;
+use crate::group::Group;
 use crate::lint::{Verdict, WorkloadSummary};
 use crate::runtime::Tier;
 
@@ -37,15 +37,15 @@ struct Finding {
 
 fn finding(report: &Report, group: &Group) -> Finding {
     let labels = std::iter::once(&group.primary)
-        .chain(&group.related[..group.own_related])
+        .chain(&group.related[..group.first_related])
         .filter(|label| !label.text.is_empty());
     Finding {
         level: group.level.name(),
         rule: group.rule.id,
         message: group.message.clone(),
         help: group.help.clone(),
-        fix: group.fix.as_ref().map(|(is_safe, _)| {
-            if *is_safe {
+        fix: report.fix_of(group).map(|(is_safe, _)| {
+            if is_safe {
                 "--fix"
             } else {
                 "--fix --unsafe-fixes"

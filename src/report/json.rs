@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Location, Report, Summary};
 use crate::image::launch::Signal;
 use crate::lint::{ContainerSummary, Verdict, WorkloadSummary};
-use crate::rules::Level;
+use crate::rules::{Confidence, Level};
 use crate::runtime::{self, Lane, Tier};
 use crate::source::{Fact, printable};
 
@@ -25,6 +25,7 @@ pub struct Document<'a> {
 struct Finding<'a> {
     rule: &'a str,
     severity: Level,
+    confidence: Confidence,
     message: &'a str,
     help: &'a str,
     workloads: &'a [String],
@@ -115,6 +116,7 @@ pub(super) fn render(report: &Report) -> String {
     let findings = report.groups.par_iter().map(|group| Finding {
         rule: group.rule.id,
         severity: group.level,
+        confidence: group.confidence,
         message: &group.message,
         help: &group.help,
         workloads: &group.workloads,
@@ -132,10 +134,9 @@ pub(super) fn render(report: &Report) -> String {
                 location: report.location(label.span),
             })
             .collect(),
-        fix: group
-            .fix
-            .as_ref()
-            .map(|(is_safe, _)| if *is_safe { "safe" } else { "unsafe" }),
+        fix: report
+            .fix_of(group)
+            .map(|(is_safe, _)| if is_safe { "safe" } else { "unsafe" }),
     });
     let workloads = report
         .sheets

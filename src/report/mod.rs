@@ -2,7 +2,6 @@
 
 mod budget;
 mod ci;
-mod group;
 mod html;
 pub mod json;
 mod markdown;
@@ -12,8 +11,8 @@ mod text;
 
 use serde::Serialize;
 
-use self::group::Group;
 use crate::image::launch::Signal;
+use crate::group::{self, Group};
 use crate::lint::{Outcome, WorkloadSummary};
 use crate::rules::{Finding, Level};
 use crate::source::{Span, Store, printable};
@@ -122,6 +121,15 @@ impl<'a> Report<'a> {
             summary,
             width: 100,
         }
+    }
+
+    /// Whether a group's fix is safe, and its edits, if it can be made.
+    fn fix_of(&self, group: &Group) -> Option<(bool, Vec<crate::fix::Edit>)> {
+        let is_safe = group.first.fix.as_ref()?.is_safe;
+        Some((
+            is_safe,
+            crate::fix::edits_for(self.store, group.first).ok()?,
+        ))
     }
 
     pub fn render(&self, format: Format) -> String {

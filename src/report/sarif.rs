@@ -6,7 +6,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use super::Report;
-use super::group::Group;
+use crate::group::Group;
 use crate::rules::{RULES, Rule};
 use crate::source::{Span, mask_secrets};
 
@@ -122,7 +122,7 @@ fn result(report: &Report, group: &Group) -> Value {
         "partialFingerprints": {"gracelint/v1": group.fingerprint},
     });
     result["relatedLocations"] = related.into();
-    if let Some((_, edits)) = group.fix.as_ref().filter(|(_, edits)| {
+    if let Some((_, edits)) = report.fix_of(group).filter(|(_, edits)| {
         !edits.is_empty()
             && edits
                 .iter()

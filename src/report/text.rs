@@ -9,9 +9,9 @@ use miette::{
 
 use rayon::prelude::*;
 
-use super::group::Group;
 use super::snippet::Snippets;
 use super::{Report, plural};
+use crate::group::Group;
 use crate::rules::Level;
 use crate::source::printable;
 
@@ -52,7 +52,7 @@ fn diagnostic(report: &Report, group: &Group) -> String {
         .with_word_splitter(textwrap::WordSplitter::NoHyphenation)
         .with_word_separator(textwrap::WordSeparator::AsciiSpace);
     let labels: Vec<_> = std::iter::once(&group.primary)
-        .chain(&group.related[..group.own_related])
+        .chain(&group.related[..group.first_related])
         .filter(|label| !label.text.is_empty())
         .collect();
     let mut out = String::new();
@@ -104,10 +104,9 @@ fn what_can_be_fixed(report: &Report) -> String {
             .groups
             .iter()
             .filter(|group| {
-                group
-                    .fix
-                    .as_ref()
-                    .is_some_and(|(is_safe, _)| *is_safe == safe)
+                report
+                    .fix_of(group)
+                    .is_some_and(|(is_safe, _)| is_safe == safe)
             })
             .count()
     };

@@ -109,28 +109,8 @@ pub(super) fn origin(report: &Report, fact: &Fact<f64>) -> String {
 
 /// What the delays cost.
 pub(super) fn cost(sheet: &WorkloadSummary) -> String {
-    let grace = sheet.grace.value().unwrap_or(f64::INFINITY);
-    let hangs = sheet
-        .containers
-        .iter()
-        .any(|own| own.signal == Signal::Lost && own.hangs);
-    let [least, most] = [Tier::Certain, Tier::WorstCase].map(|tier| {
-        if hangs && grace.is_finite() {
-            grace
-        } else {
-            sheet.total(tier).min(grace)
-        }
-    });
-    let most = if sheet
-        .containers
-        .iter()
-        .any(|own| own.budget.is_open_ended() || own.budget.worst_case().is_none())
-        && grace.is_finite()
-    {
-        grace
-    } else {
-        most
-    };
+    let stop = sheet.stop_time();
+    let (least, most) = (stop.least, stop.most);
     let range = |times: f64| {
         if least == most {
             Seconds(least * times).to_string()

@@ -1,0 +1,223 @@
+//! Findings with one cause, such as one Dockerfile behind ten workloads, as one entry.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::rules::{Confidence, Finding, Level, RULES, Rule, Target};
+use crate::source::{Label, STDIN, Span, Store, printable};
+
+/// The most related labels that a group shows, so that a cause with 1,000 workloads stays readable.
+const RELATED_LIMIT: usize = 100;
+/// A headline names up to this many variants, and counts them beyond that.
+const VARIANTS_SHOWN: usize = 3;
+
+/// One entry of a report. All of its text is safe to print.
+pub struct Group<'a> {
+    pub rule: &'static Rule,
+    pub level: Level,
+    pub confidence: Confidence,
+    /// A whole sentence, which starts with the names of its workloads.
+    pub message: String,
+    pub help: String,
+    pub primary: Label,
+    /// The related labels of all members, those of the first member first.
+    pub related: Vec<Label>,
+    /// How many of `related` belong to the first member.
+    pub first_related: usize,
+    /// The kind and name of each workload that has the fault.
+    pub workloads: Vec<String>,
+    pub variants: Vec<String>,
+    /// Stays the same from run to run, so that code hosts can track the finding.
+    pub fingerprint: String,
+    /// The member whose help, labels and fix stand for the group.
+    pub first: &'a Finding,
+    pub members: Vec<&'a Finding>,
+}
+
+/// What the members of a group have in common.
+#[derive(PartialEq, Eq, Hash)]
+struct Key<'a> {
+    rule: &'static str,
+    level: Level,
+    at: Span,
+    /// The cause that the rule states, or else the message.
+    words: &'a str,
+}
+
+/// Groups findings by their cause. Errors come first, then the order is by rule and by place.
+pub fn group<'a>(store: &Store, findings: &'a [Finding]) -> Vec<Group<'a>> {
+    let mut by_cause = FxHashMap::<Key, Vec<&Finding>>::default();
+    for finding in findings {
+        let key = Key {
+            rule: finding.rule.id,
+            level: finding.level,
+            at: finding.primary.span,
+            words: finding.cause.as_deref().unwrap_or(&finding.message),
+        };
+        by_cause.entry(key).or_default().push(finding);
+    }
+
+    let mut groups: Vec<Group> = by_cause
+        .into_par_iter()
+        .filter_map(|(_, members)| Group::new(store, members))
+        .collect();
+    groups.sort_by_cached_key(|group| {
+        let rule = RULES.iter().position(|rule| rule.id == group.rule.id);
+        let at = group.primary.span;
+        let place = (store.path(at.file), at.start);
+        (
+            Reverse(group.level),
+            rule,
+            place,
+            group.message.clone(),
+            group.help.clone(),
+        )
+    });
+
+    // Fingerprints hold no line numbers, so groups that would share one are told apart by order.
+    let mut occurrences = FxHashMap::<String, usize>::default();
+    for group in &mut groups {
+        let occurrence = occurrences.entry(group.fingerprint.clone()).or_default();
+        *occurrence += 1;
+        group.fingerprint = format!("{}:{occurrence}", group.fingerprint);
+    }
+    groups
+}
+
+impl<'a> Group<'a> {
+    /// Gives `None` if there are no members.
+    fn new(store: &Store, members: Vec<&'a Finding>) -> Option<Self> {
+        let (&first, others) = members.split_first()?;
+        let targets: Vec<&Target> = members
+            .iter()
+            .filter_map(|member| member.target.as_ref())
+            .collect();
+
+        // If the members' numbers differ, only the words without them are true of all.
+        let messages_differ = others.iter().any(|member| member.message != first.message);
+        let predicate = match &first.cause {
+            Some(cause) if messages_differ => cause,
+            _ => &first.message,
+        };
+
+        let mut related = Vec::new();
+        add_labels(store, &mut related, first, &first.primary);
+        let first_related = related.len();
+        for member in others.iter().take(RELATED_LIMIT) {
+            add_labels(store, &mut related, member, &first.primary);
+        }
+
+        Some(Self {
+            rule: first.rule,
+            level: first.level,
+            confidence: first.confidence,
+            message: subject(&targets) + &printable(predicate),
+            help: printable(&first.help),
+            primary: printable_label(&first.primary),
+            related: related.into_iter().map(printable_label).collect(),
+            first_related,
+            workloads: distinct(targets.iter().map(|target| target.workload.as_str())),
+            variants: distinct(
+                targets
+                    .iter()
+                    .filter_map(|target| target.variant.as_deref()),
+            ),
+            fingerprint: fingerprint(store, first),
+            first,
+            members,
+        })
+    }
+
+    /// The label to attach it to. Standard input is no file that a code host could show.
+    pub fn anchor(&self, store: &Store) -> &Label {
+        std::iter::once(&self.primary)
+            .chain(&self.related)
+            .find(|label| store.path(label.span.file) != STDIN)
+            .unwrap_or(&self.primary)
+    }
+
+    /// The message, with the variants in which it holds.
+    pub fn headline(&self) -> String {
+        match self.variants.as_slice() {
+            [] => self.message.clone(),
+            few if few.len() <= VARIANTS_SHOWN => format!("{} [{}]", self.message, few.join(", ")),
+            [first, rest @ ..] => format!("{} [{first} and {} more]", self.message, rest.len()),
+        }
+    }
+}
+
+/// The start of a group's message, as in "orders (and 2 more) ". It is empty with no workload.
+fn subject(targets: &[&Target]) -> String {
+    let names = distinct(targets.iter().map(|target| target.subject.as_str()));
+    match names.as_slice() {
+        [] => String::new(),
+        [only] => format!("{only} "),
+        [first, second] => format!("{first} (and {second}) "),
+        [first, rest @ ..] => format!("{first} (and {} more) ", rest.len()),
+    }
+}
+
+/// Each name once, in the order of first occurrence.
+fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut seen = FxHashSet::default();
+    names
+        .filter(|name| seen.insert(*name))
+        .map(printable)
+        .collect()
+}
+
+/// Adds those of a member's related labels that say something new.
+fn add_labels<'a>(store: &Store, shown: &mut Vec<&'a Label>, member: &'a Finding, primary: &Label) {
+    // Labels with words go first, since they make a hidden one on the same line needless.
+    let worded = member.related.iter().filter(|label| !label.is_hidden());
+    let hidden = member.related.iter().filter(|label| label.is_hidden());
+
+    for label in worded.chain(hidden) {
+        let mut earlier = std::iter::once(primary).chain(shown.iter().copied());
+        if shown.len() < RELATED_LIMIT && !earlier.any(|other| covers(store, other, label)) {
+            shown.push(label);
+        }
+    }
+}
+
+/// Whether showing `shown` makes `label` needless. A hidden label only asks for its line.
+fn covers(store: &Store, shown: &Label, label: &Label) -> bool {
+    if !label.is_hidden() {
+        return shown == label;
+    }
+    shown.span.file == label.span.file && store.line_of(shown.span) == store.line_of(label.span)
+}
+
+fn printable_label(label: &Label) -> Label {
+    Label::new(label.span, printable(&label.text))
+}
+
+/// A hash of the rule, the file and the workload.
+fn fingerprint(store: &Store, finding: &Finding) -> String {
+    let file = finding.primary.span.file;
+    let path = store.rooted(store.path(file));
+
+    // A fault in an image that workloads share keeps its fingerprint when one of them goes.
+    let workload = match &finding.target {
+        Some(target) if !finding.rule.is_about_image() || target.at.file == file => {
+            &target.workload
+        }
+        _ => "",
+    };
+    format!(
+        "{:016x}",
+        fnv1a(&[finding.rule.id, &path, workload].join("\n"))
+    )
+}
+
+/// The 64-bit FNV-1a hash. Code hosts store fingerprints, so it must never change with a library.
+fn fnv1a(text: &str) -> u64 {
+    const OFFSET_BASIS: u64 = 0xcbf2_9ce4_8422_2325;
+    const PRIME: u64 = 0x0100_0000_01b3;
+
+    text.bytes().fold(OFFSET_BASIS, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(PRIME)
+    })
+}

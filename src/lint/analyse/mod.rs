@@ -1,0 +1,136 @@
+//! From what is deployed and what is built to findings and budgets: link, model, judge.
+
+mod selection;
+mod standalone;
+
+use rayon::prelude::*;
+
+use self::selection::LinkedWorkload;
+use super::{Linter, Outcome, WorkloadSummary};
+use crate::build::Modules;
+use crate::build::recipes;
+use crate::context::Context;
+use crate::deploy::Variant;
+use crate::image::launch::Signal;
+use crate::kubernetes::Cluster;
+use crate::link::{self, Source, Sources};
+use crate::model::Modeller;
+use crate::rules;
+use crate::runtime::ScannedCode;
+
+impl Linter {
+    /// Judges each workload that the run concerns, and each image or app that no workload runs.
+    pub(super) fn analyse(
+        &self,
+        context: &Context,
+        variants: &[Variant],
+        modules: &Modules,
+    ) -> Outcome {
+        let store = context.store;
+        let (cluster, recipes) = rayon::join(
+            || Cluster::new(store, variants),
+            || recipes::read(context, modules),
+        );
+        let (workloads, fragments) = cluster.workloads(context);
+
+        // Every workload is linked, even in a narrow run, to tell which images nothing runs.
+        let sources = Sources::new(context, modules);
+        let links = link::link(&sources, &recipes, &workloads);
+        let standalone = standalone::find(self, &sources, &recipes, &links);
+        let workloads = selection::concerned(self, store, LinkedWorkload::pair(&workloads, &links));
+
+        let in_use = workloads
+            .iter()
+            .flat_map(LinkedWorkload::sources)
+            .chain(&standalone);
+        let modeller = Modeller {
+            context,
+            cluster: &cluster,
+            modules,
+            code: ScannedCode::scan(context, modules, in_use.filter_map(|source| source.module)),
+        };
+
+        let of_workloads = workloads
+            .par_iter()
+            .map(|linked| self.judge_workload(&modeller, linked));
+        let of_images = standalone
+            .par_iter()
+            .map(|source| self.judge_standalone(&modeller, source));
+        let parts: Vec<Outcome> = of_workloads.chain(of_images).collect();
+
+        let mut outcome = Outcome {
+            fragments,
+            ..Outcome::default()
+        };
+        for part in parts {
+            outcome.append(part);
+        }
+        outcome
+    }
+
+    fn judge_workload<'a>(
+        &self,
+        modeller: &'a Modeller<'a>,
+        linked: &LinkedWorkload<'a>,
+    ) -> Outcome {
+        let store = modeller.context.store;
+        let pod = modeller.pod(linked.workload, linked.links);
+        let mut outcome = Outcome {
+            findings: rules::check_pod(&pod),
+            ..Outcome::default()
+        };
+
+        // Naming a workload's manifest or build file selects all its findings. Naming any other of
+        // its files selects only those that label that file, but still shows its budget.
+        let is_selected = linked
+            .defining_files()
+            .any(|file| self.selects(store, file));
+        for finding in &mut outcome.findings {
+            finding.is_selected = is_selected;
+        }
+        if is_selected
+            || linked
+                .owned_files(store)
+                .any(|file| self.selects(store, file))
+        {
+            outcome
+                .sheets
+                .push(WorkloadSummary::new(&pod, &outcome.findings));
+        }
+        outcome
+    }
+
+    fn judge_standalone<'a>(&self, modeller: &'a Modeller<'a>, source: &Source<'a>) -> Outcome {
+        let store = modeller.context.store;
+        let running = modeller.standalone(source);
+        let mut findings = rules::check_standalone(&running);
+
+        let is_selected = source
+            .dockerfile()
+            .is_some_and(|file| self.selects(store, file));
+        for finding in &mut findings {
+            finding.is_selected = is_selected;
+        }
+
+        // A module with neither an image nor a known app is most likely a library or a tool.
+        let has_image = source.builder.is_some();
+        let is_deployable = has_image || running.app().is_some();
+        let is_unknown = has_image && running.launch.signal() == Signal::Unknown;
+        Outcome {
+            findings,
+            standalone: usize::from(is_deployable),
+            standalone_unknown: usize::from(is_unknown),
+            ..Outcome::default()
+        }
+    }
+}
+
+impl Outcome {
+    /// Adds what was found on one more workload or image.
+    fn append(&mut self, mut part: Self) {
+        self.findings.append(&mut part.findings);
+        self.sheets.append(&mut part.sheets);
+        self.standalone += part.standalone;
+        self.standalone_unknown += part.standalone_unknown;
+    }
+}
