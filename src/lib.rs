@@ -30,6 +30,8 @@ pub mod lint;
 
 pub mod policy;
 
+pub mod group;
+
 pub mod fix;
 
 pub mod workspace;

@@ -11,8 +11,8 @@ mod text;
 
 use serde::Serialize;
 
-use crate::image::launch::Signal;
 use crate::group::{self, Group};
+use crate::image::launch::Signal;
 use crate::lint::{Outcome, WorkloadSummary};
 use crate::rules::{Finding, Level};
 use crate::source::{Span, Store, printable};

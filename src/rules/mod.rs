@@ -2,45 +2,44 @@
 //! bad it is, and put it into words. A new one is a file here, a page in `rules/` at the top of the
 //! project, and a line in [`RULES`].
 
-mod blocking_shutdown_hook;
-mod broken_prestop;
-mod drain_exceeds_grace;
-mod grace_exceeds_node_limit;
-mod graceful_shutdown_off;
-mod ignored_setting;
-mod invalid_setting;
-mod launcher_drops_signal;
-mod liveness_shared_dependency;
-mod malformed_entrypoint;
-mod misplaced_field;
-mod missing_prestop;
-mod missing_readiness_probe;
-mod needless_prestop;
-mod no_cleanup_margin;
-mod not_analysed;
-mod prestop_missing_binary;
-mod prestop_too_short;
-mod probe_not_served;
-mod registry_not_drained;
-mod rollout_outage;
-mod script_without_exec;
-mod shell_form_entrypoint;
-mod shutdown_endpoint_exposed;
-mod sidecar_exits_first;
-mod sleep_exceeds_grace;
-mod tasks_not_awaited;
-mod unintended_duration;
-mod unreadable_input;
-mod unsafe_proxy_retry;
+pub mod blocking_shutdown_hook;
+pub mod broken_prestop;
+pub mod drain_exceeds_grace;
+pub mod grace_exceeds_node_limit;
+pub mod graceful_shutdown_off;
+pub mod ignored_setting;
+pub mod invalid_setting;
+pub mod launcher_drops_signal;
+pub mod liveness_shared_dependency;
+pub mod malformed_entrypoint;
+pub mod misplaced_field;
+pub mod missing_prestop;
+pub mod missing_readiness_probe;
+pub mod needless_prestop;
+pub mod no_cleanup_margin;
+pub mod not_analysed;
+pub mod prestop_missing_binary;
+pub mod prestop_too_short;
+pub mod probe_not_served;
+pub mod registry_not_drained;
+pub mod rollout_outage;
+pub mod script_without_exec;
+pub mod shell_form_entrypoint;
+pub mod shutdown_endpoint_exposed;
+pub mod sidecar_exits_first;
+pub mod sleep_exceeds_grace;
+pub mod tasks_not_awaited;
+pub mod unintended_duration;
+pub mod unreadable_input;
+pub mod unsafe_proxy_retry;
 pub mod unused_suppression;
-mod waits_exceed_grace;
-mod wrong_stop_signal;
+pub mod waits_exceed_grace;
+pub mod wrong_stop_signal;
 
 mod finding;
 mod fix;
 mod grace;
 mod hook;
-mod legacy;
 mod obstacle;
 mod rule;
 mod run;
@@ -55,7 +54,6 @@ pub use run::{check_pod, check_problem, check_standalone};
 pub use target::Target;
 pub use verdict::Verdict;
 
-use self::legacy::{Seat, rule};
 use self::rule::Check;
 
 /// Every rule, in the order in which reports list the findings of one level.

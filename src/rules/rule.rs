@@ -19,8 +19,6 @@ pub struct Rule {
 pub(super) enum Check {
     /// An image or its app, in each container that runs it, or on its own if none does.
     App(fn(&ImageModel, Option<PodContainer>) -> Vec<Finding>),
-    /// The old form of `App`. Do not use it.
-    Image(fn(&ImageModel, Option<super::Seat>) -> Vec<Finding>),
     /// Each container of a pod.
     Container(fn(&Pod, &ContainerModel) -> Option<Finding>),
     /// A pod as a whole.
@@ -39,7 +37,7 @@ impl Rule {
 
     /// Whether its findings lie in an image or app, which many workloads may share.
     pub fn is_about_image(&self) -> bool {
-        matches!(self.check, Check::App(_) | Check::Image(_))
+        matches!(self.check, Check::App(_))
     }
 
     /// The first paragraph of its page, which follows the title.

@@ -10,7 +10,6 @@ pub fn check_pod(pod: &Pod) -> Vec<Finding> {
     for rule in RULES {
         if let Check::Workload(check) = rule.check {
             for mut finding in check(pod) {
-                finding.rule = rule;
                 finding.target = Some(Target::of_workload(pod));
                 findings.push(finding);
             }
@@ -18,15 +17,6 @@ pub fn check_pod(pod: &Pod) -> Vec<Finding> {
 
         for container in &pod.members {
             for mut finding in check_container(&rule.check, pod, container) {
-                finding.rule = rule;
-                // Until the signal rules give their own verdict, with `.verdict(Verdict::SignalLost)`.
-                if RULES[..3]
-                    .iter()
-                    .any(|signal_rule| signal_rule.id == rule.id)
-                    && container.running.launch.signal() == crate::image::launch::Signal::Lost
-                {
-                    finding.verdict = Some(super::Verdict::SignalLost);
-                }
                 finding.target = Some(Target::of_container(pod, container));
                 findings.push(finding);
             }
@@ -38,7 +28,6 @@ pub fn check_pod(pod: &Pod) -> Vec<Finding> {
 fn check_container(check: &Check, pod: &Pod, container: &ContainerModel) -> Vec<Finding> {
     match check {
         Check::App(check) => check(&container.running, Some(PodContainer { pod, container })),
-        Check::Image(check) => check(&container.running, Some((pod, container))),
         Check::Container(check) => check(pod, container).into_iter().collect(),
         Check::Workload(_) | Check::Input(_) | Check::Policy => Vec::new(),
     }
@@ -48,15 +37,12 @@ fn check_container(check: &Check, pod: &Pod, container: &ContainerModel) -> Vec<
 pub fn check_standalone(running: &ImageModel) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rule in RULES {
-        let found = match rule.check {
-            Check::App(check) => check(running, None),
-            Check::Image(check) => check(running, None),
-            _ => continue,
+        let Check::App(check) = rule.check else {
+            continue;
         };
 
         // A message is a predicate, and here there is no workload's name for it to follow.
-        for mut finding in found {
-            finding.rule = rule;
+        for mut finding in check(running, None) {
             finding.message = format!("the app {}", finding.message);
             findings.push(finding);
         }

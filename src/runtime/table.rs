@@ -58,6 +58,7 @@ fn fill_in_drain_timeout(app: &mut Option<App>, timeout: Fact<f64>) {
     app.drain_timeout = timeout;
 }
 
+/// gunicorn and uvicorn.
 struct PythonServer;
 
 impl Runtime for PythonServer {
