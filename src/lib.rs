@@ -20,6 +20,8 @@ pub mod image;
 
 pub mod link;
 
+pub mod scan;
+
 pub mod runtime;
 
 pub mod model;

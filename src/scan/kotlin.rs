@@ -1,0 +1,204 @@
+//! Kotlin, as tree-sitter-kotlin-ng parses it. That grammar names few fields, so most parts are
+//! found by the token beside them.
+
+use super::kind::{Kind, Role};
+use super::language::Part::{Absorb, After, Before, Child, Field};
+use super::language::{Adapted, Language, Part, Quote, Shape};
+use super::words::WordKind;
+
+/// The Kotlin language, without scripts.
+pub static KOTLIN: Language = Language {
+    quotes: &[
+        Quote {
+            delimiter: "\"\"\"",
+            spans_lines: true,
+            has_escapes: false,
+            interpolates: false,
+        },
+        Quote {
+            delimiter: "\"",
+            spans_lines: false,
+            has_escapes: true,
+            interpolates: true,
+        },
+        Quote {
+            delimiter: "'",
+            spans_lines: false,
+            has_escapes: true,
+            interpolates: false,
+        },
+    ],
+    header_keywords: &["package", "import"],
+    grammar: || tree_sitter_kotlin_ng::LANGUAGE.into(),
+    adapt: Some(adapt),
+    shape,
+};
+
+/// Works around two faults of the grammar.
+///
+/// It allows expressions at the top of a file, and then often takes `@Profile("a") class B { }` for
+/// one, without an error. The body of a class allows only declarations, so the source is put in one.
+///
+/// It also rejects a member that shares its line with the closing brace of its class, so a space
+/// before a closing brace becomes a line break.
+fn adapt(source: &str) -> Adapted {
+    const PREFIX: &str = "class File {\n";
+
+    let mut text = String::from(PREFIX);
+    let mut copied = 0;
+    for word in KOTLIN.lex(source) {
+        if word.kind == WordKind::Close
+            && word.text == "}"
+            && let Some(before) = source.get(copied..word.start)
+            && let Some(before) = before.strip_suffix(' ')
+        {
+            text.push_str(before);
+            text.push('\n');
+            copied = word.start;
+        }
+    }
+    text.push_str(source.get(copied..).unwrap_or_default());
+    text.push_str("\n}\n");
+
+    Adapted {
+        text,
+        prefix_length: PREFIX.len(),
+    }
+}
+
+/// Says what a node of the Kotlin grammar is in the model.
+fn shape(node: tree_sitter::Node, text: &str) -> Shape {
+    let (kind, parts): (Kind, &[Part]) = match node.kind() {
+        "value_argument" if has_token(node, "=") => (Kind::NamedArgument, VARIABLE),
+        "value_argument"
+        | "modifiers"
+        | "delegation_specifiers"
+        | "delegation_specifier"
+        | "function_value_parameters"
+        | "lambda_parameters"
+        | "function_body"
+        | "annotated_lambda"
+        | "nullable_type"
+        | "parenthesized_expression" => return Shape::Wrapper,
+
+        "class_declaration" | "object_declaration" | "companion_object" | "object_literal" => {
+            (Kind::Type, TYPE)
+        }
+        "function_declaration" => (Kind::Function, FUNCTION),
+        "lambda_literal" | "anonymous_function" => (Kind::Lambda, FUNCTION),
+        "parameter" | "variable_declaration" => (Kind::Parameter, VARIABLE),
+        "property_declaration" | "class_parameter" => (Kind::Variable, VARIABLE),
+        "annotation" => (Kind::Annotation, CONSTRUCTOR),
+        "user_type" => (Kind::TypeName, TYPE_NAME),
+
+        "call_expression" => (Kind::Call, CALL),
+        "binary_expression" if is_generic_call(node) => (Kind::Call, GENERIC_CALL),
+        "constructor_invocation" => (Kind::New, CONSTRUCTOR),
+        "callable_reference" => (Kind::Reference, MEMBER),
+        "navigation_expression" if has_token(node, "::") => (Kind::Reference, MEMBER),
+        "navigation_expression" => (Kind::Member, MEMBER),
+        "binary_expression" | "is_expression" => (Kind::Binary, BINARY),
+        "unary_expression" => (Kind::Unary, UNARY),
+        "assignment" => (Kind::Assignment, BINARY),
+        "as_expression" => (Kind::Cast, CAST),
+
+        "identifier" if text == "break" => (Kind::Break, &[]),
+        "identifier" => (Kind::Name, &[]),
+        "this_expression" => (Kind::This, &[]),
+        "number_literal" | "float_literal" => (Kind::Number, &[]),
+        "string_literal" | "multiline_string_literal" => (Kind::String, &[]),
+
+        "if_expression" => (Kind::If, IF),
+        "when_entry" => (Kind::Case, &[]),
+        "while_statement" | "do_while_statement" => (Kind::Loop, WHILE),
+        "for_statement" => (Kind::Loop, &[]),
+        "catch_block" => (Kind::Catch, &[]),
+        "return_expression" => (Kind::Return, &[]),
+        "throw_expression" => (Kind::Throw, &[]),
+        "block" | "class_body" | "enum_class_body" => (Kind::Block, &[]),
+        _ => (Kind::Other, &[]),
+    };
+    Shape::Node(kind, parts)
+}
+
+fn has_token(node: tree_sitter::Node, token: &str) -> bool {
+    node.children(&mut node.walk())
+        .any(|child| child.kind() == token)
+}
+
+/// Whether a node is a call such as `Listener<Event> { }`, which the grammar reads as the two
+/// comparisons `(Listener < Event) > { }`.
+fn is_generic_call(node: tree_sitter::Node) -> bool {
+    let right = node.child_by_field_name("right");
+    right.is_some_and(|right| right.kind() == "lambda_literal") && has_token(node, ">")
+}
+
+const TYPE: &[Part] = &[
+    Field("name", Role::Name),
+    Child("delegation_specifiers", Role::Supertype),
+    Child("class_body", Role::Body),
+    Child("enum_class_body", Role::Body),
+];
+const FUNCTION: &[Part] = &[
+    Field("name", Role::Name),
+    Child("function_value_parameters", Role::Parameter),
+    Child("lambda_parameters", Role::Parameter),
+    After(":", Role::Type),
+    Child("function_body", Role::Body),
+];
+const VARIABLE: &[Part] = &[
+    Absorb("variable_declaration"),
+    After(":", Role::Type),
+    After("=", Role::Value),
+    Child("identifier", Role::Name),
+];
+const TYPE_NAME: &[Part] = &[Child("identifier", Role::Name)];
+/// In `a.f(x) { }`, the grammar has a call of the call of the member `a.f`. The model has one call.
+const CALL: &[Part] = &[
+    Before(".", Role::Receiver),
+    Before("?.", Role::Receiver),
+    Child("?.", Role::Operator),
+    Absorb("call_expression"),
+    Absorb("navigation_expression"),
+    Child("identifier", Role::Name),
+    Child("type_arguments", Role::Type),
+    Child("value_arguments", Role::Arguments),
+    Child("annotated_lambda", Role::Body),
+];
+const GENERIC_CALL: &[Part] = &[
+    Before(".", Role::Receiver),
+    After("<", Role::Type),
+    Absorb("binary_expression"),
+    Absorb("navigation_expression"),
+    Child("identifier", Role::Name),
+    Child("lambda_literal", Role::Body),
+];
+const CONSTRUCTOR: &[Part] = &[
+    Absorb("constructor_invocation"),
+    Child("user_type", Role::Name),
+    Child("value_arguments", Role::Arguments),
+];
+const MEMBER: &[Part] = &[
+    Before(".", Role::Receiver),
+    Before("?.", Role::Receiver),
+    Before("::", Role::Receiver),
+    Child("?.", Role::Operator),
+    Child("identifier", Role::Name),
+];
+const BINARY: &[Part] = &[
+    Field("left", Role::Left),
+    Field("operator", Role::Operator),
+    Child("!is", Role::Operator),
+    Field("right", Role::Right),
+];
+const UNARY: &[Part] = &[
+    Field("operator", Role::Operator),
+    Field("argument", Role::Value),
+];
+const CAST: &[Part] = &[Field("left", Role::Value), Field("right", Role::Type)];
+const IF: &[Part] = &[
+    Field("condition", Role::Condition),
+    After(")", Role::Then),
+    After("else", Role::Else),
+];
+const WHILE: &[Part] = &[Field("condition", Role::Condition)];
