@@ -54,10 +54,10 @@ impl<'a> Node<'a> {
     pub fn constant(self, name: &str) -> Option<Self> {
         let mut values = self.values_of(name);
         let value = values.next()?;
-        let is_stepped = self
-            .file()
-            .walk()
-            .any(|node| node.operator_on(name).is_some_and(|operator| operator != "="));
+        let is_stepped = self.file().walk().any(|node| {
+            node.operator_on(name)
+                .is_some_and(|operator| operator != "=")
+        });
         (values.next().is_none() && !is_stepped).then_some(value)
     }
 

@@ -12,7 +12,10 @@ const SHORT_CIRCUITS: [&str; 4] = ["&&", "||", "?:", "??"];
 #[derive(Clone, Copy)]
 pub enum Guard<'a> {
     /// The node is in one `arm` of a `choice` between several: an `if`, or a `switch`.
-    Branch { choice: Node<'a>, arm: Node<'a> },
+    Branch {
+        choice: Node<'a>,
+        arm: Node<'a>,
+    },
     /// The node may be skipped within its expression, after an operator such as `&&` or `?.`.
     ShortCircuit,
     /// The node is in the head or the body of this loop.

@@ -121,7 +121,10 @@ fn only_a_name_that_is_set_once_is_a_constant() {
 #[test]
 fn words_leave_out_comments_and_imports() {
     let source = "import a.B /* c\n */\nval d = \"e\\\")${f(\"g\")}\" + '(' // h\n\"\"\"}\"\"\"\"";
-    let words: Vec<_> = KOTLIN.words(source).map(|word| (word.kind, word.text)).collect();
+    let words: Vec<_> = KOTLIN
+        .words(source)
+        .map(|word| (word.kind, word.text))
+        .collect();
 
     assert_eq!(KOTLIN.unbalanced_bracket(source), None);
     assert_eq!(
@@ -138,7 +141,8 @@ fn words_leave_out_comments_and_imports() {
 
 #[test]
 fn a_file_cut_off_anywhere_is_harmless() {
-    let source = "import é.B\n@A(\"\\é\") class C { fun f(a: Int) = g('é', \"\"\"x\"\"\") /* é */ }";
+    let source =
+        "import é.B\n@A(\"\\é\") class C { fun f(a: Int) = g('é', \"\"\"x\"\"\") /* é */ }";
     for (end, _) in source.char_indices() {
         for language in [&JAVA, &KOTLIN] {
             let tree = parse(language, &source[..end]);

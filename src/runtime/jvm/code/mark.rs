@@ -48,39 +48,3 @@ pub enum Mark {
     /// The app takes itself out of Nacos or Consul.
     Deregistration,
 }
-
-impl Mark {
-    pub(super) fn names(self) -> &'static [&'static str] {
-        match self {
-            Self::EnableAsync => &["EnableAsync"],
-            Self::Async => &["Async"],
-            Self::EnableScheduling => &["EnableScheduling"],
-            Self::Scheduled => &["Scheduled"],
-            Self::CustomExecutor => &["own executor"],
-            Self::CustomScheduler => &["own scheduler"],
-            Self::ExecutorBuilder => &["executor builder"],
-            Self::SchedulerBuilder => &["scheduler builder"],
-            Self::PoolSkipsPhase => &["skips the phase"],
-            Self::KafkaListener => &["KafkaListener"],
-            Self::RabbitListener => &["RabbitListener"],
-            Self::JmsListener => &["JmsListener"],
-            Self::RocketMqListener => &["RocketMQMessageListener"],
-            Self::TomcatConnectorCustomizer => &["TomcatConnectorCustomizer"],
-            Self::ConfigInCode => &[
-                "setDefaultProperties",
-                "PropertySource",
-                "WebServerFactoryCustomizer",
-                "addAdditionalTomcatConnectors",
-                "addAdditionalConnectors",
-            ],
-            Self::ProfileInCode => &["profile"],
-            Self::ApplicationPath => &["ApplicationPath"],
-            Self::Streaming => &super::STREAMS,
-            Self::SecurityChain => &super::SECURITY_CHAINS,
-            Self::ActuatorRule => &["EndpointRequest", "open actuator"],
-            Self::CustomShutdownHook => &["own hook"],
-            Self::NeverRegisters => &["never registers"],
-            Self::Deregistration => &super::DEREGISTRATIONS,
-        }
-    }
-}

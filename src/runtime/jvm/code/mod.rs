@@ -1,324 +1,135 @@
-//! What a module's Java and Kotlin source does at shutdown. Files are searched for a few words,
-//! and only those that have one are tokenised.
+//! What an app's Java and Kotlin source declares, and what it does at shutdown.
+//!
+//! `clues` picks out the few files that matter, and `survey` reads each. What holds for any JVM is
+//! in `hooks` and `waits`, and what Spring adds is in `spring`.
 
-mod condition;
-mod declared;
-mod entries;
-mod file;
-mod guards;
+mod annotations;
+mod clues;
+mod facts;
+mod hooks;
 mod mark;
-mod number;
-mod routes;
-mod search;
+mod sources;
+mod spring;
+mod survey;
+mod usage;
+mod wait;
 mod waits;
 
-use std::cell::LazyCell;
-use std::sync::LazyLock;
+#[cfg(test)]
+mod tests;
 
-use aho_corasick::AhoCorasick;
+use std::cell::LazyCell;
+
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::condition::Condition;
-use self::file::File;
+pub use self::facts::{CustomIndicator, HookSwitch};
+use self::facts::{Facts, MarkUse};
 pub use self::mark::Mark;
-pub use self::routes::Route;
-pub use self::search::squashed;
+use self::sources::{ModuleFiles, Sources};
+pub use self::spring::{Bean, Route, squashed};
+pub use self::wait::{Condition, Moment, Wait, WaitKind};
 use crate::build::{Module, Modules};
 use crate::context::Context;
-use crate::source::{Fact, FileId, FileKind, Span, Store};
+use crate::source::{Span, Store};
 
-/// Names whose mere use says something.
-const MARKS: [&str; 17] = [
-    "EndpointRequest",
-    "EnableAsync",
-    "Async",
-    "EnableScheduling",
-    "Scheduled",
-    "KafkaListener",
-    "RabbitListener",
-    "JmsListener",
-    "RocketMQMessageListener",
-    "XxlJob",
-    "TomcatConnectorCustomizer",
-    "WebServerFactoryCustomizer",
-    "addAdditionalTomcatConnectors",
-    "addAdditionalConnectors",
-    "ApplicationPath",
-    "setDefaultProperties",
-    "PropertySource",
-];
+/// Most files take microseconds, so fewer than this are not worth a task of their own.
+const FILES_PER_TASK: usize = 16;
 
-/// Names by which code sets security rules of its own.
-const SECURITY_CHAINS: [&str; 3] = [
-    "SecurityFilterChain",
-    "SecurityWebFilterChain",
-    "WebSecurityConfigurerAdapter",
-];
-
-/// Names by which code keeps a response open.
-pub const STREAMS: [&str; 6] = [
-    "SseEmitter",
-    "ServerSentEvent",
-    "TEXT_EVENT_STREAM_VALUE",
-    "EnableWebSocket",
-    "EnableWebSocketMessageBroker",
-    "ServerEndpoint",
-];
-
-/// Names by which code leaves Nacos or Consul.
-const DEREGISTRATIONS: [&str; 4] = [
-    "deregister",
-    "deregisterInstance",
-    "NacosAutoServiceRegistration",
-    "agentServiceDeregister",
-];
-
-/// Words that start a closer look.
-const TRIGGERS: [&str; 26] = [
-    "autoRegister",
-    "PreDestroy",
-    "ContextClosedEvent",
-    "ShutdownHook",
-    "misc.Signal",
-    "DisposableBean",
-    "Lifecycle",
-    "AutoCloseable",
-    "io.Closeable",
-    "implements Closeable",
-    "destroyMethod",
-    "ThreadPoolTask",
-    "TaskExecutorBuilder",
-    "TaskSchedulerBuilder",
-    "setAwaitTermination",
-    "awaitTerminationPeriod",
-    "TerminationTimeout",
-    "HealthIndicator",
-    "HealthContributor",
-    "AutoConfiguration",
-    "setAdditionalProfiles",
-    "setActiveProfiles",
-    "addActiveProfile",
-    "setDefaultProfiles",
-    "SpringApplicationBuilder",
-    "setProperty(\"spring.profiles",
-];
-
-static PREFILTER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    AhoCorasick::new(
-        MARKS
-            .iter()
-            .chain(&SECURITY_CHAINS)
-            .chain(&STREAMS)
-            .chain(&TRIGGERS),
-    )
-    .ok()
-});
-
+/// What is known of the source of an app and of the modules that it depends on.
 #[derive(Default)]
 pub struct Code {
-    files: Vec<FileId>,
-    marks: Vec<(&'static str, Span)>,
+    /// The files of the app's module, and then those of its libraries.
+    modules: Vec<ModuleFiles>,
+    marks: Vec<MarkUse>,
+    /// The sleeps, waits and exits that run at shutdown.
     pub waits: Vec<Wait>,
-    /// The app's own health indicators.
-    pub indicators: Vec<OwnIndicator>,
-    /// Whether it may define indicators in ways that we do not follow.
+    /// The health indicators that the app defines.
+    pub indicators: Vec<CustomIndicator>,
+    /// Whether the app may define indicators in ways that are not followed.
     pub mentions_indicators: bool,
-    /// The auto-configurations that it excludes.
+    /// The auto-configurations that the app's annotations exclude.
     pub excluded: Vec<String>,
     pub hook_switch: Option<HookSwitch>,
 }
 
-/// A `main` method that turns Spring's shutdown hook off.
-#[derive(Clone, Copy)]
-pub struct HookSwitch {
-    pub at: Span,
-    /// False under a condition, or in a class that may not be the one that is started.
-    pub is_proven: bool,
-}
-
-/// When a piece of code runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Moment {
-    /// While the port is still open. Unless it `checks_context`, it runs again for each child context.
-    CloseListener {
-        checks_context: bool,
-    },
-    /// In the `stop()` of a `SmartLifecycle` that is in the first phase to stop.
-    FirstPhase,
-    /// In any other `stop()`, `@PreDestroy` or a pool's own shutdown.
-    Teardown,
-    /// A JVM shutdown hook, beside Spring's and any others, and where it is added.
-    Hook(Span),
-    Request,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WaitKind {
-    Sleep,
-    /// A sleep under a condition, or a wait that ends when some work does.
-    Limited,
-    Unlimited,
-    Exit,
-}
-
-#[derive(Clone, Debug)]
-pub struct Wait {
-    pub moment: Moment,
-    pub kind: WaitKind,
-    /// False if it may not run.
-    pub is_proven: bool,
-    pub condition: Option<Condition>,
-    pub seconds: Fact<f64>,
-    pub at: Span,
-}
-
-#[derive(Clone)]
-pub struct OwnIndicator {
-    pub id: String,
-    /// Where it uses a store, and which.
-    pub store: Option<(&'static str, Span)>,
-}
-
-impl Wait {
-    fn unknown(moment: Moment, why: &'static str, at: Span) -> Self {
-        Self {
-            moment,
-            kind: WaitKind::Limited,
-            is_proven: false,
-            condition: None,
-            seconds: Fact::unknown(why, Some(at)),
-            at,
-        }
-    }
-
-    fn only_if(self, is_conditional: bool) -> Self {
-        if !is_conditional {
-            return self;
-        }
-        // A hook runs only while the JVM exits, so an exit in it is a fault on any path.
-        let is_proven =
-            self.is_proven && self.kind == WaitKind::Exit && matches!(self.moment, Moment::Hook(_));
-        Self {
-            kind: if self.kind == WaitKind::Sleep {
-                WaitKind::Limited
-            } else {
-                self.kind
-            },
-            is_proven,
-            ..self
-        }
-    }
-}
-
-fn sources(store: &Store, module: &Module) -> impl Iterator<Item = FileId> {
-    store
-        .under(&format!("{}/src/main", module.folder))
-        .filter(|&file| store.kind(file) == FileKind::JvmSource)
-}
-
 impl Code {
-    /// Builds the prefilter. In a small run that takes as long as a whole stage, so it can go beside one.
+    /// Builds the prefilter. In a small run that takes as long as a whole stage, so it pays to call
+    /// this beside one.
     pub fn prepare() {
-        LazyLock::force(&PREFILTER);
+        clues::prepare();
     }
 
-    /// For each app's folder, its own source and that of the modules that it depends on.
+    /// Reads the code of the apps in these folders. A library that several share is read once.
     pub fn of_apps<'a>(
         context: &Context,
         modules: &'a Modules<'a>,
         apps: FxHashSet<&'a str>,
     ) -> FxHashMap<&'a str, Self> {
-        let with_libraries =
-            |folder: &'a str| Some((folder, modules.classpath(modules.at(folder)?).modules));
-        let apps: Vec<_> = apps.into_par_iter().filter_map(with_libraries).collect();
-        let shared: FxHashSet<&str> = apps
+        let apps = with_libraries(modules, apps);
+        let library_folders = apps
             .iter()
-            .flat_map(|(_, all)| &all[1..])
-            .map(|own| own.folder)
+            .flat_map(|app| &app.libraries)
+            .map(|library| library.folder)
             .collect();
-        let shared: FxHashMap<&str, Self> = shared
-            .into_par_iter()
-            .filter_map(with_libraries)
-            .map(|(folder, all)| (folder, Self::scan(context, &all)))
-            .collect();
-        let whole = |(folder, all): (&'a str, Vec<&Module>)| {
-            let mut code = Self::scan(context, &all);
-            let libraries: Vec<&Self> = all[1..]
-                .iter()
-                .filter_map(|own| shared.get(own.folder))
-                .collect();
-            code.add_libraries(context.store, all[0], &libraries);
-            (folder, code)
-        };
-        apps.into_par_iter().map(whole).collect()
-    }
+        let libraries = with_libraries(modules, library_folders);
 
-    /// Scans the first module. Its calls are followed into the others.
-    fn scan(context: &Context, modules: &[&Module]) -> Self {
-        let store = context.store;
-        let mut files: Vec<FileId> = sources(store, modules[0]).collect();
-        let own = files.len();
-        files.extend(
-            modules[1..]
-                .iter()
-                .flat_map(|module| sources(store, module)),
-        );
-        let is_relevant = |&&file: &&FileId| {
-            let text = store.read(file).ok().or_else(|| context.read(file));
-            text.is_some_and(|text| PREFILTER.as_ref().is_none_or(|words| words.is_match(text)))
-        };
-        let scan = |&file: &FileId| File::new(store, &files, file).scan();
-        let parts: Vec<Self> = files[..own]
+        let files: FxHashMap<&str, ModuleFiles> = apps
             .par_iter()
-            .with_min_len(16)
-            .filter(is_relevant)
-            .map(scan)
+            .chain(&libraries)
+            .map(|user| user.module)
+            .map(|module| (module.folder, sources::list_files(context.store, module)))
             .collect();
-        let mut code = Self {
-            files,
-            ..Self::default()
+        let library_facts: FxHashMap<&str, Facts> = libraries
+            .par_iter()
+            .map(|library| {
+                let facts = survey_module(context, &library.files(&files));
+                (library.module.folder, facts)
+            })
+            .collect();
+
+        apps.par_iter()
+            .map(|app| {
+                let libraries = app.libraries.iter();
+                let facts = libraries.filter_map(|library| library_facts.get(library.folder));
+                let code = Self::of_app(context, app.files(&files), facts);
+                (app.module.folder, code)
+            })
+            .collect()
+    }
+
+    /// Reads the first of `modules`, and adds what is already known of its libraries.
+    fn of_app<'f>(
+        context: &Context,
+        modules: Vec<ModuleFiles>,
+        libraries: impl Iterator<Item = &'f Facts>,
+    ) -> Self {
+        let mut facts = survey_module(context, &modules);
+        let sources = Sources {
+            store: context.store,
+            modules: &modules,
         };
-        for part in parts {
-            code.add_declarations(&part);
-            code.waits.extend(part.waits);
-            code.hook_switch = code.hook_switch.or(part.hook_switch);
-        }
-        code
-    }
+        add_libraries(&mut facts, sources, libraries);
 
-    fn add_declarations(&mut self, other: &Self) {
-        self.marks.extend(&other.marks);
-        self.indicators.extend_from_slice(&other.indicators);
-        self.mentions_indicators |= other.mentions_indicators;
-        self.excluded.extend_from_slice(&other.excluded);
-    }
-
-    fn add_libraries(&mut self, store: &Store, app: &Module, libraries: &[&Self]) {
-        let scanned = LazyCell::new(|| {
-            Self::scanned_packages(store, &sources(store, app).collect::<Vec<_>>())
-        });
-        for library in libraries {
-            self.add_declarations(library);
-            self.waits.extend(library.waits.iter().cloned().map(|wait| {
-                match Self::is_loaded(store, wait.at.file, &scanned) {
-                    true => wait,
-                    false => Wait {
-                        is_proven: false,
-                        ..wait.only_if(true)
-                    },
-                }
-            }));
+        Self {
+            modules,
+            marks: facts.marks,
+            waits: facts.waits,
+            indicators: facts.indicators,
+            mentions_indicators: facts.mentions_indicators,
+            excluded: facts.excluded,
+            hook_switch: facts.hook_switch,
         }
     }
 
+    /// Whether there is no source, so that the absence of a mark says nothing.
     pub fn is_empty(&self) -> bool {
-        self.files.is_empty()
+        self.modules.iter().all(|files| files.is_empty())
     }
 
     /// Where the code first shows a mark.
     pub fn first_use(&self, mark: Mark) -> Option<Span> {
-        self.mark(mark.names())
+        self.places_of(mark).next()
     }
 
     /// Whether the code shows a mark anywhere.
@@ -328,37 +139,122 @@ impl Code {
 
     /// How many times the code shows a mark.
     pub fn use_count(&self, mark: Mark) -> usize {
-        mark.names().iter().map(|name| self.count(name)).sum()
+        self.places_of(mark).count()
     }
 
-    pub fn count(&self, name: &str) -> usize {
-        self.marks.iter().filter(|(own, _)| *own == name).count()
+    fn places_of(&self, mark: Mark) -> impl Iterator<Item = Span> {
+        let uses = self.marks.iter().filter(move |used| used.mark == mark);
+        uses.map(|used| used.at)
     }
 
-    /// Whether a close listener that waits also takes the app out of its registry.
+    /// Whether the file of a close listener that waits also takes the app out of its registry.
     pub fn deregisters_on_close(&self) -> bool {
-        let mut listeners = self
-            .waits
+        self.waits
             .iter()
-            .filter(|wait| matches!(wait.moment, Moment::CloseListener { .. }));
-        let marks = self
-            .marks
-            .iter()
-            .filter(|(name, _)| DEREGISTRATIONS.contains(name));
-        listeners.any(|wait| marks.clone().any(|(_, at)| at.file == wait.at.file))
+            .filter(|wait| matches!(wait.moment, Moment::CloseListener { .. }))
+            .any(|wait| {
+                self.places_of(Mark::Deregistration)
+                    .any(|at| at.file == wait.at.file)
+            })
     }
 
-    /// Whether it sets security rules of its own, with no word on the actuator.
+    /// Whether the app sets security rules, and none of them is for the actuator.
     pub fn guards_actuator(&self) -> bool {
-        self.mark(&SECURITY_CHAINS).is_some()
-            && self.mark(&["EndpointRequest", "open actuator"]).is_none()
+        self.uses(Mark::SecurityChain) && !self.uses(Mark::ActuatorRule)
     }
 
-    /// Where any of these names is first used.
-    pub fn mark(&self, names: &[&str]) -> Option<Span> {
-        self.marks
-            .iter()
-            .find(|(name, _)| names.contains(name))
-            .map(|(_, at)| *at)
+    // The questions below are too rare to ask of every app, so each searches the source anew.
+
+    /// The app's handler for the path of a URL. Of several, one that takes GET is preferred.
+    pub fn route(&self, store: &Store, url: &str) -> Option<Route> {
+        spring::route(self.sources(store), url)
+    }
+
+    /// The beans whose `@Bean` method has a name in it that contains one of these words.
+    pub fn beans<'a>(&'a self, store: &'a Store, words: &[&str]) -> Vec<Bean<'a>> {
+        spring::beans_made_with(self.sources(store), words)
+    }
+
+    /// Whether the app itself may read a config key.
+    pub fn reads_key(&self, store: &Store, key: &str) -> bool {
+        spring::reads_key(self.sources(store), key)
+    }
+
+    fn sources<'a>(&'a self, store: &'a Store) -> Sources<'a> {
+        Sources {
+            store,
+            modules: &self.modules,
+        }
+    }
+}
+
+/// A module, and the modules of the repository that it depends on.
+struct ModuleWithLibraries<'a> {
+    module: &'a Module<'a>,
+    libraries: Vec<&'a Module<'a>>,
+}
+
+impl ModuleWithLibraries<'_> {
+    /// Picks the files of the module and then those of its libraries, out of those of all modules.
+    fn files(&self, by_folder: &FxHashMap<&str, ModuleFiles>) -> Vec<ModuleFiles> {
+        std::iter::once(&self.module)
+            .chain(&self.libraries)
+            .filter_map(|module| by_folder.get(module.folder).cloned())
+            .collect()
+    }
+}
+
+/// Looks up the module in each folder, and its libraries.
+fn with_libraries<'a>(
+    modules: &'a Modules<'a>,
+    folders: FxHashSet<&'a str>,
+) -> Vec<ModuleWithLibraries<'a>> {
+    folders
+        .into_par_iter()
+        .filter_map(|folder| {
+            let module = modules.at(folder)?;
+            // A classpath starts with the module itself.
+            let classpath = modules.classpath(module).modules;
+            let libraries = classpath.into_iter().skip(1).collect();
+            Some(ModuleWithLibraries { module, libraries })
+        })
+        .collect()
+}
+
+/// The facts of the first of `modules`. Its calls are followed into the others.
+fn survey_module(context: &Context, modules: &[ModuleFiles]) -> Facts {
+    let store = context.store;
+    let sources = Sources { store, modules };
+
+    sources
+        .files_without_libraries()
+        .par_iter()
+        .with_min_len(FILES_PER_TASK)
+        .filter_map(|file| {
+            // The context reports why a file cannot be read, but is slower for one that can.
+            let text = store.read(file.id).ok().or_else(|| context.read(file.id))?;
+            Some(survey::survey(sources, file, text))
+        })
+        .reduce(Facts::default, |mut facts, later| {
+            facts.add(later);
+            facts
+        })
+}
+
+/// Adds the facts of an app's libraries to those of the app.
+fn add_libraries<'f>(facts: &mut Facts, app: Sources, libraries: impl Iterator<Item = &'f Facts>) {
+    let scanned = LazyCell::new(|| spring::scanned_packages(app));
+    for library in libraries {
+        let mut library = library.clone();
+        // The `main` method of a library is not the one that is started.
+        library.hook_switch = None;
+
+        for wait in &mut library.waits {
+            if !spring::is_loaded(app.store, wait.at.file, &scanned) {
+                wait.make_conditional();
+                wait.is_proven = false;
+            }
+        }
+        facts.add(library);
     }
 }

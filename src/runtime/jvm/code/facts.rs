@@ -1,0 +1,52 @@
+//! What source files have been found to declare and do.
+
+use super::mark::Mark;
+use super::wait::Wait;
+use crate::source::Span;
+
+/// The facts of one file, or of several added together.
+#[derive(Clone, Default)]
+pub(super) struct Facts {
+    pub marks: Vec<MarkUse>,
+    pub waits: Vec<Wait>,
+    pub indicators: Vec<CustomIndicator>,
+    pub mentions_indicators: bool,
+    pub excluded: Vec<String>,
+    pub hook_switch: Option<HookSwitch>,
+}
+
+/// One place that shows a mark.
+#[derive(Clone, Copy)]
+pub(super) struct MarkUse {
+    pub mark: Mark,
+    pub at: Span,
+}
+
+/// A health indicator that the app defines itself.
+#[derive(Clone)]
+pub struct CustomIndicator {
+    /// The name under which health groups include it.
+    pub id: String,
+    /// The shared store that it checks, as a message would call it, and where it names the client.
+    pub store: Option<(&'static str, Span)>,
+}
+
+/// A call in a `main` method that turns Spring's shutdown hook off.
+#[derive(Clone, Copy)]
+pub struct HookSwitch {
+    pub at: Span,
+    /// This is false under a condition, or in a class that may not be the one that is started.
+    pub is_proven: bool,
+}
+
+impl Facts {
+    /// Adds the facts of a later file.
+    pub fn add(&mut self, other: Self) {
+        self.marks.extend(other.marks);
+        self.waits.extend(other.waits);
+        self.indicators.extend(other.indicators);
+        self.mentions_indicators |= other.mentions_indicators;
+        self.excluded.extend(other.excluded);
+        self.hook_switch = self.hook_switch.or(other.hook_switch);
+    }
+}

@@ -1,0 +1,138 @@
+//! Tests of what is found in single files, and of which files are parsed for it.
+
+use super::sources::{ModuleFiles, SourceFile};
+use super::{Code, Mark};
+use crate::context::{Context, Settings};
+use crate::source::Store;
+
+/// Reads an app that has one source file.
+fn read(name: &str, source: &str) -> Code {
+    let path = format!("/app/src/main/{name}");
+    let store = Store::of(&[(&path, source)]);
+    let settings = Settings::default();
+    let files: ModuleFiles = store.under("/app").map(SourceFile::new).collect();
+    Code::of_app(&Context::new(&store, &settings), vec![files], [].iter())
+}
+
+fn was_parsed(code: &Code) -> bool {
+    let mut files = code.modules.iter().flat_map(|files| files.iter());
+    files.any(SourceFile::is_parsed)
+}
+
+/// Each wait as its kind and its seconds, with a question mark if it may not run.
+fn waits(name: &str, source: &str) -> Vec<String> {
+    let mut described = Vec::new();
+    for wait in read(name, source).waits {
+        let seconds = wait.seconds.value();
+        let seconds = seconds.map_or("unknown".into(), |seconds| seconds.to_string());
+        let doubt = if wait.is_proven { "" } else { "?" };
+        described.push(format!("{:?} {seconds}{doubt}", wait.kind));
+    }
+    described
+}
+
+fn java_teardown(body: &str) -> Vec<String> {
+    let source = format!("@Component class A {{ @PreDestroy void close() {{ {body} }} }}");
+    waits("A.java", &source)
+}
+
+#[test]
+fn a_mark_is_found_without_a_parse() {
+    let code = read("A.java", "class A { @KafkaListener void on() {} }");
+
+    assert!(code.uses(Mark::KafkaListener));
+    assert!(!was_parsed(&code));
+}
+
+#[test]
+fn a_word_in_an_import_a_comment_or_a_string_counts_for_nothing() {
+    let source = "import a.Async;\nclass A { /* @PreDestroy */ String b = \"@Async\"; } // @Async";
+    let code = read("A.java", source);
+
+    assert!(!code.uses(Mark::Async));
+    assert!(!was_parsed(&code));
+}
+
+#[test]
+fn a_closeable_class_that_is_no_bean_is_not_parsed() {
+    let code = read("A.java", "class A implements Closeable { void close() {} }");
+
+    assert!(!was_parsed(&code));
+}
+
+#[test]
+fn a_weak_clue_needs_another_in_its_file() {
+    let alone = "class A { void f() { user.profiles(1); } }";
+    let on_builder = "class A { void f() { new SpringApplicationBuilder().profiles(\"a\"); } }";
+
+    assert!(!read("A.java", alone).uses(Mark::ProfileInCode));
+    assert!(read("A.java", on_builder).uses(Mark::ProfileInCode));
+}
+
+#[test]
+fn shutdown_code_that_cannot_be_read_has_an_unknown_length() {
+    assert_eq!(java_teardown("Thread.sleep(1000"), ["Limited unknown?"]);
+    assert_eq!(java_teardown("if else # for"), ["Limited unknown?"]);
+}
+
+#[test]
+fn amounts_are_worked_out_through_units_and_constants() {
+    let body = "final long pause = TimeUnit.SECONDS.toMillis(2 * 3);
+        Thread.sleep((long) pause + 500);
+        Thread.sleep(Duration.ofMinutes(1).toMillis());
+        TimeUnit.SECONDS.sleep(4);";
+
+    assert_eq!(java_teardown(body), ["Sleep 6.5", "Sleep 60", "Sleep 4"]);
+}
+
+#[test]
+fn constants_that_refer_to_each_other_are_unknown() {
+    let body = "long a = b + b, b = a + a; Thread.sleep(a);";
+
+    assert_eq!(java_teardown(body), ["Sleep unknown"]);
+}
+
+#[test]
+fn only_the_longer_arm_of_a_conditional_expression_counts() {
+    let body = "done = fast ? latch.await(1, SECONDS) : latch.await(5, SECONDS);";
+
+    assert_eq!(java_teardown(body), ["Limited 5?"]);
+}
+
+#[test]
+fn a_do_loop_that_waits_for_work_has_no_limit() {
+    let body = "do { Thread.sleep(100); } while (!pool.isTerminated());";
+
+    assert_eq!(java_teardown(body), ["Unlimited inf"]);
+}
+
+#[test]
+fn a_wait_in_a_return_statement_is_sure_to_run() {
+    let source = "@Component class A {
+        @PreDestroy fun close(): Boolean { return latch.await(3, SECONDS) }
+    }";
+
+    assert_eq!(waits("A.kt", source), ["Limited 3"]);
+}
+
+#[test]
+fn a_listener_may_return_early_for_other_events_and_contexts() {
+    let source = "@Component class A { @EventListener void on(ApplicationEvent event) {
+        if (!(event instanceof ContextClosedEvent)) return;
+        var context = event.getSource();
+        if (context != root) return;
+        Thread.sleep(2000);
+    } }";
+
+    assert_eq!(waits("A.java", source), ["Sleep 2"]);
+}
+
+#[test]
+fn a_kotlin_lambda_is_a_listener_by_its_type() {
+    let source = "@Configuration class A {
+        @Bean fun pause() = ApplicationListener<ContextClosedEvent> { Thread.sleep(2000) }
+        @Bean fun warm() = ApplicationListener<ContextRefreshedEvent> { Thread.sleep(9000) }
+    }";
+
+    assert_eq!(waits("A.kt", source), ["Sleep 2"]);
+}

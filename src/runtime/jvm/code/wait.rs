@@ -1,0 +1,87 @@
+//! A place where code holds up a shutdown or a request, and when it gets there.
+
+use crate::source::{Fact, Span};
+
+/// A sleep, a wait or an exit in the app's code.
+#[derive(Clone, Debug)]
+pub struct Wait {
+    pub moment: Moment,
+    pub kind: WaitKind,
+    /// Whether it is sure to run.
+    pub is_proven: bool,
+    /// The config without which its class is not loaded at all.
+    pub condition: Option<Condition>,
+    pub seconds: Fact<f64>,
+    pub at: Span,
+}
+
+/// When a piece of code runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    /// In a listener for the close of the context, while the port is still open. Unless it
+    /// `checks_context`, it runs again for each child context.
+    CloseListener { checks_context: bool },
+    /// In the `stop()` of a `SmartLifecycle` that is in the first phase to stop.
+    FirstPhase,
+    /// In any other `stop()`, in `@PreDestroy`, or in a pool's shutdown.
+    Teardown,
+    /// In the JVM shutdown hook that is added at this span. Hooks run side by side.
+    Hook(Span),
+    /// In the handler of an HTTP request.
+    Request,
+}
+
+/// How a wait ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitKind {
+    /// It always takes its full time.
+    Sleep,
+    /// It takes at most its time: a sleep under a condition, or a wait for work with a timeout.
+    Limited,
+    /// It lasts as long as some work does.
+    Unlimited,
+    /// It is a call of `System.exit`, which never returns.
+    Exit,
+}
+
+/// An annotation by which config switches a whole class on or off.
+#[derive(Clone, Debug)]
+pub enum Condition {
+    /// An expression over profiles, as in `@Profile("!prod")`.
+    Profile(String),
+    /// A property that must be set. With no `wanted` value, any but `false` will do.
+    Property { key: String, wanted: Option<String> },
+}
+
+impl Wait {
+    /// A wait that is sure to run.
+    pub(super) fn new(moment: Moment, kind: WaitKind, seconds: Fact<f64>, at: Span) -> Self {
+        Self {
+            moment,
+            kind,
+            is_proven: true,
+            condition: None,
+            seconds,
+            at,
+        }
+    }
+
+    /// A wait whose length cannot be told, for the reason `why`.
+    pub(super) fn unknown(moment: Moment, why: &'static str, at: Span) -> Self {
+        Self {
+            is_proven: false,
+            ..Self::new(moment, WaitKind::Limited, Fact::unknown(why, Some(at)), at)
+        }
+    }
+
+    /// Records that the wait runs only on some paths through the code.
+    pub(super) fn make_conditional(&mut self) {
+        // A hook runs only while the JVM exits, so an exit in it is a fault on any path.
+        let is_exit_in_hook = self.kind == WaitKind::Exit && matches!(self.moment, Moment::Hook(_));
+        self.is_proven &= is_exit_in_hook;
+
+        if self.kind == WaitKind::Sleep {
+            self.kind = WaitKind::Limited;
+        }
+    }
+}
