@@ -11,17 +11,17 @@
 //! report, and run it with `INSTA_UPDATE=always`.
 //!
 //! ```text
-//! about: Alpine has no bash, unless the Dockerfile installs it.
+//! about: The debug tag of a distroless image has `sleep`.
 //! model: orders prestop_seconds=10
 //! -- Dockerfile, edited --
 //! @@
 //! -FROM eclipse-temurin:21-jre
-//! +FROM eclipse-temurin:21-jre-alpine
-//! +RUN apk add bash
+//! +FROM gcr.io/distroless/java21-debian12:debug
 //! == contrast ==
 //! -- Dockerfile, edited --
 //! @@
-//! -RUN apk add bash
+//! -FROM gcr.io/distroless/java21-debian12:debug
+//! +FROM gcr.io/distroless/java21-debian12
 //! == report ==
 //! ```
 //!

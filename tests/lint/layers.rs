@@ -1,33 +1,42 @@
-//! Data flows one way.
+//! Checks that data flows one way: no module uses one that `src/lib.rs` lists after it.
 
+use std::fs;
 use std::path::Path;
 
-use crate::project::repository;
-
-fn text_under(path: &Path) -> String {
-    match std::fs::read_dir(path) {
-        Ok(entries) => entries
-            .map(|entry| text_under(&entry.unwrap().path()))
-            .collect(),
-        Err(_) => std::fs::read_to_string(path).unwrap_or_default(),
-    }
-}
+use crate::support::project::{read_repository_file, repository};
 
 #[test]
 fn no_module_uses_a_later_one() {
-    let order: Vec<&str> = include_str!("../../src/lib.rs")
-        .lines()
-        .filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';'))
-        .collect();
-    for (index, module) in order.iter().enumerate() {
-        let path = repository().join("src").join(module);
-        let text = text_under(&path) + &text_under(&path.with_extension("rs"));
-        assert!(!text.is_empty());
-        order[index + 1..].iter().for_each(|later| {
-            assert!(
-                !text.contains(&format!("crate::{later}")),
-                "{module} uses {later}"
-            )
-        });
+    let library = read_repository_file("src/lib.rs");
+    let modules: Vec<&str> = library.lines().filter_map(declared_module).collect();
+    assert!(modules.len() > 1, "src/lib.rs lists no modules");
+
+    for (index, module) in modules.iter().enumerate() {
+        let folder = repository().join("src").join(module);
+        let source = text_under(&folder) + &text_under(&folder.with_extension("rs"));
+        assert!(!source.is_empty(), "{module} has no source");
+
+        for later in &modules[index + 1..] {
+            let path = format!("crate::{later}");
+            assert!(!source.contains(&path), "{module} uses {later}");
+        }
+    }
+}
+
+/// Returns the name in a `mod NAME;` line of any visibility.
+fn declared_module(line: &str) -> Option<&str> {
+    let name = ["mod ", "pub mod ", "pub(crate) mod "]
+        .iter()
+        .find_map(|keywords| line.strip_prefix(keywords))?;
+    name.strip_suffix(';')
+}
+
+/// Returns the text of a file, or of every file under a folder. A missing path has none.
+fn text_under(path: &Path) -> String {
+    match fs::read_dir(path) {
+        Ok(entries) => entries
+            .map(|entry| text_under(&entry.unwrap().path()))
+            .collect(),
+        Err(_) => fs::read_to_string(path).unwrap_or_default(),
     }
 }

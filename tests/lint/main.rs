@@ -1,18 +1,30 @@
-//! Tests of the real binary, on scratch projects.
+//! Tests of the real binary on scratch projects, for what one case in `tests/cases` cannot say.
+//!
+//! ```text
+//! cargo test --test lint                       all that needs no other program
+//! cargo test --test lint -- --ignored          the tests that need Helm on PATH
+//! INSTA_UPDATE=always cargo test --test lint   write the snapshots anew; review the diff
+//! ```
 
 #![expect(clippy::unwrap_used, reason = "a failing test should panic")]
 
 mod bad_input;
-mod cases;
+mod baseline;
+mod encodings;
+mod escaping;
+mod examples;
+mod fix_properties;
 mod fixes;
+mod helm;
+mod help;
+mod kubelet;
+mod launch_forms;
 mod layers;
 mod options;
 mod pages;
-mod project;
 mod random;
 mod recordings;
 mod reports;
 mod spring;
 #[path = "../support/mod.rs"]
 mod support;
-mod tools;

@@ -1,129 +1,170 @@
-//! Each rule's page is whole, and its examples do what it says.
+//! Checks that each rule's page in `rules/` is whole, and that its examples do what it says.
+//!
+//! The first line of an example's code block is a comment that names its place: a file's path, or
+//! one of [`INSERTION_POINTS`], or `application.yml`.
 
 use std::collections::BTreeMap;
+use std::fs;
 
-use gracelint::rules::RULES;
+use crate::support::project::{
+    CONFIG, MANIFEST, Project, assert_contains, read_repository_file, repository, service,
+};
+use crate::support::report::has_rule;
 
-use crate::project::{CONFIG, MANIFEST, Project, repository, service};
+/// The code blocks of an example, by the place that each names.
+type Example = BTreeMap<String, String>;
 
-/// A section's code blocks, by the place that their first line names.
-fn blocks(page: &str, heading: &str) -> BTreeMap<String, String> {
-    let section = page
-        .split_once(&format!("\n## {heading}\n"))
-        .unwrap()
-        .1
-        .split("\n## ")
-        .next()
-        .unwrap();
-    let block = |fenced: &str| {
-        let (place, body) = fenced.split_once('\n').unwrap().1.split_once('\n').unwrap();
-        (
-            place
-                .trim_matches(['#', '/', '<', '!', '-', '>', ' '])
-                .to_owned(),
-            body.to_owned(),
-        )
-    };
-    section.split("```").skip(1).step_by(2).map(block).collect()
+/// A place inside a file of the correct service, where a code block can go.
+struct InsertionPoint {
+    /// The words by which a code block names this place.
+    name: &'static str,
+    path: &'static str,
+    /// The text that the block goes in front of. With none, it goes at the end of the file.
+    before: Option<&'static str>,
+    indent: usize,
 }
 
-/// The correct service with the blocks in their places. Of a repeated key, the last counts.
-fn project(mut blocks: BTreeMap<String, String>) -> Project {
-    let mut files = service();
-    let mut insert = |path: &str, place: &str, before: &str, indent: usize| {
-        let Some(body) = blocks.remove(place) else {
-            return;
+/// A block goes after the keys that the service has there, so it wins where it repeats one.
+const INSERTION_POINTS: [InsertionPoint; 6] = [
+    InsertionPoint {
+        name: "container",
+        path: MANIFEST,
+        before: Some("---\n"),
+        indent: 10,
+    },
+    InsertionPoint {
+        name: "pod spec",
+        path: MANIFEST,
+        before: Some("      containers:\n"),
+        indent: 6,
+    },
+    InsertionPoint {
+        name: "pod metadata",
+        path: MANIFEST,
+        before: Some("    spec:\n"),
+        indent: 6,
+    },
+    InsertionPoint {
+        name: "Deployment spec",
+        path: MANIFEST,
+        before: Some("  template:\n"),
+        indent: 2,
+    },
+    InsertionPoint {
+        name: "Service spec",
+        path: MANIFEST,
+        before: None,
+        indent: 2,
+    },
+    InsertionPoint {
+        name: "pom.xml, in dependencies",
+        path: "pom.xml",
+        before: Some("  </dependencies>"),
+        indent: 4,
+    },
+];
+
+impl InsertionPoint {
+    fn insert(&self, file: &mut String, block: &str) {
+        let offset = match self.before {
+            Some(anchor) => file.find(anchor).unwrap(),
+            None => file.len(),
         };
-        let text = files.get_mut(path).unwrap();
-        let body: String = body
-            .lines()
-            .map(|line| format!("{}{line}\n", " ".repeat(indent)))
-            .collect();
-        text.insert_str(
-            if before.is_empty() {
-                text.len()
-            } else {
-                text.find(before).unwrap()
-            },
-            &body,
-        );
-    };
-    insert(MANIFEST, "container", "---\n", 10);
-    insert(MANIFEST, "pod spec", "      containers:\n", 6);
-    insert(MANIFEST, "pod metadata", "    spec:\n", 6);
-    insert(MANIFEST, "Deployment spec", "  template:\n", 2);
-    insert(MANIFEST, "Service spec", "", 2);
-    insert(
-        "pom.xml",
-        "pom.xml, in dependencies",
-        "  </dependencies>",
-        4,
-    );
-    if let Some(body) = blocks.remove("application.yml") {
-        files
-            .get_mut(CONFIG)
-            .unwrap()
-            .push_str(&format!("---\n{body}"));
+        file.insert_str(offset, &textwrap::indent(block, &" ".repeat(self.indent)));
     }
-    files.extend(blocks);
+}
+
+/// Returns the id of each rule that `gracelint explain` lists.
+fn rules() -> Vec<String> {
+    let list = Project::empty().run("explain").stdout;
+    let ids = list.lines().map(|line| line.split(' ').next().unwrap());
+    ids.map(str::to_owned).collect()
+}
+
+fn page_of(rule: &str) -> String {
+    read_repository_file(&format!("rules/{rule}.md"))
+}
+
+/// Returns the code blocks under one heading of a page.
+fn example(page: &str, heading: &str) -> Example {
+    let (_, from_heading) = page.split_once(&format!("\n## {heading}\n")).unwrap();
+    let section = from_heading.split("\n## ").next().unwrap();
+
+    let mut blocks = Example::new();
+    // Prose and code take turns between the fences.
+    for fenced in section.split("```").skip(1).step_by(2) {
+        let (_language, code) = fenced.split_once('\n').unwrap();
+        let (comment, block) = code.split_once('\n').unwrap();
+        let place = comment.trim_matches(['#', '/', '<', '!', '-', '>', ' ']);
+        blocks.insert(place.to_owned(), block.to_owned());
+    }
+    blocks
+}
+
+/// Makes the correct service with the example's blocks in their places.
+fn service_with(mut example: Example) -> Project {
+    let mut files = service();
+
+    for point in INSERTION_POINTS {
+        if let Some(block) = example.remove(point.name) {
+            point.insert(files.get_mut(point.path).unwrap(), &block);
+        }
+    }
+    if let Some(block) = example.remove("application.yml") {
+        // A later document overrides the service's settings.
+        *files.get_mut(CONFIG).unwrap() += &format!("---\n{block}");
+    }
+
+    // The blocks that are left are whole files.
+    files.extend(example);
     Project::of(&files)
 }
 
 #[test]
 fn the_bad_example_fires_and_the_good_one_does_not() {
-    for rule in RULES {
-        let fires = |blocks| {
-            project(blocks)
-                .findings(".")
-                .iter()
-                .any(|finding| finding.ends_with(&format!(" {}", rule.id)))
-        };
-        let bad = blocks(rule.page, "Bad");
-        assert!(fires(bad.clone()), "{}: the bad example is quiet", rule.id);
-        assert!(
-            !fires(bad.into_iter().chain(blocks(rule.page, "Good")).collect()),
-            "{}: the good example fires",
-            rule.id
-        );
+    for rule in rules() {
+        let page = page_of(&rule);
+
+        let bad = example(&page, "Bad");
+        let report = service_with(bad.clone()).json(".");
+        assert!(has_rule(&report, &rule), "{rule}: the bad example is quiet");
+
+        // The good example shows only the blocks that it changes.
+        let mut good = bad;
+        good.extend(example(&page, "Good"));
+        let report = service_with(good).json(".");
+        assert!(!has_rule(&report, &rule), "{rule}: the good example fires");
     }
 }
 
 #[test]
 fn every_rule_has_one_whole_page_and_a_row_in_the_readme() {
-    let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
-    for rule in RULES {
-        assert!(rule.page.starts_with(&format!("# {}\n", rule.id)));
-        assert!(
-            ["**Level:**", "## Why", "## Sources"]
-                .iter()
-                .all(|part| rule.page.contains(part)),
-            "{}",
-            rule.id
-        );
-        assert!(
-            readme.contains(&format!("(rules/{}.md)", rule.id)),
-            "{}",
-            rule.id
-        );
+    let rules = rules();
+    let readme = read_repository_file("README.md");
+
+    for rule in &rules {
+        let page = page_of(rule);
+        assert!(page.starts_with(&format!("# {rule}\n")), "{rule}");
+        for part in ["**Level:**", "## Why", "## Sources"] {
+            assert_contains(&page, part);
+        }
+        assert_contains(&readme, &format!("(rules/{rule}.md)"));
     }
-    assert_eq!(
-        std::fs::read_dir(repository().join("rules"))
-            .unwrap()
-            .count(),
-        RULES.len()
-    );
+
+    let pages = fs::read_dir(repository().join("rules")).unwrap();
+    assert_eq!(pages.count(), rules.len(), "a page has no rule");
 }
 
 #[test]
-fn explain_prints_the_page_or_suggests_a_rule() {
-    assert_eq!(
-        Project::empty().run("explain missing-prestop").out,
-        include_str!("../../rules/missing-prestop.md")
-    );
-    assert_eq!(
-        Project::empty().run("explain").out.lines().count(),
-        RULES.len()
-    );
+fn explain_prints_each_page() {
+    for rule in rules() {
+        let run = Project::empty().run(&format!("explain {rule}"));
+        assert_eq!(run.stdout, page_of(&rule));
+    }
+}
+
+#[test]
+fn explain_suggests_a_rule_for_a_misspelt_one() {
     let run = Project::empty().run("explain mising-prestop");
-    assert!(run.code == 2 && run.err.contains("did you mean `missing-prestop`?"));
+    run.assert_ends_with(2, "did you mean `missing-prestop`?");
 }
