@@ -7,8 +7,9 @@ use super::open;
 /// The parts of `src` whose job it is to touch the outside world.
 const MAY_DO_IO: [&str; 4] = ["main.rs", "cli/", "verify/", "workspace/"];
 
-/// The ways of naming the standard library's modules for files and processes.
-const IO_MODULES: [&str; 4] = ["std::fs", "std::process", " fs::", " process::"];
+/// The ways of naming the standard library's modules for files and processes, also after a
+/// `use std::{..}`.
+const IO_MODULES: [&str; 4] = ["std::fs", "std::process", " fs::", "process::Command"];
 
 #[test]
 fn the_analysis_opens_no_file_and_starts_no_program() {

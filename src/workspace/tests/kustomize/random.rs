@@ -87,7 +87,7 @@ apiVersion: builtin
 kind: PatchTransformer
 metadata: {name: c}
 target: {kind: Deployment}
-patch: '[{op: add, path: /spec/replicas, value: 7}]'
+patch: '- {op: add, path: /spec/replicas, value: 7}'
 ";
 
 const POM: &str = "\

@@ -45,7 +45,7 @@ const KUSTOMIZATIONS: [&str; 6] = [
     "resources: [../base, definition.yaml]\n\
      patches:\n\
      - target: {kind: CustomResourceDefinition}\n  \
-       patch: '[{op: replace, path: /spec/scope, value: Cluster}]'",
+       patch: '- {op: replace, path: /spec/scope, value: Cluster}'",
 ];
 
 /// `GRACELINT_OVERLAYS` may name a folder of checkouts, whose overlays are then compared as well.
