@@ -166,7 +166,7 @@ impl Stray<'_> {
 
         match self.setting.kind {
             LayerKind::Environment if !self.needs_unit() => {
-                vec![Change::set(key_at, &self.corrected_key())]
+                vec![Change::set(key_at, self.corrected_key())]
             }
             LayerKind::Packaged | LayerKind::External => self.move_within_file(boot),
             _ => Vec::new(),
