@@ -5,7 +5,7 @@ pub mod panics;
 mod relocate;
 mod summary;
 
-pub use summary::{ContainerSummary, Verdict, WorkloadSummary};
+pub use summary::{ContainerSummary, StopTime, Verdict, WorkloadSummary};
 
 use crate::build::Modules;
 use crate::context::{Context, Settings};

@@ -4,12 +4,17 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Location, Report, Summary};
+use super::location::Location;
+use super::{AvailableFix, Report, Summary};
+use crate::group::Group;
 use crate::image::launch::Signal;
 use crate::lint::{ContainerSummary, Verdict, WorkloadSummary};
-use crate::rules::{Confidence, Level};
+use crate::rules::{Applicability, Confidence, Level};
 use crate::runtime::{self, Lane, Tier};
-use crate::source::{Fact, printable};
+use crate::source::{Fact, Label, Store, printable};
+
+/// The version of the format, which rises only if a field goes away or changes its meaning.
+const VERSION: u32 = 1;
 
 /// The report of `gracelint --format json`. What is unknown is null.
 #[derive(Serialize, JsonSchema)]
@@ -21,6 +26,7 @@ pub struct Document<'a> {
     summary: &'a Summary,
 }
 
+/// One cause of trouble, with every workload that it affects.
 #[derive(Serialize, JsonSchema)]
 struct Finding<'a> {
     rule: &'a str,
@@ -32,16 +38,18 @@ struct Finding<'a> {
     variants: &'a [String],
     location: Location,
     related: Vec<Related<'a>>,
-    /// "safe" or "unsafe", if `--fix` can repair it.
-    fix: Option<&'a str>,
+    /// Null unless `--fix` can repair it.
+    fix: Option<Applicability>,
 }
 
+/// Another place that takes part in a finding.
 #[derive(Serialize, JsonSchema)]
 struct Related<'a> {
     message: &'a str,
     location: Location,
 }
 
+/// One workload in one variant.
 #[derive(Serialize, JsonSchema)]
 struct Workload {
     kind: &'static str,
@@ -55,6 +63,7 @@ struct Workload {
     containers: Vec<Container>,
 }
 
+/// One container of a workload, and the time that it needs to stop.
 #[derive(Serialize, JsonSchema)]
 struct Container {
     name: String,
@@ -66,11 +75,15 @@ struct Container {
     runtime: Option<&'static str>,
     framework_version: Option<String>,
     signal: Signal,
+    /// Whether the app drains its requests.
     graceful: Option<bool>,
     prestop_seconds: Option<Number>,
     drain_timeout_seconds: Option<Number>,
+    /// The time that every termination takes.
     certain_seconds: Number,
+    /// The time that it takes with a request in flight.
     drain_seconds: Number,
+    /// The time that it takes if every stated wait is used as well.
     configured_seconds: Number,
     /// Null if a step has no limit.
     worst_case_seconds: Option<Number>,
@@ -82,6 +95,7 @@ struct Container {
     steps: Vec<Step>,
 }
 
+/// A sleep, drain or wait during a container's shutdown.
 #[derive(Serialize, JsonSchema)]
 struct Step {
     name: String,
@@ -90,11 +104,19 @@ struct Step {
     /// Null if it is unknown or has no limit.
     seconds: Option<Number>,
     unlimited: bool,
-    /// "stated", "default" or "unknown".
-    origin: &'static str,
+    origin: Origin,
     /// Whose default it is, or why it is unknown.
     note: Option<String>,
     location: Option<Location>,
+}
+
+/// Where the length of a step comes from.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Origin {
+    Stated,
+    Default,
+    Unknown,
 }
 
 /// Seconds, written without a fraction if they have none.
@@ -113,109 +135,125 @@ impl Serialize for Number {
 }
 
 pub(super) fn render(report: &Report) -> String {
-    let findings = report.groups.par_iter().map(|group| Finding {
-        rule: group.rule.id,
-        severity: group.level,
-        confidence: group.confidence,
-        message: &group.message,
-        help: &group.help,
-        workloads: &group.workloads,
-        variants: &group.variants,
-        location: report.location(group.primary.span),
-        related: group
-            .related
-            .iter()
-            .map(|label| Related {
-                message: if label.text.is_empty() {
-                    "here"
-                } else {
-                    &label.text
-                },
-                location: report.location(label.span),
-            })
-            .collect(),
-        fix: report
-            .fix_of(group)
-            .map(|(is_safe, _)| if is_safe { "safe" } else { "unsafe" }),
-    });
-    let workloads = report
-        .sheets
+    let store = report.store;
+    let findings = report
+        .groups
         .par_iter()
-        .map(|sheet| workload(report, sheet))
-        .collect();
+        .zip(report.fixes())
+        .map(|(group, fix)| Finding::new(store, group, fix.as_ref()));
+    let workloads = report
+        .workloads
+        .par_iter()
+        .map(|workload| Workload::new(store, workload));
+
     let document = Document {
-        version: 1,
+        version: VERSION,
         findings: findings.collect(),
-        workloads,
+        workloads: workloads.collect(),
         summary: &report.summary,
     };
     serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"
 }
 
-fn workload(report: &Report, sheet: &WorkloadSummary) -> Workload {
-    Workload {
-        kind: sheet.kind,
-        name: printable(&sheet.name),
-        namespace: sheet.namespace.as_deref().map(printable),
-        location: report.location(sheet.at),
-        variant: sheet.variant.clone(),
-        grace_seconds: sheet.grace.value().map(Number),
-        receives_traffic: sheet.receives_traffic,
-        containers: sheet
+impl<'a> Finding<'a> {
+    fn new(store: &Store, group: &'a Group, fix: Option<&AvailableFix>) -> Self {
+        let related = group.related.iter();
+        Self {
+            rule: group.rule.id,
+            severity: group.level,
+            confidence: group.confidence,
+            message: &group.message,
+            help: &group.help,
+            workloads: &group.workloads,
+            variants: &group.variants,
+            location: Location::of(store, group.primary.span),
+            related: related.map(|label| Related::new(store, label)).collect(),
+            fix: fix.map(|fix| fix.applicability),
+        }
+    }
+}
+
+impl<'a> Related<'a> {
+    fn new(store: &Store, label: &'a Label) -> Self {
+        Self {
+            message: if label.is_hidden() {
+                "here"
+            } else {
+                &label.text
+            },
+            location: Location::of(store, label.span),
+        }
+    }
+}
+
+impl Workload {
+    fn new(store: &Store, workload: &WorkloadSummary) -> Self {
+        let containers = workload
             .containers
             .iter()
-            .map(|own| container(report, own))
-            .collect(),
+            .map(|container| Container::new(store, container));
+
+        Self {
+            kind: workload.kind,
+            name: printable(&workload.name),
+            namespace: workload.namespace.as_deref().map(printable),
+            location: Location::of(store, workload.at),
+            variant: workload.variant.clone(),
+            grace_seconds: workload.grace.value().map(Number),
+            receives_traffic: workload.receives_traffic,
+            containers: containers.collect(),
+        }
     }
 }
 
-fn container(report: &Report, sheet: &ContainerSummary) -> Container {
-    let (store, budget) = (report.store, &sheet.budget);
-    Container {
-        name: printable(&sheet.name),
-        image: sheet.image.as_deref().map(printable),
-        dockerfile: sheet.dockerfile.map(|file| store.display(store.path(file))),
-        module: sheet.module.as_ref().map(|folder| store.display(folder)),
-        linked_by: sheet.link.as_ref().map(|link| link.text.to_string()),
-        runtime: sheet.runtime,
-        framework_version: sheet.framework_version.clone(),
-        signal: sheet.signal,
-        graceful: sheet.graceful,
-        prestop_seconds: sheet.prestop_seconds.map(Number),
-        drain_timeout_seconds: sheet.drain_timeout.map(Number),
-        certain_seconds: Number(budget.total(Tier::Certain)),
-        drain_seconds: Number(budget.total(Tier::Drain)),
-        configured_seconds: Number(budget.total(Tier::Configured)),
-        worst_case_seconds: budget.worst_case().map(Number),
-        verdict: sheet.verdict,
-        liveness_indicators: sheet.liveness_indicators.clone(),
-        caveats: sheet
-            .caveats
-            .iter()
-            .map(|caveat| printable(caveat))
-            .collect(),
-        steps: budget.steps.iter().map(|own| step(report, own)).collect(),
+impl Container {
+    fn new(store: &Store, container: &ContainerSummary) -> Self {
+        let budget = &container.budget;
+        let dockerfile = container.dockerfile.map(|file| store.path(file));
+        let caveats = container.caveats.iter().map(|caveat| printable(caveat));
+        let steps = budget.steps.iter().map(|step| Step::new(store, step));
+
+        Self {
+            name: printable(&container.name),
+            image: container.image.as_deref().map(printable),
+            dockerfile: dockerfile.map(|path| store.display(path)),
+            module: container.module.as_ref().map(|path| store.display(path)),
+            linked_by: container.link.as_ref().map(|link| link.text.to_string()),
+            runtime: container.runtime,
+            framework_version: container.framework_version.clone(),
+            signal: container.signal,
+            graceful: container.graceful,
+            prestop_seconds: container.prestop_seconds.map(Number),
+            drain_timeout_seconds: container.drain_timeout.map(Number),
+            certain_seconds: Number(budget.total(Tier::Certain)),
+            drain_seconds: Number(budget.total(Tier::Drain)),
+            configured_seconds: Number(budget.total(Tier::Configured)),
+            worst_case_seconds: budget.worst_case().map(Number),
+            verdict: container.verdict,
+            liveness_indicators: container.liveness_indicators.clone(),
+            caveats: caveats.collect(),
+            steps: steps.collect(),
+        }
     }
 }
 
-fn step(report: &Report, step: &runtime::Step) -> Step {
-    let (origin, note) = match &step.seconds {
-        Fact::Stated { .. } => ("stated", None),
-        Fact::Default { whose, .. } => ("default", Some(printable(whose))),
-        Fact::Unknown { why, .. } => ("unknown", Some(printable(why))),
-    };
-    Step {
-        name: step.name.to_string(),
-        tier: step.tier,
-        lane: step.lane,
-        seconds: step
-            .seconds
-            .value()
-            .filter(|seconds| seconds.is_finite())
-            .map(Number),
-        unlimited: step.seconds.value() == Some(f64::INFINITY),
-        origin,
-        note,
-        location: step.seconds.span().map(|at| report.location(at)),
+impl Step {
+    fn new(store: &Store, step: &runtime::Step) -> Self {
+        let (origin, note) = match &step.seconds {
+            Fact::Stated { .. } => (Origin::Stated, None),
+            Fact::Default { whose, .. } => (Origin::Default, Some(printable(whose))),
+            Fact::Unknown { why, .. } => (Origin::Unknown, Some(printable(why))),
+        };
+
+        Self {
+            name: step.name.to_string(),
+            tier: step.tier,
+            lane: step.lane,
+            seconds: step.limit().map(Number),
+            unlimited: step.is_unlimited(),
+            origin,
+            note,
+            location: step.seconds.span().map(|span| Location::of(store, span)),
+        }
     }
 }

@@ -1,81 +1,78 @@
 //! Tables for a job summary or a pull request.
 
-use std::fmt::Write;
-
 use super::Report;
-use super::budget::{self, HEADINGS};
+use super::budget::table::{self, Row};
+use super::location::place;
 
-/// A job summary is dropped whole above 1 MiB.
+/// The most rows in a table. GitHub drops a job summary whole if it is larger than 1 MiB.
 const ROW_LIMIT: usize = 300;
+
+/// The most characters in a cell, for the same reason.
 const CELL_LIMIT: usize = 600;
 
-/// Every ASCII mark becomes an entity, so that nothing is markup, a link or a mention.
-fn cell(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in text.chars().take(CELL_LIMIT) {
-        match c {
-            '|' | '<' | '>' | '&' | '`' | '*' | '_' | '[' | ']' | '\\' | '~' | '$' | '#' | '@'
-            | '!' => escaped += &format!("&#{};", c as u32),
-            _ => escaped.push(c),
-        }
-    }
-    escaped.replace("://", ":&#8203;//")
-}
+/// The characters that could end a cell, or start markup, a link or a mention.
+const MARKUP: &str = "|<>&`*_[]\\~$#@!";
 
-fn table(out: &mut String, headings: &[&str], rows: impl ExactSizeIterator<Item = Vec<String>>) {
-    let count = rows.len();
-    if count > 0 {
-        writeln!(
-            out,
-            "\n| {} |\n|{}",
-            headings.join(" | "),
-            " --- |".repeat(headings.len())
-        )
-        .ok();
-    }
-    for row in rows.take(ROW_LIMIT) {
-        writeln!(
-            out,
-            "| {} |",
-            row.iter()
-                .map(|text| cell(text))
-                .collect::<Vec<_>>()
-                .join(" | ")
-        )
-        .ok();
-    }
-    if count > ROW_LIMIT {
-        writeln!(
-            out,
-            "\n{} more rows are left out; the worst come first.",
-            count - ROW_LIMIT
-        )
-        .ok();
-    }
-}
+const FINDING_HEADINGS: [&str; 5] = ["Level", "Rule", "Where", "What happens", "Fix"];
 
 pub(super) fn render(report: &Report) -> String {
-    let mut out = format!("## gracelint\n\n{}\n", report.closing_line());
     let findings = report.groups.iter().map(|group| {
-        vec![
-            group.level.name().into(),
-            group.rule.id.into(),
-            report.place(group.primary.span),
+        [
+            group.level.name().to_owned(),
+            group.rule.id.to_owned(),
+            place(report.store, group.primary.span),
             group.headline(),
             group.help.clone(),
         ]
     });
-    table(
-        &mut out,
-        &["Level", "Rule", "Where", "What happens", "Fix"],
-        findings,
-    );
-    table(
-        &mut out,
-        &HEADINGS,
-        budget::worst_first(report)
-            .into_iter()
-            .map(|sheet| budget::row(sheet).to_vec()),
-    );
-    out
+    let budgets = table::worst_first(report.workloads)
+        .into_iter()
+        .map(|workload| Row::of(workload).into_cells());
+
+    format!(
+        "## gracelint\n\n{}\n{}{}",
+        report.closing_line(),
+        render_table(FINDING_HEADINGS, findings),
+        render_table(Row::headings().into_cells(), budgets),
+    )
+}
+
+/// Renders a table after a blank line, or nothing if there are no rows.
+fn render_table<const COLUMNS: usize>(
+    headings: [impl AsRef<str>; COLUMNS],
+    rows: impl ExactSizeIterator<Item = [String; COLUMNS]>,
+) -> String {
+    let row_count = rows.len();
+    if row_count == 0 {
+        return String::new();
+    }
+
+    let mut table = format!("\n{}|{}\n", render_row(headings), " --- |".repeat(COLUMNS));
+    table.extend(rows.take(ROW_LIMIT).map(render_row));
+
+    if row_count > ROW_LIMIT {
+        let left_out = row_count - ROW_LIMIT;
+        table += &format!("\n{left_out} more rows are left out; the worst come first.\n");
+    }
+    table
+}
+
+fn render_row<const COLUMNS: usize>(cells: [impl AsRef<str>; COLUMNS]) -> String {
+    let cells = cells.map(|cell| escape(cell.as_ref()));
+    format!("| {} |\n", cells.join(" | "))
+}
+
+/// Makes users' text stay text, by writing each character of markup as an entity.
+fn escape(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars().take(CELL_LIMIT) {
+        if MARKUP.contains(character) {
+            escaped += &format!("&#{};", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+
+    // A space of no width keeps a bare URL from becoming a link.
+    escaped.replace("://", ":&#8203;//")
 }

@@ -1,22 +1,33 @@
 //! Reports. They decide nothing: each shows the same findings and budgets in another form.
 
 mod budget;
-mod ci;
+mod code_host;
+mod github;
+mod gitlab;
 mod html;
 pub mod json;
+mod location;
 mod markdown;
 mod sarif;
 mod snippet;
+mod summary;
 mod text;
 
-use serde::Serialize;
+use std::sync::OnceLock;
 
+use rayon::prelude::*;
+
+pub use self::summary::Summary;
+use crate::fix::{self, Edit};
 use crate::group::{self, Group};
-use crate::image::launch::Signal;
-use crate::lint::{Outcome, WorkloadSummary};
-use crate::rules::{Finding, Level};
-use crate::source::{Span, Store, printable};
+use crate::lint::WorkloadSummary;
+use crate::rules::{Applicability, Finding};
+use crate::source::{Label, Store};
 
+/// The columns that text fills, unless the terminal is narrower.
+const DEFAULT_WIDTH: usize = 100;
+
+/// The forms that a report can take. `--help` shows the comment of each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     /// For people, with the lines that cause each finding
@@ -37,109 +48,49 @@ pub enum Format {
     Html,
 }
 
+/// The results of one run, ready to be rendered in any number of formats.
 pub struct Report<'a> {
     store: &'a Store,
     groups: Vec<Group<'a>>,
-    sheets: &'a [WorkloadSummary],
+    /// The fix of each group, in the same order. Read it through [`Report::fixes`].
+    fixes: OnceLock<Vec<Option<AvailableFix>>>,
+    workloads: &'a [WorkloadSummary],
     summary: Summary,
-    /// Columns to fill, for text.
+    /// The columns that the text format fills.
     pub width: usize,
 }
 
-/// What was checked, and what was not.
-#[derive(Clone, Default, Serialize, schemars::JsonSchema)]
-pub struct Summary {
-    pub files: usize,
-    pub workloads: usize,
-    pub containers: usize,
-    /// Containers that were traced to their source.
-    pub traced: usize,
-    /// Dockerfiles and apps that no workload runs.
-    pub standalone: usize,
-    /// Traced containers, and images with no workload, for which it is unknown whether the stop signal arrives.
-    pub unknown_signals: usize,
-    /// Inputs that could not be read or built.
-    pub unchecked: usize,
-    /// Patches that no kustomization uses.
-    pub fragments: usize,
-    pub ignored: usize,
-    pub baselined: usize,
-}
-
-/// Lines and columns start at 1, columns count characters, and the end is one past the last.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
-struct Location {
-    path: String,
-    line: usize,
-    column: usize,
-    end_line: usize,
-    end_column: usize,
-}
-
-fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-impl Summary {
-    pub fn new(store: &Store, outcome: &Outcome) -> Self {
-        let containers = || {
-            outcome
-                .sheets
-                .iter()
-                .flat_map(|sheet| &sheet.containers)
-                .filter(|container| container.image.is_some())
-        };
-        Self {
-            files: store.opened().count(),
-            workloads: outcome.sheets.len(),
-            containers: containers().count(),
-            traced: containers()
-                .filter(|container| container.link.is_some())
-                .count(),
-            standalone: outcome.standalone,
-            unknown_signals: outcome.standalone_unknown
-                + containers()
-                    .filter(|own| own.link.is_some() && own.signal == Signal::Unknown)
-                    .count(),
-            fragments: outcome.fragments,
-            ..Self::default()
-        }
-    }
+/// A fix whose edits can be made in the files as they are.
+struct AvailableFix {
+    applicability: Applicability,
+    edits: Vec<Edit>,
 }
 
 impl<'a> Report<'a> {
     pub fn new(
         store: &'a Store,
         findings: &'a [Finding],
-        sheets: &'a [WorkloadSummary],
+        workloads: &'a [WorkloadSummary],
         summary: Summary,
     ) -> Self {
         Self {
             store,
             groups: group::group(store, findings),
-            sheets,
+            fixes: OnceLock::new(),
+            workloads,
             summary,
-            width: 100,
+            width: DEFAULT_WIDTH,
         }
-    }
-
-    /// Whether a group's fix is safe, and its edits, if it can be made.
-    fn fix_of(&self, group: &Group) -> Option<(bool, Vec<crate::fix::Edit>)> {
-        let is_safe = group.first.fix.as_ref()?.is_safe;
-        Some((
-            is_safe,
-            crate::fix::edits_for(self.store, group.first).ok()?,
-        ))
     }
 
     pub fn render(&self, format: Format) -> String {
         match format {
-            Format::Text => text::full(self),
-            Format::Short => text::short(self),
+            Format::Text => text::render_full(self),
+            Format::Short => text::render_short(self),
             Format::Json => json::render(self),
             Format::Sarif => sarif::render(self),
-            Format::Github => ci::github(self),
-            Format::Gitlab => ci::gitlab(self),
+            Format::Github => github::render(self),
+            Format::Gitlab => gitlab::render(self),
             Format::Markdown => markdown::render(self),
             Format::Html => html::render(self),
         }
@@ -152,103 +103,36 @@ impl<'a> Report<'a> {
 
     /// The line that ends every run.
     pub fn closing_line(&self) -> String {
-        let count = |level: Level| {
+        summary::closing_line(&self.groups, &self.summary)
+    }
+
+    /// The fix of each group, in the order of the groups.
+    ///
+    /// Working edits out means parsing files again, so it waits until a format asks. Do not call
+    /// this from a parallel loop: a thread that waits for its own result would never get it.
+    fn fixes(&self) -> &[Option<AvailableFix>] {
+        self.fixes.get_or_init(|| {
             self.groups
-                .iter()
-                .filter(|group| group.level == level)
-                .count()
-        };
-        let found: Vec<_> = [Level::Error, Level::Warning, Level::Note]
-            .into_iter()
-            .filter(|level| count(*level) > 0)
-            .map(|level| plural(count(level), level.name()))
-            .collect();
-        let Summary {
-            files,
-            workloads,
-            containers,
-            traced,
-            standalone,
-            unknown_signals,
-            unchecked,
-            fragments,
-            ignored,
-            baselined,
-        } = self.summary;
-        let optional = |count: usize, text: String| (count > 0).then_some(text);
-        let parts = [
-            Some(format!(
-                "Read {}: {}",
-                plural(files, "file"),
-                plural(workloads, "workload")
-            )),
-            optional(
-                containers,
-                format!(
-                    "{traced} of {} traced to source",
-                    plural(containers, "container")
-                ),
-            ),
-            optional(
-                standalone,
-                format!("{} with no workload", plural(standalone, "image")),
-            ),
-            optional(
-                unknown_signals,
-                format!("{} unknown", plural(unknown_signals, "signal path")),
-            ),
-            optional(
-                unchecked,
-                format!("{} not checked", plural(unchecked, "input")),
-            ),
-            optional(
-                fragments,
-                format!("{} not checked", plural(fragments, "stray patch file")),
-            ),
-            optional(ignored, format!("{ignored} ignored")),
-            optional(baselined, format!("{baselined} in the baseline")),
-        ];
-        let parts: Vec<_> = parts.into_iter().flatten().collect();
-        format!(
-            "{}. {}.",
-            if found.is_empty() {
-                "No findings".into()
-            } else {
-                found.join(", ")
-            },
-            parts.join(", ")
-        )
+                .par_iter()
+                .map(|group| AvailableFix::of(self.store, group))
+                .collect()
+        })
     }
+}
 
-    fn location_from(&self, at: Span, path: String) -> Location {
-        let trimmed = self.store.trimmed(at);
-        let (start, end) = (
-            self.store.position(at.file, trimmed.start),
-            self.store.position(at.file, trimmed.end),
-        );
-        Location {
-            path,
-            line: start.line,
-            column: start.column,
-            end_line: end.line,
-            end_column: end.column,
-        }
+impl AvailableFix {
+    fn of(store: &Store, group: &Group) -> Option<Self> {
+        Some(Self {
+            applicability: group.first.fix.as_ref()?.applicability(),
+            edits: fix::edits_for(store, group.first).ok()?,
+        })
     }
+}
 
-    fn location(&self, at: Span) -> Location {
-        self.location_from(at, self.store.display(self.store.path(at.file)))
-    }
-
-    fn location_in_root(&self, at: Span) -> Location {
-        self.location_from(at, self.store.rooted(self.store.path(at.file)))
-    }
-
-    /// As in `k8s/orders.yaml:14`.
-    fn place(&self, at: Span) -> String {
-        format!(
-            "{}:{}",
-            printable(&self.store.display(self.store.path(at.file))),
-            self.store.line_of(at)
-        )
-    }
+/// The labels that explain a group to a person: the worded ones of its first member.
+fn explaining_labels<'a>(group: &'a Group) -> impl Iterator<Item = &'a Label> {
+    let of_first_member = group.related.iter().take(group.first_related);
+    std::iter::once(&group.primary)
+        .chain(of_first_member)
+        .filter(|label| !label.is_hidden())
 }

@@ -1,250 +1,208 @@
-//! `gracelint budget` in 80 columns. Each kind of time has its own mark, so colour adds nothing essential.
-
-use std::fmt::Write;
+//! The text of `gracelint budget`, in 80 columns: a table, and then each container's timeline.
 
 use anstyle::{AnsiColor, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::{Bar, HEADINGS, Timeline, cost, origin, row, title, worst_first};
-use crate::lint::{Verdict, WorkloadSummary};
+use super::table::{self, Row, Tone};
+use super::timeline::{Bar, BarKind, Timeline};
+use super::{track, wording};
+use crate::image::launch::Signal;
+use crate::lint::WorkloadSummary;
 use crate::report::Report;
-use crate::source::Seconds;
+use crate::source::Store;
 
-const WIDTH: usize = 80;
-const NAME_WIDTH: usize = 29;
-const LABEL_WIDTH: usize = 26;
-const TRACK: usize = 44;
+const PAGE_COLUMNS: usize = 80;
+
+/// The columns for a workload's name in the table, which are what the other cells leave.
+const WORKLOAD_COLUMNS: usize = 29;
+
+/// The columns for the name in front of a track, which are what the track leaves.
+const TRACK_NAME_COLUMNS: usize = 26;
+
+/// The indent of what belongs to a workload, and of what belongs to one of its containers.
+const IN_WORKLOAD: &str = "  ";
+const IN_CONTAINER: &str = "    ";
+
+const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 
-const MARKS: [(&str, char, &str, AnsiColor); 5] = [
-    ("lag", '~', "routing lag", AnsiColor::Magenta),
-    ("certain", '█', "certain", AnsiColor::Blue),
-    ("busy", '▒', "only if busy", AnsiColor::Cyan),
-    ("stuck", '░', "only if stuck", AnsiColor::Cyan),
-    ("unknown", '?', "unknown", AnsiColor::BrightBlack),
-];
-
 pub(in crate::report) fn render(report: &Report) -> String {
-    let (sheets, mut out) = (worst_first(report), String::new());
-    if sheets.is_empty() {
-        return out;
+    let workloads = table::worst_first(report.workloads);
+    if workloads.is_empty() {
+        return String::new();
     }
-    table_line(&mut out, &HEADINGS.map(String::from), BOLD, BOLD);
-    sheets.iter().for_each(|sheet| {
-        table_line(
-            &mut out,
-            &row(sheet),
-            Style::new(),
-            verdict_style(sheet.verdict()),
-        )
-    });
-    let legend = MARKS
-        .map(|(_, mark, meaning, colour)| format!("{0}{mark}{0:#} {meaning}", colour.on_default()));
-    writeln!(
-        out,
-        "\n{DIM}Seconds from pod deletion; + marks a lower bound.{DIM:#}\n{}",
-        legend.join("   ")
-    )
-    .ok();
-    sheets
-        .iter()
-        .for_each(|sheet| workload(&mut out, report, sheet));
-    out + "\n"
-}
 
-fn verdict_style(verdict: Verdict) -> Style {
-    match verdict {
-        Verdict::Fits => AnsiColor::Green.on_default(),
-        Verdict::Unknown | Verdict::Tight => Style::new(),
-        Verdict::NoDelay | Verdict::NoDrain | Verdict::KilledIfBusy => {
-            AnsiColor::Yellow.on_default()
-        }
-        _ => AnsiColor::Red.on_default().bold(),
-    }
-}
-
-/// Pads to a width, or cuts the middle out: names differ most at their ends.
-fn fitted(text: &str, width: usize) -> String {
-    if text.width() <= width {
-        return format!("{text}{}", " ".repeat(width - text.width()));
-    }
-    let take = |chars: &mut dyn Iterator<Item = char>, mut room: usize| {
-        chars
-            .take_while(|c| {
-                room.checked_sub(c.width().unwrap_or(0))
-                    .map(|left| room = left)
-                    .is_some()
-            })
-            .collect::<Vec<_>>()
+    let mut page = Page {
+        store: report.store,
+        text: String::new(),
     };
-    let (head, tail) = (
-        take(&mut text.chars(), width / 3),
-        take(&mut text.chars().rev(), width - width / 3 - 1),
-    );
-    fitted(
-        &head
-            .into_iter()
-            .chain(['…'])
-            .chain(tail.into_iter().rev())
-            .collect::<String>(),
-        width,
-    )
-}
-
-fn table_line(
-    out: &mut String,
-    [name, grace, certain, drain, waits, worst, verdict]: &[String; 7],
-    style: Style,
-    last: Style,
-) {
-    let name = fitted(name, NAME_WIDTH);
-    writeln!(
-        out,
-        "{style}{name}{grace:>6}{certain:>8}{drain:>7}{waits:>7}{worst:>7}{style:#}  {last}{verdict}{last:#}"
-    )
-    .ok();
-}
-
-fn wrapped(out: &mut String, indent: &str, text: &str, style: Style) {
-    let more = format!("{indent}  ");
-    let options = textwrap::Options::new(WIDTH)
-        .initial_indent(indent)
-        .subsequent_indent(&more)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    for line in textwrap::wrap(
-        text,
-        options.word_separator(textwrap::WordSeparator::AsciiSpace),
-    ) {
-        writeln!(out, "{style}{line}{style:#}").ok();
+    page.add_table(&workloads);
+    for workload in workloads {
+        page.add_line("");
+        page.add_workload(workload);
     }
+    page.text + "\n"
 }
 
-fn workload(out: &mut String, report: &Report, sheet: &WorkloadSummary) {
-    out.push('\n');
-    wrapped(
-        out,
-        "",
-        &format!("{}: {}", title(sheet), sheet.verdict().text()),
-        BOLD,
-    );
-    for container in &sheet.containers {
-        let timeline = Timeline::new(report, sheet, container);
-        wrapped(
-            out,
-            "  ",
-            &format!("container {}", timeline.title),
-            Style::new(),
-        );
-        let (before, after): (Vec<&Bar>, _) = timeline
-            .bars
-            .iter()
-            .partition(|bar| bar.kind == "lag" || bar.name == "preStop");
-        before.iter().for_each(|bar| timeline.draw_bar(out, bar));
-        timeline.draw(
-            out,
-            "stop signal",
-            "",
-            timeline.signal_at..timeline.signal_at,
-            '▼',
-            Style::new(),
-        );
-        after.iter().for_each(|bar| timeline.draw_bar(out, bar));
-        let amount = timeline
-            .grace
-            .map_or("?".into(), |grace| Seconds(grace).to_string());
-        let (at, mark) = timeline.grace.map_or((0.0, ' '), |grace| (grace, '▲'));
-        timeline.draw(
-            out,
-            "SIGKILL",
-            &amount,
-            at..at,
-            mark,
-            AnsiColor::Red.on_default(),
-        );
+/// The text that has been laid out so far.
+struct Page<'a> {
+    store: &'a Store,
+    text: String,
+}
 
-        for bar in timeline.bars.iter().filter(|bar| bar.kind != "lag") {
-            wrapped(out, "    ", &format!("{}: {}", bar.name, bar.origin), DIM);
+impl Page<'_> {
+    fn add_table(&mut self, workloads: &[&WorkloadSummary]) {
+        self.add_row(&Row::headings(), BOLD, BOLD);
+        for workload in workloads {
+            let verdict_style = style_of(Tone::of(workload.verdict()));
+            self.add_row(&Row::of(workload), PLAIN, verdict_style);
         }
-        wrapped(
-            out,
-            "    ",
-            &format!("grace period: {}", origin(report, &sheet.grace)),
-            DIM,
+
+        self.add_line("");
+        let explanation = "Seconds from pod deletion; + marks a lower bound.";
+        self.add_paragraph("", DIM, explanation);
+        self.add_line(&track::legend());
+    }
+
+    fn add_row(&mut self, row: &Row, style: Style, verdict_style: Style) {
+        let name = fit(&row.workload, WORKLOAD_COLUMNS);
+        let numbers = format!(
+            "{:>6}{:>8}{:>7}{:>7}{:>7}",
+            row.grace, row.certain, row.drain, row.waits, row.worst
         );
-        if container.signal != crate::image::launch::Signal::Unknown {
-            wrapped(
-                out,
-                "    ",
-                &format!("The stop signal {}.", timeline.signal),
-                Style::new(),
-            );
+        let verdict = format!("{verdict_style}{}{verdict_style:#}", row.verdict);
+        self.add_line(&format!("{style}{name}{numbers}{style:#}  {verdict}"));
+    }
+
+    fn add_workload(&mut self, workload: &WorkloadSummary) {
+        let title = wording::title(workload);
+        self.add_paragraph("", BOLD, &format!("{title}: {}", workload.verdict().text()));
+
+        for container in &workload.containers {
+            let timeline = Timeline::new(self.store, workload, container);
+            self.add_paragraph(IN_WORKLOAD, PLAIN, &format!("container {}", timeline.title));
+            self.add_tracks(&timeline);
+            self.add_origins(&timeline, workload);
+
+            if container.signal != Signal::Unknown {
+                let sentence = format!("The stop signal {}.", timeline.signal);
+                self.add_paragraph(IN_CONTAINER, PLAIN, &sentence);
+            }
+            for note in &timeline.notes {
+                self.add_paragraph(IN_CONTAINER, PLAIN, note);
+            }
+            if let Some(config) = &timeline.link_to_paste {
+                self.add_link_to_paste(config);
+            }
         }
-        timeline
-            .notes
-            .iter()
-            .for_each(|note| wrapped(out, "    ", note, Style::new()));
-        if let Some(link) = &timeline.link_to_paste {
-            writeln!(
-                out,
-                "    No source was found for its image. If it is here, add to gracelint.toml:"
-            )
-            .ok();
-            out.extend(link.lines().flat_map(|line| ["      ", line, "\n"]));
+
+        self.add_paragraph(IN_WORKLOAD, PLAIN, &wording::cost(workload));
+    }
+
+    /// Adds a track for each bar and each of the two signals, in the order in which they happen.
+    fn add_tracks(&mut self, timeline: &Timeline) {
+        let (before_signal, after_signal): (Vec<&Bar>, Vec<&Bar>) =
+            timeline.bars.iter().partition(|bar| bar.precedes_signal);
+
+        for bar in before_signal {
+            self.add_track(&bar.name, &bar.amount, &track::of_bar(timeline, bar));
+        }
+        self.add_track("stop signal", "", &track::of_stop_signal(timeline));
+        for bar in after_signal {
+            self.add_track(&bar.name, &bar.amount, &track::of_bar(timeline, bar));
+        }
+
+        let grace = wording::seconds_or_unknown(timeline.grace);
+        self.add_track("SIGKILL", &grace, &track::of_kill(timeline));
+    }
+
+    fn add_track(&mut self, name: &str, amount: &str, track: &str) {
+        let name = fit(name, TRACK_NAME_COLUMNS);
+        self.add_line(&format!("{IN_CONTAINER}{name}{amount:>5} {track}"));
+    }
+
+    /// Says where the length of each step, and that of the grace period, comes from.
+    fn add_origins(&mut self, timeline: &Timeline, workload: &WorkloadSummary) {
+        for bar in timeline.bars.iter().filter(|bar| bar.kind != BarKind::Lag) {
+            self.add_paragraph(IN_CONTAINER, DIM, &format!("{}: {}", bar.name, bar.origin));
+        }
+
+        let origin = wording::origin(self.store, &workload.grace);
+        self.add_paragraph(IN_CONTAINER, DIM, &format!("grace period: {origin}"));
+    }
+
+    /// Adds config for the user to copy, which therefore is not wrapped.
+    fn add_link_to_paste(&mut self, config: &str) {
+        let advice = "No source was found for its image. If it is here, add to gracelint.toml:";
+        self.add_paragraph(IN_CONTAINER, PLAIN, advice);
+        for line in config.lines() {
+            self.add_line(&format!("{IN_CONTAINER}  {line}"));
         }
     }
-    wrapped(out, "  ", &cost(sheet), Style::new());
+
+    /// Adds text that wraps at spaces, with its further lines indented a little more.
+    fn add_paragraph(&mut self, indent: &str, style: Style, text: &str) {
+        let hanging_indent = format!("{indent}  ");
+        let options = textwrap::Options::new(PAGE_COLUMNS)
+            .initial_indent(indent)
+            .subsequent_indent(&hanging_indent)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .word_separator(textwrap::WordSeparator::AsciiSpace);
+
+        for line in textwrap::wrap(text, options) {
+            self.add_line(&format!("{style}{line}{style:#}"));
+        }
+    }
+
+    fn add_line(&mut self, line: &str) {
+        self.text.push_str(line);
+        self.text.push('\n');
+    }
 }
 
-impl Timeline {
-    fn draw_bar(&self, out: &mut String, bar: &Bar) {
-        let (_, mark, _, colour) = MARKS
-            .iter()
-            .find(|(kind, ..)| *kind == bar.kind)
-            .unwrap_or(&MARKS[4]);
-        self.draw(
-            out,
-            &bar.name,
-            &bar.amount,
-            bar.start..bar.end,
-            *mark,
-            colour.on_default(),
-        );
+fn style_of(tone: Tone) -> Style {
+    match tone {
+        Tone::Good => AnsiColor::Green.on_default(),
+        Tone::Note => PLAIN,
+        Tone::Warning => AnsiColor::Yellow.on_default(),
+        Tone::Error => AnsiColor::Red.on_default().bold(),
     }
+}
 
-    fn draw(
-        &self,
-        out: &mut String,
-        name: &str,
-        amount: &str,
-        seconds: std::ops::Range<f64>,
-        mark: char,
-        style: Style,
-    ) {
-        let column = |seconds: f64| {
-            ((seconds / self.length * (TRACK - 1) as f64).round() as usize).min(TRACK - 1)
-        };
-        let (start, deadline) = (column(seconds.start), self.grace.map(column));
-        let end = column(seconds.end).max(start + 1);
-        let cell = |at: usize| match (start..end).contains(&at) {
-            true if Some(at) == deadline && !seconds.is_empty() => '│',
-            true => mark,
-            false if Some(at) == deadline => '│',
-            false => ' ',
-        };
-        let cells = |range: std::ops::Range<usize>| range.map(cell).collect::<String>();
-        let (cut, late) = (
-            deadline.unwrap_or(TRACK).clamp(start, end),
-            AnsiColor::Red.on_default(),
-        );
-        let line = format!(
-            "    {}{amount:>5} {}{style}{}{style:#}{late}{}{late:#}{}",
-            fitted(name, LABEL_WIDTH),
-            cells(0..start),
-            cells(start..cut),
-            cells(cut..end),
-            cells(end..TRACK).trim_end()
-        );
-        writeln!(out, "{line}").ok();
+/// Makes a text exactly so many columns wide, by padding or shortening it.
+fn fit(text: &str, columns: usize) -> String {
+    let fitting = if text.width() > columns {
+        without_middle(text, columns)
+    } else {
+        text.to_owned()
+    };
+
+    let padding = " ".repeat(columns.saturating_sub(fitting.width()));
+    fitting + &padding
+}
+
+/// Shortens a name by cutting its middle out, since names differ most at their ends.
+fn without_middle(name: &str, columns: usize) -> String {
+    let head_columns = columns / 3;
+    let tail_columns = columns - head_columns - "…".width();
+
+    let head = take_columns(name.chars(), head_columns);
+    let reversed_tail = take_columns(name.chars().rev(), tail_columns);
+    let tail: String = reversed_tail.chars().rev().collect();
+    format!("{head}…{tail}")
+}
+
+/// Takes characters for as long as they fit. One may be two columns wide, or none.
+fn take_columns(characters: impl Iterator<Item = char>, columns: usize) -> String {
+    let mut taken = String::new();
+    let mut used = 0;
+    for character in characters {
+        used += character.width().unwrap_or(0);
+        if used > columns {
+            break;
+        }
+        taken.push(character);
     }
+    taken
 }

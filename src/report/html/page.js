@@ -1,30 +1,85 @@
-const list = document.getElementById("rows");
-const [filter, faulty, count] = ["filter", "faulty", "count"].map((id) => document.getElementById(id));
+// Filters and sorts the table of workloads. The page can be read without this script.
+
+const NAME_COLUMN = 0;
+const ASCENDING = 1;
+const DESCENDING = -1;
+
+const rowList = document.getElementById("rows");
+const filterInput = document.getElementById("filter");
+const onlyFaultyBox = document.getElementById("faulty");
+const countOutput = document.getElementById("count");
 const headings = [...document.querySelectorAll("[data-column]")];
-const rows = [...list.children].map((element) => {
+const rows = [...rowList.children].map(readRow);
+
+/** Reads what a row is sorted and filtered by, so that this is done only once. */
+function readRow(element) {
   const cells = [...element.firstElementChild.children].map((cell) => cell.textContent);
-  const keys = element.dataset.keys.split(" ").map(Number);
-  return { element, name: cells[0], keys, words: `${cells[0]} ${cells.at(-1)} ${element.dataset.rules}`.toLowerCase() };
-});
+  const name = cells[NAME_COLUMN];
+  const verdict = cells.at(-1);
+  const rules = element.dataset.rules;
 
-function show() {
-  const wanted = filter.value.toLowerCase().split(/\s+/);
-  for (const { element, words } of rows) {
-    element.hidden = !wanted.every((word) => words.includes(word)) || (faulty.checked && !element.dataset.rules);
+  return {
+    element,
+    name,
+    hasFindings: rules !== "",
+    sortKeys: element.dataset.keys.split(" ").map(Number),
+    searchText: `${name} ${verdict} ${rules}`.toLowerCase(),
+  };
+}
+
+/** Hides the rows that the controls rule out, and counts the rest. */
+function applyFilter() {
+  const words = filterInput.value.toLowerCase().split(/\s+/);
+  let shownCount = 0;
+
+  for (const row of rows) {
+    const hasAllWords = words.every((word) => row.searchText.includes(word));
+    const isShown = hasAllWords && (row.hasFindings || !onlyFaultyBox.checked);
+    row.element.hidden = !isShown;
+    if (isShown) {
+      shownCount += 1;
+    }
   }
-  count.textContent = `${rows.filter((row) => !row.element.hidden).length} of ${rows.length} workloads`;
+  countOutput.textContent = `${shownCount} of ${rows.length} workloads`;
 }
 
-function sortBy(heading, column) {
-  const order = heading.dataset.order ? -heading.dataset.order : column === 0 ? 1 : -1;
-  headings.forEach((other) => delete other.dataset.order);
+/** A second click reverses the order. The first puts names from A, and the largest number on top. */
+function nextOrder(heading, column) {
+  if (heading.dataset.order) {
+    return -Number(heading.dataset.order);
+  }
+  return column === NAME_COLUMN ? ASCENDING : DESCENDING;
+}
+
+function compareRows(a, b, column) {
+  if (column === NAME_COLUMN) {
+    return a.name.localeCompare(b.name);
+  }
+  return a.sortKeys[column] - b.sortKeys[column];
+}
+
+function sortBy(heading) {
+  const column = Number(heading.dataset.column);
+  const order = nextOrder(heading, column);
+
+  // The style sheet draws an arrow on the one heading that has an order.
+  for (const other of headings) {
+    delete other.dataset.order;
+  }
   heading.dataset.order = order;
-  rows.sort((a, b) => order * (column === 0 ? a.name.localeCompare(b.name) : a.keys[column] - b.keys[column]));
-  list.append(...rows.map((row) => row.element));
+
+  rows.sort((a, b) => order * compareRows(a, b, column));
+  rowList.append(...rows.map((row) => row.element));
 }
 
-filter.addEventListener("input", show);
-faulty.addEventListener("input", show);
-headings.forEach((heading, column) => heading.addEventListener("click", () => sortBy(heading, column)));
-if (rows.length > 0) rows[0].element.open = true;
-show();
+filterInput.addEventListener("input", applyFilter);
+onlyFaultyBox.addEventListener("input", applyFilter);
+for (const heading of headings) {
+  heading.addEventListener("click", () => sortBy(heading));
+}
+
+// The worst workload comes first, and starts open to show that rows can be opened.
+if (rows.length > 0) {
+  rows[0].element.open = true;
+}
+applyFilter();

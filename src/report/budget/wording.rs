@@ -1,0 +1,136 @@
+//! The words that stand around a budget's numbers and bars. All of them are safe to print.
+
+use crate::image::launch::Signal;
+use crate::lint::{ContainerSummary, StopTime, WorkloadSummary};
+use crate::report::location::place;
+use crate::source::{Fact, Label, Seconds, Store, printable};
+use crate::syntax::image_name::ImageName;
+
+/// Names a workload, as in `Deployment/orders [overlays/prod]`.
+pub(super) fn title(workload: &WorkloadSummary) -> String {
+    match &workload.variant {
+        Some(variant) => printable(&format!("{} [{variant}]", workload.id())),
+        None => printable(&workload.id()),
+    }
+}
+
+/// Names a container, with its runtime and that runtime's version if they are known.
+pub(super) fn container_title(container: &ContainerSummary) -> String {
+    let mut details: Vec<&str> = Vec::new();
+    details.extend(container.runtime);
+    details.extend(container.framework_version.as_deref());
+
+    if details.is_empty() {
+        printable(&container.name)
+    } else {
+        printable(&format!("{} ({})", container.name, details.join(" ")))
+    }
+}
+
+pub(super) fn seconds_or_unknown(seconds: Option<f64>) -> String {
+    match seconds {
+        Some(seconds) => Seconds(seconds).to_string(),
+        None => "?".into(),
+    }
+}
+
+/// Says where a number of seconds comes from.
+pub(in crate::report) fn origin(store: &Store, seconds: &Fact<f64>) -> String {
+    let explanation = match seconds {
+        Fact::Stated { at, .. } => return place(store, *at),
+        Fact::Default { whose, .. } => format!("default of {}", printable(whose)),
+        Fact::Unknown { why, .. } => format!("unknown: {}", printable(why)),
+    };
+
+    match seconds.span() {
+        Some(span) => format!("{explanation} ({})", place(store, span)),
+        None => explanation,
+    }
+}
+
+/// Says how long node drains and rollouts wait for a workload's pods to stop.
+pub(in crate::report) fn cost(workload: &WorkloadSummary) -> String {
+    let stop_time = workload.stop_time();
+    let rollout = match workload.rollout_waits {
+        Some(0) => "A rollout does not wait for old pods.".into(),
+        Some(waits) => format!(
+            "A rollout waits for old pods, and takes {} longer.",
+            total_wait(stop_time, waits)
+        ),
+        None => "A rollout waits that long for each batch of pods.".into(),
+    };
+
+    let for_one_pod = total_wait(stop_time, 1);
+    format!("A node drain waits {for_one_pod} for each pod. {rollout}")
+}
+
+/// The time that so many stops take one after another, as in `30s` or `10s to 30s`.
+fn total_wait(stop_time: StopTime, stops: u32) -> String {
+    let least = Seconds(stop_time.least * f64::from(stops));
+    let most = Seconds(stop_time.most * f64::from(stops));
+
+    if stop_time.least == stop_time.most {
+        least.to_string()
+    } else {
+        format!("{least} to {most}")
+    }
+}
+
+/// Completes the sentence "The stop signal …".
+pub(super) fn signal_path(container: &ContainerSummary) -> String {
+    let chain = printable(&container.chain.join(" > "));
+    match container.signal {
+        Signal::Delivered if chain.is_empty() => "is delivered".into(),
+        Signal::Delivered => format!("reaches {chain}"),
+        Signal::Lost => format!("is lost: {chain}"),
+        Signal::Unknown => "may or may not arrive".into(),
+    }
+}
+
+/// Sentences on what a container's bars do not show.
+pub(super) fn notes(store: &Store, container: &ContainerSummary) -> Vec<String> {
+    let mut notes = Vec::new();
+    if container.graceful == Some(false) {
+        notes.push("It does not drain: requests in flight are dropped.".to_owned());
+    }
+    notes.extend(container.caveats.iter().map(|caveat| printable(caveat)));
+    if let Some(evidence) = &container.link {
+        notes.push(link_note(store, container, evidence));
+    }
+    notes
+}
+
+/// Says which source a container is linked to, and why.
+fn link_note(store: &Store, container: &ContainerSummary, evidence: &Label) -> String {
+    let mut sources = Vec::new();
+    if let Some(dockerfile) = container.dockerfile {
+        sources.push(store.display(store.path(dockerfile)));
+    }
+    if let Some(folder) = &container.module {
+        sources.push(format!("module {}", store.display(folder)));
+    }
+
+    printable(&format!(
+        "Linked to {}, since {} ({}).",
+        sources.join(" and "),
+        evidence.text,
+        place(store, evidence.span)
+    ))
+}
+
+/// The config that would link a container's image to its source, if it lacks such a link.
+pub(super) fn link_to_paste(container: &ContainerSummary) -> Option<String> {
+    if !container.wants_link {
+        return None;
+    }
+
+    // A JSON string is a valid TOML string too.
+    let image = ImageName::new(container.image.as_deref()?);
+    let quoted_name = serde_json::Value::from(printable(image.written));
+    Some(format!(
+        "[[link]]\n\
+         image = {quoted_name}\n\
+         dockerfile = \"path/to/Dockerfile\"\n\
+         module = \"path/to/module\""
+    ))
+}

@@ -1,0 +1,215 @@
+//! SARIF 2.1.0, as GitHub code scanning wants it.
+
+mod objects;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use rayon::prelude::*;
+use serde_json::value::to_raw_value;
+
+use self::objects::{
+    ArtifactChange, ArtifactContent, ArtifactLocation, Fix, Location, Log, Message,
+    MultiformatMessage, PartialFingerprints, PhysicalLocation, Region, RelatedLocation,
+    Replacement, ReportingConfiguration, ReportingDescriptor, ResultProperties, RuleProperties,
+    Run, SarifResult, Tool, ToolComponent,
+};
+use super::location::place;
+use super::{AvailableFix, Report};
+use crate::fix::Edit;
+use crate::group::Group;
+use crate::rules::{RULES, Rule};
+use crate::source::{FileId, Label, Span, Store, mask_secrets};
+
+/// The bytes of a path that a URI has to escape: all but `/` and RFC 3986's unreserved ones.
+const URI_ESCAPES: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'~');
+
+pub(super) fn render(report: &Report) -> String {
+    let results = report
+        .groups
+        .par_iter()
+        .zip(report.fixes())
+        .map(|(group, fix)| result(report, group, fix.as_ref()))
+        .filter_map(|result| to_raw_value(&result).ok());
+    let driver = ToolComponent {
+        name: "gracelint",
+        rules: RULES.iter().copied().map(descriptor).collect(),
+        semantic_version: env!("CARGO_PKG_VERSION"),
+    };
+
+    let log = Log {
+        schema: "https://json.schemastore.org/sarif-2.1.0.json",
+        version: "2.1.0",
+        runs: [Run {
+            tool: Tool { driver },
+            column_kind: "unicodeCodePoints",
+            results: results.collect(),
+        }],
+    };
+    serde_json::to_string(&log).unwrap_or_default() + "\n"
+}
+
+fn descriptor(rule: &Rule) -> ReportingDescriptor {
+    ReportingDescriptor {
+        default_configuration: ReportingConfiguration { level: rule.level },
+        full_description: Message {
+            text: rule.summary().into(),
+        },
+        help: MultiformatMessage {
+            markdown: rule.page,
+            text: rule.page,
+        },
+        id: rule.id,
+        name: rule.id,
+        properties: RuleProperties {
+            tags: &["reliability", "kubernetes"],
+        },
+        short_description: Message {
+            text: rule.summary().into(),
+        },
+    }
+}
+
+fn result<'a>(report: &Report, group: &'a Group, fix: Option<&'a AvailableFix>) -> SarifResult<'a> {
+    let anchor = group.anchor(report.store);
+    let related_locations = related_locations(report, group, anchor);
+    let fix = fix.and_then(|fix| proposed_fix(report, group, &fix.edits));
+
+    SarifResult {
+        fixes: fix.into_iter().collect(),
+        level: group.level,
+        locations: [Location {
+            physical_location: physical_location(report, anchor.span),
+        }],
+        message: message(group, &related_locations),
+        partial_fingerprints: PartialFingerprints {
+            version_1: &group.fingerprint,
+        },
+        properties: ResultProperties {
+            confidence: group.confidence,
+        },
+        related_locations,
+        rule_id: group.rule.id,
+        rule_index: RULES.iter().position(|rule| rule.id == group.rule.id),
+    }
+}
+
+/// Every label but the anchor that a viewer could open.
+fn related_locations(report: &Report, group: &Group, anchor: &Label) -> Vec<RelatedLocation> {
+    let store = report.store;
+    let labels = std::iter::once(&group.primary)
+        .chain(&group.related)
+        .filter(|label| label.span != anchor.span && store.is_on_disk(label.span.file));
+
+    let mut locations = Vec::new();
+    for (id, label) in (1..).zip(labels) {
+        let text = if label.is_hidden() {
+            escape(&place(store, label.span))
+        } else {
+            escape(&label.text)
+        };
+        locations.push(RelatedLocation {
+            id,
+            message: Message { text },
+            physical_location: physical_location(report, label.span),
+        });
+    }
+    locations
+}
+
+/// The text of a result. GitHub shows a related location only if this links to it.
+fn message(group: &Group, related: &[RelatedLocation]) -> Message {
+    let headline = escape(&group.headline());
+    let mut text = format!("{headline}.\nTo fix it: {}.", escape(&group.help));
+
+    let links: Vec<String> = related
+        .iter()
+        .map(|location| format!("[{}]({})", location.message.text, location.id))
+        .collect();
+    if !links.is_empty() {
+        text += &format!("\nSee {}.", links.join(", "));
+    }
+    Message { text }
+}
+
+/// Escapes brackets, which would start a link, and braces, which would start a placeholder.
+fn escape(text: &str) -> String {
+    text.replace('\\', "\\\\")
+        .replace('[', "\\[")
+        .replace(']', "\\]")
+        .replace('{', "{{")
+        .replace('}', "}}")
+}
+
+/// The edits as a fix, unless they would show a secret. Masked, they would damage the file.
+fn proposed_fix<'a>(report: &Report, group: &Group, edits: &'a [Edit]) -> Option<Fix<'a>> {
+    let shows_secret = edits
+        .iter()
+        .any(|edit| mask_secrets(&edit.text) != edit.text);
+    if edits.is_empty() || shows_secret {
+        return None;
+    }
+
+    let mut edits: Vec<&Edit> = edits.iter().collect();
+    edits.sort_by_key(|edit| edit.at);
+    let artifact_changes = edits
+        .chunk_by(|edit, next| edit.at.file == next.at.file)
+        .filter_map(|edits_of_file| artifact_change(report, edits_of_file))
+        .collect();
+
+    Some(Fix {
+        artifact_changes,
+        description: Message {
+            text: escape(&group.help),
+        },
+    })
+}
+
+fn artifact_change<'a>(report: &Report, edits_of_file: &[&'a Edit]) -> Option<ArtifactChange<'a>> {
+    let file = edits_of_file.first()?.at.file;
+    let replacements = edits_of_file.iter().map(|edit| Replacement {
+        deleted_region: region(report.store, edit.at),
+        inserted_content: ArtifactContent { text: &edit.text },
+    });
+
+    Some(ArtifactChange {
+        artifact_location: artifact_location(report, file),
+        replacements: replacements.collect(),
+    })
+}
+
+/// Locates the first line of a span. GitHub shows an alert on a pull request only if all of its
+/// lines are in the diff.
+fn physical_location(report: &Report, span: Span) -> PhysicalLocation {
+    let store = report.store;
+    let mut span = store.trimmed(span);
+    let first_line = store.line(span.file, store.line_of(span));
+    span.end = span.end.min(first_line.end);
+
+    PhysicalLocation {
+        artifact_location: artifact_location(report, span.file),
+        region: region(store, span),
+    }
+}
+
+fn artifact_location(report: &Report, file: FileId) -> ArtifactLocation {
+    let path = report.store.rooted(report.store.path(file));
+    ArtifactLocation {
+        uri: utf8_percent_encode(&path, URI_ESCAPES).to_string(),
+        uri_base_id: "%SRCROOT%",
+    }
+}
+
+fn region(store: &Store, span: Span) -> Region {
+    let start = store.position(span.file, span.start);
+    let end = store.position(span.file, span.end);
+    Region {
+        start_line: start.line,
+        start_column: start.column,
+        end_line: end.line,
+        end_column: end.column,
+    }
+}
