@@ -8,6 +8,8 @@ use crate::source::FileId;
 pub(super) struct Applied {
     /// The finding that it is meant to clear.
     pub identity: Identity,
+    /// Whether the user is shown that finding, as opposed to one that shares its cause.
+    pub is_reported: bool,
     pub edits: Vec<Edit>,
 }
 

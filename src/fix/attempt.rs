@@ -10,9 +10,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::applied::Applied;
-use super::damage::{self, Damage};
+use super::bundle::bundles;
+use super::damage::{self, Damage, Flaw};
 use super::edit::{self, Edit};
-use super::plan::Plan;
+use super::plan::{Plan, Refusals};
 use crate::lint::{Linter, Outcome};
 use crate::policy::baseline::{Baseline, Identity};
 use crate::rules::Finding;
@@ -24,9 +25,6 @@ const ROUND_LIMIT: usize = 4;
 
 /// How many attempts are made before nothing is fixed at all.
 const ATTEMPT_LIMIT: usize = 4;
-
-/// Fixes that were not made, each with the reason.
-type Refusals = BTreeMap<Identity, String>;
 
 /// The result of fixing. The fixed text is in the store, and nothing has been written.
 pub struct Fixed {
@@ -100,18 +98,10 @@ impl Fixer<'_> {
 
     /// Plans one round of edits for the findings that may be fixed.
     fn plan(&self, store: &Store, outcome: &Outcome, refusals: &Refusals) -> Plan {
-        let mut findings = (self.reported)(store, &outcome.findings);
-        findings.retain(|finding| {
-            self.allows_fix_of(finding) && !refusals.contains_key(&Identity::of(store, finding))
-        });
-        Plan::new(store, &findings)
-    }
-
-    fn allows_fix_of(&self, finding: &Finding) -> bool {
-        match &finding.fix {
-            Some(fix) => fix.is_safe || self.allow_unsafe,
-            None => false,
-        }
+        let reported = (self.reported)(store, &outcome.findings);
+        let mut bundles = bundles(store, &reported, &outcome.findings);
+        bundles.retain(|bundle| self.allow_unsafe || bundle.is_safe());
+        Plan::new(store, bundles, refusals)
     }
 }
 
@@ -165,11 +155,13 @@ impl Attempt {
     fn refuse_causes_of_damage(&self, damage: &Damage, refusals: &mut Refusals) {
         for fix in &self.applied {
             let mut edits = fix.edits_in(damage.file);
-            let reason = match damage.repeated_key.as_deref() {
-                Some(key) if edits.any(|edit| edit.text.contains(key)) => {
+            let reason = match &damage.flaw {
+                Flaw::RepeatedKey(key) if edits.any(|edit| edit.text.contains(key)) => {
                     format!("`{key}` is already written there")
                 }
-                None if edits.next().is_some() => "the file would no longer parse".into(),
+                Flaw::SyntaxError if edits.next().is_some() => {
+                    "the file would no longer parse".into()
+                }
                 _ => continue,
             };
             refusals.insert(fix.identity.clone(), reason);
@@ -205,7 +197,8 @@ impl Attempt {
     /// Accepts the edits. `before` is still the outcome if there are none.
     fn keep(self, before: Outcome, mut refusals: Refusals) -> Fixed {
         // One finding may have taken several rounds.
-        let fixed: FxHashSet<&Identity> = self.applied.iter().map(|fix| &fix.identity).collect();
+        let reported = self.applied.iter().filter(|fix| fix.is_reported);
+        let fixed: FxHashSet<&Identity> = reported.map(|fix| &fix.identity).collect();
         refusals.extend(self.impossible);
 
         Fixed {

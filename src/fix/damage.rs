@@ -1,45 +1,66 @@
-//! Harm to an edited file that no new finding would show, as when the file already had one.
+//! Finds harm that edits have done to a YAML file's syntax.
+//!
+//! A new finding does not always show such harm: the file may have had that finding before.
 
-use crate::source::{FileId, Locator, Store, Text};
-use crate::syntax::yaml::{self, Parsed};
+use crate::source::{FileId, Locator, Store};
+use crate::syntax::yaml;
 
+/// A flaw that a file has now, and did not have before it was edited.
 pub(super) struct Damage {
     pub file: FileId,
-    /// A key that a mapping now has twice, which Kustomize and Spring reject. Without one, a document
-    /// no longer parses.
-    pub repeated_key: Option<Text>,
+    pub flaw: Flaw,
 }
 
-/// The repeated keys of a text, and a `None` for each document that does not parse.
-fn flaws(text: &str, file: FileId) -> Vec<Option<Text>> {
-    let of_document = |parsed: Result<Parsed, _>| match parsed {
-        Ok(parsed) => parsed.duplicate_keys.into_iter().map(Some).collect(),
-        Err(_) => vec![None],
-    };
-    yaml::parse_templates(text, &Locator::file(file))
-        .flat_map(of_document)
-        .collect()
+/// Something that keeps a YAML file from being used.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Flaw {
+    /// A mapping has this key twice, which Kustomize and Spring reject.
+    RepeatedKey(String),
+    /// A document does not parse.
+    SyntaxError,
 }
 
-/// What is wrong with the file now, and was not with its `old` text.
-pub(super) fn since(store: &Store, file: FileId, old: &str) -> Vec<Damage> {
-    let mut new = if store.is_yaml(file) {
-        flaws(store.text(file), file)
-    } else {
-        Vec::new()
-    };
-    for known in if new.is_empty() {
-        Vec::new()
-    } else {
-        flaws(old, file)
-    } {
-        new.iter()
-            .position(|own| own.as_deref() == known.as_deref())
-            .map(|index| new.remove(index));
+/// What is wrong with a file now, and was not with its `original` text.
+pub(super) fn since(store: &Store, file: FileId, original: &str) -> Vec<Damage> {
+    if !store.is_yaml(file) {
+        return Vec::new();
     }
-    new.into_iter()
-        .map(|repeated_key| Damage { file, repeated_key })
-        .collect()
+
+    let flaws = new_flaws(original, store.text(file));
+    let damages = flaws.into_iter().map(|flaw| Damage { file, flaw });
+    damages.collect()
+}
+
+/// The flaws of the `new` text, less one for each equal flaw of the `old` text.
+pub(super) fn new_flaws(old: &str, new: &str) -> Vec<Flaw> {
+    let mut flaws = flaws_of(new);
+    if flaws.is_empty() {
+        return flaws;
+    }
+
+    for known in flaws_of(old) {
+        if let Some(index) = flaws.iter().position(|flaw| *flaw == known) {
+            flaws.remove(index);
+        }
+    }
+    flaws
+}
+
+fn flaws_of(text: &str) -> Vec<Flaw> {
+    // A flaw has no place, so any file will do for the spans.
+    let locator = Locator::file(FileId::default());
+
+    let mut flaws = Vec::new();
+    for document in yaml::parse_templates(text, &locator) {
+        match document {
+            Ok(parsed) => {
+                let keys = parsed.duplicate_keys.iter();
+                flaws.extend(keys.map(|key| Flaw::RepeatedKey(key.to_string())));
+            }
+            Err(_) => flaws.push(Flaw::SyntaxError),
+        }
+    }
+    flaws
 }
 
 #[cfg(test)]
@@ -48,15 +69,13 @@ mod tests {
 
     #[test]
     fn only_new_flaws_are_damage() {
-        let store = Store::of(&[("a.yaml", "a: 1\na: 2\n---\nb: [\n")]);
-        let keys = |old: &str| -> Vec<Option<String>> {
-            let found = since(&store, FileId::default(), old).into_iter();
-            found
-                .map(|own| own.repeated_key.map(|key| key.to_string()))
-                .collect()
-        };
-        assert_eq!(keys("a: 1\n"), [Some("a".into()), None]);
-        assert_eq!(keys("a: 1\na: 2\n"), [None]);
-        assert_eq!(keys("c: {\n---\na: 0\na: 0\n"), []);
+        let flawed = "a: 1\na: 2\n---\nb: [\n";
+
+        assert_eq!(
+            new_flaws("a: 1\n", flawed),
+            [Flaw::RepeatedKey("a".into()), Flaw::SyntaxError]
+        );
+        assert_eq!(new_flaws("a: 1\na: 2\n", flawed), [Flaw::SyntaxError]);
+        assert_eq!(new_flaws("c: {\n---\na: 0\na: 0\n", flawed), []);
     }
 }

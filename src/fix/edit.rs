@@ -1,9 +1,11 @@
-//! A change as byte ranges of the user's file.
+//! The smallest part of a fix: new text for a range of bytes.
 
-use super::{setting, yaml};
-use crate::source::{Change, Locator, Span, Store};
-use crate::syntax;
+use crate::source::Span;
 
+/// Why a fix cannot be made, in words that follow "Not fixed:".
+pub type Reason = &'static str;
+
+/// New text for the bytes at `at`. With an empty span it is an insertion.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
     pub at: Span,
@@ -11,114 +13,55 @@ pub struct Edit {
 }
 
 impl Edit {
-    pub(super) fn new(at: Span, text: impl Into<String>) -> Self {
+    pub(super) fn replace(at: Span, text: impl Into<String>) -> Self {
         Self {
             at,
             text: text.into(),
         }
     }
 
-    /// Whether both change the same bytes, or put the same key in one place.
-    pub(super) fn clashes(&self, other: &Self) -> bool {
-        let same_key = || {
-            self.text
-                .split_once(':')
-                .zip(other.text.split_once(':'))
-                .is_some_and(|(a, b)| a.0 == b.0)
-        };
-        (self.at.start < other.at.end && other.at.start < self.at.end)
-            || (self.at == other.at && same_key())
+    pub(super) fn insert_before(at: Span, text: impl Into<String>) -> Self {
+        Self::replace(at.before(), text)
     }
-}
 
-pub(super) fn edits(store: &Store, change: &Change) -> Result<Vec<Edit>, &'static str> {
-    change
-        .clone()
-        .spans_mut()
-        .into_iter()
-        .try_for_each(|at| check_editable(store, *at))?;
-    match change {
-        Change::Replace { at, .. }
-            if store.slice(*at).contains("\n") && store.slice(*at).contains('#') =>
-        {
-            Err("a comment lies inside it")
+    /// Deletes a line together with its line end. `line` is without one, and `text` is its file's.
+    pub(super) fn delete_line(text: &str, line: Span) -> Self {
+        let end = text.len().min(line.range().end + 1);
+        Self::replace(Span::new(line.file, line.range().start..end), "")
+    }
+
+    /// Whether two different edits to one file cannot both be made, because they change the same
+    /// bytes or insert the same key in the same place.
+    pub(super) fn clashes_with(&self, other: &Self) -> bool {
+        if self == other {
+            return false;
         }
-        Change::Replace { at, text } => Ok(vec![Edit::new(*at, text)]),
-        Change::Prefix { at, text } => Ok(vec![Edit::new(at.before(), *text)]),
-        Change::Set { at, value } => set(store, *at, value),
-        Change::Add {
-            beside,
-            path,
-            value,
-        } => Ok(vec![yaml::add(store, *beside, path, value)]),
-        Change::Swap {
-            key,
-            value,
-            path,
-            with,
-        } => yaml::swap(store, *key, *value, path, with),
-        Change::Move {
-            key,
-            value,
-            as_key,
-            beside,
-            inside,
-        } => yaml::relocate(store, key.to(*value), as_key, *beside, *inside),
-        Change::AddSetting { near, key, value } => setting::add(store, *near, key, value),
-        Change::RemoveSetting { key, successor } => setting::remove(store, *key, successor),
+
+        let overlaps = self.at.start < other.at.end && other.at.start < self.at.end;
+        let writes_same_key = self.first_key().is_some() && self.first_key() == other.first_key();
+        overlaps || (self.at == other.at && writes_same_key)
+    }
+
+    /// The first YAML key in the new text, with its indentation.
+    fn first_key(&self) -> Option<&str> {
+        let (key, _) = self.text.split_once(':')?;
+        Some(key)
     }
 }
 
-fn check_editable(store: &Store, at: Span) -> Result<(), &'static str> {
-    let text = store.text(at.file);
-    if !store.is_on_disk(at.file) {
-        return Err("it is not in a file of the repository");
-    }
-    if text.contains(char::REPLACEMENT_CHARACTER) {
-        return Err(
-            "the file is not valid UTF-8 or UTF-16, so writing it back would change other bytes",
-        );
-    }
-    let has = |byte| memchr::memchr(byte, text.as_bytes()).is_some();
-    if !store.is_yaml(at.file) || !has(b'*') || !has(b'&') {
-        return Ok(());
-    }
-    let document = syntax::yaml::documents(text)
-        .into_iter()
-        .find(|range| range.contains(&(at.start as usize)));
-    let parsed = document
-        .and_then(|range| syntax::yaml::parse(text, range, None, &Locator::file(at.file)).ok());
-    match parsed.is_some_and(|parsed| parsed.shared.iter().any(|shared| shared.contains(at))) {
-        true => Err("it lies in a YAML anchor that other places share"),
-        false => Ok(()),
-    }
-}
-
-fn set(store: &Store, at: Span, value: &str) -> Result<Vec<Edit>, &'static str> {
-    let old = store.slice(at);
-    if old.contains(['$', '=', '{', '@', '\n']) {
-        return Err(
-            "the value is a placeholder or part of an option, so it has to be changed by hand",
-        );
-    }
-    let quote = ["\"", "'"]
-        .into_iter()
-        .find(|quote| old.len() > 1 && old.starts_with(quote) && old.ends_with(quote))
-        .unwrap_or("");
-    Ok(vec![Edit::new(at, [quote, value, quote].concat())])
-}
-
-/// Insertions at one place keep their order.
+/// Makes edits to a text. Insertions at one place keep their order.
 pub(super) fn apply(text: &str, edits: &[Edit]) -> String {
-    let mut edits: Vec<&Edit> = edits.iter().collect();
-    edits.sort_by_key(|edit| (edit.at.start, edit.at.end));
-    let (mut result, mut done) = (String::with_capacity(text.len() + 256), 0);
-    for edit in edits {
-        result.extend([
-            text.get(done..edit.at.range().start).unwrap_or(""),
-            &edit.text,
-        ]);
-        done = done.max(edit.at.range().end);
+    let mut in_order: Vec<&Edit> = edits.iter().collect();
+    in_order.sort_by_key(|edit| (edit.at.start, edit.at.end));
+
+    let mut result = String::with_capacity(text.len());
+    let mut copied_up_to = 0;
+    for edit in in_order {
+        let replaced = edit.at.range();
+        result.push_str(text.get(copied_up_to..replaced.start).unwrap_or(""));
+        result.push_str(&edit.text);
+        copied_up_to = copied_up_to.max(replaced.end);
     }
-    result + text.get(done..).unwrap_or("")
+    result.push_str(text.get(copied_up_to..).unwrap_or(""));
+    result
 }

@@ -2,17 +2,22 @@
 
 mod applied;
 mod attempt;
+mod bundle;
+mod change;
 mod damage;
 mod diff;
+mod draft;
 mod edit;
+mod editable;
 mod encoding;
+mod grace;
 mod plan;
 mod setting;
+mod style;
 mod yaml;
 
-use self::applied::Applied;
 pub use self::attempt::{Fixed, Fixer};
 pub use self::diff::diff;
+pub use self::draft::edits_for;
 pub use self::edit::Edit;
 pub use self::encoding::encode_like;
-pub use self::plan::edits_for;

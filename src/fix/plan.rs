@@ -1,176 +1,206 @@
-//! One round of edits, with each grace period raised once for all that its pods gain.
+//! Fits the fixes of many findings into one round of edits.
+//!
+//! A fix that gets in the way of another is left out. If its finding is still there after the
+//! round, it is made in the next one.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::Applied;
-use super::edit::{self, Edit};
-use crate::model::{GraceSlot, Headroom};
+use super::applied::Applied;
+use super::bundle::Bundle;
+use super::draft::Draft;
+use super::edit::Edit;
+use super::grace::{AddedTime, Raises};
 use crate::policy::baseline::Identity;
 use crate::rules::Finding;
-use crate::source::{Change, FileId, Literal, Store};
+use crate::source::{Change, FileId, Span, Store};
 
+/// Fixes that were not made, each with the reason.
+pub type Refusals = BTreeMap<Identity, String>;
+
+/// One round of edits.
 #[derive(Default)]
 pub(super) struct Plan {
     pub edits: BTreeMap<FileId, Vec<Edit>>,
+    /// The fixes that the edits make.
     pub applied: Vec<Applied>,
-    pub refused: BTreeMap<Identity, String>,
-}
-
-fn raise(store: &Store, headroom: &Headroom, seconds: u64) -> Result<Vec<Edit>, &'static str> {
-    if headroom.outgrows_node(seconds) {
-        return Err("it needs a longer grace period than a node that goes away allows");
-    }
-    let change = match headroom.slot? {
-        GraceSlot::Value(at) => Change::set(at, seconds.to_string()),
-        GraceSlot::Beside(beside) => Change::Add {
-            beside,
-            path: vec![headroom.key],
-            value: Literal::Number(seconds),
-        },
-    };
-    edit::edits(store, &change)
-}
-
-/// A finding's own edits, without the grace period.
-fn own_edits(store: &Store, finding: &Finding) -> Result<Vec<Edit>, &'static str> {
-    let changes = finding
-        .fix
-        .as_ref()
-        .ok_or("it has no fix")?
-        .changes
-        .as_ref()
-        .map_err(|why| *why)?;
-    Ok(changes
-        .iter()
-        .map(|change| edit::edits(store, change))
-        .collect::<Result<Vec<_>, _>>()?
-        .concat())
-}
-
-fn time_added(finding: &Finding) -> Option<(&Headroom, f64)> {
-    finding
-        .target
-        .as_ref()?
-        .headroom
-        .as_ref()
-        .zip(finding.fix.as_ref()?.adds)
-}
-
-/// The whole fix for one finding taken alone, or why there is none.
-pub fn edits_for(store: &Store, finding: &Finding) -> Result<Vec<Edit>, &'static str> {
-    let raised = time_added(finding)
-        .and_then(|(headroom, adds)| Some(raise(store, headroom, headroom.raise_for(adds)?)));
-    Ok([
-        own_edits(store, finding)?,
-        raised.transpose()?.unwrap_or_default(),
-    ]
-    .concat())
+    /// The reported findings whose fixes cannot be made.
+    pub refused: Refusals,
 }
 
 impl Plan {
-    pub fn new(store: &Store, findings: &[Finding]) -> Self {
-        let mut plan = Self::default();
-        let mut added = FxHashMap::<_, (&Headroom, f64)>::default();
-        let (mut gains_a_setting, mut gains_a_key) = (FxHashMap::default(), FxHashMap::default());
+    /// Plans the fixes of all bundles that hold none of the `earlier` refusals.
+    pub fn new(store: &Store, mut bundles: Vec<Bundle>, earlier: &Refusals) -> Self {
         // Where variants want different values on one line, the longest wait suits them all.
-        let mut findings: Vec<&Finding> = findings.iter().collect();
-        findings.sort_by_key(|finding| {
-            std::cmp::Reverse(time_added(finding).map(|(_, adds)| adds as u64))
-        });
-        for finding in findings {
-            let identity = Identity::of(store, finding);
-            let (edits, all) = match own_edits(store, finding)
-                .and_then(|own| Ok((own, edits_for(store, finding)?)))
-            {
-                Ok(both) => both,
-                Err(why) => {
-                    plan.refused.insert(identity, why.into());
-                    continue;
-                }
-            };
-            // Two new settings might both create the same parent key, so one waits for the next round.
-            let changes = finding
-                .fix
-                .iter()
-                .flat_map(|fix| fix.changes.iter().flatten());
-            let mut settings = changes.clone().filter_map(|change| {
-                if let Change::AddSetting { near, key, .. } = change {
-                    Some((near.file, *key))
-                } else {
-                    None
-                }
-            });
-            // Variants may pick different neighbours for one new key.
-            let container = finding
-                .target
-                .as_ref()
-                .map(|target| (target.at, &target.container));
-            let mut additions = changes.filter_map(|change| {
-                if let Change::Add { beside, path, .. } = change {
-                    Some(((container, beside.file, path[0]), *beside))
-                } else {
-                    None
-                }
-            });
-            let clashes = |edit: &Edit| {
-                plan.edits
-                    .get(&edit.at.file)
-                    .into_iter()
-                    .flatten()
-                    .any(|other| other != edit && other.clashes(edit))
-            };
-            if settings.any(|(file, key)| *gains_a_setting.entry(file).or_insert(key) != key)
-                || additions
-                    .any(|(key, beside)| *gains_a_key.entry(key).or_insert(beside) != beside)
-                || edits.iter().any(clashes)
-            {
-                continue;
-            }
-            if let (Some((headroom, adds)), Some(target)) = (time_added(finding), &finding.target) {
-                added
-                    .entry((
-                        target.at,
-                        &target.variant,
-                        &target.workload,
-                        &target.container,
-                    ))
-                    .or_insert((headroom, 0.0))
-                    .1 += adds;
-            }
-            plan.applied.push(Applied {
-                identity,
-                edits: all,
-            });
-            edits.into_iter().for_each(|edit| plan.add(edit));
+        for bundle in &mut bundles {
+            bundle.members.sort_by_key(|member| longest_first(member));
         }
-        // Containers and variants may share one line, which then has to suit the slowest.
-        let mut raises: Vec<_> = added
-            .into_values()
-            .filter_map(|(headroom, adds)| Some((headroom.raise_for(adds)?, headroom)))
-            .collect();
-        raises.sort_by_key(|(seconds, _)| std::cmp::Reverse(*seconds));
-        let mut done = FxHashSet::default();
-        for (seconds, headroom) in raises
-            .into_iter()
-            .filter(|(_, headroom)| done.insert(headroom.slot))
-        {
-            raise(store, headroom, seconds)
-                .into_iter()
-                .flatten()
-                .for_each(|edit| plan.add(edit));
+        bundles.sort_by_key(|bundle| bundle.members.first().map(|first| longest_first(first)));
+
+        let mut planner = Planner::default();
+        for bundle in &bundles {
+            match draft_all(store, bundle, earlier) {
+                Ok(drafts) => planner.add_bundle(store, bundle, &drafts),
+                Err(obstacle) => planner.refuse(bundle, &obstacle),
+            }
         }
-        plan
+
+        for edit in planner.raises.edits(store) {
+            planner.plan.add_edit(edit);
+        }
+        planner.plan
     }
 
-    fn add(&mut self, edit: Edit) {
+    /// Adds an edit, unless it is there already or clashes with one that is.
+    fn add_edit(&mut self, edit: Edit) {
+        if self.clashes_with(&edit) {
+            return;
+        }
         let edits = self.edits.entry(edit.at.file).or_default();
-        if !edits
-            .iter()
-            .any(|other| *other == edit || other.clashes(&edit))
-        {
+        if !edits.contains(&edit) {
             edits.push(edit);
+        }
+    }
+
+    fn clashes_with(&self, edit: &Edit) -> bool {
+        let mut planned = self.edits.get(&edit.at.file).into_iter().flatten();
+        planned.any(|planned| planned.clashes_with(edit))
+    }
+}
+
+/// The key that sorts fixes by the whole seconds that they add, the most first.
+fn longest_first(finding: &Finding) -> Reverse<Option<u64>> {
+    Reverse(AddedTime::of(finding).map(|time| time.seconds as u64))
+}
+
+/// A finding whose fix cannot be made, and which so holds up its bundle.
+struct Obstacle {
+    identity: Identity,
+    reason: String,
+}
+
+fn draft_all<'a>(
+    store: &Store,
+    bundle: &Bundle<'a>,
+    earlier: &Refusals,
+) -> Result<Vec<Draft<'a>>, Obstacle> {
+    let mut drafts = Vec::new();
+    for member in &bundle.members {
+        let identity = Identity::of(store, member);
+        let draft = match earlier.get(&identity) {
+            Some(reason) => Err(reason.clone()),
+            None => Draft::new(store, member).map_err(String::from),
+        };
+        drafts.push(draft.map_err(|reason| Obstacle { identity, reason })?);
+    }
+    Ok(drafts)
+}
+
+/// A plan in the making, with what it has to remember to keep fixes out of each other's way.
+#[derive(Default)]
+struct Planner<'a> {
+    plan: Plan,
+    raises: Raises<'a>,
+    /// The one setting that each file gains. Two might both create the same parent key.
+    new_settings: FxHashMap<FileId, &'static str>,
+    /// The neighbour that each new key is written beside. Variants that pick different neighbours
+    /// would write the key twice.
+    new_keys: FxHashMap<NewKey<'a>, Span>,
+}
+
+/// A key that is added for one container in one file, whichever variant asks for it.
+#[derive(PartialEq, Eq, Hash)]
+struct NewKey<'a> {
+    workload_at: Option<Span>,
+    container: Option<&'a str>,
+    file: FileId,
+    key: Option<&'static str>,
+}
+
+impl<'a> NewKey<'a> {
+    fn new(finding: &'a Finding, beside: Span, path: &[&'static str]) -> Self {
+        let target = finding.target.as_ref();
+        Self {
+            workload_at: target.map(|target| target.at),
+            container: target.and_then(|target| target.container.as_deref()),
+            file: beside.file,
+            key: path.first().copied(),
+        }
+    }
+}
+
+impl<'a> Planner<'a> {
+    /// Takes in the fixes of a bundle, unless one of them has to wait for the next round.
+    fn add_bundle(&mut self, store: &Store, bundle: &Bundle, drafts: &[Draft<'a>]) {
+        if drafts.iter().any(|draft| self.is_in_the_way(draft)) {
+            return;
+        }
+
+        for draft in drafts {
+            // What is in the way now is a member that writes the same key or line for another
+            // variant, and so does this member's work too.
+            if !self.is_in_the_way(draft) {
+                self.add_edits(draft);
+            }
+            if let Some(time) = AddedTime::of(draft.finding) {
+                self.raises.add(time, &draft.edits);
+            }
+
+            let identity = Identity::of(store, draft.finding);
+            self.plan.applied.push(Applied {
+                is_reported: bundle.reported.contains(&identity),
+                identity,
+                edits: draft.all_edits(),
+            });
+        }
+    }
+
+    fn is_in_the_way(&self, draft: &Draft<'a>) -> bool {
+        let repeats_a_key = draft.changes.iter().any(|change| match change {
+            Change::AddSetting { near, key, .. } => {
+                let planned = self.new_settings.get(&near.file);
+                planned.is_some_and(|planned| planned != key)
+            }
+            Change::Add { beside, path, .. } => {
+                let new_key = NewKey::new(draft.finding, *beside, path);
+                let planned = self.new_keys.get(&new_key);
+                planned.is_some_and(|planned| planned != beside)
+            }
+            _ => false,
+        });
+        repeats_a_key || draft.edits.iter().any(|edit| self.plan.clashes_with(edit))
+    }
+
+    fn add_edits(&mut self, draft: &Draft<'a>) {
+        for change in draft.changes {
+            match change {
+                Change::AddSetting { near, key, .. } => {
+                    self.new_settings.insert(near.file, key);
+                }
+                Change::Add { beside, path, .. } => {
+                    let new_key = NewKey::new(draft.finding, *beside, path);
+                    self.new_keys.insert(new_key, *beside);
+                }
+                _ => {}
+            }
+        }
+        for edit in &draft.edits {
+            self.plan.add_edit(edit.clone());
+        }
+    }
+
+    /// Gives each reported finding of a bundle the reason why it is not fixed.
+    fn refuse(&mut self, bundle: &Bundle, obstacle: &Obstacle) {
+        for identity in &bundle.reported {
+            let reason = if *identity == obstacle.identity {
+                obstacle.reason.clone()
+            } else {
+                let other = obstacle.identity.workload.as_deref().unwrap_or("the image");
+                format!("it needs the fix for {other} too, but {}", obstacle.reason)
+            };
+            self.plan.refused.insert(identity.clone(), reason);
         }
     }
 }

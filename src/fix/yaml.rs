@@ -1,236 +1,169 @@
-//! YAML and JSON entries, written in the style of their neighbours.
+//! Adds, replaces and moves the entries of YAML and JSON mappings.
+//!
+//! All of it works on lines and indentation, because a chart's template cannot be parsed.
 
-use super::edit::Edit;
+use super::edit::{Edit, Reason};
+use super::style::{Style, indent};
 use crate::source::{Literal, Span, Store};
 
-/// How the mapping around a key is written.
-struct Style {
-    /// Inside `{ }`.
-    is_flow: bool,
-    quotes_keys: bool,
-    column: usize,
-    step: usize,
-    starts_line: bool,
-    line: Span,
+const COMPOSED: Reason = "it is put together from several places";
+
+/// A value that starts with one of these may go on below: a comment, a block scalar, an anchor or
+/// a flow collection.
+const SIGNS_OF_A_LONGER_VALUE: [char; 6] = ['#', '|', '>', '&', '[', '{'];
+
+/// Adds an entry, nested along `path`, to the mapping that holds the key `neighbour`.
+pub(super) fn add(store: &Store, neighbour: Span, path: &[&str], value: &Literal) -> Edit {
+    let style = Style::around(store, neighbour);
+    insert_beside(store, neighbour, &style, &style.entry(path, value))
 }
 
-/// The file's usual indentation step: the first that it uses under a plain key.
-pub(super) fn indent_step(text: &str) -> usize {
-    let lines: Vec<&str> = text
-        .lines()
-        .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'))
-        .take(60)
-        .collect();
-    let step = |pair: &[&str]| {
-        let is_plain = pair[0].trim_end().ends_with([':', '{'])
-            && pair.iter().all(|line| !line.trim_start().starts_with('-'));
-        indent(pair[1])
-            .checked_sub(indent(pair[0]))
-            .filter(|step| is_plain && (2..=8).contains(step))
-    };
-    lines.windows(2).find_map(step).unwrap_or(2)
-}
-
-pub(super) fn indent(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
-}
-
-impl Style {
-    fn of(store: &Store, key: Span) -> Self {
-        let (text, line) = (
-            store.text(key.file),
-            store.line(key.file, store.line_of(key)),
-        );
-        let before = store.slice(Span {
-            end: key.start,
-            ..line
-        });
-        let mut earlier = text[..key.start as usize]
-            .rsplit('\n')
-            .map(str::trim)
-            .filter(|line| !line.is_empty() && !line.starts_with('#'));
-        let previous = earlier.next().unwrap_or("");
-        let quotes_keys = store.slice(key).starts_with('"');
-        Self {
-            is_flow: previous.ends_with('{')
-                || (previous.ends_with(',') && (quotes_keys || !before.trim().is_empty())),
-            quotes_keys,
-            column: before.chars().count(),
-            step: indent_step(text),
-            starts_line: before.trim().is_empty(),
-            line,
-        }
-    }
-
-    /// The entry, from its first key to the end of its value.
-    fn entry(&self, path: &[&str], value: &Literal) -> String {
-        let value = match value {
-            Literal::Number(number) => number.to_string(),
-            Literal::Strings(words) => format!(
-                "[{}]",
-                words
-                    .iter()
-                    .map(|word| serde_json::Value::from(word.as_str()).to_string())
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            ),
-        };
-        let quote = if self.quotes_keys && self.is_flow {
-            "\""
-        } else {
-            ""
-        };
-        let keys = path.iter().enumerate().map(|(depth, key)| match depth {
-            0 => format!("{quote}{key}{quote}:"),
-            _ if self.is_flow => format!(" {{{quote}{key}{quote}:"),
-            _ => format!("\n{}{key}:", " ".repeat(self.column + depth * self.step)),
-        });
-        format!(
-            "{} {value}{}",
-            keys.collect::<String>(),
-            "}".repeat(if self.is_flow { path.len() - 1 } else { 0 })
-        )
-    }
-
-    /// After the neighbour if that ends on its own line, else before it and the comments above it.
-    fn place(&self, store: &Store, key: Span, entry: &str) -> Edit {
-        let (pad, number) = (" ".repeat(self.column), store.line_of(key));
-        let line_text = |number| store.slice(store.line(key.file, number));
-        if self.is_flow {
-            let gap = if self.starts_line {
-                format!(
-                    "\n{}",
-                    store.slice(Span {
-                        end: key.start,
-                        ..self.line
-                    })
-                )
-            } else {
-                " ".into()
-            };
-            return Edit::new(key.before(), format!("{entry},{gap}"));
-        }
-        let value = store
-            .slice(Span {
-                start: key.end,
-                ..self.line
-            })
-            .trim_start_matches([':', ' ']);
-        let next = (number + 1..number + 50)
-            .map(line_text)
-            .find(|line| !line.trim().is_empty());
-        if !value.is_empty()
-            && !value.starts_with(['#', '|', '>', '&', '[', '{'])
-            && next.is_none_or(|next| indent(next) <= self.column)
-        {
-            Edit::new(
-                Span {
-                    start: self.line.end,
-                    ..self.line
-                },
-                format!("\n{pad}{entry}"),
-            )
-        } else if self.starts_line {
-            let comments = (1..number)
-                .rev()
-                .take_while(|&above| {
-                    line_text(above)
-                        .strip_prefix(&pad)
-                        .is_some_and(|rest| rest.starts_with('#'))
-                })
-                .count();
-            Edit::new(
-                store.line(key.file, number - comments).before(),
-                format!("{pad}{entry}\n"),
-            )
-        } else {
-            Edit::new(key.before(), format!("{entry}\n{pad}"))
-        }
-    }
-}
-
-pub(super) fn add(store: &Store, beside: Span, path: &[&str], value: &Literal) -> Edit {
-    let style = Style::of(store, beside);
-    style.place(store, beside, &style.entry(path, value))
-}
-
+/// Replaces the entry that runs from `key` to the end of `value`. Comments inside the old entry
+/// are kept, above the new one.
 pub(super) fn swap(
     store: &Store,
     key: Span,
     value: Span,
     path: &[&str],
     with: &Literal,
-) -> Result<Vec<Edit>, &'static str> {
-    let at = key.to(value);
-    if at == key || store.slice(at).contains("{{") {
-        return Err("it is put together from several places");
+) -> Result<Edit, Reason> {
+    // A value that does not follow its key comes from an alias or from another file.
+    let entry = key.to(value);
+    let old = store.slice(entry);
+    if entry == key || old.contains("{{") {
+        return Err(COMPOSED);
     }
-    let style = Style::of(store, key);
-    // Comments inside the old entry stay, above the new one.
-    let comments = store
-        .slice(at)
-        .lines()
-        .map(str::trim)
-        .filter(|_| !style.is_flow)
-        .filter_map(|line| {
-            if line.starts_with('#') {
-                Some(line)
-            } else {
-                line.get(line.find(" # ")? + 1..)
-            }
-        });
-    let kept: String = comments
-        .map(|comment| format!("{comment}\n{}", " ".repeat(style.column)))
-        .collect();
-    Ok(vec![Edit::new(at, kept + &style.entry(path, with))])
+
+    let style = Style::around(store, key);
+    let mut new = String::new();
+    if !style.is_flow {
+        let margin = " ".repeat(style.column());
+        for comment in old.lines().filter_map(comment_in) {
+            new.push_str(&format!("{comment}\n{margin}"));
+        }
+    }
+    new.push_str(&style.entry(path, with));
+    Ok(Edit::replace(entry, new))
 }
 
-pub(super) fn relocate(
+/// Moves an entry to the mapping that holds the key `neighbour`, and renames it to `new_key`. With
+/// `new_parent`, it is nested under a new key of that name.
+pub(super) fn move_entry(
     store: &Store,
     entry: Span,
-    as_key: &str,
-    beside: Span,
-    inside: Option<&str>,
-) -> Result<Vec<Edit>, &'static str> {
-    let (from, to) = (Style::of(store, entry), Style::of(store, beside));
-    if entry.file != beside.file {
+    new_key: &str,
+    neighbour: Span,
+    new_parent: Option<&str>,
+) -> Result<Vec<Edit>, Reason> {
+    if entry.file != neighbour.file {
         return Err("it would move into a file that other variants may share");
     }
-    if from.is_flow || to.is_flow || !from.starts_line {
+    let source = Style::around(store, entry);
+    let destination = Style::around(store, neighbour);
+    if source.is_flow || destination.is_flow || !source.key_starts_line() {
         return Err("it does not stand on lines of its own");
     }
-    let last = store.line(entry.file, store.line_of(store.trimmed(entry).after()));
-    let (_, rest) = store
-        .slice(entry.to(last))
-        .split_once(':')
-        .ok_or("it is put together from several places")?;
-    let column = to.column + inside.map_or(0, |_| to.step);
-    let shifted = |line: &str| {
-        if line.trim().is_empty() {
-            "\n".into()
-        } else {
-            format!(
-                "\n{}{}",
-                " ".repeat((indent(line) + column).saturating_sub(from.column)),
-                line.trim_start_matches(' ')
-            )
-        }
-    };
-    let mut lines = rest.lines();
-    let head = inside
-        .map(|outer| format!("{outer}:\n{}", " ".repeat(column)))
-        .unwrap_or_default();
-    let moved = format!(
-        "{head}{as_key}:{}{}",
-        lines.next().unwrap_or(""),
-        lines.map(shifted).collect::<String>()
-    );
-    let removed = Span {
-        end: (last.end + 1).min(store.text(entry.file).len() as u32),
-        ..from.line
-    };
+
+    let last_line = line_around(store, store.trimmed(entry).after());
+    let written = store.slice(entry.to(last_line));
+    let (_old_key, value) = written.split_once(':').ok_or(COMPOSED)?;
+
+    let mut moved = String::new();
+    let mut column = destination.column();
+    if let Some(parent) = new_parent {
+        column += destination.indent_step;
+        moved = format!("{parent}:\n{}", " ".repeat(column));
+    }
+    let value = reindent(value, source.column(), column);
+    moved.push_str(&format!("{new_key}:{value}"));
+
+    let old_lines = line_around(store, entry).to(last_line);
     Ok(vec![
-        Edit::new(removed, ""),
-        to.place(store, beside, &moved),
+        Edit::delete_line(store.text(entry.file), old_lines),
+        insert_beside(store, neighbour, &destination, &moved),
     ])
+}
+
+/// Shifts all lines of a value but the first, for a key that moves from one column to another.
+fn reindent(value: &str, old_column: usize, new_column: usize) -> String {
+    let mut lines = value.lines();
+    let mut shifted = lines.next().unwrap_or("").to_owned();
+
+    for line in lines {
+        shifted.push('\n');
+        if !line.trim().is_empty() {
+            let column = (indent(line) + new_column).saturating_sub(old_column);
+            shifted.push_str(&" ".repeat(column));
+            shifted.push_str(line.trim_start_matches(' '));
+        }
+    }
+    shifted
+}
+
+/// Inserts an entry after its neighbour if that plainly ends on its line, and else before it.
+fn insert_beside(store: &Store, neighbour: Span, style: &Style, entry: &str) -> Edit {
+    if style.is_flow {
+        let separator = if style.key_starts_line() {
+            format!(",\n{}", style.before_key)
+        } else {
+            ", ".to_owned()
+        };
+        return Edit::insert_before(neighbour, format!("{entry}{separator}"));
+    }
+
+    let margin = " ".repeat(style.column());
+    if ends_on_its_line(store, neighbour, style.column()) {
+        let line_end = line_around(store, neighbour).after();
+        Edit::replace(line_end, format!("\n{margin}{entry}"))
+    } else if style.key_starts_line() {
+        let first_line = first_line_with_comments(store, neighbour, &margin);
+        Edit::insert_before(first_line, format!("{margin}{entry}\n"))
+    } else {
+        // The neighbour follows a list's dash, and the new entry takes that place.
+        Edit::insert_before(neighbour, format!("{entry}\n{margin}"))
+    }
+}
+
+/// Whether the value of the key at `column` is a scalar that ends on the key's line.
+fn ends_on_its_line(store: &Store, key: Span, column: usize) -> bool {
+    let after_key = store.text(key.file).get(key.range().end..).unwrap_or("");
+    let mut lines = after_key.lines();
+
+    let value = lines.next().unwrap_or("").trim_start_matches([':', ' ']);
+    if value.is_empty() || value.starts_with(SIGNS_OF_A_LONGER_VALUE) {
+        return false;
+    }
+
+    let next_line = lines.find(|line| !line.trim().is_empty());
+    next_line.is_none_or(|line| indent(line) <= column)
+}
+
+/// The line of a key, or the first of the comment lines right above it, which belong to it.
+fn first_line_with_comments(store: &Store, key: Span, margin: &str) -> Span {
+    let comment_start = format!("{margin}#");
+
+    let mut first = line_around(store, key);
+    for number in (1..store.line_of(key)).rev() {
+        let above = store.line(key.file, number);
+        if !store.slice(above).starts_with(&comment_start) {
+            break;
+        }
+        first = above;
+    }
+    first
+}
+
+/// The line on which a span starts, without its line end.
+pub(super) fn line_around(store: &Store, at: Span) -> Span {
+    store.line(at.file, store.line_of(at))
+}
+
+/// The comment that a line is or ends with, from its `#` on.
+fn comment_in(line: &str) -> Option<&str> {
+    let line = line.trim();
+    if line.starts_with('#') {
+        return Some(line);
+    }
+    let space_before = line.find(" # ")?;
+    line.get(space_before + 1..)
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{Outcome, WorkloadSummary};
 use crate::deploy::helm::Charts;
 use crate::model::GraceSlot;
-use crate::rules::{Finding, Target};
+use crate::rules::{Finding, Fix, Target};
 use crate::source::{Change, Fact, Label, Span, Store};
 use crate::syntax::yaml::outline::{outline, upward};
 
@@ -25,6 +25,10 @@ pub(super) fn apply(store: &Store, charts: &Charts, outcome: &mut Outcome) {
         .findings
         .par_iter_mut()
         .for_each(|finding| relocator.finding(finding));
+
+    // Only now do the variants of one chart agree on the place of a cause.
+    let findings = outcome.findings.iter_mut();
+    Fix::align_shared(findings.filter_map(|finding| finding.fix.as_mut()));
 }
 
 struct Relocator<'a> {
@@ -60,13 +64,20 @@ impl Relocator<'_> {
     fn finding(&self, finding: &mut Finding) {
         self.labels(finding);
 
-        if let Some(fix) = &mut finding.fix
-            && let Ok(changes) = &fix.changes
-        {
-            fix.changes = changes.iter().map(|change| self.change(change)).collect();
+        if let Some(fix) = &mut finding.fix {
+            self.fix(fix);
         }
         if let Some(target) = &mut finding.target {
             self.target(target);
+        }
+    }
+
+    fn fix(&self, fix: &mut Fix) {
+        if let Ok(changes) = &fix.changes {
+            fix.changes = changes.iter().map(|change| self.change(change)).collect();
+        }
+        if let Some(cause) = &mut fix.shared_cause {
+            *cause = self.editable(*cause).unwrap_or(self.source(*cause));
         }
     }
 

@@ -67,6 +67,12 @@ impl Change {
         }
     }
 
+    /// Returns every place that the change refers to.
+    pub fn spans(&self) -> Vec<Span> {
+        let mut copy = self.clone();
+        copy.spans_mut().into_iter().map(|at| *at).collect()
+    }
+
     /// Returns every place that the change refers to, so that a caller can relocate it.
     pub fn spans_mut(&mut self) -> Vec<&mut Span> {
         match self {

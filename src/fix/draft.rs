@@ -1,0 +1,49 @@
+//! Works out the edits for one finding, as if no other were being fixed.
+
+use super::change;
+use super::edit::{Edit, Reason};
+use super::grace::AddedTime;
+use crate::rules::Finding;
+use crate::source::{Change, Store};
+
+/// The whole fix for one finding taken alone, or the reason why it cannot be made.
+pub fn edits_for(store: &Store, finding: &Finding) -> Result<Vec<Edit>, Reason> {
+    Ok(Draft::new(store, finding)?.all_edits())
+}
+
+/// The fix for one finding, before it is fitted in among the others.
+pub(super) struct Draft<'a> {
+    pub finding: &'a Finding,
+    pub changes: &'a [Change],
+    /// The edits that make the changes.
+    pub edits: Vec<Edit>,
+    /// The edits that raise the grace period. A plan makes one raise for all fixes in their place.
+    grace_edits: Vec<Edit>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(store: &Store, finding: &'a Finding) -> Result<Self, Reason> {
+        let fix = finding.fix.as_ref().ok_or("it has no fix")?;
+        let changes = fix.changes.as_deref().map_err(|reason| *reason)?;
+
+        let mut edits = Vec::new();
+        for change in changes {
+            edits.extend(change::edits(store, change)?);
+        }
+        let grace_edits = match AddedTime::of(finding) {
+            Some(time) => time.edits(store)?,
+            None => Vec::new(),
+        };
+
+        Ok(Self {
+            finding,
+            changes,
+            edits,
+            grace_edits,
+        })
+    }
+
+    pub fn all_edits(&self) -> Vec<Edit> {
+        [self.edits.as_slice(), &self.grace_edits].concat()
+    }
+}
