@@ -1,19 +1,39 @@
 //! The one record to which every way of deploying something is reduced.
 
 use super::{Object, Variant, VariantKind};
-use crate::source::{FileId, Span, Store};
+use crate::source::{Doubt, FileId, Span, Store, Text};
+use crate::syntax::yaml::Node;
 
 /// The statement that a source is deployed with certain values. Rendering it gives one variant.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Deployment {
     pub source: Source,
     /// The name of its variant. Baselines are keyed by it, so it must not change between releases.
-    /// Plain files and streams have none.
+    /// The loose files and streams have none.
     pub name: Option<String>,
     /// What is put over a chart's own values, lowest priority first.
     pub values: Vec<Layer>,
     /// The line that says that it is deployed, at which a failure to render it is reported.
     pub declared_at: Option<Span>,
+    /// Helm's name for the release. Without one, the chart's name is used.
+    pub release_name: Option<String>,
+    /// Helm's `--namespace`, and the namespace of the objects that name none.
+    pub namespace: Option<String>,
+    /// The version of Kubernetes that the deployer tells Helm, in place of the cluster's.
+    pub kube_version: Option<String>,
+    /// The API versions that the deployer tells Helm.
+    pub api_versions: Vec<String>,
+    /// Whether `values` replace the chart's `values.yaml`, as Flux's `valuesFiles` do.
+    pub ignores_chart_values: bool,
+    /// Fields of a kustomization, in its own spelling, that are written into that of the source
+    /// before it is built. A folder of manifests is built as if it had one.
+    pub edit: Option<Inline>,
+    /// What is done to the rendered objects, in order.
+    pub after: Vec<PostRender>,
+    /// Values that cannot be seen, such as those in a Secret. Each object inherits this doubt.
+    pub doubt: Option<Doubt>,
+    /// The files that declare it, so that naming one of them selects its workloads.
+    pub shaped_by: Vec<FileId>,
 }
 
 impl Deployment {
@@ -24,6 +44,15 @@ impl Deployment {
             name: None,
             values: Vec::new(),
             declared_at: None,
+            release_name: None,
+            namespace: None,
+            kube_version: None,
+            api_versions: Vec::new(),
+            ignores_chart_values: false,
+            edit: None,
+            after: Vec::new(),
+            doubt: None,
+            shaped_by: Vec::new(),
         }
     }
 
@@ -31,7 +60,7 @@ impl Deployment {
     pub fn variant(&self, store: &Store, objects: Vec<Object>) -> Variant {
         let home = match self.source {
             Source::Kustomization(file) | Source::Chart(file) => Some(store.folder(file).into()),
-            Source::PlainFiles(_) | Source::Stream(_) => None,
+            Source::PlainFiles(_) | Source::Folder { .. } | Source::Stream(_) => None,
         };
         Variant {
             kind: self.source.kind(),
@@ -46,14 +75,14 @@ impl Deployment {
     pub fn values_files(&self) -> impl DoubleEndedIterator<Item = FileId> {
         self.values.iter().filter_map(|layer| match layer {
             Layer::File(file) => Some(*file),
-            Layer::Set(_) => None,
+            Layer::Inline(_) | Layer::Set(_) | Layer::Parameter { .. } => None,
         })
     }
 
     /// The `KEY=VALUE` assignments among its layers, lowest priority first.
     pub fn assignments(&self) -> impl Iterator<Item = &str> {
         self.values.iter().filter_map(|layer| match layer {
-            Layer::File(_) => None,
+            Layer::File(_) | Layer::Inline(_) | Layer::Parameter { .. } => None,
             Layer::Set(assignment) => Some(assignment.as_str()),
         })
     }
@@ -64,6 +93,9 @@ impl Deployment {
 pub(super) enum Source {
     /// Manifests that are applied as they are written.
     PlainFiles(Vec<FileId>),
+    /// Manifests that a deployer names, which are a variant of their own. A kustomization among
+    /// them stands for all that it builds.
+    Folder { files: Vec<FileId> },
     /// The kustomization in this file.
     Kustomization(FileId),
     /// The chart with this `Chart.yaml`.
@@ -76,7 +108,7 @@ impl Source {
     pub fn kind(&self) -> VariantKind {
         match self {
             Self::PlainFiles(_) => VariantKind::Plain,
-            Self::Kustomization(_) => VariantKind::Overlay,
+            Self::Folder { .. } | Self::Kustomization(_) => VariantKind::Overlay,
             Self::Chart(_) => VariantKind::Chart,
             Self::Stream(_) => VariantKind::Stream,
         }
@@ -87,8 +119,30 @@ impl Source {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Layer {
     File(FileId),
-    /// `KEY=VALUE`, as `--set` takes it. Helm puts all of these over all files.
+    /// A map of values that is written in the object or file that declares the deployment.
+    Inline(Inline),
+    /// `KEY=VALUE`, as `--set` takes it. Helm puts all of these over all files and inline maps.
     Set(String),
+    /// One `--set` or `--set-string` that a file states. It has the priority of a [`Self::Set`].
+    Parameter {
+        key: String,
+        value: Text,
+        is_string: bool,
+    },
+}
+
+/// YAML that a deployer takes from its own input. Two are equal if they have the same content and
+/// are written in the same place.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Inline(pub Node);
+
+/// One change to the objects that a source has rendered.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum PostRender {
+    /// A kustomization, such as one with `patches` and `images`, whose resources are the objects.
+    Kustomize(Inline),
+    /// Flux's `postBuild`: the variables by name, and the reason why there may be more of them.
+    Substitute(Vec<(String, Text)>, Option<Doubt>),
 }
 
 /// What a deployer says about one source.

@@ -2,10 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
+use super::checkouts::Checkouts;
+use super::deployment::Source;
 use super::helm::Catalog;
 use super::kustomize::Tree;
 use crate::context::Context;
-use crate::source::{FileId, FileKind, Store};
+use crate::source::{FileId, FileKind, Store, Text, paths};
 
 /// The sources in a repository, from which the deployers choose.
 pub(super) struct Inventory<'a> {
@@ -16,6 +18,24 @@ pub(super) struct Inventory<'a> {
     pub loose_files: Vec<FileId>,
     /// The manifests that were piped in.
     pub stdin: Option<FileId>,
+    checkouts: Checkouts<'a>,
+}
+
+/// A path of a repository, found on this machine. Both paths are absolute.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Located {
+    /// The top of the repository.
+    pub root: String,
+    /// The folder or file that was asked for.
+    pub folder: String,
+}
+
+/// How far down a folder of plain manifests is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Depth {
+    TopLevel,
+    /// A subfolder that has a kustomization is included as what that builds.
+    Recursive,
 }
 
 impl<'a> Inventory<'a> {
@@ -41,7 +61,75 @@ impl<'a> Inventory<'a> {
             kustomizations,
             loose_files,
             stdin,
+            checkouts: Checkouts::new(store),
         }
+    }
+
+    /// Finds a folder or file of the repository with this URL, in the root or in a `--source`.
+    /// `path` starts at the top of the repository, and `from` is the file that refers to it.
+    ///
+    /// It gives `None` if no checkout has the path, if those that have it are known to be other
+    /// repositories, or if the path leads out of the repository.
+    pub fn locate(
+        &self,
+        from: FileId,
+        repository_url: Option<&str>,
+        path: &str,
+    ) -> Option<Located> {
+        let store = self.context.store;
+        for root in self.checkouts.candidates(store.path(from), repository_url) {
+            let folder = store.resolve(&paths::join(root, path.trim_start_matches('/')));
+            let exists = store.under(&folder).next().is_some() || store.find(&folder).is_some();
+
+            if exists && paths::is_within(&folder, root) {
+                let root = root.to_owned();
+                return Some(Located { root, folder });
+            }
+        }
+        None
+    }
+
+    /// What a folder is: its chart, else its kustomization, else its plain manifests.
+    pub fn source_in(&self, folder: &str, depth: Depth) -> Source {
+        let store = self.context.store;
+        let folder = store.resolve(folder);
+        if let Some(chart) = store.find_in(&folder, "Chart.yaml") {
+            return Source::Chart(chart);
+        }
+        if let Some(kustomization) = self.kustomizations.file_in(&folder) {
+            return Source::Kustomization(kustomization);
+        }
+
+        let mut files = Vec::new();
+        for (path, file) in store.listing(&folder) {
+            let is_in_reach = depth == Depth::Recursive || !path.contains('/');
+            if is_in_reach && self.is_applied_from(&folder, file) {
+                files.push(file);
+            }
+        }
+        Source::Folder { files }
+    }
+
+    /// Whether a deployer that applies all that is below a folder takes this file.
+    fn is_applied_from(&self, folder: &str, file: FileId) -> bool {
+        let store = self.context.store;
+        let subfolders = paths::ancestors(store.folder(file))
+            .take_while(|above| *above != folder && paths::is_within(above, folder));
+        let kustomizations = subfolders.filter_map(|above| self.kustomizations.file_in(above));
+        if let Some(outermost) = kustomizations.last() {
+            return file == outermost;
+        }
+
+        let extension = store.name(file).rsplit('.').next();
+        matches!(extension, Some("yaml" | "yml" | "json"))
+            && store.is_yaml(file)
+            && !self.charts.owns(store.path(file))
+    }
+
+    /// The chart, in the root or in a `--source`, that stands for one of a Helm or OCI repository.
+    pub fn chart_named(&self, name: &Text, _version: Option<&Text>) -> Option<Source> {
+        let chart = self.charts.named(name)?;
+        Some(Source::Chart(chart.file))
     }
 }
 

@@ -132,7 +132,9 @@ impl Deployed {
 fn build_in_process(inventory: &Inventory, source: &Source) -> Option<Vec<Object>> {
     let context = inventory.context;
     match source {
-        Source::PlainFiles(files) => Some(manifest::loose_objects(context, files)),
+        Source::PlainFiles(files) | Source::Folder { files } => {
+            Some(manifest::loose_objects(context, files))
+        }
         Source::Stream(file) => Some(manifest::objects(context, *file, Reading::Rendered)),
         Source::Kustomization(file) => Some(kustomize::build(&inventory.kustomizations, *file)),
         Source::Chart(_) => None,

@@ -4,6 +4,7 @@
 //! count, and so which variants exist. The renderers (`manifest`, `kustomize` and `helm`) build
 //! what the plan names, and decide nothing. [`load`] runs them in turn.
 
+mod checkouts;
 mod deployers;
 mod deployment;
 pub mod helm;

@@ -148,7 +148,7 @@ impl Label {
 }
 
 /// Something outside the files that could change what they say.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Doubt {
     /// A noun phrase, such as "a config server".
     pub what: Phrase,

@@ -20,6 +20,21 @@ impl Scope {
         self.root.as_deref().unwrap_or(&self.working_directory)
     }
 
+    /// The paths that may each be the top of a repository: the base, the sources, and the named
+    /// paths that no root covers.
+    pub(super) fn checkouts(&self) -> Vec<String> {
+        let mut checkouts = vec![self.base().to_owned()];
+        checkouts.extend_from_slice(&self.sources);
+
+        for named in &self.named {
+            let mut root = self.root.iter();
+            if !root.any(|root| paths::is_within(named, root)) {
+                checkouts.push(named.clone());
+            }
+        }
+        checkouts
+    }
+
     /// Whether the named paths hold all the evidence, so that the run leaves nothing out.
     pub fn is_whole(&self) -> bool {
         self.root.as_ref().is_none_or(|root| self.selects(root))

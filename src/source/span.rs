@@ -69,7 +69,7 @@ impl Span {
 }
 
 /// A decoded string and the place where it is written.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Text {
     pub value: CompactString,
     pub span: Span,

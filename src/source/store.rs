@@ -37,6 +37,7 @@ pub struct Store {
     disk: Box<dyn Disk>,
     working_directory: String,
     base: String,
+    checkouts: Vec<String>,
 }
 
 impl Store {
@@ -47,6 +48,7 @@ impl Store {
             disk,
             working_directory: scope.working_directory.clone(),
             base: scope.base().to_owned(),
+            checkouts: scope.checkouts(),
         }
     }
 
@@ -138,6 +140,11 @@ impl Store {
     pub fn is_inside_roots(&self, real_path: &str) -> bool {
         let mut roots = self.listing.roots.iter();
         roots.any(|root| paths::is_within(real_path, root))
+    }
+
+    /// The folders that may each be the top of a repository, the root first.
+    pub fn checkouts(&self) -> &[String] {
+        &self.checkouts
     }
 
     pub fn of_kind(&self, kind: FileKind) -> impl Iterator<Item = FileId> {
@@ -308,6 +315,7 @@ impl Store {
             disk: Box::new(super::disk::EmptyDisk),
             working_directory: "/".into(),
             base: "/".into(),
+            checkouts: vec!["/".into()],
         }
     }
 }

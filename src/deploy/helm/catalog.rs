@@ -50,6 +50,11 @@ impl Catalog {
         self.charts.get(&file)
     }
 
+    /// The first installable chart with this name.
+    pub fn named(&self, name: &str) -> Option<&Chart> {
+        self.installable().find(|chart| chart.name == name)
+    }
+
     /// The charts that Helm can install, which libraries are not, in path order.
     pub fn installable(&self) -> impl Iterator<Item = &Chart> {
         self.charts.values().filter(|chart| !chart.is_library)

@@ -58,6 +58,11 @@ impl<'a> Tree<'a> {
         self.used_files.contains_key(&file)
     }
 
+    /// The file of the kustomization in a folder, if it has one.
+    pub fn file_in(&self, folder: &str) -> Option<FileId> {
+        Some(self.in_folder(folder)?.file)
+    }
+
     /// The kustomizations that no other one refers to, in path order. After them comes one member
     /// of each cycle that these do not reach, because building it is what reports the cycle.
     pub fn outermost(&self) -> &[FileId] {

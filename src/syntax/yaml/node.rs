@@ -11,14 +11,14 @@ use compact_str::CompactString;
 use crate::source::{Span, Text};
 
 /// A value and the place where it is written. It is cheap to clone, since clones share children.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Node {
     pub span: Span,
     pub value: Value,
 }
 
 /// The kinds of node, each with its contents.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     Null,
     /// A string, number or boolean. It is kept as text, because its reader knows which to expect.
@@ -33,7 +33,7 @@ pub enum Value {
 }
 
 /// One key of a mapping, with its value.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Entry {
     pub key: Text,
     pub value: Node,

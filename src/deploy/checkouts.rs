@@ -1,0 +1,186 @@
+//! Decides, with no network, which folder on this machine a repository's URL may stand for.
+
+use std::cmp::Reverse;
+use std::sync::OnceLock;
+
+use crate::source::{Store, paths};
+
+/// How much of a file of Git's is read. A real config is far smaller.
+const GIT_FILE_LIMIT: u64 = 1 << 20;
+
+/// The root and each `--source`.
+pub(super) struct Checkouts<'a> {
+    store: &'a Store,
+    /// Most runs meet no URL, so Git's files are read on first use.
+    checkouts: OnceLock<Vec<Checkout<'a>>>,
+}
+
+/// A folder that may be the top of a repository.
+struct Checkout<'a> {
+    folder: &'a str,
+    /// The [`address`] of each of its Git remotes. An export or a fresh repository has none.
+    remotes: Vec<String>,
+}
+
+/// Why a checkout is taken for a repository, from the best reason to the weakest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likeness {
+    SameRemote,
+    /// A remote or the folder has the repository's name, as a fork, a mirror or an export does.
+    SameName,
+    /// Nothing says which repository it is.
+    Unknown,
+}
+
+impl<'a> Checkouts<'a> {
+    pub fn new(store: &'a Store) -> Self {
+        Self {
+            store,
+            checkouts: OnceLock::new(),
+        }
+    }
+
+    /// The folders that may be the repository with this URL, the likeliest first. Among equals,
+    /// that is the one which holds the referring file.
+    pub fn candidates(&self, referring_path: &str, url: Option<&str>) -> Vec<&'a str> {
+        let wanted = url.map(address);
+        let mut ranked = Vec::new();
+
+        for checkout in self.checkouts.get_or_init(|| self.read()) {
+            let likeness = match &wanted {
+                Some(wanted) => checkout.likeness(wanted),
+                None => Some(Likeness::Unknown),
+            };
+            // Checkouts may nest, and then a file belongs to the innermost.
+            let holds_referrer = paths::is_within(referring_path, checkout.folder);
+            let nearness = holds_referrer.then_some(checkout.folder.len());
+
+            if let Some(likeness) = likeness {
+                ranked.push((likeness, Reverse(nearness), checkout.folder));
+            }
+        }
+
+        ranked.sort_by_key(|&(likeness, nearness, _)| (likeness, nearness));
+        ranked.into_iter().map(|(_, _, folder)| folder).collect()
+    }
+
+    fn read(&self) -> Vec<Checkout<'a>> {
+        let folders = self.store.checkouts().iter();
+        let checkouts = folders.map(|folder| Checkout {
+            folder,
+            remotes: remotes_in(&git_config(self.store, folder).unwrap_or_default()),
+        });
+        checkouts.collect()
+    }
+}
+
+impl Checkout<'_> {
+    /// How like the repository at this address it is, or `None` if it is known to be another.
+    fn likeness(&self, wanted: &str) -> Option<Likeness> {
+        if self.remotes.iter().any(|remote| remote == wanted) {
+            return Some(Likeness::SameRemote);
+        }
+
+        let name = paths::name(wanted);
+        let has_name = |path: &str| paths::name(path).eq_ignore_ascii_case(name);
+        if has_name(self.folder) || self.remotes.iter().any(|remote| has_name(remote)) {
+            return Some(Likeness::SameName);
+        }
+
+        // A URL with a placeholder in it may turn out to be any repository.
+        let is_plain_name = name
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter));
+        if self.remotes.is_empty() || !is_plain_name || !wanted.contains('/') {
+            return Some(Likeness::Unknown);
+        }
+        None
+    }
+}
+
+/// The text of the Git config of the work tree in this folder.
+fn git_config(store: &Store, folder: &str) -> Option<String> {
+    let read = |path: &str| {
+        let bytes = store.disk().read(path, GIT_FILE_LIMIT).ok()??;
+        String::from_utf8(bytes).ok()
+    };
+
+    // In a submodule or a linked work tree, `.git` is a file that names the folder.
+    let mut git_folder = paths::join(folder, ".git");
+    if store.disk().is_file(&git_folder) {
+        git_folder = paths::join(folder, read(&git_folder)?.strip_prefix("gitdir:")?.trim());
+        if let Some(common) = read(&paths::join(&git_folder, "commondir")) {
+            git_folder = paths::join(&git_folder, common.trim());
+        }
+    }
+    read(&paths::join(&git_folder, "config"))
+}
+
+/// The addresses of the remotes in a Git config. A remote that is a local folder names nothing.
+fn remotes_in(config: &str) -> Vec<String> {
+    let mut remotes = Vec::new();
+    let mut is_in_remote = false;
+
+    for line in config.lines().map(str::trim) {
+        if line.starts_with('[') {
+            is_in_remote = line.starts_with("[remote ");
+        } else if is_in_remote
+            && let Some((key, url)) = line.split_once('=')
+            && key.trim() == "url"
+            && url.contains(':')
+            && !url.contains("file:")
+        {
+            remotes.push(address(url.trim().trim_matches('"')));
+        }
+    }
+    remotes
+}
+
+/// The host and path of a Git URL, which are the same however the repository is reached.
+fn address(url: &str) -> String {
+    let url = url.to_ascii_lowercase();
+    let rest = url.split_once("://").map_or(&*url, |(_scheme, rest)| rest);
+    let rest = rest.rsplit_once('@').map_or(rest, |(_user, rest)| rest);
+    let rest = rest.trim_end_matches('/').trim_end_matches(".git");
+    rest.replacen(':', "/", 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CONFIG: &str = "[remote \"origin\"]\n\turl = git@example.com:Shop/deploy.git\n\
+                          [submodule \"charts\"]\n\turl = https://example.com/shop/charts\n";
+
+    fn likeness(config: &str, url: &str) -> Option<Likeness> {
+        let checkout = Checkout {
+            folder: "/checkout",
+            remotes: remotes_in(config),
+        };
+        checkout.likeness(&address(url))
+    }
+
+    #[test]
+    fn a_repository_has_one_address_however_it_is_reached() {
+        for url in [
+            "https://example.com/shop/deploy",
+            "https://user@example.com/shop/deploy.git/",
+            "ssh://git@example.com/shop/deploy.git",
+            "git@example.com/shop/deploy",
+        ] {
+            assert!(likeness(CONFIG, url) == Some(Likeness::SameRemote), "{url}");
+        }
+    }
+
+    #[test]
+    fn a_fork_is_the_repository_and_a_submodule_is_not() {
+        assert!(likeness(CONFIG, "https://example.com/me/deploy") == Some(Likeness::SameName));
+        assert!(likeness(CONFIG, "https://example.com/shop/charts").is_none());
+    }
+
+    #[test]
+    fn without_a_remote_or_a_real_url_nothing_is_ruled_out() {
+        assert!(likeness("", "https://example.com/shop/charts") == Some(Likeness::Unknown));
+        assert!(likeness(CONFIG, "${REPOSITORY}") == Some(Likeness::Unknown));
+    }
+}
