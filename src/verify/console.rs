@@ -1,92 +1,122 @@
-//! The person at the terminal: progress and the question on stderr, and Ctrl-C.
+//! Deals with the person at the terminal: progress and the question on stderr, and Ctrl-C.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use indicatif::ProgressBar;
+use indicatif::{ProgressBar, ProgressStyle};
 
 use super::problem::Problem;
 
 /// How often a wait looks for news and for Ctrl-C.
 pub(super) const TICK: Duration = Duration::from_millis(50);
+/// How often progress is repeated when stderr is a log and no terminal.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 static INTERRUPTS: AtomicUsize = AtomicUsize::new(0);
 
 /// Turns Ctrl-C and SIGTERM into a count, so that the run unwinds and stops its children.
 pub(super) fn catch_interrupts() -> io::Result<()> {
-    ctrlc::set_handler(|| _ = INTERRUPTS.fetch_add(1, Ordering::Relaxed)).map_err(io::Error::other)
+    let result = ctrlc::set_handler(|| {
+        INTERRUPTS.fetch_add(1, Ordering::Relaxed);
+    });
+    result.map_err(io::Error::other)
 }
 
-pub(super) fn interrupts() -> usize {
+/// How many interrupts have arrived. The first ends the run, and a later one can end the clean-up.
+pub(super) fn interrupt_count() -> usize {
     INTERRUPTS.load(Ordering::Relaxed)
 }
 
-pub(super) fn check_interrupt() -> Result<(), Problem> {
-    if interrupts() == 0 {
-        Ok(())
-    } else {
-        Err(Problem::Interrupted)
-    }
+pub(super) fn is_interrupted() -> bool {
+    interrupt_count() > 0
 }
 
+/// Fails once an interrupt has arrived.
+pub(super) fn check_interrupt() -> Result<(), Problem> {
+    if is_interrupted() {
+        return Err(Problem::Interrupted);
+    }
+    Ok(())
+}
+
+/// Writes a line to stderr. Unlike `eprintln!`, it does not panic if stderr is closed.
 pub(super) fn say(text: &str) {
     _ = writeln!(io::stderr(), "{text}");
 }
 
-pub(super) fn confirm() -> Result<(), Problem> {
+/// Asks whether to restart the workload, and fails unless the answer is yes.
+pub(super) fn confirm_restart() -> Result<(), Problem> {
     if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
         return Err(Problem::NoTerminal);
     }
     _ = write!(io::stderr(), "Restart it? [y/N] ");
-    // A read cannot be interrupted, so it waits on a thread of its own.
+
+    // A read cannot be interrupted, so it waits on another thread.
     let reader = thread::Builder::new().spawn(|| io::stdin().lines().next())?;
     while !reader.is_finished() {
-        check_interrupt().inspect_err(|_| say(""))?;
+        if is_interrupted() {
+            // The cursor is still on the line of the question.
+            say("");
+            return Err(Problem::Interrupted);
+        }
         thread::sleep(TICK);
     }
+
     match reader.join() {
-        Ok(Some(Ok(answer))) if matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") => {
-            Ok(())
-        }
+        Ok(Some(Ok(answer))) if is_yes(&answer) => Ok(()),
         _ => Err(Problem::Declined),
     }
 }
 
-/// One live line on a terminal. In a log, a line when the phase changes and every few seconds.
+fn is_yes(answer: &str) -> bool {
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}
+
+/// Shows how far the run is. A terminal gets one live line. A log gets a new line when the phase
+/// changes, and every few seconds.
 pub(super) struct Progress {
-    bar: ProgressBar,
-    logged: (String, Instant),
+    spinner: ProgressBar,
+    logged_phase: String,
+    logged_at: Instant,
 }
 
 impl Progress {
     pub(super) fn new() -> Self {
-        let style = indicatif::ProgressStyle::with_template("{spinner} {wide_msg}");
-        let bar = style
-            .into_iter()
-            .fold(ProgressBar::new_spinner(), ProgressBar::with_style);
+        let spinner = ProgressBar::new_spinner();
+        if let Ok(style) = ProgressStyle::with_template("{spinner} {wide_msg}") {
+            spinner.set_style(style);
+        }
+
         Self {
-            bar,
-            logged: (String::new(), Instant::now()),
+            spinner,
+            logged_phase: String::new(),
+            logged_at: Instant::now(),
         }
     }
 
+    /// Shows the phase, and a detail that may change too often for a log.
     pub(super) fn show(&mut self, phase: String, detail: &str) {
         let line = format!("{phase}; {detail}");
-        if !self.bar.is_hidden() {
-            self.bar.set_message(line);
-            self.bar.tick();
-        } else if phase != self.logged.0 || self.logged.1.elapsed() >= LOG_INTERVAL {
+
+        // indicatif hides the spinner when stderr is no terminal.
+        if !self.spinner.is_hidden() {
+            self.spinner.set_message(line);
+            self.spinner.tick();
+            return;
+        }
+
+        if phase != self.logged_phase || self.logged_at.elapsed() >= LOG_INTERVAL {
             say(&line);
-            self.logged = (phase, Instant::now());
+            self.logged_phase = phase;
+            self.logged_at = Instant::now();
         }
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.bar.finish_and_clear();
+        self.spinner.finish_and_clear();
     }
 }

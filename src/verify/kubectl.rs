@@ -1,4 +1,4 @@
-//! Runs the user's own `kubectl`. No child outlives the value that started it.
+//! Runs the user's `kubectl` as a child process. No child outlives the value that started it.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
@@ -9,32 +9,44 @@ use std::time::{Duration, Instant};
 use serde::de::DeserializeOwned;
 use wait_timeout::ChildExt;
 
-use super::Args;
 use super::console::{self, TICK};
 use super::problem::Problem;
 
+/// How long a single command may take. By default, kubectl itself waits for ever.
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long a process gets to exit once its output has ended.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 
+/// kubectl, bound to one context and namespace.
 pub(super) struct Kubectl {
+    /// The flags that go before every command.
     scope: Vec<String>,
 }
 
+/// What a command left behind when it ended.
+pub(super) struct Output {
+    pub(super) stdout: Vec<u8>,
+    /// An error if kubectl exited with a failure.
+    pub(super) outcome: Result<(), Problem>,
+}
+
 impl Kubectl {
-    pub(super) fn new(args: &Args) -> Self {
-        let mut scope = vec![format!("--context={}", args.context)];
-        scope.extend(
-            args.namespace()
-                .map(|namespace| format!("--namespace={namespace}")),
-        );
+    pub(super) fn new(context: &str, namespace: Option<&str>) -> Self {
+        let mut scope = vec![format!("--context={context}")];
+        if let Some(namespace) = namespace {
+            scope.push(format!("--namespace={namespace}"));
+        }
         Self { scope }
     }
 
-    pub(super) fn get<T: DeserializeOwned>(&self, what: &[&str]) -> Result<T, Problem> {
-        let (output, result) = self.call(&[&["get"], what, &["--output=json"]].concat())?;
-        result?;
-        serde_json::from_slice(&output).map_err(|error| Problem::Kubectl {
+    /// Runs `kubectl get` with these arguments, and parses its JSON.
+    pub(super) fn get<T: DeserializeOwned>(&self, args: &[&str]) -> Result<T, Problem> {
+        let output = self.call(&[&["get"], args, &["--output=json"]].concat())?;
+        output.outcome?;
+
+        // The text of serde's error can quote the object, environment and all, so it is left out.
+        serde_json::from_slice(&output.stdout).map_err(|error| Problem::Kubectl {
             verb: "get".into(),
-            // The error's own text can quote the object, environment and all.
             message: format!(
                 "its output is not the expected JSON (line {})",
                 error.line()
@@ -42,16 +54,30 @@ impl Kubectl {
         })
     }
 
-    /// Only a plain "no" counts: some API proxies cannot answer the question at all.
-    pub(super) fn forbids(&self, verb: &str, resource: &str) -> Result<bool, Problem> {
-        Ok(self
-            .call(&["auth", "can-i", verb, resource])?
-            .0
-            .starts_with(b"no"))
-    }
+    /// Runs a command to its end. Fails if it cannot start, takes too long or is interrupted.
+    pub(super) fn call(&self, args: &[&str]) -> Result<Output, Problem> {
+        // The output goes to a file, because a credential plugin that lingers would hold a pipe
+        // open.
+        let mut stdout = tempfile::tempfile()?;
+        let started = Instant::now();
+        // After an interrupt, the run still asks for the workload's state. So only a further
+        // interrupt ends a call.
+        let earlier_interrupts = console::interrupt_count();
 
-    pub(super) fn restart(&self, resource: &str) -> Result<(), Problem> {
-        self.call(&["rollout", "restart", resource])?.1
+        let mut process = self.spawn(args, stdout.try_clone()?.into())?;
+        while process.child.wait_timeout(TICK)?.is_none() {
+            if console::interrupt_count() > earlier_interrupts {
+                return Err(Problem::Interrupted);
+            }
+            if started.elapsed() > CALL_TIMEOUT {
+                return Err(process.problem(format!("no answer in {}s", CALL_TIMEOUT.as_secs())));
+            }
+        }
+
+        Ok(Output {
+            stdout: read_from_start(&mut stdout)?,
+            outcome: process.outcome(),
+        })
     }
 
     /// Starts a command that runs until it is dropped, and hands its output to `read` on a thread.
@@ -61,45 +87,28 @@ impl Kubectl {
         read: impl FnOnce(BufReader<ChildStdout>) + Send + 'static,
     ) -> Result<Stream, Problem> {
         let mut process = self.spawn(args, Stdio::piped())?;
-        let output = process
-            .child
-            .stdout
-            .take()
-            .ok_or_else(|| io::Error::other("kubectl has no output"))?;
-        let reader = thread::Builder::new().spawn(|| read(BufReader::new(output)))?;
+        let Some(stdout) = process.child.stdout.take() else {
+            return Err(io::Error::other("kubectl has no output").into());
+        };
+
+        let reader = thread::Builder::new().spawn(|| read(BufReader::new(stdout)))?;
         Ok(Stream { process, reader })
     }
 
-    /// Returns the output, and how the command ended.
-    fn call(&self, args: &[&str]) -> Result<(Vec<u8>, Result<(), Problem>), Problem> {
-        // Files, not pipes: a credential plugin that lingers would hold a pipe open.
-        let mut output = tempfile::tempfile()?;
-        let (started, interrupts) = (Instant::now(), console::interrupts());
-        let mut process = self.spawn(args, output.try_clone()?.into())?;
-        while process.child.wait_timeout(TICK)?.is_none() {
-            if console::interrupts() > interrupts {
-                return Err(Problem::Interrupted);
-            }
-            if started.elapsed() > CALL_TIMEOUT {
-                return Err(process.problem(format!("no answer in {}s", CALL_TIMEOUT.as_secs())));
-            }
-        }
-        Ok((read_back(&mut output)?, process.end()))
-    }
-
-    fn spawn(&self, args: &[&str], output: Stdio) -> Result<Process, Problem> {
-        let errors = tempfile::tempfile()?;
-        let mut command = Command::new("kubectl");
-        command
+    fn spawn(&self, args: &[&str], stdout: Stdio) -> Result<Process, Problem> {
+        let stderr = tempfile::tempfile()?;
+        let spawned = Command::new("kubectl")
             .args(&self.scope)
             .args(args)
             .stdin(Stdio::null())
-            .stdout(output)
-            .stderr(errors.try_clone()?);
-        match command.spawn() {
+            .stdout(stdout)
+            .stderr(stderr.try_clone()?)
+            .spawn();
+
+        match spawned {
             Ok(child) => Ok(Process {
                 child,
-                errors,
+                stderr,
                 verb: args.first().copied().unwrap_or_default().into(),
             }),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Problem::KubectlMissing),
@@ -108,39 +117,45 @@ impl Kubectl {
     }
 }
 
+/// A long-running command, such as a watch, and the thread that reads its output.
 pub(super) struct Stream {
     process: Process,
     reader: JoinHandle<()>,
 }
 
 impl Stream {
-    /// How it ended, once all of its output has been read.
-    pub(super) fn ended(&mut self) -> Option<Result<(), Problem>> {
-        self.reader.is_finished().then(|| self.process.end())
+    /// Whether the reader has come to the end of the output, or given up on it.
+    pub(super) fn has_ended(&self) -> bool {
+        self.reader.is_finished()
+    }
+
+    /// Says whether a stream that has ended did so without an error.
+    pub(super) fn outcome(mut self) -> Result<(), Problem> {
+        self.process.outcome()
     }
 }
 
+/// A kubectl process, which is killed when this is dropped.
 struct Process {
     child: Child,
-    errors: File,
+    stderr: File,
+    /// The subcommand, such as `get`, for messages.
     verb: String,
 }
 
 impl Process {
-    fn end(&mut self) -> Result<(), Problem> {
-        let Some(status) = self.child.wait_timeout(Duration::from_secs(1))? else {
+    /// Waits briefly for the exit, and turns a failure into a problem that gives kubectl's reason.
+    fn outcome(&mut self) -> Result<(), Problem> {
+        let Some(status) = self.child.wait_timeout(EXIT_TIMEOUT)? else {
+            // The process still runs, so its reader stopped at something that it could not parse.
             return Err(self.problem("its output is not what was asked for".into()));
         };
         if status.success() {
             return Ok(());
         }
-        // Warnings and retries come first; the reason comes last.
-        let errors = read_back(&mut self.errors)?;
-        let reason = String::from_utf8_lossy(&errors)
-            .trim()
-            .lines()
-            .next_back()
-            .map(str::to_owned);
+
+        let stderr = read_from_start(&mut self.stderr)?;
+        let reason = failure_reason(&String::from_utf8_lossy(&stderr));
         Err(self.problem(reason.unwrap_or_else(|| status.to_string())))
     }
 
@@ -159,7 +174,12 @@ impl Drop for Process {
     }
 }
 
-fn read_back(file: &mut File) -> io::Result<Vec<u8>> {
+/// Picks the reason for a failure out of kubectl's stderr, where warnings and retries come first.
+fn failure_reason(stderr: &str) -> Option<String> {
+    stderr.trim().lines().next_back().map(str::to_owned)
+}
+
+fn read_from_start(file: &mut File) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.read_to_end(&mut bytes)?;

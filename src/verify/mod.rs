@@ -1,65 +1,67 @@
 //! `gracelint verify`: restarts a live workload under steady load and judges what happened.
 //!
-//! `session` gathers the evidence (`load` for requests, `watch` for pods), `verdict` and `cause` judge
-//! it, and `text` or serde shows the result.
+//! A run has three steps. `session` gathers the `evidence`, with `load` for the requests and
+//! `watch` for the pods. `verdict` and `cause` turn it into a `report`, with no I/O. Then `text` or
+//! serde prints the report.
 
 mod args;
 mod cause;
 mod client;
+mod cluster;
 mod console;
+mod evidence;
+mod fault;
 mod kubectl;
 mod load;
-mod objects;
-mod pods;
+mod metadata;
+mod old_pod;
+mod pod;
+mod prediction;
 mod problem;
 mod report;
+mod request;
+mod round;
+mod seconds;
 mod session;
+mod sighting;
 #[cfg(test)]
 mod tests;
 mod text;
+mod tracker;
 mod verdict;
 mod watch;
+mod workload;
 
 use std::io::{self, Write};
 
 pub use args::Args;
+pub use prediction::{PredictedContainer, PredictedFinding, Prediction};
+
 use args::Format;
-use report::Verdict;
+use report::{Report, Verdict};
 
-/// What the linter expects of the workload, from its files.
-pub struct Prediction {
-    pub grace_seconds: Option<f64>,
-    pub containers: Vec<PredictedContainer>,
-    pub findings: Vec<PredictedFinding>,
-}
-
-pub struct PredictedContainer {
-    pub name: String,
-    pub prestop_seconds: Option<f64>,
-    pub certain_seconds: f64,
-    pub drain_seconds: f64,
-    pub worst_case_seconds: Option<f64>,
-}
-
-pub struct PredictedFinding {
-    pub rule: String,
-    pub message: String,
-}
-
-/// Runs the command and returns its exit code.
+/// Runs the command, prints its report to `out` and returns its exit code.
 pub fn run(args: &Args, prediction: Option<&Prediction>, out: &mut dyn Write) -> u8 {
-    let report = verdict::judge(session::gather(args), prediction);
-    let written = match args.format {
-        Format::Text => text::write(&report, out),
-        Format::Json => serde_json::to_writer_pretty(&mut *out, &report)
-            .map_err(Into::into)
-            .and_then(|()| writeln!(out)),
-    };
-    match written.and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            console::say(&format!("error: cannot write the report: {error}"));
-            Verdict::Inconclusive as u8
-        }
-        _ => report.verdict as u8,
+    let evidence = session::gather(args);
+    let report = verdict::judge(evidence, prediction);
+
+    // A reader that closes the pipe early, as `head` does, must not change the exit code.
+    if let Err(error) = print(&report, args.format, out)
+        && error.kind() != io::ErrorKind::BrokenPipe
+    {
+        console::say(&format!("error: cannot write the report: {error}"));
+        return Verdict::Inconclusive.exit_code();
     }
+    report.verdict.exit_code()
+}
+
+fn print(report: &Report, format: Format, out: &mut dyn Write) -> io::Result<()> {
+    match format {
+        Format::Text => text::write(report, out)?,
+        Format::Json => {
+            serde_json::to_writer_pretty(&mut *out, report)?;
+            writeln!(out)?;
+        }
+    }
+    out.flush()
 }

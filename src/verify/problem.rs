@@ -2,6 +2,7 @@
 
 use humantime::FormattedDuration;
 
+/// Something that ended a run early, or left a gap in what it saw.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Problem {
     #[error("{0}")]

@@ -1,30 +1,47 @@
-//! The result of a run, as `--format json` prints it. Its text is safe to print.
+//! The result of a run, as `--format json` prints it. docs/verify.md describes the format.
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
+use super::evidence::{Restart, Target};
 use super::load::Counts;
-use super::pods::OldPod;
-use crate::source::printable;
+use super::old_pod::OldPod;
 
-/// The discriminant is the exit code.
+/// The version of the JSON format.
+pub(super) const FORMAT_VERSION: u32 = 1;
+
+/// What a run proved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Verdict {
-    Passed = 0,
-    Failed = 1,
-    Inconclusive = 2,
+    Passed,
+    Failed,
+    Inconclusive,
 }
 
+impl Verdict {
+    pub(super) fn exit_code(self) -> u8 {
+        match self {
+            Self::Passed => 0,
+            Self::Failed => 1,
+            Self::Inconclusive => 2,
+        }
+    }
+}
+
+/// The whole result. Its text is safe to print, but for the names in an `OldPod`.
 #[derive(Serialize)]
 pub(super) struct Report {
     pub(super) version: u32,
     pub(super) verdict: Verdict,
     #[serde(flatten)]
     pub(super) target: Target,
+    /// Why the run is incomplete.
     pub(super) problem: Option<String>,
-    pub(super) restarted: Option<bool>,
+    pub(super) restarted: Restart,
+    /// How the workload was left.
     pub(super) state: Option<String>,
     pub(super) causes: Vec<Cause>,
+    /// For how long after its deletion requests were still sent to a pod, at least.
     pub(super) routing_lag_seconds: Option<f64>,
     pub(super) suggested_prestop_seconds: Option<f64>,
     pub(super) budget: Vec<Comparison>,
@@ -32,21 +49,14 @@ pub(super) struct Report {
     pub(super) rounds: Vec<RoundReport>,
 }
 
-#[derive(Default, Serialize)]
-pub(super) struct Target {
-    pub(super) workload: String,
-    pub(super) context: String,
-    pub(super) namespace: Option<String>,
-    pub(super) request: Option<String>,
-    pub(super) rate: u32,
-}
-
+/// The likely cause of something that went wrong.
 #[derive(Serialize)]
 pub(super) struct Cause {
-    /// `None` if no rule covers what was seen.
+    /// The id of the likeliest rule, or `None` if no rule covers what was seen.
     pub(super) rule: Option<&'static str>,
     /// Other rules that would look the same from outside the pod.
     pub(super) alternatives: Vec<&'static str>,
+    /// What was seen.
     pub(super) evidence: String,
     /// The linter's finding for the same rule.
     pub(super) finding: Option<String>,
@@ -65,11 +75,13 @@ pub(super) struct Comparison {
     pub(super) measured_exit_seconds: Option<f64>,
 }
 
+/// The requests and the old pods of one round.
 #[derive(Serialize)]
 pub(super) struct RoundReport {
     pub(super) baseline: Counts,
     pub(super) requests: Counts,
     pub(super) failures: Vec<Burst>,
+    /// This is empty if the round ended before its restart.
     pub(super) pods: Vec<OldPod>,
 }
 
@@ -77,17 +89,12 @@ pub(super) struct RoundReport {
 #[derive(Serialize)]
 pub(super) struct Burst {
     pub(super) reason: String,
+    /// When the first of them left, in seconds from the restart.
     pub(super) from: f64,
+    /// When the last of them left.
     pub(super) to: f64,
+    /// How many of them opened a connection.
     pub(super) fresh: u64,
+    /// How many of them were meant to reuse one.
     pub(super) kept_alive: u64,
-}
-
-/// To the millisecond.
-pub(super) fn rounded(seconds: f64) -> f64 {
-    (seconds * 1000.0).round() / 1000.0
-}
-
-pub(super) fn safely<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&printable(text))
 }

@@ -1,259 +1,227 @@
 //! Keeps kubectl watching the workload's pods, their hook failures and their logs.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{BufRead, Read};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use serde::de::DeserializeOwned;
-
-use super::kubectl::{Kubectl, Stream};
-use super::objects::{Container, Event, Pod, PodChange, PodList, Workload};
-use super::pods::{Drain, Pods, Sighting};
+use super::cluster::Cluster;
+use super::evidence::{BlindSpot, BlindSpots};
+use super::kubectl::Stream;
 use super::problem::Problem;
-use super::report::rounded;
+use super::seconds::rounded;
+use super::sighting::{ContainerId, Reporter, Sighting, TimedSighting};
+use super::tracker::Tracker;
+use super::workload::Workload;
 
+/// A watch that keeps failing is opened again no more often than this.
 const RECONNECT_INTERVAL: Duration = Duration::from_secs(2);
 /// Each log costs a kubectl process. Beyond this many, a log is opened when its pod is deleted.
-const LOGS_OPENED_AHEAD: usize = 24;
-const MAX_LOG_LINE: u64 = 1 << 16;
+const MAX_LOGS_OPENED_AHEAD: usize = 24;
 
+/// The kubectl processes of one round, and what they have shown so far.
 pub(super) struct Watch<'a> {
-    kubectl: &'a Kubectl,
+    cluster: &'a Cluster,
     workload: &'a Workload,
-    pub(super) pods: Pods,
-    /// What may have been missed, and why.
-    pub(super) blind_spots: BTreeMap<&'static str, Problem>,
-    /// When the restart began.
-    origin: Option<Instant>,
-    heard_from_pods: bool,
-    sender: Sender<(Sighting, Instant)>,
-    sightings: Receiver<(Sighting, Instant)>,
+    pub(super) pods: Tracker,
+    pub(super) blind_spots: BlindSpots,
+    restarted_at: Option<Instant>,
+    has_seen_a_pod: bool,
+
+    reporter: Reporter,
+    sightings: Receiver<TimedSighting>,
     pod_stream: Option<Stream>,
     event_stream: Option<Stream>,
-    /// The open logs, by pod uid and container.
-    logs: BTreeMap<(String, String), Stream>,
-    /// A pod's logs get two chances to open: when it is first seen, and when it is deleted.
-    log_chances: BTreeSet<(String, bool)>,
     next_reconnect: Instant,
+    logs: BTreeMap<ContainerId, Stream>,
+    /// The occasions that have been used to open logs, each with the uid of its pod.
+    log_attempts: BTreeSet<(String, LogOccasion)>,
 }
 
-pub(super) fn list_pods(kubectl: &Kubectl, workload: &Workload) -> Result<Vec<Pod>, Problem> {
-    let list: PodList = kubectl.get(&["pods", &workload.selector_flag()])?;
-    Ok(list
-        .items
-        .into_iter()
-        .filter(|pod| workload.owns(pod))
-        .collect())
+/// The two occasions on which a pod's logs are opened. Each is used once, so that a log which
+/// cannot be read does not start a new kubectl on every poll.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum LogOccasion {
+    /// Before the deletion, since a pod without a hook can be gone before a log opens.
+    Ahead,
+    /// At the deletion, for the logs that were not opened ahead or have closed since.
+    Deletion,
 }
 
 impl<'a> Watch<'a> {
-    pub(super) fn new(kubectl: &'a Kubectl, workload: &'a Workload) -> Self {
-        let (sender, sightings) = mpsc::channel();
+    /// Prepares a watch. The first `poll` starts its processes.
+    pub(super) fn new(cluster: &'a Cluster, workload: &'a Workload) -> Self {
+        let (reporter, sightings) = Reporter::channel();
         Self {
-            kubectl,
+            cluster,
             workload,
-            pods: Pods::default(),
-            blind_spots: BTreeMap::new(),
-            origin: None,
-            heard_from_pods: false,
-            sender,
+            pods: Tracker::default(),
+            blind_spots: BlindSpots::new(),
+            restarted_at: None,
+            has_seen_a_pod: false,
+            reporter,
             sightings,
             pod_stream: None,
             event_stream: None,
-            logs: BTreeMap::new(),
-            log_chances: BTreeSet::new(),
             next_reconnect: Instant::now(),
+            logs: BTreeMap::new(),
+            log_attempts: BTreeSet::new(),
         }
     }
 
-    /// Whether the pod watch has delivered, so that a restart would be seen.
+    /// Whether the pod watch has delivered and is still open, so that a restart would be seen.
     pub(super) fn is_live(&self) -> bool {
-        self.heard_from_pods && self.pod_stream.is_some()
+        self.has_seen_a_pod && self.pod_stream.is_some()
     }
 
-    pub(super) fn mark_restart(&mut self, origin: Instant) {
-        self.origin = Some(origin);
+    /// Takes the pods that run now as the old ones, and counts all times from `time`.
+    pub(super) fn mark_restart(&mut self, time: Instant) {
+        self.restarted_at = Some(time);
         self.pods.mark_old();
     }
 
     /// Takes in what has happened, and reopens whatever the API server or a proxy has closed.
     pub(super) fn poll(&mut self) -> Result<(), Problem> {
-        let pods_ended = take_ended(&mut self.pod_stream);
-        while let Ok((sighting, time)) = self.sightings.try_recv() {
-            self.heard_from_pods |= matches!(sighting, Sighting::Changed(_));
-            self.note(sighting, time);
-        }
-        match pods_ended {
-            Some(Err(problem)) if self.origin.is_none() => return Err(problem),
+        // The end of the pod watch is looked for first. All that it delivered is then recorded
+        // before a new watch takes its place.
+        let pod_watch_problem = remove_if_ended(&mut self.pod_stream).err();
+        self.record_sightings();
+
+        if let Some(problem) = pod_watch_problem {
+            if self.restarted_at.is_none() {
+                return Err(problem);
+            }
             // Once the restart is under way, a watch with a gap is better than none.
-            Some(Err(problem)) => _ = self.blind_spots.entry("pod changes").or_insert(problem),
-            _ => {}
+            self.add_blind_spot(BlindSpot::PodChanges, problem);
         }
-        if let Some(Err(problem)) = take_ended(&mut self.event_stream) {
-            self.blind_spots.entry("hook failures").or_insert(problem);
+        if let Err(problem) = remove_if_ended(&mut self.event_stream) {
+            self.add_blind_spot(BlindSpot::HookFailures, problem);
         }
+
         if Instant::now() >= self.next_reconnect {
-            self.reconnect()?;
+            self.open_watches()?;
             self.next_reconnect = Instant::now() + RECONNECT_INTERVAL;
         }
-        self.follow_logs()
+        self.remove_ended_logs();
+        self.open_logs()
     }
 
-    fn note(&mut self, sighting: Sighting, time: Instant) {
-        if !matches!(&sighting, Sighting::Changed(pod) if !self.workload.owns(pod)) {
-            let since = self
-                .origin
-                .map(|origin| time.saturating_duration_since(origin));
-            self.pods
-                .note(sighting, rounded(since.unwrap_or_default().as_secs_f64()));
+    /// Records the sightings that have arrived since the last call.
+    fn record_sightings(&mut self) {
+        while let Ok(TimedSighting { sighting, time }) = self.sightings.try_recv() {
+            if let Sighting::Changed(pod) = &sighting {
+                self.has_seen_a_pod = true;
+                if !self.workload.owns(pod) {
+                    continue;
+                }
+            }
+            self.pods.record(sighting, self.seconds_since_restart(time));
         }
     }
 
-    fn reconnect(&mut self) -> Result<(), Problem> {
+    /// The seconds from the restart to `time`. Everything before the restart is at zero.
+    fn seconds_since_restart(&self, time: Instant) -> f64 {
+        let Some(restarted_at) = self.restarted_at else {
+            return 0.0;
+        };
+        rounded(time.saturating_duration_since(restarted_at).as_secs_f64())
+    }
+
+    /// Notes a blind spot, and keeps the first problem that caused it.
+    fn add_blind_spot(&mut self, blind_spot: BlindSpot, problem: Problem) {
+        self.blind_spots.entry(blind_spot).or_insert(problem);
+    }
+
+    /// Opens the watches on pods and on events, where they are not open.
+    fn open_watches(&mut self) -> Result<(), Problem> {
+        let cluster = self.cluster;
         if self.pod_stream.is_none() {
-            let selector = self.workload.selector_flag();
-            self.pod_stream =
-                Some(self.watch(&["pods", &selector, "--output-watch-events"], pod_sightings)?);
-            // A new watch says nothing of the pods that went while none was open.
-            if self.heard_from_pods
-                && let Ok(present) = list_pods(self.kubectl, self.workload)
-            {
-                let mut missing: Vec<_> = self.pods.current.keys().cloned().collect();
-                missing.retain(|uid| present.iter().all(|pod| pod.metadata.uid != *uid));
-                missing
-                    .into_iter()
-                    .for_each(|uid| self.note(Sighting::Gone { uid }, Instant::now()));
+            self.pod_stream = Some(cluster.watch_pods(self.workload, self.reporter.clone())?);
+            if self.has_seen_a_pod {
+                self.record_vanished_pods();
             }
         }
         if self.event_stream.is_none() {
-            let hooks = ["events", "--field-selector=reason=FailedPreStopHook"];
-            self.event_stream = Some(self.watch(&hooks, hook_sightings)?);
+            self.event_stream = Some(cluster.watch_hook_failures(self.reporter.clone())?);
         }
         Ok(())
     }
 
-    fn watch<T: DeserializeOwned + 'static>(
-        &self,
-        what: &[&str],
-        sightings: fn(T) -> Vec<Sighting>,
-    ) -> Result<Stream, Problem> {
-        let sender = self.sender.clone();
-        self.kubectl.stream(
-            &[&["get"], what, &["--watch", "--output=json"]].concat(),
-            move |output| {
-                let objects = serde_json::Deserializer::from_reader(output)
-                    .into_iter()
-                    .map_while(Result::ok);
-                objects
-                    .flat_map(sightings)
-                    .for_each(|sighting| _ = sender.send((sighting, Instant::now())));
-            },
-        )
+    /// Finds the pods that went while no watch was open, of which a new watch says nothing.
+    fn record_vanished_pods(&mut self) {
+        let Ok(present) = self.cluster.pods(self.workload) else {
+            return;
+        };
+        let mut vanished: BTreeSet<String> = self.pods.current.keys().cloned().collect();
+        for pod in &present {
+            vanished.remove(&pod.metadata.uid);
+        }
+
+        let now = self.seconds_since_restart(Instant::now());
+        for uid in vanished {
+            self.pods.record(Sighting::Gone { uid }, now);
+        }
     }
 
-    /// A pod without a hook can be gone before a log opens, so logs are opened ahead where possible.
-    fn follow_logs(&mut self) -> Result<(), Problem> {
-        self.logs.retain(|_, stream| {
-            let Some(result) = stream.ended() else {
-                return true;
-            };
-            if let Err(problem) = result {
-                self.blind_spots
-                    .entry("shutdown log lines")
-                    .or_insert(problem);
+    fn remove_ended_logs(&mut self) {
+        let ended: Vec<_> = self.logs.extract_if(.., |_, log| log.has_ended()).collect();
+        for (_, log) in ended {
+            if let Err(problem) = log.outcome() {
+                self.add_blind_spot(BlindSpot::LogLines, problem);
             }
-            false
-        });
+        }
+    }
+
+    /// Opens the logs of the pods that the restart replaces, or is going to replace.
+    fn open_logs(&mut self) -> Result<(), Problem> {
         for (uid, pod) in &self.pods.current {
-            let is_old = if self.origin.is_some() {
-                self.pods.old.contains_key(uid)
-            } else {
-                pod.is_running()
+            let is_old = match self.restarted_at {
+                Some(_) => self.pods.old.contains_key(uid),
+                None => pod.is_running(),
             };
-            let is_deleted = pod.metadata.deletion_timestamp.is_some();
-            if !is_old || !self.log_chances.insert((uid.clone(), is_deleted)) {
+            if !is_old {
                 continue;
             }
-            for Container { name, .. } in pod.containers() {
-                let key = (uid.clone(), name.clone());
-                if !self.logs.contains_key(&key)
-                    && (is_deleted || self.logs.len() < LOGS_OPENED_AHEAD)
-                {
-                    let args = [
-                        "logs",
-                        &pod.metadata.name,
-                        "--container",
-                        name,
-                        "--follow",
-                        "--since=5s",
-                    ];
-                    let (sender, source) = (self.sender.clone(), key.clone());
-                    self.logs.insert(
-                        key,
-                        self.kubectl
-                            .stream(&args, move |log| read_log(log, &source, &sender))?,
-                    );
+
+            let occasion = if pod.is_deleted() {
+                LogOccasion::Deletion
+            } else {
+                LogOccasion::Ahead
+            };
+            let is_new_occasion = self.log_attempts.insert((uid.clone(), occasion));
+            if !is_new_occasion {
+                continue;
+            }
+
+            for container in pod.containers() {
+                let id = ContainerId {
+                    pod_uid: uid.clone(),
+                    name: container.name.clone(),
+                };
+                if self.should_open_log(&id, occasion) {
+                    let reporter = self.reporter.clone();
+                    let log = self.cluster.follow_log(&pod.metadata.name, &id, reporter)?;
+                    self.logs.insert(id, log);
                 }
             }
         }
         Ok(())
     }
-}
 
-fn take_ended(stream: &mut Option<Stream>) -> Option<Result<(), Problem>> {
-    stream.as_mut()?.ended().inspect(|_| *stream = None)
-}
-
-fn pod_sightings(change: PodChange) -> Vec<Sighting> {
-    let gone = (change.r#type == "DELETED").then(|| Sighting::Gone {
-        uid: change.object.metadata.uid.clone(),
-    });
-    [Sighting::Changed(Box::new(change.object))]
-        .into_iter()
-        .chain(gone)
-        .collect()
-}
-
-fn hook_sightings(
-    Event {
-        involved_object: source,
-    }: Event,
-) -> Vec<Sighting> {
-    // The path reads `spec.containers{app}`.
-    let container = source
-        .field_path
-        .split(['{', '}'])
-        .nth(1)
-        .unwrap_or_default()
-        .to_owned();
-    vec![Sighting::HookFailed {
-        uid: source.uid,
-        container,
-    }]
-}
-
-/// Only the fact of a line is kept, so nothing that an app logs can reach the report.
-fn read_log(
-    mut log: impl BufRead,
-    (uid, container): &(String, String),
-    sender: &Sender<(Sighting, Instant)>,
-) {
-    let mut line = Vec::new();
-    while log
-        .by_ref()
-        .take(MAX_LOG_LINE)
-        .read_until(b'\n', &mut line)
-        .is_ok_and(|length| length > 0)
-    {
-        if let Some(drain) = Drain::from_log(&String::from_utf8_lossy(&line)) {
-            let sighting = Sighting::Logged {
-                uid: uid.clone(),
-                container: container.clone(),
-                drain,
-            };
-            _ = sender.send((sighting, Instant::now()));
+    fn should_open_log(&self, container: &ContainerId, occasion: LogOccasion) -> bool {
+        if self.logs.contains_key(container) {
+            return false;
         }
-        line.clear();
+        match occasion {
+            LogOccasion::Ahead => self.logs.len() < MAX_LOGS_OPENED_AHEAD,
+            LogOccasion::Deletion => true,
+        }
+    }
+}
+
+/// Empties `slot` if its stream has ended, and fails if that stream ended with an error.
+fn remove_if_ended(slot: &mut Option<Stream>) -> Result<(), Problem> {
+    match slot.take_if(|stream| stream.has_ended()) {
+        Some(stream) => stream.outcome(),
+        None => Ok(()),
     }
 }

@@ -1,10 +1,52 @@
+//! Tests of how the command line and the cluster's objects are read.
+
 use serde_json::{Value, from_value, json};
 
 use super::parse;
 use crate::verify::client::Client;
-use crate::verify::objects::{Container, Pod, Workload};
+use crate::verify::pod::{Container, Pod};
+use crate::verify::problem::Problem;
+use crate::verify::workload::Workload;
 
 const URL: &str = "--url=http://127.0.0.1/";
+
+/// Builds a client, which sends nothing by itself.
+fn client_for(url: &str) -> Result<Client, Problem> {
+    Client::new(&parse(&["deploy/a", "--url", url]).unwrap())
+}
+
+fn workload(object: Value) -> Workload {
+    from_value(object).unwrap()
+}
+
+fn pod_of_replica_set(name: &str) -> Pod {
+    let metadata = json!({
+        "labels": {"pod-template-hash": "5d"},
+        "ownerReferences": [{"kind": "ReplicaSet", "name": name}],
+    });
+    from_value(json!({"metadata": metadata})).unwrap()
+}
+
+/// A DaemonSet with two available pods, of which `updated` are up to date.
+fn daemon_set(updated: u64) -> Workload {
+    let status = json!({
+        "desiredNumberScheduled": 2,
+        "currentNumberScheduled": 2,
+        "numberAvailable": 2,
+        "updatedNumberScheduled": updated,
+    });
+    workload(json!({"status": status}))
+}
+
+fn can_roll_with(strategy: Value) -> bool {
+    let workload = workload(json!({"spec": {"updateStrategy": strategy}}));
+    workload.check_can_roll().is_ok()
+}
+
+fn sleep_of(hook: Value) -> Option<f64> {
+    let container: Container = from_value(json!({"lifecycle": {"preStop": hook}})).unwrap();
+    container.hook_sleep_seconds()
+}
 
 #[test]
 fn workloads_are_named_as_kubectl_names_them() {
@@ -14,8 +56,10 @@ fn workloads_are_named_as_kubectl_names_them() {
         ("ds/a", "DaemonSet"),
     ] {
         let args = parse(&[text, URL]).unwrap();
-        assert_eq!((args.kind(), args.name()), (kind, "a"));
+        assert_eq!(args.kind(), kind);
+        assert_eq!(args.name(), "a");
     }
+
     for text in ["orders", "job/a", "deploy/", "deploy/a b"] {
         assert!(parse(&[text, URL]).is_err(), "{text}");
     }
@@ -23,117 +67,95 @@ fn workloads_are_named_as_kubectl_names_them() {
 
 #[test]
 fn counts_and_durations_are_bounded() {
-    let flags = "--rate=0 --rate=1001 --rounds=21 --timeout=3h --baseline=0s --max-requests=0 --namespace= \
-                 --expect-status=99 --expect-status=2x0 --expect-status=ok";
-    for flag in flags.split(' ') {
+    for flag in [
+        "--rate=0",
+        "--rate=1001",
+        "--rounds=21",
+        "--timeout=3h",
+        "--baseline=0s",
+        "--max-requests=0",
+        "--namespace=",
+        "--expect-status=99",
+        "--expect-status=2x0",
+        "--expect-status=ok",
+    ] {
         assert!(parse(&["deploy/a", URL, flag]).is_err(), "{flag}");
     }
 }
 
 #[test]
 fn a_request_is_described_without_its_secrets() {
-    let args = parse(&[
-        "deploy/a",
-        "--url=https://me:hunter2@127.0.0.1:8443/a?key=hunter2",
-    ])
-    .unwrap();
-    assert_eq!(
-        Client::new(&args).unwrap().describe(),
-        "GET https://127.0.0.1:8443/a?..."
-    );
+    let client = client_for("https://me:hunter2@127.0.0.1:8443/a?key=hunter2").unwrap();
+    assert_eq!(client.describe(), "GET https://127.0.0.1:8443/a?...");
 }
 
 #[test]
 fn an_address_must_be_whole() {
-    let accepts = |url| Client::new(&parse(&["deploy/a", "--url", url]).unwrap()).is_ok();
-    assert!(
-        [
-            "http://localhost",
-            "https://a:b@[::1]/",
-            "http://[::1]:8080"
-        ]
-        .into_iter()
-        .all(accepts)
-    );
-    assert!(
-        ![
-            "localhost:80",
-            "/a",
-            "ftp://localhost",
-            "http://:80",
-            "http://localhost:80800"
-        ]
-        .into_iter()
-        .any(accepts)
-    );
+    for url in [
+        "http://localhost",
+        "https://a:b@[::1]/",
+        "http://[::1]:8080",
+    ] {
+        assert!(client_for(url).is_ok(), "{url}");
+    }
+
+    for url in [
+        "localhost:80",
+        "/a",
+        "ftp://localhost",
+        "http://:80",
+        "http://localhost:80800",
+    ] {
+        assert!(client_for(url).is_err(), "{url}");
+    }
 }
 
 #[test]
 fn a_selector_keeps_its_expressions() {
-    let expressions = json!([
-        {"key": "tier", "operator": "NotIn", "values": ["a", "b"]},
-        {"key": "live", "operator": "Exists"},
-        {"key": "canary", "operator": "DoesNotExist"},
-    ]);
-    let selector = json!({"matchLabels": {"app": "shop"}, "matchExpressions": expressions});
-    let workload: Workload = from_value(json!({"spec": {"selector": selector}})).unwrap();
+    let selector = json!({
+        "matchLabels": {"app": "shop"},
+        "matchExpressions": [
+            {"key": "tier", "operator": "NotIn", "values": ["a", "b"]},
+            {"key": "live", "operator": "Exists"},
+            {"key": "canary", "operator": "DoesNotExist"},
+        ],
+    });
+
     assert_eq!(
-        workload.selector_flag(),
+        workload(json!({"spec": {"selector": selector}})).selector_flag(),
         "--selector=app=shop,tier notin (a,b),live,!canary"
     );
 }
 
 #[test]
 fn a_canary_with_the_same_labels_is_not_the_workloads_pod() {
-    let workload: Workload =
-        from_value(json!({"kind": "Deployment", "metadata": {"name": "shop"}})).unwrap();
-    let owns = |name| {
-        let owners = json!([{"kind": "ReplicaSet", "name": name}]);
-        let pod =
-            json!({"metadata": {"labels": {"pod-template-hash": "5d"}, "ownerReferences": owners}});
-        workload.owns(&from_value::<Pod>(pod).unwrap())
-    };
-    assert_eq!([owns("shop-5d"), owns("shop-canary-5d")], [true, false]);
+    let shop = workload(json!({"kind": "Deployment", "metadata": {"name": "shop"}}));
+
+    assert!(shop.owns(&pod_of_replica_set("shop-5d")));
+    assert!(!shop.owns(&pod_of_replica_set("shop-canary-5d")));
 }
 
 #[test]
-fn a_daemon_set_is_settled_by_its_own_counts() {
-    let settled = |updated: u64| {
-        let status = json!({
-            "desiredNumberScheduled": 2, "currentNumberScheduled": 2,
-            "numberAvailable": 2, "updatedNumberScheduled": updated,
-        });
-        from_value::<Workload>(json!({"status": status}))
-            .unwrap()
-            .is_settled()
-    };
-    assert_eq!([settled(2), settled(1)], [true, false]);
+fn a_daemon_set_is_settled_by_its_counts_of_nodes() {
+    assert!(daemon_set(2).is_settled());
+    assert!(!daemon_set(1).is_settled());
 }
 
 #[test]
 fn a_strategy_that_leaves_old_pods_cannot_be_verified() {
-    let can_roll = |strategy: Value| {
-        from_value::<Workload>(json!({"spec": {"updateStrategy": strategy}}))
-            .unwrap()
-            .check_can_roll()
-            .is_ok()
-    };
-    assert!(can_roll(json!({"rollingUpdate": {"partition": 0}})));
-    assert!(!can_roll(json!({"rollingUpdate": {"partition": 1}})));
-    assert!(!can_roll(json!({"type": "OnDelete"})));
+    assert!(can_roll_with(json!({"rollingUpdate": {"partition": 0}})));
+    assert!(!can_roll_with(json!({"rollingUpdate": {"partition": 1}})));
+    assert!(!can_roll_with(json!({"type": "OnDelete"})));
 }
 
 #[test]
 fn a_hooks_sleeps_are_added_up() {
-    let sleep = |hook: Value| {
-        from_value::<Container>(json!({"lifecycle": {"preStop": hook}}))
-            .unwrap()
-            .hook_sleep()
-    };
-    assert_eq!(sleep(json!({"sleep": {"seconds": 7}})), Some(7.0));
+    let two_sleeps = ["sh", "-c", "/bin/sleep 0.5; sleep 1m"];
+
+    assert_eq!(sleep_of(json!({"sleep": {"seconds": 7}})), Some(7.0));
     assert_eq!(
-        sleep(json!({"exec": {"command": ["sh", "-c", "/bin/sleep 0.5; sleep 1m"]}})),
+        sleep_of(json!({"exec": {"command": two_sleeps}})),
         Some(60.5)
     );
-    assert_eq!(sleep(json!({"exec": {"command": ["/stop.sh"]}})), None);
+    assert_eq!(sleep_of(json!({"exec": {"command": ["/stop.sh"]}})), None);
 }
