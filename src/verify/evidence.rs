@@ -92,7 +92,10 @@ pub(super) struct Round {
 impl Round {
     /// Whether the round proves that the shutdown is faulty.
     pub(super) fn has_failed(&self) -> bool {
-        self.load.counts.failed > 0 || self.containers().any(OldContainer::is_killed)
+        // An aborted drain counts even if none of our requests failed: it cut off someone else's.
+        self.load.counts.failed > 0
+            || self.containers().any(OldContainer::is_killed)
+            || self.containers().any(OldContainer::has_aborted_drain)
     }
 
     /// The containers of all old pods.

@@ -117,6 +117,15 @@ impl OldPod {
         self.gone_at.is_some() && self.has_unseen_exit() && !left_in_time
     }
 
+    /// Whether a container stopped although its log shows only the start of a drain. A kill is
+    /// left out, since it is a fault in any case.
+    pub(super) fn has_unfinished_drain(&self) -> bool {
+        self.containers.iter().any(|container| {
+            let has_stopped = container.exit_code.is_some() || self.gone_at.is_some();
+            has_stopped && !container.is_killed() && container.drain == Some(Drain::Started)
+        })
+    }
+
     pub(super) fn container(&self, name: &str) -> Option<&OldContainer> {
         let mut containers = self.containers.iter();
         containers.find(|container| container.name == name)
@@ -169,9 +178,11 @@ impl OldPod {
         };
 
         // A management server logs a second drain, which must not hide an aborted one.
-        if container.drain != Some(Drain::Aborted) {
-            container.drain = Some(drain);
+        if container.has_aborted_drain() {
+            return;
         }
+
+        container.drain = Some(drain);
         container.drain_started_at.get_or_insert(now);
         container.drain_ended_at = match drain {
             Drain::Started => None,
@@ -196,6 +207,11 @@ impl OldContainer {
 
     pub(super) fn is_killed(&self) -> bool {
         self.exit_code == Some(KILLED_EXIT_CODE)
+    }
+
+    /// Whether the app itself logged that it gave up on active requests.
+    pub(super) fn has_aborted_drain(&self) -> bool {
+        self.drain == Some(Drain::Aborted)
     }
 
     fn last_logged_at(&self) -> Option<f64> {

@@ -43,6 +43,8 @@ pub(super) enum Problem {
     Timeout(FormattedDuration),
     #[error("the exit code of {0} was not seen, so it may have been killed")]
     ExitUnseen(String),
+    #[error("the log of {0} shows a drain that began and never ended, so it may have been cut")]
+    DrainUnfinished(String),
     #[error("interrupted")]
     Interrupted,
     #[error("{0}")]

@@ -34,6 +34,8 @@ impl RoundRunner<'_> {
     pub(super) fn run(mut self) -> Result<(), Problem> {
         let mut round = Round::default();
         let result = self.send_load(&mut round);
+        // More may have been seen while the last requests were ending.
+        self.watch.record_sightings();
 
         round.pods = self.watch.pods.old.into_values().collect();
         round

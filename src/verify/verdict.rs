@@ -77,6 +77,10 @@ fn doubt_about(pod: &OldPod) -> Option<Problem> {
     if pod.may_be_killed() {
         return Some(Problem::ExitUnseen(pod.name.clone()));
     }
+    // The container may have ended under its app, but the end of the log may also have been lost.
+    if pod.has_unfinished_drain() {
+        return Some(Problem::DrainUnfinished(pod.name.clone()));
+    }
     None
 }
 

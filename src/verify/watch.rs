@@ -106,7 +106,7 @@ impl<'a> Watch<'a> {
     }
 
     /// Records the sightings that have arrived since the last call.
-    fn record_sightings(&mut self) {
+    pub(super) fn record_sightings(&mut self) {
         while let Ok(TimedSighting { sighting, time }) = self.sightings.try_recv() {
             if let Sighting::Changed(pod) = &sighting {
                 self.has_seen_a_pod = true;

@@ -57,6 +57,17 @@ fn a_clean_rollout_passes() {
 }
 
 #[test]
+fn an_aborted_drain_fails_the_run_and_ends_the_rounds() {
+    let log = "INFO Commencing graceful shutdown\n\
+               INFO Graceful shutdown aborted with one or more requests still active\n";
+    let cluster = Cluster::new().with("log.after", log);
+
+    let parts = ["Likely cause", "container app aborted its drain", "FAILED"];
+    cluster.assert_run(&["--yes", "--rounds=2"], FAILED, &parts);
+    assert_eq!(cluster.restarts(), 1);
+}
+
+#[test]
 fn rounds_repeat_the_rollout_until_one_fails() {
     let flags = ["--yes", "--rounds=2"];
 

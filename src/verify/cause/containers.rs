@@ -9,18 +9,24 @@ use crate::rules::{
 use crate::verify::evidence::Round;
 use crate::verify::old_pod::{Drain, OldContainer, OldPod};
 
-/// The symptoms of all old containers. Kills come first, since a failed hook may cost nothing.
+/// The symptoms of all old containers. Failed hooks come last, since they may cost nothing.
 pub(super) fn symptoms(rounds: &[Round]) -> Vec<Symptom> {
     let mut kills = Vec::new();
+    let mut aborted_drains = Vec::new();
     let mut failed_hooks = Vec::new();
     for pod in rounds.iter().flat_map(|round| &round.pods) {
         for container in &pod.containers {
             kills.extend(kill(pod, container));
+            aborted_drains.extend(aborted_drain(container));
             failed_hooks.extend(failed_hook(pod, container));
         }
     }
 
-    kills.into_iter().chain(failed_hooks).collect()
+    kills
+        .into_iter()
+        .chain(aborted_drains)
+        .chain(failed_hooks)
+        .collect()
 }
 
 /// The symptom of a container that was killed, judged by what it was doing at the time.
@@ -113,6 +119,26 @@ impl KillMoment {
             }
         }
     }
+}
+
+/// The symptom of an app that gave up on its drain. No rule covers it, because no file says how
+/// long the app's requests take.
+fn aborted_drain(container: &OldContainer) -> Option<Symptom> {
+    if !container.has_aborted_drain() {
+        return None;
+    }
+
+    Some(Symptom {
+        evidence: format!(
+            "container {} aborted its drain, because requests outlasted the app's drain timeout",
+            container.name
+        ),
+        rules: Vec::new(),
+        help: Some(
+            "raise `spring.lifecycle.timeout-per-shutdown-phase` above the slowest request, \
+             and keep the grace period above it plus the preStop delay",
+        ),
+    })
 }
 
 /// The symptom of a container whose preStop hook the kubelet reported as failed.

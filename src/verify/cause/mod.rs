@@ -88,12 +88,16 @@ fn diagnose(
     }
 
     let likeliest = symptom.rules.first();
+    let help = match likeliest {
+        Some(rule) => help_for(rule, suggested_delay),
+        None => symptom.help.map(String::from),
+    };
     Cause {
         rule: likeliest.map(|rule| rule.id),
         alternatives: symptom.rules.iter().skip(1).map(|rule| rule.id).collect(),
         evidence,
         finding: None,
-        help: likeliest.and_then(|rule| help_for(rule, suggested_delay)),
+        help,
     }
 }
 

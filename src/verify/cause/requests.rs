@@ -126,10 +126,8 @@ impl FailedRequest<'_> {
                 let evidence = "a container ended while its app was still draining";
                 Some(Symptom::new(evidence, lost_signal_rules(&app.spec)))
             }
-            Some(Drain::Aborted) => {
-                let evidence = "requests outlasted the app's own drain timeout";
-                Some(Symptom::new(evidence, Vec::new()))
-            }
+            // The aborted drain is already a symptom of the container.
+            Some(Drain::Aborted) => None,
             Some(Drain::Started | Drain::Complete) => self.failed_despite_drain(round),
         }
     }

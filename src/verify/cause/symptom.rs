@@ -11,6 +11,8 @@ pub(super) struct Symptom {
     pub(super) evidence: String,
     /// The likeliest comes first. It is empty if no rule covers what was seen.
     pub(super) rules: Vec<&'static Rule>,
+    /// Advice for a symptom that no rule covers.
+    pub(super) help: Option<&'static str>,
 }
 
 impl Symptom {
@@ -18,6 +20,7 @@ impl Symptom {
         Self {
             evidence: evidence.into(),
             rules,
+            help: None,
         }
     }
 }

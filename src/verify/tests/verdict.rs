@@ -179,6 +179,47 @@ fn cut_requests_are_put_down_to_the_drain() {
 }
 
 #[test]
+fn an_aborted_drain_fails_the_run_although_none_of_our_requests_did() {
+    let report = draining()
+        .logs(Drain::Aborted, 25.0)
+        .exits(143, 26.0)
+        .assert_fails_by(NO_RULE);
+
+    assert_shows(
+        &report,
+        &[
+            "seen: container app aborted its drain",
+            "help: raise `spring.lifecycle.timeout-per-shutdown-phase`",
+            "0 of 1 old pod killed, in 1 rollout; 1 drain aborted\n",
+        ],
+    );
+}
+
+#[test]
+fn a_second_drain_does_not_hide_an_aborted_one() {
+    for later_step in [Drain::Started, Drain::Complete] {
+        let report = draining()
+            .logs(Drain::Aborted, 25.0)
+            .logs(later_step, 26.0)
+            .exits(143, 27.0)
+            .assert_fails_by(NO_RULE);
+
+        assert_shows(&report, &["25.0s  old  drain aborted"]);
+    }
+}
+
+#[test]
+fn a_drain_that_never_ends_in_the_log_cannot_pass() {
+    let exited = draining().exits(143, 16.0);
+    let gone_with_no_exit_code = draining().loses_pod("old", 16.0);
+
+    for rollout in [exited, gone_with_no_exit_code] {
+        let report = rollout.assert_verdict(Verdict::Inconclusive, &[]);
+        assert_shows(&report, &["a drain that began and never ended"]);
+    }
+}
+
+#[test]
 fn a_sidecar_that_left_before_the_app_is_named() {
     Rollout::with_sleep_hook(9)
         .sidecar_exits(11.0)

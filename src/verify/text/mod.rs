@@ -146,12 +146,19 @@ fn summary(rounds: &[RoundReport]) -> String {
     let killed = pods.iter().filter(|pod| pod.is_killed()).count();
     let rollouts = rounds.iter().filter(|round| had_rollout(round)).count();
 
-    format!(
+    let totals = format!(
         "{failed} of {} failed, and {killed} of {} killed, in {}",
         count(sent, "request"),
         count(pods.len() as u64, "old pod"),
         count(rollouts as u64, "rollout"),
-    )
+    );
+
+    let containers = pods.iter().flat_map(|pod| &pod.containers);
+    let aborted = containers.filter(|container| container.has_aborted_drain());
+    match aborted.count() {
+        0 => totals,
+        drains => format!("{totals}; {} aborted", count(drains as u64, "drain")),
+    }
 }
 
 /// Tells the user of an incomplete run what it did to the workload, and how it left it.
