@@ -174,9 +174,36 @@ impl Drop for Process {
     }
 }
 
-/// Picks the reason for a failure out of kubectl's stderr, where warnings and retries come first.
+/// Picks the reason for a failure out of kubectl's stderr, as one line.
+///
+/// Warnings and retries come first. The reason comes last, but may run over many lines, as a
+/// webhook's denial does. If its first line cannot be recognised, the last line stands for it.
 fn failure_reason(stderr: &str) -> Option<String> {
-    stderr.trim().lines().next_back().map(str::to_owned)
+    let lines: Vec<&str> = stderr
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .collect();
+    let last_line = lines.len().checked_sub(1)?;
+    let first_line = lines
+        .iter()
+        .rposition(|line| begins_error(line))
+        .unwrap_or(last_line);
+
+    let reason: Vec<&str> = lines
+        .iter()
+        .skip(first_line)
+        .map(|line| line.trim())
+        .collect();
+    Some(reason.join(" "))
+}
+
+/// Whether a line begins one of kubectl's errors. An indented line only continues one.
+fn begins_error(line: &str) -> bool {
+    let is_invalid_object = line.starts_with("The ") && line.contains(" is invalid");
+    is_invalid_object
+        || ["error", "Error", "Unable"]
+            .iter()
+            .any(|word| line.starts_with(word))
 }
 
 fn read_from_start(file: &mut File) -> io::Result<Vec<u8>> {

@@ -154,6 +154,34 @@ fn missing_rights_prevent_the_restart() {
 }
 
 #[test]
+fn an_error_of_several_lines_is_shown_from_its_start() {
+    let missing_plugin = "E0102 10:00:00.000000 1 memcache.go:265] retrying\n\
+                          Unable to connect to the server: executable login not found\n\n\
+                          To learn more, consult the documentation at:\n      the manual\n";
+    let reason = "`kubectl get` failed: Unable to connect to the server: \
+                  executable login not found To learn more";
+    Cluster::new()
+        .with("workload.error", missing_plugin)
+        .assert_no_restart(&["--yes"], reason);
+
+    let denial = "Warning: old\n\
+                  error: admission webhook denied the request:\n\n\
+                  require-limits:\n  error at path /spec\n";
+    let reason = "`kubectl rollout` failed: error: admission webhook denied the request: \
+                  require-limits: error at path /spec\n";
+    Cluster::new()
+        .with("restart.error", denial)
+        .assert_run(&["--yes"], INCONCLUSIVE, &[reason]);
+
+    let invalid =
+        "The StatefulSet \"orders\" is invalid:\n* spec.a: Required\n* spec.b: Required\n";
+    let reason = "failed: The StatefulSet \"orders\" is invalid: * spec.a: Required * spec.b";
+    Cluster::new()
+        .with("restart.error", invalid)
+        .assert_run(&["--yes"], INCONCLUSIVE, &[reason]);
+}
+
+#[test]
 fn unreadable_logs_and_events_are_declared() {
     let notes = [
         "log lines may have been missed",
