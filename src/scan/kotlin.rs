@@ -1,6 +1,8 @@
 //! Kotlin, as tree-sitter-kotlin-ng parses it. That grammar names few fields, so most parts are
 //! found by the token beside them.
 
+use std::ops::Range;
+
 use super::kind::{Kind, Role};
 use super::language::Part::{Absorb, After, Before, Child, Field};
 use super::language::{Adapted, Language, Part, Quote, Shape};
@@ -34,35 +36,50 @@ pub static KOTLIN: Language = Language {
     shape,
 };
 
-/// Works around two faults of the grammar.
-///
-/// It allows expressions at the top of a file, and then often takes `@Profile("a") class B { }` for
-/// one, without an error. The body of a class allows only declarations, so the source is put in one.
-///
-/// It also rejects a member that shares its line with the closing brace of its class, so a space
-/// before a closing brace becomes a line break.
+/// Works around the faults of the grammar. The model takes its text from the source, so it shows
+/// nothing of what is overwritten here.
 fn adapt(source: &str) -> Adapted {
+    // The grammar allows expressions at the top of a file, and often takes an annotated class for
+    // one, without an error. The body of a class allows only declarations.
     const PREFIX: &str = "class File {\n";
 
-    let mut text = String::from(PREFIX);
-    let mut copied = 0;
-    for word in KOTLIN.lex(source) {
-        if word.kind == WordKind::Close
-            && word.text == "}"
-            && let Some(before) = source.get(copied..word.start)
-            && let Some(before) = before.strip_suffix(' ')
-        {
-            text.push_str(before);
-            text.push('\n');
-            copied = word.start;
+    let mut text = source.to_owned();
+    let mut words = KOTLIN.lex(source);
+    while let Some(word) = words.next() {
+        let (before, from_word) = source.split_at_checked(word.start).unwrap_or_default();
+        match word.kind {
+            // The grammar rejects a member on the line of its class's closing brace.
+            WordKind::Close if word.text == "}" && before.ends_with(' ') => {
+                overwrite(&mut text, word.start - 1..word.start, "\n");
+            }
+            // After an annotation with arguments, it takes the statement `for (...) {}` for a call.
+            // In practice, only this annotation stands on statements.
+            WordKind::Name if before.ends_with('@') && from_word.starts_with("Suppress(") => {
+                if let Some(bracket) = words.find(|word| word.kind == WordKind::Close) {
+                    overwrite(&mut text, word.start - 1..bracket.range().end, " ");
+                }
+            }
+            // It predates the strings `$$"${key}"`, in which one dollar sign is plain text.
+            WordKind::Name if from_word.starts_with("$$\"") => {
+                overwrite(&mut text, word.range(), " ");
+                if let Some(string) = words.next() {
+                    overwrite(&mut text, string.range(), "_");
+                }
+            }
+            _ => {}
         }
     }
-    text.push_str(source.get(copied..).unwrap_or_default());
-    text.push_str("\n}\n");
 
     Adapted {
-        text,
+        text: format!("{PREFIX}{text}\n}}\n"),
         prefix_length: PREFIX.len(),
+    }
+}
+
+/// Overwrites each byte of a range with a filler of one byte, so that no offset changes.
+fn overwrite(text: &mut String, range: Range<usize>, filler: &str) {
+    if text.get(range.clone()).is_some() {
+        text.replace_range(range.clone(), &filler.repeat(range.len()));
     }
 }
 

@@ -110,6 +110,21 @@ fn a_kotlin_call_with_a_type_and_a_lambda_is_no_comparison() {
 }
 
 #[test]
+fn a_kotlin_loop_stays_one_after_an_annotation() {
+    let source = "fun run() {\n@Suppress(\"é\")\nfor (i in 0..9) {\nf()\n}\n}";
+
+    assert_eq!(guarded_calls(&parse(&KOTLIN, source)), ["f loop"]);
+}
+
+#[test]
+fn a_kotlin_string_may_have_two_dollar_signs() {
+    let tree = parse(&KOTLIN, "class A(@Value($$\"${b:5}\") val b: Long)");
+
+    assert_eq!(tree.first_gap(), None);
+    assert_eq!(tree.root().strings().collect::<Vec<_>>(), ["${b:5}"]);
+}
+
+#[test]
 fn only_a_name_that_is_set_once_is_a_constant() {
     let source = "class A { long a = (2 + 3) * 1_000L, b = 1, c = 1; void f() { b = 2; c++; } }";
     let tree = parse(&JAVA, source);

@@ -99,7 +99,7 @@ impl Language {
     }
 }
 
-/// Whether only blanks part an offset from a line break, a semicolon, a comment or the file's start.
+/// Whether an offset is the first thing in its line, or follows a semicolon or a comment.
 fn starts_statement(source: &str, offset: usize) -> bool {
     let before = source.get(..offset).unwrap_or_default();
     let before = before.trim_end_matches([' ', '\t']);

@@ -225,7 +225,7 @@ pub(super) fn search<'a>(text: &'a str, language: &Language) -> Vec<Sighting<'a>
         return Vec::new();
     }
 
-    // The matches come in the order of their ends, so they can be paired with the names in one pass.
+    // The matches come in the order of their ends, so one pass pairs them with the names.
     let mut found = found.into_iter().peekable();
     let mut sightings = Vec::new();
     for name in language.words(text) {

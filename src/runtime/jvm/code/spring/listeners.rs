@@ -114,7 +114,7 @@ fn close_code(method: Node<'_>) -> Option<CloseCode<'_>> {
         });
     }
 
-    // After `if (!(event instanceof ContextClosedEvent)) return;`, the rest is for that event alone.
+    // After `if (!(event instanceof ContextClosedEvent)) return;`, the rest is for that event.
     let first_statement = match arm.kind() {
         Kind::Block => arm.children().next()?,
         _ => arm,

@@ -1,4 +1,4 @@
-//! Whether Spring is sure to load a class: by an annotation, by a scan of its package, or by a list.
+//! Whether Spring is sure to load a class: by an annotation, a scan of its package or a list.
 
 use crate::runtime::jvm::code::annotations::{annotations_mention, stereotype};
 use crate::runtime::jvm::code::sources::{Sources, class_name};

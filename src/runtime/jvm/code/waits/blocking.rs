@@ -115,8 +115,7 @@ impl<'a> CallSite<'a> {
         }
         let blocks = match self.call.name() {
             "awaitTermination" | "join" | "cancelAndJoin" => true,
-            // Awaitility's `await()` only starts a chain.
-            "await" => self.call.role() != Role::Receiver,
+            "await" => !self.may_be_awaitility(),
             "get" => self.is_pending_future(receiver),
             // Reactor's `block()` ends a chain.
             "block" | "blockLast" => receiver.is(Kind::Call),
@@ -128,6 +127,13 @@ impl<'a> CallSite<'a> {
 
         let limit = self.earlier_timeout().unwrap_or_else(|| self.forever());
         Some(self.limited_wait(limit))
+    }
+
+    /// Whether an `await()` may be that of Awaitility, which only starts a chain and never returns
+    /// null.
+    fn may_be_awaitility(&self) -> bool {
+        let is_null_checked = self.call.parent().map(Node::operator) == Some("?.");
+        self.call.role() == Role::Receiver && !is_null_checked
     }
 
     /// Whether the receiver of a `get()` is a future that is probably still running.

@@ -158,7 +158,7 @@ pub fn is_under_if(node: Node) -> bool {
     })
 }
 
-/// Whether an `if` only keeps code from running twice. It may test a variable that holds the answer.
+/// Whether an `if` only keeps code from running twice. It may ask through a variable.
 fn is_once_test(choice: Node) -> bool {
     let Some(test) = choice.part(Role::Condition) else {
         return false;
