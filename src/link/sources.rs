@@ -7,7 +7,7 @@ use super::source::Source;
 use crate::build::recipes::{Builder, DockerBuild};
 use crate::build::{Jvm, Module, Modules};
 use crate::context::Context;
-use crate::image::{Image, Layer};
+use crate::image::Image;
 use crate::source::{FileId, FileKind, Span, Store, paths};
 use crate::syntax::image_name::ImageName;
 
@@ -191,10 +191,10 @@ impl<'a> Sources<'a> {
         let mut contexts = Vec::from_iter(build.context.as_deref());
         contexts.extend(paths::ancestors(self.store().folder(build.file)));
 
-        let module = image.layers.iter().rev().find_map(|layer| match layer {
-            Layer::Copy { from, .. } => self.module_with_output(from, &contexts),
-            _ => None,
-        })?;
+        let module = image
+            .copied_sources()
+            .rev()
+            .find_map(|copied| self.module_with_output(copied, &contexts))?;
         (module.jvm.is_some() && !module.is_aggregate()).then_some(module)
     }
 

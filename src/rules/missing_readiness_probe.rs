@@ -63,6 +63,8 @@ fn suggested_probe(pod: &Pod, container: &ContainerModel) -> String {
 
 fn readiness_url<'a>(container: &'a ContainerModel) -> Option<&'a Health> {
     let endpoints = &container.app()?.endpoints;
-    endpoints.closed.as_ref()?;
+
+    // Unseen config could move the URL, and a probe of the wrong one would never pass.
+    endpoints.complete.as_ref()?;
     endpoints.group("readiness")
 }

@@ -97,10 +97,10 @@ fn refusal<'a>(app: &'a App, probed: &ProbeRequest) -> Option<Refusal<'a>> {
     // The kubelet connects to the pod's address, while a command runs inside the pod.
     let mut loopback = app.endpoints.loopback.iter();
     if probed.is_http_get()
-        && let Some((_, address)) = loopback.find(|(port, _)| request.port == Some(*port))
+        && let Some(bound) = loopback.find(|bound| request.port == Some(bound.port))
     {
         return Some(Refusal {
-            labels: std::slice::from_ref(address),
+            labels: std::slice::from_ref(&bound.address),
             cause: Some("that port listens only on the loopback address"),
             instead: None,
             help: "remove that address, so that the kubelet can connect".into(),

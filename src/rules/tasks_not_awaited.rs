@@ -18,10 +18,10 @@ fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Vec<Finding> {
     };
 
     let mut findings = Vec::new();
-    for (work, advice) in &app.unawaited {
-        let label = Label::new(work.span, "may be halfway through");
-        let message = format!("interrupts its {} at shutdown", work.text);
-        findings.push(RULE.finding(Level::Note, label, message).help(advice));
+    for work in &app.unawaited {
+        let label = Label::new(work.at, "may be halfway through");
+        let message = format!("interrupts its {} at shutdown", work.what);
+        findings.push(RULE.finding(Level::Note, label, message).help(&work.advice));
     }
     findings
 }

@@ -4,12 +4,14 @@ use super::{Endpoints, Step};
 use crate::build::Version;
 use crate::source::{Change, Doubt, Fact, Label, Phrase, Span};
 
+/// The reason why the drain of an app without a web server is unknown.
+pub(super) const NO_SERVER: &str = "it has no server that we know";
+
 /// How one app shuts down, in terms that hold for every runtime.
 pub struct App {
     /// The name that reports show, such as `gunicorn`.
     pub runtime: &'static str,
     pub version: Option<Version>,
-    pub is_jvm: bool,
     /// Whether it drains requests on its stop signal. Unknown for an app with no server.
     pub graceful: Fact<bool>,
     /// The longest that it waits for requests in flight.
@@ -23,8 +25,7 @@ pub struct App {
     pub setting_faults: Vec<SettingFault>,
     pub endpoints: Endpoints,
     pub registry: Option<Registry>,
-    /// Background work that is interrupted, with the setting that would wait for it.
-    pub unawaited: Vec<(Label, String)>,
+    pub unawaited: Vec<UnawaitedWork>,
     /// Where it serves WebSockets or server-sent events, which outlast any drain.
     pub streams: Option<Span>,
     /// Config that we cannot see, and that could override any default.
@@ -68,6 +69,16 @@ pub enum SettingFaultKind {
     IgnoredHarmlessly,
 }
 
+/// Background work that the app interrupts at shutdown.
+pub struct UnawaitedWork {
+    /// The kind of work in users' words, such as "@Async work".
+    pub what: String,
+    /// The code that starts it.
+    pub at: Span,
+    /// How to make the app wait for it.
+    pub advice: String,
+}
+
 /// A service registry whose callers connect to pod addresses.
 pub struct Registry {
     pub name: &'static str,
@@ -94,12 +105,9 @@ impl Remedy {
 impl App {
     /// An app of which nothing but the runtime is known yet.
     pub(super) fn new(runtime: &'static str) -> Self {
-        const NO_SERVER: &str = "it has no server that we know";
-
         Self {
             runtime,
             version: None,
-            is_jvm: false,
             graceful: Fact::unknown(NO_SERVER, None),
             drain_timeout: Fact::unknown(NO_SERVER, None),
             drain_remedy: Remedy::default(),

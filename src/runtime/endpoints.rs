@@ -13,10 +13,24 @@ pub struct Endpoints {
     pub shutdown: Option<ShutdownEndpoint>,
     /// The paths of other endpoints that are not exposed.
     pub hidden: Vec<String>,
-    /// Ports that take connections only from inside the pod.
-    pub loopback: Vec<(i64, Label)>,
-    /// If the list of health URLs is complete: the lines that shape it, and why it is empty if it is.
-    pub closed: Option<(Vec<Label>, Option<&'static str>)>,
+    pub loopback: Vec<LoopbackPort>,
+    /// Set if the app is known to have no health URLs but those in `health`.
+    pub complete: Option<CompleteList>,
+}
+
+/// A port that takes connections only from inside the pod.
+pub struct LoopbackPort {
+    pub port: i64,
+    /// The setting that binds it to the loopback address.
+    pub address: Label,
+}
+
+/// The grounds on which an app's list of health URLs is complete.
+pub struct CompleteList {
+    /// The settings that decide where the URLs are.
+    pub labels: Vec<Label>,
+    /// Why the app has no health URL at all, as a clause, if it has none.
+    pub why_empty: Option<&'static str>,
 }
 
 /// A URL that reports on a group of health indicators.
@@ -90,13 +104,13 @@ impl Endpoints {
         }
 
         // Only a complete list can prove that a URL is missing from it.
-        let Some((labels, cause)) = &self.closed else {
+        let Some(CompleteList { labels, why_empty }) = &self.complete else {
             return Answer::Other;
         };
         if self.hidden.contains(&path) {
             return Answer::NotServed {
                 labels,
-                cause: cause.or(Some("that endpoint is not exposed")),
+                cause: why_empty.or(Some("that endpoint is not exposed")),
                 instead: None,
             };
         }
@@ -105,7 +119,7 @@ impl Endpoints {
         }
         Answer::NotServed {
             labels,
-            cause: *cause,
+            cause: *why_empty,
             instead: self.group(group_meant_by(&path)),
         }
     }

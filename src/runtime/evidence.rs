@@ -11,6 +11,8 @@ use crate::image::Files;
 use crate::image::launch::{Launch, Process};
 use crate::kubernetes::{Cluster, Container, Probe, Workload};
 use crate::shell::Environment;
+use crate::source::{Text, UNKNOWN};
+use crate::syntax::words;
 
 /// The files and settings around one process: its image, its module and its pod.
 pub struct Evidence<'a> {
@@ -54,6 +56,19 @@ impl Evidence<'_> {
             None => &self.files.image.directory,
         }
     }
+}
+
+/// Splits a list of options into words without their quotes, each with a span of its own.
+pub(super) fn words_of(evidence: &Evidence, value: &Text) -> Vec<Text> {
+    let locator = evidence.context.store.locator(value);
+    words::unquoted(value)
+        .map(|(word, range)| Text::new(word, locator.span(range)))
+        .collect()
+}
+
+/// Whether nothing of `word` is known, so that it may stand for any number of options.
+pub(super) fn is_unknown_word(word: &str) -> bool {
+    word.chars().eq([UNKNOWN])
 }
 
 /// The source code of the modules that something runs. Each is scanned once, however many

@@ -13,12 +13,14 @@ mod step;
 mod table;
 pub mod urls;
 
-pub use app::{App, Registry, Remedy, SettingFault, SettingFaultKind};
+pub use app::{App, Registry, Remedy, SettingFault, SettingFaultKind, UnawaitedWork};
 pub use behaviour::{
     Behaviour, Blocking, BlockingCall, Handler, HandlerWait, LivenessRepair, ShutdownSwitch,
     SignalHandling,
 };
-pub use endpoints::{Answer, Endpoints, Health, SharedDependency, ShutdownEndpoint};
+pub use endpoints::{
+    Answer, CompleteList, Endpoints, Health, LoopbackPort, SharedDependency, ShutdownEndpoint,
+};
 pub use evidence::{Evidence, ScannedCode};
 pub use step::{Lane, Step, Tier};
 pub use table::describe;

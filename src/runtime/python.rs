@@ -1,7 +1,8 @@
 //! How long the Python servers gunicorn and uvicorn drain.
 
-use super::jvm::command_line::{is_unknown_word, words_of};
-use super::{App, Evidence, Step, Tier};
+use super::behaviour::Runtime;
+use super::evidence::{is_unknown_word, words_of};
+use super::{App, Behaviour, Evidence, Step, Tier};
 use crate::image::launch::Process;
 use crate::shell::{Machine, option_values};
 use crate::source::{Fact, Span, Text, paths};
@@ -10,8 +11,24 @@ use crate::syntax::{lines, range_of};
 /// The default of gunicorn's `graceful_timeout`, in seconds.
 const GUNICORN_DEFAULT_TIMEOUT: f64 = 30.0;
 
+pub(super) struct Python;
+
+impl Runtime for Python {
+    fn runs(&self, evidence: &Evidence) -> bool {
+        let program = evidence.process().map(Process::name);
+        matches!(program, Some("gunicorn" | "uvicorn"))
+    }
+
+    fn describe(&self, evidence: &Evidence) -> Behaviour {
+        Behaviour {
+            app: describe_server(evidence),
+            ..Behaviour::default()
+        }
+    }
+}
+
 /// Describes the app if its process is one of the two servers. Both always drain on SIGTERM.
-pub(super) fn describe(evidence: &Evidence) -> Option<App> {
+fn describe_server(evidence: &Evidence) -> Option<App> {
     let process = evidence.process()?;
     let program_at = process.argv.first()?.span;
 

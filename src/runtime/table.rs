@@ -1,16 +1,15 @@
 //! The table of runtimes, and the choice of the one that a container runs.
 
+use super::behaviour::Runtime;
 use super::jvm::Jvm;
-
+use super::python::Python;
 use super::{App, Behaviour, Evidence, SignalHandling, Step, Tier};
 use crate::context::names_image;
 use crate::source::Fact;
 
-use super::behaviour::Runtime;
-
 /// The first row that says that it runs the process describes it. The JVM comes last, since it
 /// also takes the containers whose start command is not known.
-static RUNTIMES: [&dyn Runtime; 2] = [&PythonServer, &Jvm];
+static RUNTIMES: [&dyn Runtime; 2] = [&Python, &Jvm];
 
 /// Works out how the app in one container, or in an image on its own, shuts down.
 pub fn describe(evidence: &Evidence) -> Behaviour {
@@ -56,22 +55,4 @@ fn fill_in_drain_timeout(app: &mut Option<App>, timeout: Fact<f64>) {
     app.steps
         .push(Step::new("drain timeout", Tier::Drain, timeout.clone()));
     app.drain_timeout = timeout;
-}
-
-/// gunicorn and uvicorn.
-struct PythonServer;
-
-impl Runtime for PythonServer {
-    fn runs(&self, evidence: &Evidence) -> bool {
-        evidence
-            .process()
-            .is_some_and(|process| matches!(process.name(), "gunicorn" | "uvicorn"))
-    }
-
-    fn describe(&self, evidence: &Evidence) -> Behaviour {
-        Behaviour {
-            app: super::python::describe(evidence),
-            ..Behaviour::default()
-        }
-    }
 }

@@ -8,7 +8,6 @@ pub mod properties;
 pub mod settings;
 pub mod shell;
 mod text;
-pub mod tokens;
 pub mod words;
 pub mod xml;
 pub mod yaml;

@@ -1,4 +1,4 @@
-//! Checks that data flows one way: no module uses one that `src/lib.rs` lists after it.
+//! Checks the two promises of the layout: data flows one way, and the judge knows no framework.
 
 use std::fs;
 use std::path::Path;
@@ -19,6 +19,26 @@ fn no_module_uses_a_later_one() {
         for later in &modules[index + 1..] {
             let path = format!("crate::{later}");
             assert!(!source.contains(&path), "{module} uses {later}");
+        }
+    }
+}
+
+#[test]
+fn neither_the_rules_nor_the_model_name_a_framework() {
+    const FRAMEWORKS: [&str; 8] = [
+        "spring", "actuator", "jvm", "java", "quarkus", "tomcat", "gunicorn", "uvicorn",
+    ];
+
+    for module in ["rules", "model"] {
+        let source = text_under(&repository().join("src").join(module)).to_lowercase();
+        assert!(!source.is_empty(), "{module} has no source");
+
+        for name in FRAMEWORKS {
+            let line = source.lines().find(|line| line.contains(name));
+            assert_eq!(
+                line, None,
+                "{module} names {name}, which belongs in a runtime"
+            );
         }
     }
 }

@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::catalog::Coordinates;
 use super::project::Project;
 use super::script::{Applies, Script};
+use super::tokens::{Kind, Token};
 use super::{configurations, image, values};
 use crate::build::jvm::Dependency;
 use crate::source::{Span, Text, UNKNOWN};
-use crate::syntax::tokens::{Kind, Token};
 
 /// Marks the project as incomplete if the `dependencies` block at `index` holds anything that we
 /// cannot follow, such as a loop or a helper function.

@@ -11,17 +11,18 @@ mod plugins;
 mod project;
 mod resources;
 mod script;
+mod tokens;
 mod values;
 
 use rayon::prelude::*;
 
 use self::project::{BUILD_LOGIC_FOLDERS, Project};
 use self::script::{Applies, Script};
+use self::tokens::{Kind, Token};
 use super::jvm::Jvm;
 use super::module::Module;
 use crate::context::Context;
 use crate::source::{FileId, FileKind};
-use crate::syntax::tokens::{Kind, Token};
 
 /// How many scripts are read for one module, since `apply from` may form a circle.
 const SCRIPT_LIMIT: usize = 64;

@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::catalog::Coordinates;
 use super::project::{Project, Role};
 use super::script::{Applies, Script};
+use super::tokens::Kind;
 use super::values;
 use crate::build::jvm::Plugin;
 use crate::source::UNKNOWN;
-use crate::syntax::tokens::Kind;
 use crate::syntax::yaml::Node;
 
 /// How the ids of well-known plugins start. None of them adds a starter to the classpath.

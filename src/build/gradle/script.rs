@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::project::{Project, Role};
+use super::tokens::{Kind, Tokens};
 use crate::source::{FileId, Span, Store, paths};
-use crate::syntax::tokens::{Kind, Tokens};
 
 /// How many tokens of a chain such as `a.b("c").d` are followed back, to keep the scan linear.
 const CHAIN_LIMIT: usize = 16;

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::catalog::Coordinates;
 use super::project::Project;
 use super::script::Script;
+use super::tokens::{Kind, Token};
 use crate::source::{Text, UNKNOWN};
-use crate::syntax::tokens::{Kind, Token};
 use crate::syntax::yaml::{Node, Value};
 
 /// The longest value that is put into a string, since `a = "$a$a"` doubles it each time.

@@ -2,10 +2,10 @@
 
 use super::effects::Stop;
 use super::{Hook, HookDefect, HookFault, MeantCommand, http, sleep};
-use crate::image::{Files, Program};
+use crate::image::{Files, Program, Wrapped};
 use crate::kubernetes::Container;
 use crate::runtime::Behaviour;
-use crate::shell::{self, Environment, Flavour, Invocation, Kill, Machine, Place, State, operands};
+use crate::shell::{self, Environment, Flavour, Invocation, Kill, Machine, Place, State};
 use crate::source::{Label, Span, Text, UNKNOWN, paths};
 use crate::syntax::words;
 
@@ -143,10 +143,10 @@ impl<'a> ExecHook<'a> {
                 self.hook.mark_stop(at, Stop::Directly);
             }
             // `timeout` may cut its command short, so that command's length tells nothing.
-            (_, Program::Wrapper { with_value, skip }) if name != "timeout" => {
-                let inner = operands(arguments, with_value).get(skip..).unwrap_or(&[]);
-                let assignments = inner.iter().take_while(|word| word.contains('=')).count();
-                self.command(&inner[assignments..], at, around);
+            (_, Program::Wrapper { .. }) if name != "timeout" => {
+                if let Some(wrapped) = Wrapped::of(argv) {
+                    self.command(wrapped.command, at, around);
+                }
             }
             (_, Program::Utility) => {}
             _ => match self.files.script(program, &around.directory) {

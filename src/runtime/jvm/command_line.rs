@@ -2,10 +2,11 @@
 
 use crate::image::Program;
 use crate::runtime::Evidence;
+use crate::runtime::evidence::{is_unknown_word, words_of};
 use crate::shell::Machine;
 use crate::source::{Doubt, FileKind, Text, UNKNOWN, paths};
 use crate::syntax::yaml::{Entry, Node};
-use crate::syntax::{lines, range_of, words};
+use crate::syntax::{lines, range_of};
 
 /// The options of `java` whose value is the next word, which is therefore not the main class.
 const OPTIONS_WITH_VALUE: [&str; 9] = [
@@ -222,19 +223,6 @@ fn variable_words(evidence: &Evidence, name: &str) -> Vec<Text> {
         Some(value) => words_of(evidence, value),
         None => Vec::new(),
     }
-}
-
-/// Splits a list of options into words without their quotes, each with a span of its own.
-pub fn words_of(evidence: &Evidence, value: &Text) -> Vec<Text> {
-    let locator = evidence.context.store.locator(value);
-    words::unquoted(value)
-        .map(|(word, range)| Text::new(word, locator.span(range)))
-        .collect()
-}
-
-/// Whether nothing of `word` is known, so that it may stand for any number of options.
-pub fn is_unknown_word(word: &str) -> bool {
-    word.chars().eq([UNKNOWN])
 }
 
 /// Parses `-Dkey=value`.

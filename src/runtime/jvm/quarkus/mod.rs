@@ -37,7 +37,6 @@ pub(crate) fn describe(evidence: &Evidence) -> Option<App> {
 
     let mut app = App {
         version: version(evidence, extension),
-        is_jvm: true,
         doubt,
         ..App::new("quarkus")
     };

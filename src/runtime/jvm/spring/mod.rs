@@ -70,7 +70,6 @@ fn describe_boot(boot: &Boot) -> App {
 
     App {
         version: boot.release.version().cloned(),
-        is_jvm: true,
         graceful: shutdown.drain.graceful,
         drain_timeout: shutdown.drain.timeout,
         drain_remedy: checked.drain_remedy,

@@ -13,7 +13,9 @@ use self::url_settings::UrlSettings;
 use super::boot::Boot;
 use super::keys;
 use super::stack::{Stack, Starters};
-use crate::runtime::{Endpoints, Evidence, SettingFault, ShutdownEndpoint};
+use crate::runtime::{
+    CompleteList, Endpoints, Evidence, LoopbackPort, SettingFault, ShutdownEndpoint,
+};
 use crate::source::Label;
 
 const ACTUATOR_ARTIFACTS: [&str; 2] = [
@@ -71,7 +73,10 @@ pub(super) fn describe(boot: &Boot) -> Actuator {
         endpoints.health = health.urls;
         faults = health.faults;
     }
-    endpoints.closed = settings.finish().map(|labels| (labels, why_no_health));
+    endpoints.complete = settings.finish().map(|labels| CompleteList {
+        labels,
+        why_empty: why_no_health,
+    });
 
     if has_actuator {
         faults.extend(conflicting_access(boot));
@@ -166,7 +171,7 @@ fn is_surely_unexposed(boot: &Boot, id: &str) -> bool {
 }
 
 /// Lists the ports that are bound to a loopback address, each with the line that binds it.
-fn loopback_ports(boot: &Boot, routes: &Routes) -> Vec<(i64, Label)> {
+fn loopback_ports(boot: &Boot, routes: &Routes) -> Vec<LoopbackPort> {
     if boot.web.is_war {
         return Vec::new();
     }
@@ -182,7 +187,10 @@ fn loopback_ports(boot: &Boot, routes: &Routes) -> Vec<(i64, Label)> {
             && is_loopback(&address.value)
         {
             let label = Label::new(address.value.span, "only the pod itself can connect");
-            ports.push((port, label));
+            ports.push(LoopbackPort {
+                port,
+                address: label,
+            });
         }
     }
     ports

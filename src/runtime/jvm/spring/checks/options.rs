@@ -1,6 +1,7 @@
 //! Reports `-D` options with a shutdown setting that never reach the JVM.
 
-use crate::runtime::jvm::command_line::{system_property, words_of};
+use crate::runtime::evidence::words_of;
+use crate::runtime::jvm::command_line::system_property;
 use crate::runtime::jvm::config::canonical;
 use crate::runtime::jvm::spring::boot::Boot;
 use crate::runtime::jvm::spring::faults;

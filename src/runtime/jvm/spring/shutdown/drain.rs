@@ -1,6 +1,7 @@
 //! Whether an app's web server finishes the requests in flight, and how long it may take.
 
 use crate::runtime::Remedy;
+use crate::runtime::app::NO_SERVER;
 use crate::runtime::jvm::code::{Code, Mark, Moment, Wait, WaitKind, squashed};
 use crate::runtime::jvm::spring::boot::Boot;
 use crate::runtime::jvm::spring::keys;
@@ -48,10 +49,9 @@ impl Drain {
     }
 
     fn without_server() -> Self {
-        let why = "it has no server that we know";
         Self {
-            graceful: Fact::unknown(why, None),
-            timeout: Fact::unknown(why, None),
+            graceful: Fact::unknown(NO_SERVER, None),
+            timeout: Fact::unknown(NO_SERVER, None),
             remedy: Remedy::default(),
             is_in_phase: false,
         }

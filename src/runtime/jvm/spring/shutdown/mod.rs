@@ -15,7 +15,7 @@ use self::effects::Effects;
 use super::boot::Boot;
 use super::keys;
 use crate::runtime::jvm::code::Mark;
-use crate::runtime::{Registry, Remedy};
+use crate::runtime::{Registry, Remedy, UnawaitedWork};
 use crate::source::{Change, Fact, Label, Span};
 use crate::syntax::duration;
 
@@ -30,7 +30,7 @@ pub(super) struct Shutdown {
     pub hook_disabled: Option<Span>,
     pub registry: Option<Registry>,
     /// Background work that is interrupted, with advice on how to wait for it.
-    pub unawaited: Vec<(Label, String)>,
+    pub unawaited: Vec<UnawaitedWork>,
     /// Where the code first uses WebSockets or server-sent events.
     pub streams: Option<Span>,
     /// The waits in classes that the config switches off.

@@ -8,7 +8,7 @@ use super::effects::Effects;
 use crate::runtime::jvm::code::{Code, Mark};
 use crate::runtime::jvm::spring::boot::Boot;
 use crate::runtime::jvm::spring::{faults, keys};
-use crate::runtime::{Remedy, SettingFault, SettingFaultKind, Step, Tier};
+use crate::runtime::{Remedy, SettingFault, SettingFaultKind, Step, Tier, UnawaitedWork};
 use crate::source::{Fact, Label, Span};
 use crate::syntax::duration;
 
@@ -97,7 +97,7 @@ pub(super) struct Pools {
     /// Their waits while they are destroyed.
     pub destruction: Effects,
     /// Work that is interrupted, with advice on how to wait for it.
-    pub unawaited: Vec<(Label, String)>,
+    pub unawaited: Vec<UnawaitedWork>,
 }
 
 /// Works out, for each of the two pools, which chance to wait it takes.
@@ -286,7 +286,7 @@ impl<'a> Pool<'a> {
     }
 
     /// Returns the work that a pool with no settings interrupts, with advice on how to wait for it.
-    fn interrupted_work(&self) -> Option<(Label, String)> {
+    fn interrupted_work(&self) -> Option<UnawaitedWork> {
         let work_at = self.work?;
         if self.waits_in_phase() || self.is_given_wait_in_code() {
             return None;
@@ -299,8 +299,11 @@ impl<'a> Pool<'a> {
                 .into(),
             None => format!("set `{}=true` and `{}`", kind.awaits_key, kind.period_key),
         };
-        let label = Label::new(work_at, format!("{} work", kind.work_annotation));
-        Some((label, advice))
+        Some(UnawaitedWork {
+            what: format!("{} work", kind.work_annotation),
+            at: work_at,
+            advice,
+        })
     }
 }
 

@@ -1,8 +1,9 @@
-//! Tokens of Java, Kotlin and Groovy, without comments. Enough to find a call and its arguments.
+//! Tokens of a Gradle script in Groovy or Kotlin, without comments.
+//! They are enough to find a call and its arguments.
 
 use std::ops::Range;
 
-use super::NESTING_LIMIT;
+use crate::syntax::NESTING_LIMIT;
 
 /// How many bytes of a string are searched for the `}` of a `${`, to keep the scan linear.
 const INTERPOLATION_LIMIT: usize = 200;
@@ -63,17 +64,12 @@ impl Token<'_> {
 /// The tokens of a file. Methods take and return indexes into `list`.
 pub struct Tokens<'a> {
     pub list: Vec<Token<'a>>,
-    /// The offset of the first bracket with no partner, or of one that nests too deep.
-    pub unbalanced: Option<usize>,
 }
 
 impl<'a> Tokens<'a> {
     /// Splits a text into tokens and pairs their brackets. It stops where they nest too deep.
     pub fn new(text: &'a str) -> Self {
-        let mut tokens = Self {
-            list: Vec::new(),
-            unbalanced: None,
-        };
+        let mut tokens = Self { list: Vec::new() };
         let mut open_brackets = Vec::new();
         let mut offset = 0;
         let mut starts_line = true;
@@ -106,9 +102,6 @@ impl<'a> Tokens<'a> {
             starts_line = false;
         }
 
-        if let Some(unclosed) = open_brackets.last().and_then(|&last| tokens.list.get(last)) {
-            tokens.unbalanced.get_or_insert(unclosed.range.start);
-        }
         tokens
     }
 
@@ -118,18 +111,15 @@ impl<'a> Tokens<'a> {
 
         if token.is_opening_bracket() {
             open_brackets.push(index);
-        } else if let Some(expected) = token.expected_opener() {
-            if let Some(&innermost) = open_brackets.last()
-                && let Some(opener) = self.list.get_mut(innermost)
-                && opener.is(expected)
-            {
-                open_brackets.pop();
-                opener.partner = index;
-                token.partner = innermost;
-                token.within = opener.within;
-            } else {
-                self.unbalanced.get_or_insert(token.range.start);
-            }
+        } else if let Some(expected) = token.expected_opener()
+            && let Some(&innermost) = open_brackets.last()
+            && let Some(opener) = self.list.get_mut(innermost)
+            && opener.is(expected)
+        {
+            open_brackets.pop();
+            opener.partner = index;
+            token.partner = innermost;
+            token.within = opener.within;
         }
 
         self.list.push(token);
@@ -150,11 +140,6 @@ impl<'a> Tokens<'a> {
         (index..)
             .zip(pattern)
             .all(|(position, text)| self.is_at(position, text))
-    }
-
-    /// Yields each occurrence of a name.
-    pub fn find(&self, name: &str) -> impl Iterator<Item = usize> {
-        (0..self.list.len()).filter(move |&index| self.is_at(index, name))
     }
 
     /// Returns the first occurrence of a name or mark in a range.
@@ -380,13 +365,7 @@ mod tests {
         let tokens =
             Tokens::new("f(1.5, /* ) */ \"a\\\")${g(\"x\")}\", '(', \"\"\"\n}\"\"\") // {\nnext");
 
-        assert_eq!(tokens.unbalanced, None);
         assert_eq!(tokens.arguments(1).len(), 4);
         assert_eq!(tokens.statement(0).end, tokens.list.len() - 1);
-    }
-
-    #[test]
-    fn an_unclosed_bracket_is_located() {
-        assert_eq!(Tokens::new("class A { void f() {").unbalanced, Some(19));
     }
 }
