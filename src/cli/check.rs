@@ -75,7 +75,8 @@ fn apply_policy(workspace: &Workspace, outcome: &Outcome) -> Judged {
 fn summarise(store: &Store, outcome: &Outcome, judged: &Judged) -> Summary {
     Summary {
         ignored: judged.ignored,
-        unchecked: judged.unchecked,
+        baselined: judged.baselined,
+        unchecked: judged.unchecked + judged.excused,
         ..Summary::new(store, outcome)
     }
 }
@@ -88,12 +89,9 @@ fn report_findings(
     args: &LintArgs,
 ) -> Result<Exit, Failure> {
     let store = &workspace.store;
-    let judged = apply_policy(workspace, outcome);
-    let mut summary = summarise(store, outcome, &judged);
-
-    let total = judged.findings.len();
-    let findings = baseline.beyond(store, judged.findings);
-    summary.baselined = total - findings.len();
+    let judged = apply_policy(workspace, outcome).beyond(store, &baseline);
+    let summary = summarise(store, outcome, &judged);
+    let findings = judged.findings;
 
     let report = Report::new(store, &findings, &outcome.sheets, summary);
     output::emit(report, View::Findings, &args.output)?;
@@ -120,11 +118,11 @@ fn write_baseline(
     let judged = apply_policy(workspace, outcome);
 
     // A run that saw only a part cannot tell which entries are stale, so it keeps them all.
-    let is_partial = judged.unchecked > 0
+    let is_partial = !judged.is_complete()
         || workspace.policy.is_narrowed()
         || !workspace.linter.scope.is_whole();
     let older = if is_partial && path.exists() {
-        workspace::read_baseline(path)?
+        workspace::read_baseline(path)?.without_version1_of(&workspace.store, &judged.findings)
     } else {
         Baseline::default()
     };
@@ -158,7 +156,7 @@ fn fix_in_memory(workspace: &mut Workspace, baseline: &Baseline, args: &LintArgs
         allow_unsafe: args.unsafe_fixes,
         reported: &|store: &Store, findings: &[Finding]| {
             let judged = policy.apply(store, &linter.scope, findings);
-            baseline.clone().beyond(store, judged.findings)
+            baseline.beyond(store, judged.findings)
         },
     };
     fixer.fix(store)

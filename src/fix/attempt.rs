@@ -15,7 +15,7 @@ use super::damage::{self, Damage, Flaw};
 use super::edit::{self, Edit};
 use super::plan::{Plan, Refusals};
 use crate::lint::{Linter, Outcome};
-use crate::policy::baseline::{Baseline, Identity};
+use crate::policy::baseline::{Identity, KnownFindings};
 use crate::rules::Finding;
 use crate::source::{FileId, Store, paths};
 
@@ -50,7 +50,7 @@ impl Fixer<'_> {
     /// Fixes all that can be fixed without harm, and leaves the new text in the store.
     pub fn fix(&self, store: &mut Store) -> Fixed {
         let before = self.linter.run(store);
-        let known = Baseline::of(store, &before.findings);
+        let known = KnownFindings::of(store, &before.findings);
         let mut refusals = Refusals::new();
 
         for _ in 0..ATTEMPT_LIMIT {
@@ -130,7 +130,7 @@ impl Attempt {
     }
 
     /// The findings that the edits have caused or made worse.
-    fn new_findings(&self, store: &Store, known: &Baseline) -> Vec<Finding> {
+    fn new_findings(&self, store: &Store, known: &KnownFindings) -> Vec<Finding> {
         match &self.outcome {
             Some(outcome) => known.clone().beyond(store, outcome.findings.clone()),
             None => Vec::new(),

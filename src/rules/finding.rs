@@ -66,6 +66,10 @@ pub struct Finding {
     pub primary: Label,
     /// The other lines that take part in it.
     pub related: Vec<Label>,
+    /// How many of `related`, from the first, set a value that is at fault.
+    offending_related: usize,
+    /// The seconds by which the grace period is exceeded, for a finding that says so.
+    pub overflow: Option<f64>,
     /// What it makes of a container's budget, if anything.
     pub verdict: Option<Verdict>,
     /// The container that the verdict is for, if that is not the target's.
@@ -104,6 +108,8 @@ impl Rule {
             help: String::new(),
             primary,
             related: Vec::new(),
+            offending_related: 0,
+            overflow: None,
             verdict: None,
             verdict_container: None,
             target: None,
@@ -132,6 +138,11 @@ impl Finding {
         std::iter::once(&self.primary).chain(&self.related)
     }
 
+    /// The labels on the values that are at fault, without those that only give context.
+    pub fn offending_labels(&self) -> impl Iterator<Item = &Label> {
+        self.labels().take(1 + self.offending_related)
+    }
+
     /// The verdict that it gives the container of this name, if it gives one.
     pub fn verdict_on(&self, container: &str) -> Option<Verdict> {
         let of_target = self.target.as_ref()?.container.as_deref();
@@ -143,6 +154,24 @@ impl Finding {
 
     pub(super) fn related(mut self, labels: impl IntoIterator<Item = Label>) -> Self {
         self.related.extend(labels);
+        self
+    }
+
+    /// Adds labels on values that are as much at fault as the primary one. A baseline counts the
+    /// finding as new if another file sets one of them.
+    pub(super) fn also_caused_by(mut self, labels: impl IntoIterator<Item = Label>) -> Self {
+        for label in labels {
+            self.related.insert(self.offending_related, label);
+            self.offending_related += 1;
+        }
+        self
+    }
+
+    /// States by how much a duration exceeds the grace period, so that a baseline sees it grow.
+    pub(super) fn overflow(mut self, needed: f64, grace: f64) -> Self {
+        if needed > grace {
+            self.overflow = Some(needed - grace);
+        }
         self
     }
 

@@ -66,7 +66,8 @@ impl<'a> Overrun<'a> {
     ) -> Option<Finding> {
         let mut finding = rule
             .finding(rule.level, self.deadline_label()?, message)
-            .related(self.steps.iter().flat_map(|step| step.labels()))
+            .also_caused_by(self.steps.iter().flat_map(|step| step.labels()))
+            .overflow(self.total.0, self.grace.0)
             .verdict(verdict)
             .help(self.help()?)
             .fix(Some(Fix::raise_grace()));

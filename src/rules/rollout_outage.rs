@@ -36,9 +36,12 @@ fn finding(outage: &Outage) -> Finding {
         None => Level::Warning,
     };
     let primary = Label::new(outage.at, "no pod is left to serve");
-    let mut finding = RULE
-        .finding(level, primary, message(outage.cause))
-        .related(outage.count_at.map(|at| Label::new(at, "the replicas")));
+    let replicas = outage.count_at.map(|at| Label::new(at, "the replicas"));
+    let finding = RULE.finding(level, primary, message(outage.cause));
+    let mut finding = match outage.cause {
+        OutageCause::Recreate => finding.related(replicas),
+        _ => finding.also_caused_by(replicas),
+    };
 
     // Overlays that share a strategy and differ in their count of replicas have one fault.
     if let OutageCause::AllUnavailable { replicas: 2.. } = outage.cause {

@@ -12,6 +12,8 @@ pub struct Target {
     pub subject: String,
     pub namespace: Option<String>,
     pub variant: Option<String>,
+    /// The folder of the variant's overlay or chart.
+    pub home: Option<String>,
     /// `None` for a finding on the pod as a whole.
     pub container: Option<String>,
     /// Where the workload is defined.
@@ -30,6 +32,7 @@ impl Target {
             subject: workload.name.to_owned(),
             namespace: workload.namespace().map(str::to_owned),
             variant: workload.variant.name.clone(),
+            home: workload.variant.home.clone(),
             container: None,
             at: workload.at(),
             ignore_annotations: workload.ignore_annotations(),

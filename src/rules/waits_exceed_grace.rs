@@ -56,7 +56,8 @@ fn check_injected_proxy(pod: &Pod) -> Option<Finding> {
 
     let finding = RULE
         .finding(Level::Warning, Label::new(at, "the proxy's wait"), message)
-        .related(pod.workload.grace.labels("the grace period"))
+        .also_caused_by(pod.workload.grace.labels("the grace period"))
+        .overflow(wait, grace)
         .verdict_for(proxy, Verdict::KilledIfBusy)
         .help(format!(
             "set `terminationGracePeriodSeconds: {enough}`, or shorten the wait"

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::disk::read_text;
 use super::error::Error;
-use crate::policy::baseline::Baseline;
+use crate::policy::baseline::{Baseline, Malformed};
 use crate::policy::config::Invalid;
 use crate::source::{Scope, paths};
 
@@ -41,7 +41,7 @@ impl ConfigFile {
     }
 
     /// Turns a complaint about some bytes of the config into an error that quotes their line.
-    pub fn locate(&self, Invalid(range, message): Invalid, scope: &Scope) -> Error {
+    pub fn locate(&self, Invalid { range, message }: Invalid, scope: &Scope) -> Error {
         let before = self.text.get(..range.start).unwrap_or("");
         let number = before.matches('\n').count() + 1;
         let path = paths::relative(&self.path, &scope.working_directory);
@@ -76,7 +76,7 @@ pub(super) fn holds_all(folder: &str, named: &[String]) -> bool {
 
 pub fn read_baseline(path: &Path) -> Result<Baseline, Error> {
     let text = read_text(path)?;
-    Baseline::parse(&text).map_err(|(number, message)| {
-        Error::at_line(path.display().to_string(), &text, number, message)
+    Baseline::parse(&text).map_err(|Malformed { line, message }| {
+        Error::at_line(path.display().to_string(), &text, line, message)
     })
 }

@@ -2,11 +2,19 @@
 
 use serde_json::json;
 
-use crate::support::project::{MANIFEST, Project, assert_contains};
+use crate::support::project::{CONFIG, MANIFEST, Project, assert_contains};
 use crate::support::report::findings;
 
 /// The baseline of the service without its hook. Users commit such files, so it must stay valid.
-const BASELINE: &str = include_str!("../recordings/baseline-v1.json");
+const BASELINE: &str = include_str!("../recordings/baseline-v2.json");
+
+/// The same baseline, as the releases that knew only version 1 wrote it.
+const VERSION_1: &str = include_str!("../recordings/baseline-v1.json");
+
+/// What those releases wrote for [`with_namesakes_and_overlays`].
+const VERSION_1_OF_VARIANTS: &str = include_str!("../recordings/baseline-v1-variants.json");
+
+const OVERLAY_OF_BASE: &str = "resources: [../k8s]\n";
 
 /// Makes a project whose one finding is in its `base.json`.
 fn baselined() -> Project {
@@ -71,6 +79,131 @@ fn only_a_whole_run_prunes_it() {
     assert!(!repaired.read("base.json").contains("missing-prestop"));
 }
 
+/// Accepts all that a project has today, in its `base.json`.
+fn accepted(project: Project) -> Project {
+    assert_eq!(project.run("--write-baseline base.json").code, 0);
+    assert!(project.findings("--baseline base.json").is_empty());
+    project
+}
+
+/// Makes the service's manifest a base, and `dev` an overlay of it.
+fn with_overlay(project: Project) -> Project {
+    project
+        .with("k8s/kustomization.yaml", "resources: [orders.yaml]\n")
+        .with("dev/kustomization.yaml", OVERLAY_OF_BASE)
+}
+
+/// The text of an overlay that patches the Deployment with these fields of its `spec`.
+fn overlay_setting(fields: &str) -> String {
+    format!(
+        "{OVERLAY_OF_BASE}patches:\n  - patch: |\n      {{apiVersion: apps/v1, kind: Deployment, \
+         metadata: {{name: orders}}, spec: {{{fields}}}}}\n"
+    )
+}
+
+#[test]
+fn an_entry_for_one_folder_does_not_cover_another() {
+    let project = accepted(Project::service_without_hook().with(".git/HEAD", ""));
+    project.write("prod/orders.yaml", project.read(MANIFEST));
+
+    let findings = project.findings("prod --baseline base.json");
+
+    assert_eq!(findings, ["warning missing-prestop"]);
+}
+
+#[test]
+fn a_new_overlay_of_an_accepted_base_passes() {
+    let base = Project::service_without_hook().replacing(
+        MANIFEST,
+        "replicas: 3",
+        "replicas: 3\n  strategy: {type: Recreate}",
+    );
+    let project = accepted(with_overlay(base));
+
+    let harmless = "replicas: 5, template: {spec: {containers: [{name: app, tty: true}]}}";
+    let overlay = overlay_setting(harmless) + "namespace: eu\nnamePrefix: eu-\n";
+    project.write("eu/kustomization.yaml", overlay);
+
+    assert_contains(&project.run(".").stdout, "eu-orders");
+    assert!(project.findings("--baseline base.json").is_empty());
+}
+
+#[test]
+fn a_fault_that_another_overlay_sets_anew_fails() {
+    for (fields, finding) in [
+        ("strategy: {type: Recreate}", "warning rollout-outage"),
+        (
+            "template: {spec: {terminationGracePeriodSeconds: 25}}",
+            "error drain-exceeds-grace",
+        ),
+    ] {
+        let overlay = overlay_setting(fields);
+        let project = with_overlay(Project::service()).with("dev/kustomization.yaml", &overlay);
+        let project = accepted(project).with("prod/kustomization.yaml", &overlay);
+
+        let report = project.json("--baseline base.json");
+
+        assert_eq!(findings(&report), [finding]);
+        assert_eq!(report["findings"][0]["variants"], json!(["prod"]));
+    }
+}
+
+#[test]
+fn an_overflow_may_shrink_but_not_grow() {
+    let project = accepted(Project::service().replacing(CONFIG, "20s", "37s"));
+
+    let project = project.replacing(CONFIG, "37s", "36s");
+    assert!(project.findings("--baseline base.json").is_empty());
+
+    let project = project.replacing(CONFIG, "36s", "625s");
+    let findings = project.findings("--baseline base.json");
+    assert_eq!(findings, ["error drain-exceeds-grace"]);
+}
+
+#[test]
+fn version_1_still_hides_and_is_written_back_as_version_2() {
+    let project = Project::service_without_hook()
+        .with(".git/HEAD", "")
+        .with("base.json", VERSION_1);
+    assert!(project.findings("--baseline base.json").is_empty());
+
+    for paths in [".", "k8s"] {
+        project.write("base.json", VERSION_1);
+        project.run(&format!("{paths} --write-baseline base.json"));
+        assert_eq!(project.read("base.json"), BASELINE);
+    }
+}
+
+/// Makes a project with one fault in two overlays and in a plain copy, and a broken file.
+fn with_namesakes_and_overlays() -> Project {
+    let project = with_overlay(Project::service_without_hook());
+    project.write("plain/orders.yaml", project.read(MANIFEST));
+    project
+        .with(".git/HEAD", "")
+        .with(
+            "prod/kustomization.yaml",
+            format!("{OVERLAY_OF_BASE}namespace: prod\nnamePrefix: prod-\n"),
+        )
+        .with(
+            "broken/app.yaml",
+            "apiVersion: apps/v1\nkind: Deployment\nspec: [\n",
+        )
+}
+
+#[test]
+fn a_partial_run_keeps_the_version_1_entries_that_it_cannot_convert() {
+    let project = with_namesakes_and_overlays().with("base.json", VERSION_1_OF_VARIANTS);
+    assert!(project.findings("--baseline base.json").is_empty());
+
+    project.run("plain --write-baseline base.json");
+    assert_contains(&project.read("base.json"), "from_version_1");
+    assert!(project.findings("--baseline base.json").is_empty());
+
+    project.run("--write-baseline base.json");
+    assert!(!project.read("base.json").contains("from_version_1"));
+    assert!(project.findings("--baseline base.json").is_empty());
+}
+
 #[track_caller]
 fn assert_is_refused(baseline: &str, complaint: &str) {
     let project = Project::service_without_hook().with("base.json", baseline);
@@ -80,7 +213,7 @@ fn assert_is_refused(baseline: &str, complaint: &str) {
 
 #[test]
 fn a_bad_baseline_points_at_its_line() {
-    assert_is_refused("{\n\"version\": 2}", "base.json:2: its format is version 2");
+    assert_is_refused("{\n\"version\": 3}", "base.json:2: its format is version 3");
     assert_is_refused("{\"version\": 1,\n\"findings\": [}", "base.json:2: ");
     assert_is_refused(
         "{\"version\": 1, \"findings\": [\n{\"rule\": \"mising-prestop\", \"level\": \"note\"}]}",

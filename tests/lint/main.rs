@@ -17,6 +17,7 @@ mod fix_properties;
 mod fixes;
 mod helm;
 mod help;
+mod ignores;
 mod kubelet;
 mod launch_forms;
 mod layers;
