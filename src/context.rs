@@ -108,8 +108,12 @@ pub enum ProblemKind {
     Unreadable,
     /// It is a chart or overlay that could not be built.
     NotBuilt,
-    /// It is not in the repository, or is only a template.
+    /// It is not in the repository, is only a template, or is of a kind that is not modelled. It
+    /// may hide a workload, so a run that judges no other does not pass.
     Unavailable,
+    /// It was left out, but nothing says that it deploys a workload. Values that were not applied
+    /// to a chart are an example.
+    Skipped,
 }
 
 /// Input that could not be judged.

@@ -15,7 +15,7 @@ fn check(problem: &Problem) -> Option<Finding> {
     let level = match problem.kind {
         ProblemKind::NotBuilt => Level::Warning,
         // A remote base or a template is nobody's mistake, so it does not fail a run.
-        ProblemKind::Unavailable => Level::Note,
+        ProblemKind::Unavailable | ProblemKind::Skipped => Level::Note,
         ProblemKind::Unreadable => return None,
     };
 
