@@ -13,6 +13,7 @@ pub mod launch;
 mod layer;
 mod programs;
 pub mod public;
+mod windows;
 mod wrapper;
 
 pub use almost_json::{AlmostJson, JsonMistake};
@@ -43,6 +44,7 @@ pub struct Image {
     /// The name of the stop signal, without `SIG`.
     pub stop_signal: Fact<String>,
     pub exposes_port: bool,
+    pub is_windows: bool,
     /// What the build adds to the base, oldest first.
     pub layers: Vec<Layer>,
     /// Whether `layers` holds everything that the build adds.
@@ -65,6 +67,7 @@ impl Image {
         Self {
             entrypoint: base.entrypoint(),
             command: base.command(),
+            is_windows: base.is_windows,
             base,
             base_reason: None,
             almost_json: Vec::new(),

@@ -125,6 +125,15 @@ impl<'a> Workload<'a> {
             || pod_spec["hostPID"].boolean() == Some(true)
     }
 
+    /// Whether its pods say that they need a Windows node.
+    pub fn runs_on_windows(&self) -> bool {
+        let pod_spec = &self.template["spec"];
+        let node_selector = &pod_spec["nodeSelector"];
+        pod_spec["os"]["name"].is("windows")
+            || node_selector["kubernetes.io/os"].is("windows")
+            || node_selector["beta.kubernetes.io/os"].is("windows")
+    }
+
     /// Returns a key of the pod spec, beside which a fix can add another.
     pub fn pod_spec_key(&self) -> Option<Span> {
         self.template["spec"].key_span("containers")

@@ -37,6 +37,8 @@ pub struct Outcome {
     pub standalone_unknown: usize,
     /// The number of patches that look like workloads, and that no kustomization uses.
     pub fragments: usize,
+    /// Whether some workloads were not modelled, because the named paths do not concern them.
+    skips_workloads: bool,
 }
 
 impl Linter {
@@ -69,10 +71,26 @@ impl Linter {
 
         // Only once its labels point at templates and values can a finding be matched to paths.
         relocate::apply(store, &deployed.charts, &mut outcome);
+        self.settle_exec_fixes(store, &mut outcome);
         for finding in &mut outcome.findings {
             finding.is_selected = finding.is_selected || self.selects_a_label(store, finding);
         }
         outcome
+    }
+
+    /// Tells the rules whether a workload that this run has not modelled may run a command.
+    fn settle_exec_fixes(&self, store: &Store, outcome: &mut Outcome) {
+        let findings = &mut outcome.findings;
+        let is_all_checked = !findings.iter().any(|found| found.rule.is_about_input());
+        let mut charts = store.of_kind(FileKind::Chart);
+        let skips_charts =
+            self.chart_filter(store).is_some() && charts.any(|chart| !self.selects(store, chart));
+        let is_narrow = outcome.skips_workloads || skips_charts;
+
+        // Even a narrow run models every workload that a named file concerns.
+        rules::settle_exec_fixes(findings, |command| {
+            is_all_checked && (!is_narrow || self.selects(store, command.file))
+        });
     }
 
     /// The scope outside which charts need not be rendered, if there is one.

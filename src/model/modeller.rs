@@ -76,9 +76,10 @@ impl<'a> Modeller<'a> {
     ) -> ImageModel {
         let module = source.and_then(|source| source.module);
         let container = deployed.map(|(_, container)| container);
-        let image = source
+        let mut image = source
             .and_then(|source| source.image(self.context))
             .unwrap_or_else(|| self.unbuilt_image(source, container));
+        image.is_windows |= deployed.is_some_and(|(workload, _)| workload.runs_on_windows());
 
         let files = Files {
             store: self.context.store,

@@ -66,7 +66,7 @@ fn explanation(cause: String, help: String) -> Explanation {
         label: IN_THE_WAY,
         related: Vec::new(),
         help,
-        exec_at: None,
+        without_exec: None,
     }
 }
 
@@ -110,7 +110,7 @@ fn explain_package_script(script: &PackageScript, image: &Image) -> Explanation 
         label,
         related,
         help: format!("start the app itself, as in `CMD [{}]`", quoted.join(", ")),
-        exec_at: None,
+        without_exec: None,
     }
 }
 

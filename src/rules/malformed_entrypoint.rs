@@ -1,6 +1,6 @@
 //! A start command that fails before any app runs.
 
-use super::{Applicability, Check, Finding, Fix, Level, Rule};
+use super::{Applicability, Check, Confidence, Finding, Fix, Level, Rule};
 use crate::image::launch::CannotStart;
 use crate::image::{AlmostJson, Image, JsonMistake, advice_for};
 use crate::model::ImageModel;
@@ -14,13 +14,29 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(running: &ImageModel) -> Option<Finding> {
-    let finding = match running.launch.cannot_start.as_ref()? {
+    let Some(failure) = &running.launch.cannot_start else {
+        return running.launch.crlf_shebang.map(crlf_shebang);
+    };
+
+    let finding = match failure {
         CannotStart::AlmostJson(json) => almost_json(json),
         CannotStart::NotAProgram(word) => not_a_program(word),
         CannotStart::SplitScript(at) => split_script(*at),
         CannotStart::NoShell { shell, app } => no_shell(shell, app.as_deref(), &running.image),
     };
     Some(finding)
+}
+
+/// Reports a `#!` line with a CR at its end. It is only a note, since Git on Windows may have added
+/// the CR to this checkout alone.
+fn crlf_shebang(line: Span) -> Finding {
+    let primary = Label::new(line, "ends in CRLF");
+    let message = "does not start if it is built from this checkout: the kernel takes the CR for \
+                   a part of the `#!` line";
+
+    RULE.finding(Level::Note, primary, message)
+        .confidence(Confidence::Low)
+        .help("save the script with LF, and give it `text eol=lf` in `.gitattributes`")
 }
 
 fn almost_json(json: &AlmostJson) -> Finding {

@@ -1,6 +1,7 @@
 //! A server that closes its port while requests are still being routed to it.
 
 use super::{Applicability, Check, Finding, Level, Rule, Verdict};
+use crate::image::launch::{Certainty, Loss};
 use crate::model::{ContainerModel, HookSlot, Pod, PodContainer};
 use crate::runtime::Remedy;
 use crate::source::{Change, Label, Literal, Seconds, Span};
@@ -28,10 +29,7 @@ fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
     }
 
     // Other rules report a hook that is there and does not work, and one finding is enough.
-    let mut misplaced = pod.workload.misplaced.iter();
-    let is_misplaced =
-        misplaced.any(|misplaced| matches!(misplaced.field, "lifecycle" | "preStop"));
-    if is_misplaced || container.hook.fault.is_some() {
+    if has_broken_hook(pod, container) {
         return None;
     }
 
@@ -41,12 +39,8 @@ fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
         (None, Some(hook)) => Label::new(hook.at, "gives no delay"),
         (None, None) => Label::new(spec.at, "has no preStop hook"),
     };
-    let message = format!(
-        "stops taking requests the moment its pod is deleted, but is still sent them for about {}",
-        Seconds(pod.routing_lag())
-    );
 
-    let mut finding = RULE.finding(Level::Warning, primary, message);
+    let mut finding = RULE.finding(Level::Warning, primary, message(pod, container));
     if spec.pre_stop.is_some() {
         finding = finding.related([Label::hidden(spec.at)]);
     }
@@ -61,6 +55,39 @@ fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
     Some(finding)
 }
 
+fn message(pod: &Pod, container: &ContainerModel) -> String {
+    let lag = Seconds(pod.routing_lag());
+    if may_never_be_stopped(container) {
+        return format!(
+            "has no delay, so once the stop signal reaches it, it will refuse the requests that \
+             are still sent for about {lag}"
+        );
+    }
+    format!(
+        "stops taking requests the moment its pod is deleted, but is still sent them for about {lag}"
+    )
+}
+
+/// Whether the app may serve on until SIGKILL, because neither the signal nor a hook stops it.
+fn may_never_be_stopped(container: &ContainerModel) -> bool {
+    let mut obstacles = container.running.launch.obstacles.iter();
+    let outermost = obstacles.find(|obstacle| obstacle.certainty != Certainty::Fragile);
+    let swallows_signal = outermost.is_some_and(|obstacle| obstacle.loss == Loss::Hang);
+    swallows_signal && container.hook.stops_app.is_none()
+}
+
+/// Whether requests still reach a container after its pod is deleted.
+pub(super) fn needs_delay(pod: &Pod, container: &ContainerModel) -> bool {
+    sender_of_requests(pod, container).is_some() && pod.routing_lag() > 0.0
+}
+
+/// Whether a hook is written that fails, or that stands where Kubernetes does not read it.
+pub(super) fn has_broken_hook(pod: &Pod, container: &ContainerModel) -> bool {
+    let mut misplaced = pod.workload.misplaced.iter();
+    container.hook.fault.is_some()
+        || misplaced.any(|misplaced| matches!(misplaced.field, "lifecycle" | "preStop"))
+}
+
 /// The Service, or the proxy in the same pod, that goes on sending requests after the deletion.
 fn sender_of_requests(pod: &Pod, container: &ContainerModel) -> Option<Span> {
     if pod.serves(container) {
@@ -70,7 +97,8 @@ fn sender_of_requests(pod: &Pod, container: &ContainerModel) -> Option<Span> {
     }
 }
 
-fn add_delay(pod: &Pod, container: &ContainerModel) -> Remedy {
+/// The advice to add a delay, and the edit for that if the container has no hook yet.
+pub(super) fn add_delay(pod: &Pod, container: &ContainerModel) -> Remedy {
     let seconds = pod.suggested_delay();
     let mut remedy = Remedy {
         adds: seconds as f64,

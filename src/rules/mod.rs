@@ -36,6 +36,7 @@ pub mod unused_suppression;
 pub mod waits_exceed_grace;
 pub mod wrong_stop_signal;
 
+mod exec_fix;
 mod finding;
 mod fix;
 mod grace;
@@ -47,6 +48,7 @@ mod setting;
 mod target;
 mod verdict;
 
+pub use exec_fix::settle_exec_fixes;
 pub use finding::{Confidence, Finding, Level};
 pub use fix::{Applicability, Fix};
 pub use rule::Rule;

@@ -1,11 +1,11 @@
 //! What the three rules on a lost signal share: how bad the loss is, and the sentence around its
 //! cause. Each of those rules gives the words for its own causes.
 
-use super::{Applicability, Confidence, Finding, Fix, Level, Rule, Verdict};
-use crate::image::launch::{Certainty, Loss, Obstacle, Process};
+use super::{Confidence, Finding, Level, Rule, Verdict, exec_fix};
+use crate::image::launch::{Certainty, Loss, Obstacle, Process, ShellCommand};
 use crate::kubernetes::Role;
 use crate::model::{ImageModel, PodContainer};
-use crate::source::{Change, Label, Seconds, Span};
+use crate::source::{Label, Seconds};
 
 /// When an app that never gets the signal is killed, in words that are true of any workload.
 const AT_END_OF_GRACE: &str = "at the end of the grace period";
@@ -18,8 +18,8 @@ pub(super) struct Explanation {
     pub(super) label: &'static str,
     pub(super) related: Vec<Label>,
     pub(super) help: String,
-    /// The place at which inserting `exec` repairs it, if there is one.
-    pub(super) exec_at: Option<Span>,
+    /// The command that lacks `exec`, if that is the fault.
+    pub(super) without_exec: Option<ShellCommand>,
 }
 
 /// What an obstacle comes to in one container.
@@ -69,10 +69,13 @@ pub(super) fn finding(
         None => rule.finding(level, primary, sentence.message(AT_END_OF_GRACE)),
     };
 
+    let fix = explanation
+        .without_exec
+        .and_then(|command| exec_fix::for_command(&command, deployed));
     let finding = finding
         .related(explanation.related)
         .help(explanation.help)
-        .fix(explanation.exec_at.map(insert_exec));
+        .fix(fix);
     match obstacle.certainty {
         Certainty::Certain => finding.verdict(Verdict::SignalLost),
         Certainty::Depends(_) => finding.confidence(Confidence::Low),
@@ -136,12 +139,4 @@ impl Sentence<'_> {
             Impact::CertainLoss => format!("is {harm}: {cause}"),
         }
     }
-}
-
-fn insert_exec(command: Span) -> Fix {
-    let change = Change::Prefix {
-        at: command,
-        text: "exec ",
-    };
-    Fix::new(Applicability::Safe, vec![change])
 }

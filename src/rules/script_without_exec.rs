@@ -2,7 +2,7 @@
 
 use super::obstacle::{self, Explanation};
 use super::{Check, Finding, Level, Rule};
-use crate::image::launch::{Cause, Position, ScriptFault, ShellCommand, TrapFault};
+use crate::image::launch::{Cause, CommandKind, Position, ScriptFault, ShellCommand, TrapFault};
 use crate::model::{ImageModel, PodContainer};
 use crate::source::{Label, Span};
 
@@ -42,7 +42,7 @@ pub(super) fn explain(fault: &ScriptFault) -> Explanation {
             label: CHILD_OF_SHELL,
             related: Vec::new(),
             help: "remove the trap".into(),
-            exec_at: None,
+            without_exec: None,
         },
     }
 }
@@ -51,6 +51,17 @@ pub(super) fn explain(fault: &ScriptFault) -> Explanation {
 pub(super) fn explain_missing_exec(command: &ShellCommand) -> Explanation {
     let shell = command.shell.name();
     let program = &command.program;
+    if command.kind == CommandKind::Builtin {
+        return Explanation {
+            cause: format!("{shell} stays to run its builtin `{program}`"),
+            label: "keeps the shell in front of the app",
+            related: Vec::new(),
+            help: format!(
+                "start the app last and in the foreground, with `exec`, and drop `{program}`"
+            ),
+            without_exec: Some(command.clone()),
+        };
+    }
 
     let cause = match command.position {
         Position::Pipeline => format!("{shell} stays to run the pipeline"),
@@ -60,7 +71,19 @@ pub(super) fn explain_missing_exec(command: &ShellCommand) -> Explanation {
         Position::Loop => format!("{shell} stays to run the loop"),
         Position::Last | Position::NotLast => format!("{shell} starts `{program}` without `exec`"),
     };
-    let help = match command.position {
+    Explanation {
+        cause,
+        label: CHILD_OF_SHELL,
+        related: Vec::new(),
+        help: advise_exec(command),
+        without_exec: Some(command.clone()),
+    }
+}
+
+/// Says what it takes to `exec` a command, given where it stands and what is known about it.
+fn advise_exec(command: &ShellCommand) -> String {
+    let program = &command.program;
+    let for_program = match command.position {
         Position::Pipeline => format!(
             "drop the pipe and `exec {program}`; to copy the output, use bash's \
              `exec {program} … > >(tee FILE)`"
@@ -71,12 +94,15 @@ pub(super) fn explain_missing_exec(command: &ShellCommand) -> Explanation {
         Position::NotLast => format!("make it the last command, and write `exec {program}`"),
     };
 
-    Explanation {
-        cause,
-        label: CHILD_OF_SHELL,
-        related: Vec::new(),
-        help,
-        exec_at: command.exec_at,
+    match command.kind {
+        CommandKind::Program | CommandKind::Builtin => for_program,
+        CommandKind::BehindBuiltin => {
+            format!("drop the word `command`, which `exec` cannot run, and {for_program}")
+        }
+        CommandKind::Unknown => format!(
+            "if `{program}` is a program, {for_program}; if it is a shell function or an alias, \
+             `exec` the program that it starts"
+        ),
     }
 }
 
@@ -97,6 +123,6 @@ fn explain_faulty_trap(fault: TrapFault, trap_at: Span) -> Explanation {
         label: CHILD_OF_SHELL,
         related: vec![Label::new(trap_at, "the trap")],
         help: help.into(),
-        exec_at: None,
+        without_exec: None,
     }
 }

@@ -34,6 +34,8 @@ pub struct State {
     pub(super) arguments: Rc<Arguments>,
     /// The functions in the order of their definition, so the last of a name is the one in force.
     pub(super) functions: Rc<Vec<Function>>,
+    /// Whether an alias, or a sourced file that cannot be read, may give any name a new meaning.
+    pub has_unseen_definitions: bool,
     /// The index in the trace of the call that `$!` refers to.
     pub(super) last_background_call: Option<usize>,
     /// The path through the script on which this state holds.
@@ -50,6 +52,7 @@ impl State {
             exports_all: false,
             arguments: Rc::new(Arguments::new(arguments)),
             functions: Rc::default(),
+            has_unseen_definitions: false,
             last_background_call: None,
             branch: Branch::MAIN,
         }
@@ -88,6 +91,7 @@ impl State {
     /// disagree become unknown; a job or function that only one of them has is kept.
     pub(super) fn merge(&mut self, other: &Self) {
         self.environment.merge(&other.environment);
+        self.has_unseen_definitions |= other.has_unseen_definitions;
         self.last_background_call = self.last_background_call.max(other.last_background_call);
 
         if self.functions.len() < other.functions.len() {

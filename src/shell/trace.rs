@@ -38,6 +38,8 @@ pub struct Call {
     pub offset: Option<usize>,
     /// Whether the command is written with `exec`, even where that has no effect.
     pub says_exec: bool,
+    /// Whether the command is written after `command` or `builtin`, which `argv` leaves out.
+    pub is_behind_builtin: bool,
     /// Whether the call is, or ends, the left side of an `||`, so that another command runs if it
     /// fails. That holds for `b`, and not for `a`, in `a && b || c`, `a | b || c` and
     /// `{ a; b; } || c`.

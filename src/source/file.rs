@@ -78,7 +78,12 @@ impl File {
     }
 
     pub(super) fn set_text(&mut self, text: String) {
-        self.content = OnceLock::from(Ok(Content::new(text)));
+        // An edit is saved with the line ends that the file had.
+        let had_crlf = matches!(self.content.get(), Some(Ok(old)) if old.first_line_had_crlf);
+        self.content = OnceLock::from(Ok(Content {
+            first_line_had_crlf: had_crlf,
+            ..Content::new(text)
+        }));
     }
 
     pub(super) fn was_opened(&self) -> bool {
@@ -105,17 +110,24 @@ impl File {
     }
 
     fn load(&self, disk: &dyn Disk) -> Result<Content, String> {
-        let text = decode(&self.read_bytes(disk)?);
+        let bytes = self.read_bytes(disk)?;
+        let text = decode(&bytes);
         if has_bare_carriage_returns(&text) {
             return Err("its lines end in CR alone; save it with LF or CRLF".into());
         }
-        Ok(Content::new(text))
+
+        let first_line = memchr::memchr(b'\n', &bytes).and_then(|end| bytes.get(..end));
+        Ok(Content {
+            first_line_had_crlf: first_line.is_some_and(|line| line.ends_with(b"\r")),
+            ..Content::new(text)
+        })
     }
 }
 
 /// The decoded text of a file.
 pub(super) struct Content {
     pub text: String,
+    pub first_line_had_crlf: bool,
     line_starts: OnceLock<Vec<u32>>,
 }
 
@@ -123,6 +135,7 @@ impl Content {
     fn new(text: String) -> Self {
         Self {
             text,
+            first_line_had_crlf: false,
             line_starts: OnceLock::new(),
         }
     }

@@ -248,6 +248,12 @@ impl Store {
         self.read(file).unwrap_or("")
     }
 
+    /// Whether a file's first line ends in CRLF on the disk, which its text does not show.
+    pub fn first_line_had_crlf(&self, file: FileId) -> bool {
+        self.content(file)
+            .is_ok_and(|content| content.first_line_had_crlf)
+    }
+
     /// The bytes that a file has on the disk now: not decoded, and with no overlay.
     pub fn bytes_on_disk(&self, file: FileId) -> Result<Vec<u8>, String> {
         self.file(file).read_bytes(self.disk())

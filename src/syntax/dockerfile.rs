@@ -225,7 +225,7 @@ fn as_keyword(word: &str) -> Option<&'static str> {
 
 /// Returns the character that continues a line. A directive at the top of the file can make that a
 /// backtick, which suits Windows paths.
-fn escape_character(text: &str) -> char {
+pub fn escape_character(text: &str) -> char {
     let directives = text
         .lines()
         .map_while(|line| line.trim().strip_prefix('#')?.split_once('='))

@@ -1,8 +1,11 @@
 //! Checks that the way in which a file is saved does not change what is found in it.
 
+use serde_json::Value;
+
 use crate::support::case::{Case, self_contained_cases};
 use crate::support::encoding::Encoding;
 use crate::support::project::Project;
+use crate::support::report::{items, level_and_rule};
 
 /// Only every third case is run, to keep the test quick.
 const SAMPLING_STEP: usize = 3;
@@ -20,12 +23,21 @@ fn windows_line_ends_and_encodings_change_no_report() {
         for description in ["crlf bom", "utf-16 crlf"] {
             let report = resaved(case, Encoding::parse(description)).json(case.arguments());
             assert_eq!(
-                report["findings"], expected["findings"],
+                findings_but_for_crlf(&report),
+                findings_but_for_crlf(&expected),
                 "{} as {description}",
                 case.name
             );
         }
     }
+}
+
+/// Returns a report's findings, without the one that is about the line ends themselves.
+fn findings_but_for_crlf(report: &Value) -> Vec<&Value> {
+    let findings = items(&report["findings"]).iter();
+    findings
+        .filter(|finding| level_and_rule(finding) != "note malformed-entrypoint")
+        .collect()
 }
 
 /// Makes the case's project in another encoding, and with no line end after a file's last line.

@@ -13,6 +13,7 @@ mod baseline;
 mod encodings;
 mod escaping;
 mod examples;
+mod exec_fix;
 mod fix_properties;
 mod fixes;
 mod helm;

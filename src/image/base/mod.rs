@@ -6,6 +6,7 @@ mod table;
 use self::bash::BashVersion;
 use self::table::{Lacks, Row, Sh};
 use crate::context::{Settings, names_image};
+use crate::image::windows;
 use crate::shell::Flavour;
 use crate::source::{Text, paths};
 
@@ -19,6 +20,8 @@ pub struct Base {
     pub name: Text,
     row: Option<&'static Row>,
     bash_version: Option<BashVersion>,
+    /// Whether its name or tag says that it is built on Windows.
+    pub(super) is_windows: bool,
 }
 
 impl Base {
@@ -35,12 +38,18 @@ impl Base {
             name,
             row: table::find(&public_name),
             bash_version: bash::version_in(&public_name),
+            is_windows: windows::is_image_name(&public_name),
         }
     }
 
     /// Whether the table has a row for this image.
     pub fn is_known(&self) -> bool {
         self.row.is_some()
+    }
+
+    /// Whether the image is a known one, and its tag has no build for Windows.
+    pub(super) fn is_surely_linux(&self) -> bool {
+        self.is_known() && !windows::may_share_tag(&self.name)
     }
 
     /// Whether the image holds a runtime and nothing else, as a distroless one does.

@@ -141,12 +141,22 @@ impl<'a> Build<'a> {
         }
 
         let base = Base::new(Text::new(base, written_base.span), self.context.settings);
-        let image = Image {
+        let mut image = Image {
             has_all_layers: true,
             base_reason: self.argument_behind(&written_base),
             ..Image::of(base)
         };
+        image.is_windows |= self.is_written_for_windows(from, &image.base);
         Stage::new(name, image)
+    }
+
+    /// Whether a FROM, or the directives above it, show that the stage is built on Windows.
+    fn is_written_for_windows(&self, from: &Text, base: &Base) -> bool {
+        // The backtick is there for the sake of `C:\`, but works on Linux too. A base that has only
+        // ever been built on Linux outweighs it.
+        let text = self.context.store.text(self.recipe.file);
+        let has_windows_escape = dockerfile::escape_character(text) == '`';
+        from.contains("--platform=windows") || (has_windows_escape && !base.is_surely_linux())
     }
 
     /// Labels the first global ARG that the name of a base refers to.

@@ -1,7 +1,7 @@
 //! One stage of a Dockerfile, and the instructions that set its image's configuration.
 
 use super::assignments::{Arguments, Assignment, variable};
-use crate::image::{AlmostJson, Image};
+use crate::image::{AlmostJson, Image, windows};
 use crate::shell::signal_name;
 use crate::source::{Fact, Store, Text, UNKNOWN, paths};
 use crate::syntax::dockerfile::{self, Instruction};
@@ -63,6 +63,7 @@ impl Stage {
 
     pub(super) fn set_shell(&mut self, store: &Store, arguments: &Text) {
         self.shell = exec_form(store, arguments);
+        self.image.is_windows |= self.shell.as_deref().is_some_and(windows::is_shell);
     }
 
     pub(super) fn set_stop_signal(&mut self, arguments: &Text) {

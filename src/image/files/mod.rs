@@ -4,6 +4,7 @@
 //! from guesses about each RUN.
 
 mod copies;
+mod line_ends;
 mod runs;
 
 use self::copies::Found;
@@ -98,6 +99,14 @@ impl<'a> Files<'a> {
         self.candidate_paths(program, directory)
             .iter()
             .any(|path| self.find(path).is_some())
+    }
+
+    /// Whether the base or a COPY is known to supply a program. Unlike [`Self::has`], this never
+    /// guesses from the words of a RUN.
+    pub(super) fn surely_has(&self, program: &str, directory: &str) -> bool {
+        let paths = self.candidate_paths(program, directory);
+        let mut added = paths.iter().filter_map(|path| self.find(path));
+        self.image.base.has(program) == Some(true) || added.any(|found| found.is_certain())
     }
 
     /// Returns the shell that a program such as `/bin/sh` is in this container.

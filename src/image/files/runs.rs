@@ -23,6 +23,11 @@ const ROOT_BUILDER_MARKS: [&str; 6] = [
     "busybox",
 ];
 
+/// The marks of a command that removes CRs: a tool for that, or a CR as `sed` and `tr` spell it.
+const LINE_END_CONVERTER_MARKS: [&str; 7] = [
+    "dos2unix", "fromdos", "\\r", "\\x0d", "\\x0D", "\\015", "^M",
+];
+
 /// The RUN instructions of one stage.
 #[derive(Clone, Copy)]
 pub(super) struct Runs<'a> {
@@ -66,6 +71,15 @@ impl<'a> Runs<'a> {
         self.texts().any(|text| {
             let links_sh = text.contains("ln ") && text.contains("bin/sh");
             links_sh || text.contains("dpkg-reconfigure dash")
+        })
+    }
+
+    /// Whether any of them may turn CRLF into LF. A `sed -i` of a script may do so in many ways.
+    pub(super) fn convert_line_ends(self) -> bool {
+        self.texts().any(|text| {
+            let mut marks = LINE_END_CONVERTER_MARKS.iter();
+            let edits_script = text.contains("sed -i") && text.contains(".sh");
+            edits_script || marks.any(|mark| text.contains(mark))
         })
     }
 

@@ -10,8 +10,8 @@ mod trap;
 
 pub use cannot_start::CannotStart;
 pub use obstacle::{
-    Cause, Certainty, InlineShellFault, LauncherFault, Loss, Obstacle, PackageManagerFault,
-    PackageScript, Position, ScriptFault, ShellCommand, TrapFault,
+    Cause, Certainty, CommandKind, InlineShellFault, LauncherFault, Loss, Obstacle,
+    PackageManagerFault, PackageScript, Position, ScriptFault, ShellCommand, TrapFault,
 };
 pub use process::Process;
 
@@ -19,7 +19,7 @@ use self::chain::Chain;
 use super::{Files, Image};
 use crate::kubernetes::Container;
 use crate::shell::Environment;
-use crate::source::{Fact, Phrase, Text, paths};
+use crate::source::{Fact, Phrase, Span, Text, paths};
 
 /// What happens when a container starts, as far as the files show it.
 #[derive(Default)]
@@ -33,6 +33,8 @@ pub struct Launch {
     /// The reason why a part of the chain could not be followed, if one could not.
     pub unknown: Option<Phrase>,
     pub cannot_start: Option<CannotStart>,
+    /// The `#!` line of the first script that is run by such a line, and has a CR at its end.
+    pub crlf_shebang: Option<Span>,
     /// The seconds of each sleep that a script's trap takes before it passes the signal on.
     pub trap_sleeps: Vec<Fact<f64>>,
     /// The names of the programs that keep running above the app, outermost first.
@@ -75,12 +77,26 @@ impl Launch {
             launch.unknown = Some(why.into());
         }
         Chain::new(files, &mut launch).follow(first_process);
+        if image.is_windows {
+            launch.forget_posix_behaviour();
+        }
 
         // An image that cannot be built does not start, whichever command the container gives it.
         if let Some(refused) = image.almost_json.iter().find(|json| json.fails_build) {
             launch.cannot_start = Some(CannotStart::AlmostJson(refused.clone()));
         }
         launch
+    }
+
+    /// Drops all that follows from POSIX shells and signals. The app that was found stays, since
+    /// its settings mean the same on Windows.
+    fn forget_posix_behaviour(&mut self) {
+        self.unknown = Some("Windows containers are not modelled".into());
+        self.obstacles.clear();
+        self.trap_sleeps.clear();
+        self.crlf_shebang = None;
+        self.cannot_start
+            .take_if(|failure| !matches!(failure, CannotStart::AlmostJson(_)));
     }
 
     /// Says what becomes of the stop signal.

@@ -106,9 +106,22 @@ pub struct ShellCommand {
     pub shell: Flavour,
     /// The file name of the command's program.
     pub program: String,
+    pub kind: CommandKind,
     pub position: Position,
-    /// The place at which `exec` can be inserted without changing anything else, if there is one.
+    /// The place at which `exec` is all that is missing, provided that the command is a program.
     pub exec_at: Option<Span>,
+}
+
+/// What the first word of a command stands for. `exec` runs only programs: before anything else it
+/// fails with "not found", and the container does not start.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CommandKind {
+    Program,
+    Builtin,
+    /// The builtin `command`, which then runs the program.
+    BehindBuiltin,
+    /// It may be a program, but may as well be a function or an alias.
+    Unknown,
 }
 
 /// Where a command stands in its script, which decides what it takes to `exec` it.

@@ -37,6 +37,7 @@ impl Linter {
         let sources = Sources::new(context, modules);
         let links = link::link(&sources, &recipes, &workloads);
         let standalone = standalone::find(self, &sources, &recipes, &links);
+        let workload_count = workloads.len();
         let workloads = selection::concerned(self, store, LinkedWorkload::pair(&workloads, &links));
 
         let in_use = workloads
@@ -60,6 +61,7 @@ impl Linter {
 
         let mut outcome = Outcome {
             fragments,
+            skips_workloads: workloads.len() < workload_count,
             ..Outcome::default()
         };
         for part in parts {

@@ -76,8 +76,9 @@ impl Evaluator<'_> {
             }
             "shift" => self.shift(operands),
             "set" => self.set(operands),
+            "alias" => self.state.has_unseen_definitions = true,
             // These change nothing that is followed here.
-            "true" | "echo" | "printf" | "umask" | "ulimit" | "shopt" | "alias" | "hash" => {}
+            "true" | "echo" | "printf" | "umask" | "ulimit" | "shopt" | "hash" => {}
             _ => return None,
         }
         Some(())
@@ -111,6 +112,7 @@ impl Evaluator<'_> {
         if SHELL_SETUP_FILES.iter().any(|name| path.ends_with(name)) {
             self.state.environment.open = true;
         } else {
+            self.state.has_unseen_definitions = true;
             self.allow_unseen_variables("a file that the script sources", path.span);
         }
         Ok(Status::Success)

@@ -150,6 +150,7 @@ impl Evaluator<'_> {
             span: self.script.span(range),
             offset: self.is_outermost_script.then_some(range.start),
             says_exec: false,
+            is_behind_builtin: false,
             has_fallback: self.has_fallback,
             place: self.place,
             state,

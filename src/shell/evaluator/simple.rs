@@ -30,7 +30,8 @@ impl Evaluator<'_> {
         };
 
         let says_exec = program.as_str() == "exec";
-        if matches!(program.as_str(), "exec" | "command" | "builtin") {
+        let is_behind_builtin = matches!(program.as_str(), "command" | "builtin");
+        if says_exec || is_behind_builtin {
             let prefix_length = match argv.get(1).map(Text::as_str) {
                 // `exec >log` only redirects.
                 None => return Ok(Status::Success),
@@ -52,6 +53,7 @@ impl Evaluator<'_> {
         let state = self.state_with(assignments);
         let call = Call {
             says_exec,
+            is_behind_builtin,
             ..self.call(argv, &range, state)
         };
         let flow = self.flow_after(&call);

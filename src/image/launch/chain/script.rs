@@ -6,14 +6,36 @@ use super::Chain;
 use crate::image::launch::endings::{Ending, Rank, endings};
 use crate::image::launch::trap::{self, Forwarding, ParentShell};
 use crate::image::launch::{
-    Cause, Certainty, InlineShellFault, Loss, Obstacle, Position, Process, ScriptFault,
-    ShellCommand,
+    Cause, Certainty, CommandKind, InlineShellFault, Loss, Obstacle, Position, Process,
+    ScriptFault, ShellCommand,
 };
 use crate::image::{Files, Program};
 use crate::shell::{self, Call, Flavour, Invocation, State, Trace};
 use crate::source::{Text, UNKNOWN, paths};
 
 const DEPENDS_ON_SHELL: Certainty = Certainty::Depends("the image's shell");
+
+/// The builtins that the evaluator records as calls, and that can be mistaken for the app.
+const BUILTINS: [&str; 18] = [
+    "bg",
+    "bind",
+    "caller",
+    "compgen",
+    "complete",
+    "coproc",
+    "dirs",
+    "disown",
+    "enable",
+    "fc",
+    "fg",
+    "history",
+    "jobs",
+    "mapfile",
+    "readarray",
+    "suspend",
+    "times",
+    "unalias",
+];
 
 /// A script that has been evaluated, and the shell that runs it.
 struct Script<'a> {
@@ -259,8 +281,32 @@ impl Script<'_> {
         ShellCommand {
             shell: self.flavour,
             program: call.program().into(),
+            kind: self.kind_of(call),
             position,
             exec_at: can_insert_exec.then_some(call.span),
+        }
+    }
+
+    fn kind_of(&self, call: &Call) -> CommandKind {
+        let word = call.argv.first().map_or("", Text::as_str);
+        if BUILTINS.contains(&word) {
+            return CommandKind::Builtin;
+        }
+        if call.is_behind_builtin {
+            return CommandKind::BehindBuiltin;
+        }
+        // The shell looks for a function or an alias only if the word has no slash.
+        if word.contains('/') {
+            return CommandKind::Program;
+        }
+
+        let is_name_of_program = Program::of(word) != Program::Unknown
+            || Invocation::SHELLS.contains(&word)
+            || self.files.surely_has(word, &call.state.directory);
+        if is_name_of_program && !call.state.has_unseen_definitions {
+            CommandKind::Program
+        } else {
+            CommandKind::Unknown
         }
     }
 

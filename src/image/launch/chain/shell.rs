@@ -36,6 +36,12 @@ impl Chain<'_> {
 
     /// Follows a text file that is started as a program, and so is run by its `#!` line.
     pub(super) fn follow_executable_script(&mut self, process: &Process, text: &Text) {
+        // The chain is still followed, since the checkout that is built may well have LF.
+        if text.starts_with("#!") && self.files.keeps_carriage_return(text) {
+            let shebang = self.files.store.line(text.span.file, 1);
+            self.launch.crlf_shebang.get_or_insert(shebang);
+        }
+
         let mut argv = self.interpreter_of(text);
         argv.extend_from_slice(&process.argv);
         let interpreter = process.exec(&argv);

@@ -1,0 +1,102 @@
+//! The fix that inserts `exec`, and what it takes for that to be safe.
+//!
+//! While a shell swallows the stop signal, the app serves on through the routing lag. With `exec`
+//! and no delay it stops at once, and refuses the requests that are still sent to it. So the fix is
+//! safe only if every workload that runs the command is seen, and has a delay or gets no traffic.
+
+use super::{
+    Applicability, Finding, Fix, missing_prestop, script_without_exec, shell_form_entrypoint,
+};
+use crate::image::launch::{CommandKind, ShellCommand};
+use crate::model::PodContainer;
+use crate::source::{Change, Span};
+
+/// What is added to the help of an `exec` that is not safe by itself.
+const NEEDS_DELAY: &str = "; the app then stops as soon as its pod is deleted, so in the same \
+                           change give it a preStop delay wherever it gets traffic";
+
+const NOT_A_KNOWN_PROGRAM: &str = "`exec` runs only programs, and this is not known to be one";
+
+const NO_PLACE_FOR_DELAY: &str =
+    "a workload that runs it needs a preStop delay first, which cannot be added here";
+
+/// The fix for a command in one container, or in an image that no workload runs. It is tied to the
+/// fixes of all other containers that run the same command.
+pub(super) fn for_command(command: &ShellCommand, deployed: Option<PodContainer>) -> Option<Fix> {
+    let at = command.exec_at?;
+    let mut fix = match deployed {
+        Some(deployed) => in_container(at, deployed),
+        None => Fix::new(Applicability::Unsafe, vec![insert_exec(at)]),
+    };
+
+    if command.kind != CommandKind::Program {
+        fix.changes = Err(NOT_A_KNOWN_PROGRAM);
+    }
+    Some(fix.all_or_nothing(at))
+}
+
+/// Inserts `exec`, together with a hook if the container needs one.
+fn in_container(at: Span, PodContainer { pod, container }: PodContainer) -> Fix {
+    let exec = insert_exec(at);
+    if !missing_prestop::needs_delay(pod, container) {
+        return Fix::new(Applicability::Safe, vec![exec]);
+    }
+
+    // Only a lag that is stated, or is that of a known balancer, proves a delay too short.
+    let is_lag_known =
+        pod.settings.routing_lag.is_some() || pod.workload.traffic.balancer.is_some();
+    match container.budget.delay() {
+        Some(delay) if delay > 0.0 && (!is_lag_known || delay >= pod.routing_lag()) => {
+            Fix::new(Applicability::Safe, vec![exec])
+        }
+        Some(0.0) => with_new_hook(exec, PodContainer { pod, container }),
+        // There is a hook, and its delay is too short or is not known.
+        Some(_) | None => Fix::new(Applicability::Unsafe, vec![exec]),
+    }
+}
+
+fn with_new_hook(exec: Change, PodContainer { pod, container }: PodContainer) -> Fix {
+    let mut delay = missing_prestop::add_delay(pod, container);
+
+    // The fix for a broken hook may give the delay. `exec` then follows in the next round.
+    if delay.changes.is_empty() || missing_prestop::has_broken_hook(pod, container) {
+        return Fix::impossible(Applicability::Unsafe, NO_PLACE_FOR_DELAY);
+    }
+
+    delay.changes.push(exec);
+    Fix {
+        adds: Some(delay.adds),
+        ..Fix::new(Applicability::Unsafe, delay.changes)
+    }
+}
+
+fn insert_exec(command: Span) -> Change {
+    Change::Prefix {
+        at: command,
+        text: "exec ",
+    }
+}
+
+/// Completes the `exec` fixes of a run, once tied fixes agree on how safe they are.
+///
+/// `sees_every_workload` says whether the run has modelled all that may run the command at a place.
+/// If not, the fix is unsafe. The help of every unsafe one says what else it needs.
+pub fn settle_exec_fixes(findings: &mut [Finding], sees_every_workload: impl Fn(Span) -> bool) {
+    let rules = [shell_form_entrypoint::RULE.id, script_without_exec::RULE.id];
+
+    for finding in findings {
+        let Some(fix) = &mut finding.fix else {
+            continue;
+        };
+        if !rules.contains(&finding.rule.id) {
+            continue;
+        }
+
+        if !sees_every_workload(finding.primary.span) {
+            fix.applicability = Applicability::Unsafe;
+        }
+        if fix.applicability == Applicability::Unsafe {
+            finding.help += NEEDS_DELAY;
+        }
+    }
+}
