@@ -1,6 +1,7 @@
 //! Files, places in them, and values that know their place.
 
 mod change;
+mod commands;
 mod disk;
 mod fact;
 mod file;
@@ -19,7 +20,7 @@ pub use fact::{Doubt, Fact, Label, Phrase, Seconds};
 pub use file::{File, MANIFEST_LIMIT, STDIN, SizeLimit, decode};
 pub use kind::FileKind;
 pub use position::Position;
-pub use redact::{harmless, mask_secrets, printable};
+pub use redact::{harmless, mask_commands, mask_secrets, printable};
 pub use scope::Scope;
 pub use span::{FileId, Locator, Span, Text, UNKNOWN};
 pub use store::{Listing, Store, Symlink};

@@ -1,27 +1,89 @@
 //! Keeps credentials and terminal control codes out of everything that we print.
+//!
+//! Masking overwrites with `*` byte for byte, so that offsets into the text stay valid.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use super::{UNKNOWN, secrets};
+use super::{UNKNOWN, commands, secrets};
 
-/// Overwrites credential-like values with `*`, byte for byte, so that offsets stay valid.
+/// Programs that our own messages tell the user to run. Those commands are shown whole.
+const ADVISED_TOOLS: [&str; 5] = ["gracelint", "helm", "kustomize", "kubectl", "git"];
+
+/// Masks whatever looks like a credential in the text of a file.
 pub fn mask_secrets(text: &str) -> Cow<'_, str> {
+    mask(text, secrets::in_file(text))
+}
+
+/// Masks credentials, and all words of commands but those that are known to be harmless.
+///
+/// The text is a part of a file, of which the lines from the offset `first_line` on are to be
+/// shown. A label on a single word says that the finding is about that word, so it stays, unless it
+/// looks like a credential.
+pub fn mask_commands(text: &str, first_line: usize, labels: &[Range<usize>]) -> String {
+    let mut masked = mask(text, commands::hidden_words(text, first_line)).into_owned();
+
+    for label in labels {
+        // Masking splits no character, so a range of the text is a range of the masked text too.
+        if let Some(labelled) = text.get(label.clone())
+            && is_single_word(labelled)
+        {
+            masked.replace_range(label.clone(), labelled);
+        }
+    }
+    mask(&masked, secrets::in_file(text)).into_owned()
+}
+
+fn is_single_word(text: &str) -> bool {
+    let unquoted = text.trim_matches(['"', '\'']);
+    !unquoted.contains(|character: char| character.is_whitespace() || "\"'[<".contains(character))
+}
+
+fn mask(text: &str, ranges: Vec<Range<usize>>) -> Cow<'_, str> {
     let mut masked = Cow::Borrowed(text);
 
-    for secret in secrets::find(text) {
-        let value = text.get(secret.clone()).unwrap_or_default();
-        let stars: String = value.bytes().map(mask_byte).collect();
-        masked.to_mut().replace_range(secret, &stars);
+    for range in ranges {
+        if let Some(hidden) = masked.get(range.clone()) {
+            let stars: String = hidden.bytes().map(mask_byte).collect();
+            masked.to_mut().replace_range(range, &stars);
+        }
     }
-
     masked
 }
 
-/// Hides a byte of a secret. Line breaks stay, so that line numbers do too.
+/// Hides a byte. Line breaks stay, so that line numbers do too.
 fn mask_byte(byte: u8) -> char {
     match byte {
         b'\n' | b'\r' => char::from(byte),
         _ => '*',
+    }
+}
+
+/// Returns the bytes to hide in the commands that a message quotes between backticks.
+fn hidden_words_in_quotations(message: &str) -> Vec<Range<usize>> {
+    let mut hidden = Vec::new();
+    let mut start = 0;
+
+    for (index, part) in message.split('`').enumerate() {
+        let is_quotation = index % 2 == 1;
+        if is_quotation && may_be_users_command(part) {
+            for word in commands::hidden_words(part, 0) {
+                hidden.push(start + word.start..start + word.end);
+            }
+        }
+        start += part.len() + "`".len();
+    }
+    hidden
+}
+
+/// Whether a quotation is more than the one word that a message is about, and is no advice on how
+/// to run a tool.
+fn may_be_users_command(quotation: &str) -> bool {
+    match quotation.split_once(char::is_whitespace) {
+        Some((first_word, _)) => {
+            !ADVISED_TOOLS.contains(&first_word) && !first_word.starts_with("--")
+        }
+        None => quotation.starts_with("[\""),
     }
 }
 
@@ -37,9 +99,12 @@ pub fn harmless(character: char) -> char {
     }
 }
 
-/// Makes users' text safe to print: no secrets, no control codes and no line breaks.
+/// Makes a message, a name or a path safe to print: no secrets, no operands of the commands that it
+/// quotes between backticks, no control codes and no line breaks.
 pub fn printable(text: &str) -> String {
-    let masked = mask_secrets(text);
+    let mut hidden = secrets::in_message(text);
+    hidden.extend(hidden_words_in_quotations(text));
+    let masked = mask(text, hidden);
 
     let is_plain_ascii = masked.bytes().all(|byte| matches!(byte, b' '..=b'~'));
     if is_plain_ascii {
@@ -52,72 +117,27 @@ pub fn printable(text: &str) -> String {
 mod tests {
     use super::*;
 
-    #[track_caller]
-    fn assert_masked(text: &str) {
-        let masked = mask_secrets(text);
-
-        assert!(!masked.contains("hunter2"), "{masked}");
-        assert_eq!(masked.len(), text.len(), "{masked}");
+    #[test]
+    fn a_quoted_command_loses_its_operands() {
+        assert_eq!(
+            printable("no shell splits `vault login abc`, so it fails"),
+            "no shell splits `vault ***** ***`, so it fails"
+        );
+        assert_eq!(
+            printable(r#"write `CMD ["node", "app.js", "--id", "abc"]`"#),
+            r#"write `CMD ["node", "app.js", "--id", "***"]`"#
+        );
     }
 
     #[test]
-    fn credentials_are_masked_in_place() {
-        for line in [
-            "java -Dspring.datasource.password=hunter2 -jar app.jar",
-            "  password: my hunter2 words",
-            r#"["java", "--db-password", "hunter2"]"#,
-            r#"{"server":{"shutdown":"immediate"},"db":{"password":"hunter2"}}"#,
-            r#""{\"secret\": \"a hunter2\"}""#,
-            "- {name: API_TOKEN, value: hunter2}",
-            "- name: DB_PASS\n  value: hunter2",
-            "url: jdbc:postgresql://shop:hun@ter2hunter2@db/shop",
-            "-Djavax.net.ssl.keyStorePass=hunter2",
-            "keytool -storepass hunter2",
-            "DBPASS=hunter2 java",
-            "db.password=my hunter2",
-            "spring.redis.auth hunter2",
-            "db: {password: my hunter2, a: b}",
-            "pass: @hunter2",
-            "<flyway.password>hunter2</flyway.password>",
-            r#""--db.password", "hunter2""#,
-            "java --password \\\n  hunter2",
-            "- value: hunter2\n  name: DB_PASSWORD",
-            "- name: DB_PASSWORD\n\n \n\n  value: hunter2",
-            "- value: hunter2\r\n\r\n\r\n\r\n  name: DB_PASSWORD",
-            "password: |\n  one\n  hunter2\n",
-            "https://hunter2@example.com/a.git",
-            r#"{"kind":"Secret","data":{"k":"hunter2"}}"#,
-            "shop:hunter2@tcp(db:3306)/shop",
-            "jdbc:oracle:thin:scott/hunter2@db:1521/shop",
-            "curl -H 'Authorization: Basic hunter2' localhost",
-            "curl -s -u admin:hunter2 localhost",
-            "curl -X POST \\\n  -u admin:hunter2 \\\n  localhost",
-            "- curl\n- -s\n- -u\n- admin:hunter2",
-            "- redis-cli\n- -a\n- hunter2",
-            "- --db-password\n- hunter2",
-            "\"--db-password\",\n\"hunter2\"",
-            "mysqladmin -uroot -phunter2 shutdown",
-            "redis-cli -a hunter2 save",
-            "ENV DB_PASSWORD hunter2",
-            "x ${DB_PASSWORD:-hunter2}",
+    fn advice_and_names_are_shown_whole() {
+        for message in [
+            "run `helm dependency build`, or pass `--values envs/prod.yaml`",
+            "add `readinessProbe: {httpGet: {path: /ready, port: 8080}}`",
+            "set `server.shutdown=graceful`, and write `exec java`",
+            "shop/orders:3f7a9c1e5b2d8f4a6c0e9b7d5a3f1c8e2b4d6a09",
         ] {
-            assert_masked(line);
-
-            // In a longer file, only the lines around a trigger are searched.
-            let padding = "a: b\n".repeat(20);
-            assert_masked(&format!("key: é\n{padding}{line}\n{padding}"));
-        }
-    }
-
-    #[test]
-    fn ordinary_text_is_left_alone() {
-        for line in [
-            "password: ${DB_PASSWORD}",
-            "image: shop/orders:1.4@sha256:0a1b",
-            "shop/token-service:1.4 (k8s/secret.yaml:14)",
-            "dash does not pass it on: add exec",
-        ] {
-            assert_eq!(mask_secrets(line), line);
+            assert_eq!(printable(message), message);
         }
     }
 

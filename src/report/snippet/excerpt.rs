@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::source::{Label, Position, Span, Store, harmless, mask_secrets, printable};
+use super::masking;
+use crate::source::{Label, Position, Span, Store, harmless, printable};
 
 /// The bytes of a long line that are shown on each side of its labels.
 const MARGIN: usize = 60;
@@ -14,8 +15,8 @@ const LABEL_LINES: usize = 6;
 /// Labels with this many bytes between them get separate excerpts, even on one line.
 const SEPARATING_BYTES: u32 = 200;
 
-/// The bytes on each side of the labels that are searched for what marks a value as secret.
-const MASK_REACH: usize = 600;
+/// The bytes on each side of the labels that are searched for a Secret, or for binary data.
+const GUARD_REACH: usize = 600;
 
 /// Neighbouring lines of one file, in a form that is safe to print.
 pub(super) struct Excerpt {
@@ -79,7 +80,7 @@ impl Excerpt {
         let source = store.text(file);
         let margin = safe_margin(source, labelled.range(), lines.range());
         let shown = widen(source, labelled.range(), margin, lines.range());
-        let masked = mask(source, labelled.range(), shown.clone());
+        let masked = masking::masked(store, Span::new(file, shown.clone()), labels);
 
         let prefix = if shown.start > lines.range().start {
             "…"
@@ -119,8 +120,8 @@ impl Excerpt {
 /// The bytes to show on each side of the labels. There are none on one line with a Secret, whose
 /// values have no telltale names, and none in a binary file.
 fn safe_margin(source: &str, labelled: Range<usize>, lines: Range<usize>) -> usize {
-    let on_same_lines = widen(source, labelled.clone(), MASK_REACH, lines);
-    let nearby = widen(source, labelled, MASK_REACH, 0..source.len());
+    let on_same_lines = widen(source, labelled.clone(), GUARD_REACH, lines);
+    let nearby = widen(source, labelled, GUARD_REACH, 0..source.len());
 
     let is_beside_secret = source
         .get(on_same_lines)
@@ -131,15 +132,6 @@ fn safe_margin(source: &str, labelled: Range<usize>, lines: Range<usize>) -> usi
     } else {
         MARGIN
     }
-}
-
-/// The `shown` bytes of the source, with their secrets masked.
-fn mask(source: &str, labelled: Range<usize>, shown: Range<usize>) -> Vec<u8> {
-    let searched = widen(source, labelled, MASK_REACH, 0..source.len());
-    let masked = mask_secrets(source.get(searched.clone()).unwrap_or_default());
-
-    let part = shown.start - searched.start..shown.end - searched.start;
-    masked.as_bytes().get(part).unwrap_or_default().to_vec()
 }
 
 /// Adds `margin` bytes to each side of a range, within `bounds` and to whole characters.

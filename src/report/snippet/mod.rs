@@ -5,6 +5,7 @@
 //! source. The offsets that miette sees count through that source, and not through any file.
 
 mod excerpt;
+mod masking;
 
 use miette::{LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
 
