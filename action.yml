@@ -21,7 +21,7 @@ inputs:
     description: The folder that paths start from.
     default: .
   upload-sarif:
-    description: "Upload the findings to code scanning. The job needs `security-events: write`."
+    description: "Upload the findings to code scanning. The job needs `security-events: write`, and in a private repository `actions: read`."
     default: "false"
   category:
     description: The code scanning category, to keep several runs on one commit apart.

@@ -1,5 +1,6 @@
 //! Annotations for GitHub Actions, which are workflow commands on standard output.
 
+use super::location::Location;
 use super::{Report, code_host};
 use crate::group::Group;
 use crate::rules::Level;
@@ -17,17 +18,27 @@ fn annotation(report: &Report, group: &Group) -> String {
         Level::Error => "error",
     };
 
-    let at = code_host::anchor_location(report, group);
-    let file = escape_property(&at.path);
-    let mut properties = format!("file={file},line={},endLine={}", at.line, at.end_line);
-    // GitHub takes columns only for an annotation on a single line.
-    if at.line == at.end_line {
-        properties += &format!(",col={},endColumn={}", at.column, at.end_column);
-    }
+    // With no file, GitHub shows the annotation on the job.
+    let place = match code_host::anchor(report, group) {
+        Some(span) => place_properties(&code_host::location(report, span)),
+        None => String::new(),
+    };
 
     let title = group.rule.id;
     let message = escape_message(&code_host::description(report, group).join("\n"));
-    format!("::{command} {properties},title={title}::{message}\n")
+    format!("::{command} {place}title={title}::{message}\n")
+}
+
+/// The properties that say where an annotation goes, each followed by a comma.
+fn place_properties(at: &Location) -> String {
+    let file = escape_property(&at.path);
+    let mut properties = format!("file={file},line={},endLine={},", at.line, at.end_line);
+
+    // GitHub takes columns only for an annotation on a single line.
+    if at.line == at.end_line {
+        properties += &format!("col={},endColumn={},", at.column, at.end_column);
+    }
+    properties
 }
 
 /// Escapes line breaks, after which users' text could start a command of its own.

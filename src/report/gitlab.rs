@@ -44,19 +44,30 @@ pub(super) fn render(report: &Report) -> String {
 }
 
 fn issue<'a>(report: &Report, group: &'a Group) -> Issue<'a> {
-    let at = code_host::anchor_location(report, group);
     Issue {
         check_name: group.rule.id,
         description: code_host::description(report, group).join(". "),
         fingerprint: &group.fingerprint,
-        location: Location {
-            lines: Lines { begin: at.line },
-            path: at.path,
-        },
+        location: location(report, group),
         severity: match group.level {
             Level::Note => Severity::Info,
             Level::Warning => Severity::Major,
             Level::Error => Severity::Critical,
         },
+    }
+}
+
+fn location(report: &Report, group: &Group) -> Location {
+    let Some(span) = code_host::anchor(report, group) else {
+        return Location {
+            lines: Lines { begin: 1 },
+            path: code_host::WHOLE_REPOSITORY.into(),
+        };
+    };
+
+    let at = code_host::location(report, span);
+    Location {
+        lines: Lines { begin: at.line },
+        path: at.path,
     }
 }

@@ -23,6 +23,7 @@ use crate::group::{self, Group};
 use crate::lint::WorkloadSummary;
 use crate::rules::{Applicability, Finding};
 use crate::source::{Label, Store};
+use crate::workspace::Repository;
 
 /// The columns that text fills, unless the terminal is narrower.
 const DEFAULT_WIDTH: usize = 100;
@@ -56,6 +57,8 @@ pub struct Report<'a> {
     fixes: OnceLock<Vec<Option<AvailableFix>>>,
     workloads: &'a [WorkloadSummary],
     summary: Summary,
+    /// The repository whose paths the formats for code hosts use, if there is one.
+    repository: Option<Repository>,
     /// The columns that the text format fills.
     pub width: usize,
 }
@@ -79,8 +82,14 @@ impl<'a> Report<'a> {
             fixes: OnceLock::new(),
             workloads,
             summary,
+            repository: None,
             width: DEFAULT_WIDTH,
         }
+    }
+
+    /// Makes the formats for code hosts name files as this repository does.
+    pub fn in_repository(self, repository: Option<Repository>) -> Self {
+        Self { repository, ..self }
     }
 
     pub fn render(&self, format: Format) -> String {

@@ -10,6 +10,8 @@
 
 mod bad_input;
 mod baseline;
+mod code_hosts;
+mod commands;
 mod encodings;
 mod escaping;
 mod examples;

@@ -12,12 +12,11 @@ use self::objects::{
     Replacement, ReportingConfiguration, ReportingDescriptor, ResultProperties, RuleProperties,
     Run, SarifResult, Tool, ToolComponent,
 };
-use super::location::place;
-use super::{AvailableFix, Report};
+use super::{AvailableFix, Report, code_host};
 use crate::fix::Edit;
 use crate::group::Group;
 use crate::rules::{RULES, Rule};
-use crate::source::{FileId, Label, Span, Store, mask_secrets};
+use crate::source::{Span, Store, mask_commands, mask_secrets, printable};
 
 /// The bytes of a path that a URI has to escape: all but `/` and RFC 3986's unreserved ones.
 const URI_ESCAPES: &AsciiSet = &NON_ALPHANUMERIC
@@ -74,7 +73,7 @@ fn descriptor(rule: &Rule) -> ReportingDescriptor {
 }
 
 fn result<'a>(report: &Report, group: &'a Group, fix: Option<&'a AvailableFix>) -> SarifResult<'a> {
-    let anchor = group.anchor(report.store);
+    let anchor = code_host::anchor(report, group);
     let related_locations = related_locations(report, group, anchor);
     let fix = fix.and_then(|fix| proposed_fix(report, group, &fix.edits));
 
@@ -82,9 +81,12 @@ fn result<'a>(report: &Report, group: &'a Group, fix: Option<&'a AvailableFix>) 
         fixes: fix.into_iter().collect(),
         level: group.level,
         locations: [Location {
-            physical_location: physical_location(report, anchor.span),
+            physical_location: match anchor {
+                Some(span) => physical_location(report, span),
+                None => whole_repository(),
+            },
         }],
-        message: message(group, &related_locations),
+        message: message(report, group, &related_locations),
         partial_fingerprints: PartialFingerprints {
             version_1: &group.fingerprint,
         },
@@ -98,16 +100,15 @@ fn result<'a>(report: &Report, group: &'a Group, fix: Option<&'a AvailableFix>) 
 }
 
 /// Every label but the anchor that a viewer could open.
-fn related_locations(report: &Report, group: &Group, anchor: &Label) -> Vec<RelatedLocation> {
-    let store = report.store;
-    let labels = std::iter::once(&group.primary)
-        .chain(&group.related)
-        .filter(|label| label.span != anchor.span && store.is_on_disk(label.span.file));
+fn related_locations(report: &Report, group: &Group, anchor: Option<Span>) -> Vec<RelatedLocation> {
+    let labels = code_host::labels(group)
+        .filter(|label| Some(label.span) != anchor && code_host::can_show(report, label.span.file));
 
     let mut locations = Vec::new();
     for (id, label) in (1..).zip(labels) {
         let text = if label.is_hidden() {
-            escape(&place(store, label.span))
+            let at = code_host::location(report, label.span);
+            escape(&format!("{}:{}", printable(&at.path), at.line))
         } else {
             escape(&label.text)
         };
@@ -121,7 +122,7 @@ fn related_locations(report: &Report, group: &Group, anchor: &Label) -> Vec<Rela
 }
 
 /// The text of a result. GitHub shows a related location only if this links to it.
-fn message(group: &Group, related: &[RelatedLocation]) -> Message {
+fn message(report: &Report, group: &Group, related: &[RelatedLocation]) -> Message {
     let headline = escape(&group.headline());
     let mut text = format!("{headline}.\nTo fix it: {}.", escape(&group.help));
 
@@ -131,6 +132,13 @@ fn message(group: &Group, related: &[RelatedLocation]) -> Message {
         .collect();
     if !links.is_empty() {
         text += &format!("\nSee {}.", links.join(", "));
+    }
+
+    // A place outside the repository cannot be linked to, so it is named.
+    for label in code_host::labels(group) {
+        if !label.is_hidden() && !code_host::can_show(report, label.span.file) {
+            text += &format!("\n{}.", escape(&code_host::describe_label(report, label)));
+        }
     }
     Message { text }
 }
@@ -144,12 +152,12 @@ fn escape(text: &str) -> String {
         .replace('}', "}}")
 }
 
-/// The edits as a fix, unless they would show a secret. Masked, they would damage the file.
+/// The edits as a fix, unless one is outside the repository or would show a secret.
 fn proposed_fix<'a>(report: &Report, group: &Group, edits: &'a [Edit]) -> Option<Fix<'a>> {
-    let shows_secret = edits
-        .iter()
-        .any(|edit| mask_secrets(&edit.text) != edit.text);
-    if edits.is_empty() || shows_secret {
+    let can_propose_all = edits.iter().all(|edit| {
+        code_host::can_show(report, edit.at.file) && !may_show_secret(report.store, edit)
+    });
+    if edits.is_empty() || !can_propose_all {
         return None;
     }
 
@@ -168,6 +176,17 @@ fn proposed_fix<'a>(report: &Report, group: &Group, edits: &'a [Edit]) -> Option
     })
 }
 
+/// Whether an edit's text needs masking, after which it would damage the file. An edit that
+/// replaces a command repeats the user's words, while one that only inserts text has none of them.
+fn may_show_secret(store: &Store, edit: &Edit) -> bool {
+    let replaces_words = store.slice(edit.at).contains([' ', ',']);
+    if replaces_words {
+        mask_commands(&edit.text, 0, &[]) != edit.text
+    } else {
+        mask_secrets(&edit.text) != edit.text
+    }
+}
+
 fn artifact_change<'a>(report: &Report, edits_of_file: &[&'a Edit]) -> Option<ArtifactChange<'a>> {
     let file = edits_of_file.first()?.at.file;
     let replacements = edits_of_file.iter().map(|edit| Replacement {
@@ -176,7 +195,7 @@ fn artifact_change<'a>(report: &Report, edits_of_file: &[&'a Edit]) -> Option<Ar
     });
 
     Some(ArtifactChange {
-        artifact_location: artifact_location(report, file),
+        artifact_location: artifact_location(&code_host::path(report, file)),
         replacements: replacements.collect(),
     })
 }
@@ -190,15 +209,28 @@ fn physical_location(report: &Report, span: Span) -> PhysicalLocation {
     span.end = span.end.min(first_line.end);
 
     PhysicalLocation {
-        artifact_location: artifact_location(report, span.file),
+        artifact_location: artifact_location(&code_host::path(report, span.file)),
         region: region(store, span),
     }
 }
 
-fn artifact_location(report: &Report, file: FileId) -> ArtifactLocation {
-    let path = report.store.rooted(report.store.path(file));
+/// The location of a result that has no line in the repository. GitHub refuses a whole upload if
+/// one result has no location.
+fn whole_repository() -> PhysicalLocation {
+    PhysicalLocation {
+        artifact_location: artifact_location(code_host::WHOLE_REPOSITORY),
+        region: Region {
+            start_line: 1,
+            start_column: 1,
+            end_line: 1,
+            end_column: 1,
+        },
+    }
+}
+
+fn artifact_location(path: &str) -> ArtifactLocation {
     ArtifactLocation {
-        uri: utf8_percent_encode(&path, URI_ESCAPES).to_string(),
+        uri: utf8_percent_encode(path, URI_ESCAPES).to_string(),
         uri_base_id: "%SRCROOT%",
     }
 }
