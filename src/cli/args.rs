@@ -101,6 +101,7 @@ impl Input {
             set: self.set.clone(),
             no_helm: self.no_helm,
         }
+        .with_job_checkout()
     }
 }
 

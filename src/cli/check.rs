@@ -13,7 +13,7 @@ use crate::policy::baseline::Baseline;
 use crate::report::{Report, Summary};
 use crate::rules::Finding;
 use crate::source::{Store, printable};
-use crate::workspace::{self, Workspace};
+use crate::workspace::{self, Repository, Workspace};
 
 /// Lints, and then reports, fixes, or writes a baseline, as the arguments say.
 pub(super) fn lint(args: &LintArgs) -> Result<Exit, Failure> {
@@ -60,7 +60,8 @@ pub(super) fn budget(args: &BudgetArgs) -> Result<Exit, Failure> {
 
     let judged = apply_policy(&workspace, &outcome);
     let summary = summarise(store, &outcome, &judged);
-    let report = Report::new(store, &judged.findings, &outcome.sheets, summary);
+    let report = Report::new(store, &judged.findings, &outcome.sheets, summary)
+        .in_repository(Repository::find(&workspace.linter.scope));
     output::emit(report, View::Budgets, &args.output)?;
     Ok(Exit::Clean)
 }
@@ -93,7 +94,8 @@ fn report_findings(
     let summary = summarise(store, outcome, &judged);
     let findings = judged.findings;
 
-    let report = Report::new(store, &findings, &outcome.sheets, summary);
+    let report = Report::new(store, &findings, &outcome.sheets, summary)
+        .in_repository(Repository::find(&workspace.linter.scope));
     output::emit(report, View::Findings, &args.output)?;
 
     let is_complete = judged.unchecked == 0 && outcome.fragments == 0;
