@@ -87,10 +87,14 @@ impl<'a> Reader<'a> {
             Kind::LineBreak => self.start_line(),
             Kind::Comment => self.read_comment(range),
             Kind::Operator => self.expected = Expected::Program,
+            Kind::Punctuation if self.starts_substitution(&range) => {
+                self.expected = Expected::Program
+            }
             Kind::Punctuation | Kind::ListMarker => self.read_separator(),
             Kind::BlockStart { keeps_line_breaks } => {
-                self.is_script = keeps_line_breaks;
+                // A block that stands where an operand does is that operand, and no script.
                 self.leave_value(Expected::Program);
+                self.is_script = keeps_line_breaks && (self.is_script || self.expects_program());
             }
             Kind::Key if self.allows_key => self.read_key(&range),
             Kind::Key | Kind::Word => self.read_word(range),
@@ -154,17 +158,18 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Hides the strings in a template's action, apart from the names of other templates.
+    /// Hides the strings in a template's action, apart from template names and error messages.
     fn read_action(&mut self, range: Range<usize>) {
         let mut start = range.start;
-        let mut names_template = false;
+        let mut next_is_harmless = false;
 
         for (index, part) in self.slice(&range).split(['"', '`']).enumerate() {
             let is_string = index % 2 == 1;
-            if is_string && !names_template {
+            if is_string && !next_is_harmless {
                 self.hide(start..start + part.len());
             }
-            names_template = part.ends_with("include ") || part.ends_with("template ");
+            let mut functions = ["include ", "template ", "required "].into_iter();
+            next_is_harmless = functions.any(|function| part.ends_with(function));
             start += part.len() + 1;
         }
 
@@ -245,9 +250,7 @@ impl<'a> Reader<'a> {
             }
             Expected::Number if words::is_number(word) => word.len(),
             Expected::Subcommand if words::is_subcommand(word) => word.len(),
-            Expected::WrappedProgram | Expected::Number if is_option => {
-                words::shown_of_operand(word)
-            }
+            Expected::WrappedProgram if is_option => words::shown_of_operand(word),
             _ => self.advance_over_operand(word),
         }
     }
@@ -276,8 +279,17 @@ impl<'a> Reader<'a> {
             return word.len();
         }
 
-        self.expected = Expected::Operand;
+        self.expected = if word.starts_with('-') && words::takes_number(word) {
+            Expected::Number
+        } else {
+            Expected::Operand
+        };
         words::shown_of_operand(word)
+    }
+
+    /// Whether a token is the bracket of `$(`, in which a command is run.
+    fn starts_substitution(&self, range: &Range<usize>) -> bool {
+        self.slice(&(0..range.end)).ends_with("$(")
     }
 
     fn expects_program(&self) -> bool {

@@ -13,7 +13,7 @@ fn programs_options_and_operators_stay_and_operands_go() {
     let cases = [
         (
             "nodetool -u bob -pw hunter2 drain; sleep 40",
-            "nodetool -u *** -pw ******* *****; sleep 40",
+            "nodetool -u *** -pw ******* drain; sleep 40",
         ),
         (
             "ENTRYPOINT java -Dmaps=abc --level=x -jar /app/a.jar",
@@ -42,6 +42,7 @@ fn no_operand_is_shown_however_the_command_is_written() {
     for command in [
         "vault login hunter2",
         "unlock --pin 4242",
+        "unlock --port 80 --pin 4242",
         "tool -p 'a; hunter2'",
         "tool -p \"a && hunter2\"",
         "tool -p a&hunter2",
@@ -87,6 +88,8 @@ fn harmless_lines_are_shown_whole() {
         "FROM eclipse-temurin:21-jre AS runtime",
         "ENTRYPOINT exec java $JAVA_OPTS -jar ${HOME}/app.jar \"$@\" 2>&1 | tee /tmp/app.log",
         "CMD [\"npm\", \"run\", \"start:prod\"]",
+        "serve --port 8080 --log $(hostname)",
+        "command: [\"sleep\", \"$(DELAY)\"]",
         "trap 'kill -TERM $pid' TERM INT",
         "lifecycle: {preStop: {exec: {command: [sleep, \"35\"]}}}",
         "command:\n  - /bin/sh\n  - -c\n  - |\n    drain --now\n    flush\n    sleep 2.5",

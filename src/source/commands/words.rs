@@ -87,8 +87,19 @@ const KEYWORDS: [Family; 3] = [
     },
 ];
 
-/// Words that are shown wherever they stand. `FILE` is a placeholder in our own advice.
-const CONSTANTS: [&str; 4] = ["true", "false", "null", "FILE"];
+/// Words that are shown wherever they stand.
+const CONSTANTS: [&str; 3] = ["true", "false", "null"];
+
+/// Operands that say what a hook or a start script does, which is what findings are about.
+const ACTIONS: [&str; 7] = [
+    "start", "run", "stop", "quit", "drain", "shutdown", "reload",
+];
+
+/// Operands in our own advice, which is masked like any other message.
+const ADVISED_OPERANDS: [&str; 2] = ["FILE", "eol=lf"];
+
+/// The endings of options whose value is a port or a time, and so no PIN.
+const NUMERIC_OPTION_ENDINGS: [&str; 5] = ["port", "timeout", "seconds", "delay", "wait"];
 
 const SIGNALS: [&str; 9] = [
     "TERM", "INT", "QUIT", "KILL", "HUP", "USR1", "USR2", "WINCH", "EXIT",
@@ -156,7 +167,18 @@ pub(super) fn shown_of_assignment(word: &str) -> Option<usize> {
     if !is_made_of(name, "_-.:+%") {
         return None;
     }
+    if takes_number(name) && is_number(value) {
+        return Some(word.len());
+    }
     Some(word.len() - value.len() + shown_of_value(value))
+}
+
+/// Whether an option or a variable is one whose number may be shown.
+pub(super) fn takes_number(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    NUMERIC_OPTION_ENDINGS
+        .iter()
+        .any(|ending| name.ends_with(ending))
 }
 
 /// How many bytes are shown at the start of an operand.
@@ -189,6 +211,8 @@ pub(super) fn shown_of_operand(word: &str) -> usize {
 pub(super) fn shown_of_value(value: &str) -> usize {
     let is_harmless = !value.contains(char::is_alphanumeric)
         || CONSTANTS.contains(&value)
+        || ACTIONS.contains(&value)
+        || ADVISED_OPERANDS.contains(&value)
         || is_signal(value)
         || is_duration(value)
         || is_file_descriptor(value)
@@ -239,11 +263,11 @@ fn is_plain_path(word: &str) -> bool {
             .all(|character| character.is_ascii_lowercase() || "_-./".contains(character))
 }
 
-/// What follows a leading `$NAME`, `${NAME}` or `$1`.
+/// What follows a leading `$NAME`, `${NAME}`, `$(NAME)` or `$1`.
 fn after_variable(word: &str) -> Option<&str> {
     let reference = word.strip_prefix('$')?;
-    let (name, rest) = match reference.strip_prefix('{') {
-        Some(braced) => braced.split_once('}')?,
+    let (name, rest) = match reference.strip_prefix(['{', '(']) {
+        Some(braced) => braced.split_once(['}', ')'])?,
         None => reference.split_at(reference.find('/').unwrap_or(reference.len())),
     };
 

@@ -11,6 +11,9 @@ const HARMLESS_ENDINGS: &[&str] = &[
     "file",
     "path",
     "dir",
+    "uri",
+    "url",
+    "endpoint",
     "class",
     "type",
     "version",
@@ -24,6 +27,8 @@ const HARMLESS_ENDINGS: &[&str] = &[
     "topologykey",
     "passwordkey",
     "publickey",
+    "nopasswd",
+    "disabledpassword",
 ];
 
 /// Values that switch something on or off, or leave it empty.

@@ -19,7 +19,7 @@ const SECRET_NAME: &str = concat!(
     r"|secret|token|credentials?|authorization|cookie|dsn",
     r"|(?:api|access|private|license|licence|account|encrypt|signing|master)[_.-]?key",
     // A bare `key` is a field of selectors, tolerations and references.
-    r"|_key|[\w.-]key\b)",
+    r"|[\w.-]key(?:\b|_))",
     r"[\w.\]-]*)",
 );
 
@@ -131,7 +131,7 @@ const WEBHOOK_PATH: Pattern = &[r#"://(?:hooks\.[\w.-]+|[^\s"']*/webhook\w*)/([^
 const USER_OPTION: Pattern = &[
     r#"\B(?:-[a-z]{0,4}u|--user)"#,
     OPTION_GAP,
-    r#"["']?[a-z$][\w.@${}-]*:([^\s"'/][^\s"']*)"#,
+    r#"["']?[a-z$][\w.@${}-]*:([^\s"'/-][^\s"']*)"#,
 ];
 
 /// Matches `mysql -ppassword`, `redis-cli -a password` and the like. With other programs these

@@ -105,6 +105,8 @@ fn ordinary_text_is_left_alone() {
         "- name: API_TOKEN\n  value: {{ .Values.token | quote }}",
         "password: \"\"  # set by the pipeline",
         "existingSecret: orders",
+        "- name: KEYCLOAK_TOKEN_URL\n  value: http://keycloak/token",
+        "RUN adduser --disabled-password --gecos '' app",
         "- key: app\n  topologyKey: kubernetes.io/hostname",
         "kind: ConfigMap\ndata:\n  a: b\n---\nkind: Secret\n---\ndata:\n  c: d",
         "- https://git.example.com/tools//base?ref=v1",
