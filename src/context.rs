@@ -199,6 +199,18 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Records problems that another context has collected.
+    pub fn record(&self, mut problems: Vec<Problem>) {
+        let mut recorded = self.problems.lock().unwrap_or_else(PoisonError::into_inner);
+        recorded.append(&mut problems);
+    }
+
+    /// Removes and returns the problems that have been recorded so far.
+    pub fn take_problems(&self) -> Vec<Problem> {
+        let mut recorded = self.problems.lock().unwrap_or_else(PoisonError::into_inner);
+        std::mem::take(&mut recorded)
+    }
+
     /// Returns each problem once, in an order that does not depend on the timing of threads.
     pub fn into_problems(self) -> Vec<Problem> {
         let mut problems = self

@@ -64,6 +64,14 @@ impl<'a> Checkouts<'a> {
         ranked.into_iter().map(|(_, _, folder)| folder).collect()
     }
 
+    /// Does as [`Self::candidates`], but leaves out the root and whatever holds `folder`.
+    pub fn others(&self, folder: &str, url: &str) -> Vec<&'a str> {
+        let mut candidates = self.candidates(folder, Some(url));
+        let root = self.store.checkouts().first().map(String::as_str);
+        candidates.retain(|&other| !paths::is_within(folder, other) && Some(other) != root);
+        candidates
+    }
+
     fn read(&self) -> Vec<Checkout<'a>> {
         let folders = self.store.checkouts().iter();
         let checkouts = folders.map(|folder| Checkout {

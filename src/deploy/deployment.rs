@@ -66,8 +66,20 @@ impl Deployment {
             kind: self.source.kind(),
             name: self.name.clone(),
             home,
-            is_overlay: self.source.kind() == VariantKind::Overlay,
+            is_declared: false,
+            environments: Vec::new(),
+            deployment: self.clone(),
             objects,
+        }
+    }
+
+    /// The deployment without what only says who declares it. Equal recipes give equal objects.
+    pub fn recipe(&self) -> Self {
+        Self {
+            name: None,
+            declared_at: None,
+            shaped_by: Vec::new(),
+            ..self.clone()
         }
     }
 
@@ -151,13 +163,4 @@ pub(super) enum Declaration {
     /// The source is deployed in a way that cannot be followed, and the deployer has reported that.
     /// Guessing at it instead would judge something that nobody runs.
     NotFollowed(Source),
-}
-
-impl Declaration {
-    pub fn source(&self) -> &Source {
-        match self {
-            Self::Deployed(deployment) => &deployment.source,
-            Self::NotFollowed(source) => source,
-        }
-    }
 }

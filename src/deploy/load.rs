@@ -1,21 +1,19 @@
-//! Renders the plan step by step, and puts the resulting variants in order.
+//! Plans and renders in turn, until the variants that are rendered are those that are planned.
 
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
-use super::deployers::DEPLOYERS;
-use super::deployment::{Deployment, Source};
-use super::helm::{Charts, Release, Runner};
+use super::deployers::{DEPLOYERS, Deployer};
+use super::helm::{Charts, Runner};
 use super::inventory::Inventory;
-use super::manifest::{self, Reading};
-use super::plan::Plan;
-use super::{Object, Variant, VariantKind, kustomize, overrides};
-use crate::context::{Context, ProblemKind};
+use super::plan::{self, Planned, Planner, RecipeId};
+use super::renderer::Renderer;
+use super::schedule::Schedule;
+use super::{Variant, VariantKind, environments, limits, naming, overrides, piped};
+use crate::context::Context;
 use crate::source::{FileId, Scope};
 
-/// How many steps the plan may take. A deployment whose output declares ever new ones would
-/// otherwise never end.
-const STEP_LIMIT: usize = 32;
+/// How many times the plan may be drawn up. Each level of nested deployments takes one or two.
+const STEP_LIMIT: usize = 100;
 
 /// What [`load`] needs besides the files and the settings.
 pub struct Request<'a> {
@@ -36,118 +34,105 @@ pub struct Deployed {
 
 /// Works out what is deployed, and builds its objects.
 pub fn load(context: &Context, request: &Request) -> Deployed {
-    let inventory = Inventory::read(context, request.stdin);
-    let mut plan = Plan::new(DEPLOYERS);
-    let mut deployed = Deployed {
-        variants: Vec::new(),
-        charts: Charts::default(),
-    };
+    load_with(DEPLOYERS, context, request)
+}
 
-    let mut steps = 0;
-    while let Some(step) = plan.next_step(&inventory, &deployed.variants) {
-        if steps == STEP_LIMIT {
-            report_step_limit(context, &step);
-            break;
-        }
-        deployed.render(&inventory, request, &step);
-        steps += 1;
-    }
+/// Does as [`load`], with these deployers.
+pub(super) fn load_with(deployers: &[Deployer], context: &Context, request: &Request) -> Deployed {
+    let store = context.store;
+    // What is wrong with a plan that is later given up must not reach the user. So the deployers
+    // complain to a context of their own, from which the lasting problems are passed on.
+    let provisional = Context::new(store, context.settings);
+    let inventory = Inventory::read(&provisional, request.stdin);
+
+    let mut renderer = Renderer::new(&inventory, request);
+    let plan = settle(deployers, context, &inventory, &mut renderer);
+    let mut variants = renderer.variants(&plan);
+    let charts = renderer.finish(context, &plan);
+    context.record(provisional.take_problems());
 
     // What is piped in was rendered with the values that the user chose.
     if request.stdin.is_none() {
-        let folders = deployed.charts.rendered_without_values(context.store);
-        overrides::check_values(context, &folders);
+        overrides::check_values(context, &charts.rendered_without_values(store));
     }
 
-    deployed.apply_streams();
-    deployed.sort(context);
-    deployed
+    naming::merge_twins(&mut variants);
+    naming::name_declared(store, &mut variants);
+    environments::assign(store, &mut variants);
+    piped::join_plain_files(&mut variants);
+
+    // Charts are listed by path, whichever deployer declared them.
+    variants.sort_by_cached_key(|variant| {
+        let chart_file = match (variant.kind, &variant.home) {
+            (VariantKind::Chart, Some(home)) => store.find_in(home, "Chart.yaml"),
+            _ => None,
+        };
+        (variant.kind, chart_file)
+    });
+    Deployed { variants, charts }
 }
 
-impl Deployed {
-    /// Hands each deployment to its renderer, and adds the variants that come back.
-    fn render(&mut self, inventory: &Inventory, request: &Request, step: &[Deployment]) {
-        let context = inventory.context;
-        let in_process = step.par_iter().filter_map(|deployment| {
-            let objects = build_in_process(inventory, &deployment.source)?;
-            Some(deployment.variant(context.store, objects))
-        });
-        self.variants.par_extend(in_process);
+/// The final plan, all of which is rendered unless the limit is reached. The problems that the
+/// deployers had with it are left in the inventory's context.
+fn settle(
+    deployers: &[Deployer],
+    context: &Context,
+    inventory: &Inventory,
+    renderer: &mut Renderer,
+) -> Vec<Planned> {
+    let mut planner = Planner::new(deployers);
+    let mut schedule = Schedule::new(inventory);
+    let mut swing = Swing::default();
+    let mut plan: Vec<Planned> = Vec::new();
 
-        let mut releases: Vec<Release> = step
-            .iter()
-            .filter_map(|deployment| Release::of(deployment, &inventory.charts))
-            .collect();
-        if let Some(scope) = request.only_charts_in {
-            releases.retain(|release| release.concerns(context.store, scope));
+    for step in 1..=STEP_LIMIT {
+        // Problems with reading a file last, whichever plan led to it.
+        context.record(inventory.context.take_problems());
+
+        let shown = renderer.rendered_among(&plan);
+        let variants = renderer.variants(&plan);
+        let mut next = planner.draw_up(inventory, &variants, renderer.inclusions(&plan));
+        if swing.is_detected {
+            next.append(&mut plan);
+            next = plan::without_repeats(next);
         }
-        let rendered = self.charts.render(context, request.helm, releases);
-        self.variants.extend(rendered);
+        plan = next;
+
+        let is_settled = renderer.rendered_among(&plan) == shown;
+        let pending = renderer.pending_among(&plan);
+        if is_settled && pending.is_empty() {
+            break;
+        }
+        if step == STEP_LIMIT {
+            let cause = format!("deployments nest deeper than the limit of {STEP_LIMIT} steps");
+            limits::report_left_out(context, pending, &cause);
+            break;
+        }
+        inventory.context.take_problems();
+
+        let due = schedule.due(pending, &variants, is_settled);
+        swing.note(shown, !due.is_empty());
+        drop(variants);
+        renderer.render(&due);
     }
-
-    /// Moves the objects of streams among the plain files, beside which they are applied.
-    ///
-    /// A stream is usually the output of some of our own files. So it replaces the objects of the
-    /// same name in every variant, which would else be judged twice.
-    fn apply_streams(&mut self) {
-        let is_stream = |variant: &mut Variant| variant.kind == VariantKind::Stream;
-        let streams = self.variants.extract_if(.., is_stream);
-        let piped: Vec<Object> = streams.flat_map(|stream| stream.objects).collect();
-        if piped.is_empty() {
-            return;
-        }
-
-        let mut piped_by_name = FxHashMap::<(&str, &str), Vec<&Object>>::default();
-        for object in &piped {
-            let key = (object.kind(), object.name());
-            piped_by_name.entry(key).or_default().push(object);
-        }
-        for variant in &mut self.variants {
-            variant.objects.retain(|object| {
-                let same_name = piped_by_name.get(&(object.kind(), object.name()));
-                let mut same_name = same_name.into_iter().flatten();
-                !same_name.any(|piped| piped.shares_namespace(object))
-            });
-        }
-
-        let mut variants = self.variants.iter_mut();
-        if let Some(plain) = variants.find(|variant| variant.kind == VariantKind::Plain) {
-            plain.objects.extend(piped);
-        }
-    }
-
-    /// Orders the variants by kind, and charts by path, whichever deployer declared them.
-    fn sort(&mut self, context: &Context) {
-        self.variants.sort_by_cached_key(|variant| {
-            let chart_file = match (variant.kind, &variant.home) {
-                (VariantKind::Chart, Some(home)) => context.store.find_in(home, "Chart.yaml"),
-                _ => None,
-            };
-            (variant.kind, chart_file)
-        });
-    }
+    plan
 }
 
-/// The objects of a source, or `None` for a chart, which needs Helm.
-fn build_in_process(inventory: &Inventory, source: &Source) -> Option<Vec<Object>> {
-    let context = inventory.context;
-    match source {
-        Source::PlainFiles(files) | Source::Folder { files } => {
-            Some(manifest::loose_objects(context, files))
-        }
-        Source::Stream(file) => Some(manifest::objects(context, *file, Reading::Rendered)),
-        Source::Kustomization(file) => Some(kustomize::build(&inventory.kustomizations, *file)),
-        Source::Chart(_) => None,
-    }
+/// Detects plans that swing back and forth. That happens if a guess declares a deployment which
+/// replaces it, and which does not declare itself. From then on both are kept.
+#[derive(Default)]
+struct Swing {
+    /// The sets of variants that plans were drawn up from, since anything was last rendered.
+    seen: FxHashSet<Vec<RecipeId>>,
+    is_detected: bool,
 }
 
-fn report_step_limit(context: &Context, left_out: &[Deployment]) {
-    for at in left_out.iter().filter_map(|left| left.declared_at) {
-        context.complain(
-            ProblemKind::NotBuilt,
-            at,
-            format!("this was not checked: deployments nest deeper than the limit of {STEP_LIMIT}"),
-            "render it, and pipe the result into `gracelint - .`",
-        );
+impl Swing {
+    fn note(&mut self, shown: Vec<RecipeId>, renders_more: bool) {
+        if renders_more {
+            self.seen.clear();
+        } else if !self.seen.insert(shown) {
+            self.is_detected = true;
+        }
     }
 }

@@ -2,20 +2,31 @@
 //!
 //! The `deployers` say what is deployed, each as a `Deployment`. The `plan` settles which of those
 //! count, and so which variants exist. The renderers (`manifest`, `kustomize` and `helm`) build
-//! what the plan names, and decide nothing. [`load`] runs them in turn.
+//! what the plan names, and decide nothing. [`load`] plans and renders in turn, in the order of the
+//! `schedule`, until nothing changes.
 
 mod checkouts;
 mod deployers;
 mod deployment;
+mod environments;
 pub mod helm;
+mod inflation;
 mod inventory;
 pub mod kinds;
 mod kustomize;
+mod limits;
 mod load;
 mod manifest;
+mod naming;
 mod object;
 mod overrides;
+mod piped;
 mod plan;
+mod post_render;
+mod renderer;
+mod schedule;
+#[cfg(test)]
+mod tests;
 mod variant;
 
 pub use load::{Deployed, Request, load};

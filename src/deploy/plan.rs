@@ -1,164 +1,180 @@
 //! The plan of deployments, which is the one place that decides which variants exist.
 //!
-//! Rendered objects may declare further deployments, so the plan grows in steps. Each step takes
-//! the new deployments of the first deployer that has any. A deployer of lower precedence is thus
-//! heard only once those above it have seen all that is rendered, and have nothing to add.
+//! A plan is drawn up from the variants that have been rendered so far. Those may declare further
+//! deployments, or show that a guess was wrong, so it is drawn up afresh until it stays the same.
+//! A guess that turns out to be deployed thus drops out, together with all that only it declared.
+
+use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Variant;
-use super::deployers::Deployer;
+use super::deployers::{Authority, Deployer};
 use super::deployment::{Declaration, Deployment, Source};
 use super::inventory::Inventory;
+use super::limits::{self, Ancestry};
+use crate::source::{FileKind, Store};
 
-/// What has been settled so far.
-pub(super) struct Plan<'a> {
-    /// The deployers in order of precedence.
-    deployers: &'a [Deployer],
-    /// For each source, the name of the deployer that spoke of it first, and so decides.
-    decided_by: FxHashMap<Source, &'static str>,
-    planned: FxHashSet<Deployment>,
+/// Stands for all the deployments that have the same [`Deployment::recipe`].
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct RecipeId(usize);
+
+/// One deployment of a plan, however many times it is declared.
+#[derive(Clone)]
+pub(super) struct Planned {
+    pub id: RecipeId,
+    pub deployment: Deployment,
+    pub authority: Authority,
+    /// What `--verbose` calls the deployer that declares it.
+    pub deployer: &'static str,
 }
 
-impl<'a> Plan<'a> {
+/// The statement that a source is deployed as a part of something else, as a chart is by the
+/// kustomization that inflates it.
+pub(super) struct Inclusion {
+    pub source: Source,
+    pub authority: Authority,
+}
+
+/// Draws up plans, in all of which a deployment has the same id.
+pub(super) struct Planner<'a> {
+    deployers: &'a [Deployer],
+    ids: FxHashMap<Deployment, RecipeId>,
+    ancestry: Ancestry,
+}
+
+impl<'a> Planner<'a> {
     pub fn new(deployers: &'a [Deployer]) -> Self {
         Self {
             deployers,
-            decided_by: FxHashMap::default(),
-            planned: FxHashSet::default(),
+            ids: FxHashMap::default(),
+            ancestry: Ancestry::default(),
         }
     }
 
-    /// The deployments to render next, or `None` once the plan is complete.
-    pub fn next_step(
+    /// All that is deployed, as far as these variants and the sources that they include show.
+    pub fn draw_up(
         &mut self,
         inventory: &Inventory,
         rendered: &[Variant],
-    ) -> Option<Vec<Deployment>> {
-        for deployer in self.deployers {
-            let declarations = (deployer.declare)(inventory, rendered);
-            let step = self.admit(deployer, declarations);
-            if step.is_empty() {
-                continue;
-            }
+        inclusions: Vec<Inclusion>,
+    ) -> Vec<Planned> {
+        let context = inventory.context;
+        self.ancestry.learn(rendered);
 
-            for deployment in &step {
-                let kind = deployment.source.kind();
-                let name = deployment.name.as_deref().unwrap_or("manifests");
-                tracing::debug!("planned {kind} {name}, from {}", deployer.name);
-            }
-            return Some(step);
+        let mut claims = Claims::default();
+        for inclusion in inclusions {
+            claims.deploy(context.store, &inclusion.source, inclusion.authority);
         }
-        None
+        let mut declared = Vec::new();
+        for deployer in self.deployers {
+            for declaration in (deployer.declare)(inventory, rendered) {
+                match declaration {
+                    Declaration::Deployed(deployment) => {
+                        claims.deploy(context.store, &deployment.source, deployer.authority);
+                        declared.push((deployer, deployment));
+                    }
+                    Declaration::NotFollowed(source) => claims.give_up(source, deployer.authority),
+                }
+            }
+        }
+
+        let mut plan = Vec::new();
+        for (deployer, deployment) in declared {
+            if claims.allow(&deployment, deployer.authority)
+                && let Some(deployment) = self.ancestry.end_cycle(context, deployment)
+            {
+                plan.push(Planned {
+                    id: self.id_of(&deployment),
+                    deployment,
+                    authority: deployer.authority,
+                    deployer: deployer.name,
+                });
+            }
+        }
+        limits::cap(context, without_repeats(plan))
     }
 
-    /// Keeps the deployments that are new, and whose source is this deployer's to decide.
-    fn admit(&mut self, deployer: &Deployer, declarations: Vec<Declaration>) -> Vec<Deployment> {
-        let mut admitted = Vec::new();
-        for declaration in declarations {
-            let source = declaration.source().clone();
-            let decider = *self.decided_by.entry(source).or_insert(deployer.name);
-
-            if decider == deployer.name
-                && let Declaration::Deployed(deployment) = declaration
-                && !self.planned.contains(&deployment)
-            {
-                admitted.push(deployment);
-            }
-        }
-        self.planned.extend(admitted.iter().cloned());
-        admitted
+    fn id_of(&mut self, deployment: &Deployment) -> RecipeId {
+        let next = RecipeId(self.ids.len());
+        *self.ids.entry(deployment.recipe()).or_insert(next)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::context::{ChartSetting, Context, Settings};
-    use crate::deploy::VariantKind;
-    use crate::deploy::deployers::DEPLOYERS;
-    use crate::source::Store;
+/// Keeps the first declaration of each recipe, and gives it the declaring files of the others.
+pub(super) fn without_repeats(declared: Vec<Planned>) -> Vec<Planned> {
+    let mut positions = FxHashMap::default();
+    let mut plan: Vec<Planned> = Vec::new();
 
-    const FILES: &[(&str, &str)] = &[
-        ("/base/kustomization.yaml", "resources: []"),
-        ("/prod/kustomization.yaml", "resources: [../base]"),
-        ("/shop/Chart.yaml", "name: shop"),
-        ("/shop/charts/till/Chart.yaml", "name: till"),
-        ("/shop/prod.yaml", "replicas: 3"),
-    ];
-
-    /// The names of the planned variants. Each is taken to render no objects.
-    fn planned_names(deployers: &[Deployer], charts: Vec<ChartSetting>) -> Vec<String> {
-        let store = Store::of(FILES);
-        let settings = Settings {
-            charts,
-            ..Settings::default()
-        };
-        let context = Context::new(&store, &settings);
-        let inventory = Inventory::read(&context, None);
-
-        let mut plan = Plan::new(deployers);
-        let mut rendered = Vec::new();
-        while let Some(step) = plan.next_step(&inventory, &rendered) {
-            for deployment in step {
-                rendered.push(deployment.variant(&store, Vec::new()));
+    for planned in declared {
+        match positions.entry(planned.id) {
+            Entry::Vacant(position) => {
+                position.insert(plan.len());
+                plan.push(planned);
+            }
+            Entry::Occupied(position) => {
+                if let Some(first) = plan.get_mut(*position.get()) {
+                    let files = planned.deployment.shaped_by;
+                    first.deployment.shaped_by.extend(files);
+                }
             }
         }
-        let names = rendered.into_iter().filter_map(|variant| variant.name);
-        names.collect()
     }
 
-    fn shop_with_values(path: &str) -> Vec<ChartSetting> {
-        vec![ChartSetting {
-            path: Some("/shop".into()),
-            values: vec![path.into()],
-            set: Vec::new(),
-        }]
+    for planned in &mut plan {
+        let mut seen = FxHashSet::default();
+        let files = &mut planned.deployment.shaped_by;
+        files.retain(|&file| seen.insert(file));
     }
+    plan
+}
 
-    #[test]
-    fn the_guess_leaves_out_bases_and_dependencies() {
-        let names = planned_names(DEPLOYERS, Vec::new());
-        assert_eq!(names, ["prod", "shop/values.yaml"]);
-    }
+/// For each source, the highest authority that speaks of it.
+#[derive(Default)]
+struct Claims {
+    deployed: FxHashMap<Source, Authority>,
+    not_followed: FxHashMap<Source, Authority>,
+}
 
-    #[test]
-    fn a_configured_chart_is_not_guessed_at() {
-        let names = planned_names(DEPLOYERS, shop_with_values("/shop/prod.yaml"));
-        assert_eq!(names, ["shop/prod.yaml", "prod"]);
-    }
+impl Claims {
+    fn deploy(&mut self, store: &Store, source: &Source, authority: Authority) {
+        let Source::Folder { files } = source else {
+            raise(&mut self.deployed, source.clone(), authority);
+            return;
+        };
 
-    #[test]
-    fn missing_values_do_not_fall_back_to_the_defaults() {
-        let names = planned_names(DEPLOYERS, shop_with_values("/elsewhere.yaml"));
-        assert_eq!(names, ["prod"]);
-    }
-
-    #[test]
-    fn a_deployer_sees_what_later_ones_have_rendered() {
-        fn base_once_an_overlay_exists(
-            inventory: &Inventory,
-            rendered: &[Variant],
-        ) -> Vec<Declaration> {
-            let mut kinds = rendered.iter().map(|variant| variant.kind);
-            if !kinds.any(|kind| kind == VariantKind::Overlay) {
-                return Vec::new();
+        for &file in files {
+            if store.kind(file) == FileKind::Kustomization {
+                raise(&mut self.deployed, Source::Kustomization(file), authority);
             }
-            let base = inventory.context.store.find("/base/kustomization.yaml");
-            vec![Declaration::Deployed(Deployment {
-                name: Some("declared".into()),
-                ..Deployment::of(Source::Kustomization(base.unwrap()))
-            })]
+        }
+    }
+
+    fn give_up(&mut self, source: Source, authority: Authority) {
+        raise(&mut self.not_followed, source, authority);
+    }
+
+    /// Whether no higher authority has spoken of a deployment's source.
+    fn allow(&self, deployment: &Deployment, authority: Authority) -> bool {
+        let source = &deployment.source;
+        let deployed_by = self.deployed.get(source);
+        if deployed_by.is_some_and(|&highest| highest > authority) {
+            return false;
         }
 
-        let mut deployers = DEPLOYERS.to_vec();
-        let reader = Deployer {
-            name: "a reader of objects",
-            declare: base_once_an_overlay_exists,
-        };
-        deployers.insert(0, reader);
-
-        let names = planned_names(&deployers, Vec::new());
-        assert_eq!(names, ["prod", "shop/values.yaml", "declared"]);
+        match self.not_followed.get(source) {
+            // An Application often picks the environment's values by a variable that is set from
+            // outside the files. The values of each environment are then the best that is known.
+            Some(Authority::Files) if authority == Authority::Convention => {
+                !deployment.values.is_empty()
+            }
+            Some(&highest) => highest <= authority,
+            None => true,
+        }
     }
+}
+
+fn raise(highest: &mut FxHashMap<Source, Authority>, source: Source, authority: Authority) {
+    let so_far = highest.entry(source).or_insert(authority);
+    *so_far = authority.max(*so_far);
 }

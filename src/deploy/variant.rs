@@ -3,6 +3,8 @@
 use std::fmt;
 
 use super::Object;
+use super::deployment::Deployment;
+use crate::source::FileId;
 
 /// The objects of one overlay, of one chart with its values, or of all the plain files.
 pub struct Variant {
@@ -11,8 +13,11 @@ pub struct Variant {
     pub name: Option<String>,
     /// The folder of the overlay or chart.
     pub home: Option<String>,
-    /// The same as [`Self::is_overlay`].
-    pub is_overlay: bool,
+    /// Whether a deployer in the files, such as Argo CD, says that it is deployed.
+    pub is_declared: bool,
+    /// The files that stand for the environments that it is deployed in, if the files say.
+    pub(super) environments: Vec<FileId>,
+    pub(super) deployment: Deployment,
     pub objects: Vec<Object>,
 }
 
@@ -20,6 +25,7 @@ pub struct Variant {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum VariantKind {
     Plain,
+    /// A kustomization, or a folder of manifests that a deployer names.
     Overlay,
     Chart,
     /// Piped objects, which join the plain files once everything is rendered.
@@ -27,10 +33,29 @@ pub enum VariantKind {
 }
 
 impl Variant {
-    /// Whether it is a Kustomize overlay. Overlays are alternatives to one another, while charts
-    /// and plain files are applied side by side and can refer to each other's objects.
     pub fn is_overlay(&self) -> bool {
         self.kind == VariantKind::Overlay
+    }
+
+    /// Whether any other variant may refer to its objects. Overlays that nothing declares are
+    /// alternatives to one another, while all else may be applied side by side.
+    pub fn shares_objects(&self) -> bool {
+        !self.is_guessed_overlay() || !self.environments.is_empty()
+    }
+
+    /// Whether its objects may be in the cluster that runs those of `user`.
+    pub fn may_provide_for(&self, user: &Self) -> bool {
+        let mut environments = self.environments.iter();
+        if environments.any(|environment| user.environments.contains(environment)) {
+            return true;
+        }
+
+        let is_unsaid = self.environments.is_empty() || user.environments.is_empty();
+        is_unsaid && !self.is_guessed_overlay()
+    }
+
+    fn is_guessed_overlay(&self) -> bool {
+        self.is_overlay() && !self.is_declared
     }
 }
 

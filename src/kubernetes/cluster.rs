@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::references;
-use crate::deploy::{Object, Variant};
+use crate::deploy::{Object, Variant, VariantKind};
 use crate::source::{Store, paths};
 use crate::syntax::yaml::{Entry, Node};
 
@@ -27,14 +27,16 @@ pub struct Cluster<'a> {
     variants: &'a [Variant],
     /// Objects by the hash of a [`Key`], so that a key may borrow a short-lived name. Hashes can
     /// collide, so whoever looks an object up has to check that it really matches.
-    index: FxHashMap<u64, Vec<&'a Object>>,
+    index: FxHashMap<u64, Vec<Placed<'a>>>,
+    /// Whether a deployer declares any variant.
+    has_deployers: bool,
 }
 
 /// Where a name is looked up.
 #[derive(Clone, Copy, Hash)]
 enum Scope {
     Variant(usize),
-    /// The charts and the plain files, which are applied side by side.
+    /// The variants that may be applied side by side.
     Shared,
 }
 
@@ -48,9 +50,9 @@ enum Key<'a> {
         name: &'a str,
     },
     /// The object refers to the Service or workload of this name.
-    RefersTo { variant_id: usize, name: &'a str },
+    RefersTo { scope: Scope, name: &'a str },
     /// The object is a Service with this label in its selector.
-    Selects { variant_id: usize, label: Label<'a> },
+    Selects { scope: Scope, label: Label<'a> },
 }
 
 /// A label of a pod, or of a selector.
@@ -85,6 +87,7 @@ impl<'a> Cluster<'a> {
             store,
             variants,
             index: FxHashMap::default(),
+            has_deployers: variants.iter().any(|variant| variant.is_declared),
         };
 
         let label_uses = cluster.count_selector_labels();
@@ -109,23 +112,23 @@ impl<'a> Cluster<'a> {
 
     fn index_names(&mut self, placed: Placed<'a>) {
         let kind = placed.object.kind();
-        // Overlays are alternatives to one another, so none of them provides for the rest.
-        let is_shared = !placed.variant.is_overlay && SHARED_KINDS.contains(&kind);
+        let is_shared = placed.variant.shares_objects() && SHARED_KINDS.contains(&kind);
 
         for name in placed.object.names() {
             let scope = Scope::Variant(placed.variant_id);
-            self.insert(Key::Named { scope, kind, name }, placed.object);
+            self.insert(Key::Named { scope, kind, name }, placed);
             if is_shared {
                 let scope = Scope::Shared;
-                self.insert(Key::Named { scope, kind, name }, placed.object);
+                self.insert(Key::Named { scope, kind, name }, placed);
             }
         }
     }
 
     fn index_referents(&mut self, placed: Placed<'a>) {
-        let variant_id = placed.variant_id;
         for name in references::referents(placed.object) {
-            self.insert(Key::RefersTo { variant_id, name }, placed.object);
+            for scope in self.routing_scopes(placed) {
+                self.insert(Key::RefersTo { scope, name }, placed);
+            }
         }
     }
 
@@ -134,20 +137,31 @@ impl<'a> Cluster<'a> {
     fn index_selector(&mut self, placed: Placed<'a>, label_uses: &FxHashMap<Label<'a>, usize>) {
         let labels = references::selector(placed.object).iter().map(Label::of);
         if let Some(label) = labels.min_by_key(|label| label_uses.get(label)) {
-            let variant_id = placed.variant_id;
-            self.insert(Key::Selects { variant_id, label }, placed.object);
+            for scope in self.routing_scopes(placed) {
+                self.insert(Key::Selects { scope, label }, placed);
+            }
         }
     }
 
-    fn insert(&mut self, key: Key, object: &'a Object) {
+    /// The scopes in which an object meets Services, routes and autoscalers, the nearest first.
+    /// Deployers may split what belongs together among several variants and the plain files.
+    fn routing_scopes(&self, placed: Placed<'a>) -> impl Iterator<Item = Scope> + use<> {
+        let is_plain = placed.variant.kind == VariantKind::Plain;
+        let is_shared = placed.variant.is_declared || (is_plain && self.has_deployers);
+
+        let shared = is_shared.then_some(Scope::Shared);
+        std::iter::once(Scope::Variant(placed.variant_id)).chain(shared)
+    }
+
+    fn insert(&mut self, key: Key, placed: Placed<'a>) {
         let listed = self.index.entry(FxBuildHasher.hash_one(key)).or_default();
 
         // An object can yield a key twice, as an Ingress does with two paths to one Service.
         let is_repeat = listed
             .last()
-            .is_some_and(|&last| std::ptr::eq(last, object));
+            .is_some_and(|last| std::ptr::eq(last.object, placed.object));
         if !is_repeat {
-            listed.push(object);
+            listed.push(placed);
         }
     }
 
@@ -197,7 +211,7 @@ impl<'a> Cluster<'a> {
     ) -> Vec<&'a Object> {
         let namesakes = [Scope::Variant(from.variant_id), Scope::Shared]
             .into_iter()
-            .flat_map(|scope| self.listed_under(Key::Named { scope, kind, name }))
+            .flat_map(|scope| self.listed_for(from, Key::Named { scope, kind, name }))
             .filter(|object| object.kind() == kind)
             .filter(|object| object.namespace().is_none_or(|stated| stated == namespace));
         self.nearest(from, namesakes)
@@ -209,22 +223,34 @@ impl<'a> Cluster<'a> {
         from: Placed<'a>,
         name: &str,
     ) -> impl Iterator<Item = &'a Object> {
-        let variant_id = from.variant_id;
-        self.visible_from(from, Key::RefersTo { variant_id, name })
-            .filter(move |object| references::referents(object).contains(&name))
+        let mut referrers = Vec::new();
+        for scope in self.routing_scopes(from) {
+            if referrers.is_empty() {
+                let listed = self.visible_from(from, Key::RefersTo { scope, name });
+                referrers
+                    .extend(listed.filter(|object| references::referents(object).contains(&name)));
+            }
+        }
+        referrers.into_iter()
     }
 
     /// Finds the Services beside `from` that select pods with these labels.
     pub(super) fn services_selecting(&self, from: Placed<'a>, labels: &Node) -> Vec<&'a Object> {
-        let variant_id = from.variant_id;
-        let pod_labels = labels.entries().iter().map(Label::of);
-        pod_labels
-            .flat_map(|label| self.visible_from(from, Key::Selects { variant_id, label }))
-            .filter(|service| {
-                let mut selector = references::selector(service).iter();
-                selector.all(|wanted| labels[&wanted.key].str() == wanted.value.str())
-            })
-            .collect()
+        for scope in self.routing_scopes(from) {
+            let pod_labels = labels.entries().iter().map(Label::of);
+            let services: Vec<&Object> = pod_labels
+                .flat_map(|label| self.visible_from(from, Key::Selects { scope, label }))
+                .filter(|service| {
+                    let mut selector = references::selector(service).iter();
+                    selector.all(|wanted| labels[&wanted.key].str() == wanted.value.str())
+                })
+                .collect();
+
+            if !services.is_empty() {
+                return services;
+            }
+        }
+        Vec::new()
     }
 
     /// Keeps those of several objects that are likeliest to be deployed together with `from`.
@@ -259,11 +285,45 @@ impl<'a> Cluster<'a> {
         from: Placed<'a>,
         key: Key,
     ) -> impl Iterator<Item = &'a Object> + use<'a, '_> {
-        self.listed_under(key)
+        self.listed_for(from, key)
             .filter(move |object| object.shares_namespace(from.object))
     }
 
-    fn listed_under(&self, key: Key) -> impl Iterator<Item = &'a Object> + use<'a, '_> {
+    /// Looks a key up among the objects that may be in the same cluster as `from`.
+    fn listed_for(
+        &self,
+        from: Placed<'a>,
+        key: Key,
+    ) -> impl Iterator<Item = &'a Object> + use<'a, '_> {
+        let is_routing = !matches!(key, Key::Named { .. });
+        self.listed_under(key)
+            .filter(move |other| {
+                // Each release of a chart and each copy of an overlay brings its own routing.
+                let home = &other.variant.home;
+                let is_copy = is_routing && home.is_some() && *home == from.variant.home;
+                other.variant_id == from.variant_id || (!is_copy && self.is_beside(*other, from))
+            })
+            .map(|other| other.object)
+    }
+
+    /// Whether an object of another variant may be deployed together with `from`.
+    fn is_beside(&self, other: Placed<'a>, from: Placed<'a>) -> bool {
+        if !other.variant.may_provide_for(from.variant) {
+            return false;
+        }
+
+        // A variant that has its own version of `from` is an alternative. The plain files are no
+        // one deployment, so of them that proves nothing.
+        let scope = Scope::Variant(other.variant_id);
+        let kind = from.object.kind();
+        let has_namesake = from.object.names().any(|name| {
+            let mut namesakes = self.listed_under(Key::Named { scope, kind, name });
+            namesakes.next().is_some()
+        });
+        !has_namesake || other.variant.kind == VariantKind::Plain
+    }
+
+    fn listed_under(&self, key: Key) -> impl Iterator<Item = Placed<'a>> + use<'a, '_> {
         let listed = self.index.get(&FxBuildHasher.hash_one(key));
         listed.into_iter().flatten().copied()
     }

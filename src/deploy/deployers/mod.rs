@@ -13,25 +13,40 @@ use super::inventory::Inventory;
 pub(super) struct Deployer {
     /// What `--verbose` calls it.
     pub name: &'static str,
-    /// Lists all that it deploys, given the variants that have been rendered so far. It is called
-    /// again whenever there are more of those, and the plan drops what it repeats.
+    pub authority: Authority,
+    /// Lists all that it deploys, given the variants that the plan has so far. It is called again
+    /// whenever those change, and only what it lists and complains of the last time counts.
     pub declare: fn(&Inventory, &[Variant]) -> Vec<Declaration>,
 }
 
-/// The deployers in order of precedence: the first that speaks of a source decides how it is
-/// deployed. One that reads objects, as Argo CD would, belongs after the loose files that hold them
-/// and before the guess.
+/// How much a deployer's word counts, from least to most. The highest authority that speaks of a
+/// source decides how it is deployed, and deployers of the same one are all heard.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Authority {
+    Guess,
+    /// The names of files suggest it.
+    Convention,
+    /// The files state it, as those of Argo CD and Flux do.
+    Files,
+    /// The command line or the config states it.
+    User,
+}
+
+/// The deployers, in the order in which their variants are listed.
 pub(super) const DEPLOYERS: &[Deployer] = &[
     Deployer {
         name: "the options",
+        authority: Authority::User,
         declare: options::declare,
     },
     Deployer {
         name: "the loose files",
+        authority: Authority::Guess,
         declare: loose_files::declare,
     },
     Deployer {
         name: "a guess",
+        authority: Authority::Guess,
         declare: guess::declare,
     },
 ];

@@ -1,12 +1,15 @@
 //! Builds one overlay: it follows the paths in each kustomization, and runs its steps in
 //! Kustomize's order. The steps themselves are methods of [`Build`] in the files beside this one.
 
+use super::charts::{ChartEntry, Inflated};
 use super::kustomization::Kustomization;
-use super::replace;
+use super::remote::is_remote;
 use super::tree::Tree;
-use crate::context::ProblemKind;
-use crate::deploy::Object;
+use super::{edit, replace};
+use crate::context::{Context, ProblemKind};
+use crate::deploy::{Object, manifest};
 use crate::source::{Doubt, FileId, Span, Store, Text, paths};
+use crate::syntax::yaml::Node;
 
 /// How deep kustomizations may nest.
 const DEPTH_LIMIT: usize = 64;
@@ -16,18 +19,32 @@ const DEPTH_LIMIT: usize = 64;
 const SIZE_LIMIT: usize = 100_000;
 
 /// The keys whose work is done by a plugin or another program.
-const UNSUPPORTED_KEYS: [&str; 3] = ["generators", "helmCharts", "helmChartInflationGenerator"];
+const UNSUPPORTED_KEYS: [&str; 2] = ["generators", "helmChartInflationGenerator"];
 
 /// The help for whatever only the real Kustomize can build.
 pub(super) const PIPE_IT: &str = "to check it, run `kustomize build DIR | gracelint - .`";
 
+/// What a build gives.
+#[derive(Default)]
+pub(in crate::deploy) struct Built {
+    pub objects: Vec<Object>,
+    /// The `Chart.yaml` of each chart that a `helmCharts` names.
+    pub charts: Vec<FileId>,
+    /// The items of `helmCharts` that are not inflated yet, without which the objects are wrong.
+    pub wanted: Vec<ChartEntry>,
+}
+
 /// The state of building one overlay.
-pub(super) struct Build<'t, 'a> {
-    pub tree: &'t Tree<'a>,
+pub(in crate::deploy) struct Build<'t, 'a> {
+    /// Where the problems of this build go.
+    pub(super) context: &'t Context<'t>,
+    pub(super) tree: &'t Tree<'a>,
+    pub(super) inflated: &'t Inflated,
+    pub(super) built: Built,
     /// A step that was skipped, and that might have changed any object.
-    pub doubt: Option<Doubt>,
+    pub(super) doubt: Option<Doubt>,
     /// Whether objects are missing, so that a patch which finds no target proves nothing.
-    pub lacks_objects: bool,
+    pub(super) lacks_objects: bool,
     /// The kustomizations that are being built, outermost first.
     stack: Vec<FileId>,
     /// What has been pulled in so far, for [`SIZE_LIMIT`].
@@ -37,42 +54,111 @@ pub(super) struct Build<'t, 'a> {
 }
 
 impl<'t, 'a> Build<'t, 'a> {
-    /// The objects that `kustomize build` would print for an overlay.
-    pub fn objects_of(tree: &'t Tree<'a>, overlay: &Kustomization) -> Vec<Object> {
-        let mut build = Self {
+    pub fn new(context: &'t Context<'t>, tree: &'t Tree<'a>, inflated: &'t Inflated) -> Self {
+        Self {
+            context,
             tree,
+            inflated,
+            built: Built::default(),
             doubt: None,
             lacks_objects: false,
             stack: Vec::new(),
             size: 0,
             variables: Vec::new(),
-        };
-        let mut objects = Vec::new();
-        build.apply_kustomization(overlay, &mut objects);
-
-        for object in &mut objects {
-            if object.doubt.is_none() {
-                object.doubt.clone_from(&build.doubt);
-            }
-            // Kustomize fills in `vars` last of all. We do not, so their values are unknown.
-            if !build.variables.is_empty() {
-                replace::make_unknown(&mut object.node, &build.variables);
-            }
         }
-        objects
     }
 
-    /// Runs every step of one kustomization. `objects` starts empty, except for a component, which
+    /// Builds the kustomization in a file, with a deployer's `edit` written into it.
+    pub fn overlay(mut self, file: FileId, edit: Option<&Node>) -> Built {
+        let mut objects = Vec::new();
+        if let Some(overlay) = self.tree.in_folder(self.context.store.folder(file)) {
+            self.lacks_objects = overlay.node.is_null();
+            let edited = edit.map(|edit| Kustomization {
+                node: edit::apply(&overlay.node, edit),
+                ..*overlay
+            });
+            self.apply_kustomization(edited.as_ref().unwrap_or(overlay), &mut objects);
+        }
+        self.finish(objects)
+    }
+
+    /// Builds manifests and kustomizations as if one with the fields `edit` listed them all.
+    pub fn folder(mut self, files: &[FileId], edit: Option<&Node>) -> Built {
+        let store = self.context.store;
+        let (units, manifests): (Vec<FileId>, Vec<FileId>) = files
+            .iter()
+            .partition(|&&file| self.tree.file_in(store.folder(file)) == Some(file));
+
+        let mut objects = manifest::loose_objects(self.context, &manifests);
+        for file in units {
+            if let Some(unit) = self.tree.in_folder(store.folder(file)) {
+                let mut unit_objects = Vec::new();
+                self.apply_kustomization(unit, &mut unit_objects);
+                objects.append(&mut unit_objects);
+            }
+        }
+
+        if let Some(fields) = edit {
+            self.apply_fields(fields, common_folder(store, files), &mut objects);
+        }
+        self.finish(objects)
+    }
+
+    /// Passes objects that are rendered already through a kustomization with these fields.
+    pub fn over(mut self, mut objects: Vec<Object>, fields: &Node) -> Built {
+        let folder = self.context.store.folder(fields.span.file);
+        self.apply_fields(fields, folder, &mut objects);
+        self.finish(objects)
+    }
+
+    /// Applies a kustomization that a deployer makes, and whose paths start at `folder`.
+    fn apply_fields(&mut self, fields: &Node, folder: &str, objects: &mut Vec<Object>) {
+        // Only the kinds that matter have been read, and a patch may be for another.
+        self.lacks_objects = true;
+        let kustomization = Kustomization {
+            file: fields.span.file,
+            folder,
+            node: fields.clone(),
+        };
+        self.run_steps(&kustomization, objects);
+    }
+
+    fn finish(self, mut objects: Vec<Object>) -> Built {
+        for object in &mut objects {
+            if object.doubt.is_none() {
+                object.doubt.clone_from(&self.doubt);
+            }
+            // Kustomize fills in `vars` last of all. We do not, so their values are unknown.
+            if !self.variables.is_empty() {
+                replace::make_unknown(&mut object.node, &self.variables);
+            }
+        }
+        Built {
+            objects,
+            ..self.built
+        }
+    }
+
+    /// Applies a kustomization that is a file. `objects` starts empty, except for a component, which
     /// works on the objects of the kustomization that uses it.
     fn apply_kustomization(&mut self, kustomization: &Kustomization, objects: &mut Vec<Object>) {
         self.stack.push(kustomization.file);
         // One that does not parse might have listed anything.
         self.lacks_objects |= kustomization.node.is_null();
 
+        self.run_steps(kustomization, objects);
+        for object in objects {
+            object.shaped_by.push(kustomization.file);
+        }
+        self.stack.pop();
+    }
+
+    fn run_steps(&mut self, kustomization: &Kustomization, objects: &mut Vec<Object>) {
         self.add_resources(kustomization, objects);
         self.size += objects.len() + 1;
         self.report_unsupported_keys(kustomization);
         self.generate(kustomization, objects);
+        self.add_charts(kustomization, objects);
         self.apply_components(kustomization, objects);
         self.transform(kustomization, objects);
         self.run_transformers(kustomization, objects);
@@ -82,17 +168,12 @@ impl<'t, 'a> Build<'t, 'a> {
                 self.variables.push(format!("$({name})"));
             }
         }
-        for object in objects {
-            object.shaped_by.push(kustomization.file);
-        }
-        self.stack.pop();
     }
 
     /// Adds the objects of each file and base that a kustomization lists.
     fn add_resources(&mut self, kustomization: &Kustomization, objects: &mut Vec<Object>) {
-        let store = self.tree.context.store;
         for path in kustomization.listed(&["resources", "bases"]) {
-            if let Some(file) = store.find_in(kustomization.folder, &path) {
+            if let Some(file) = self.tree.resource(kustomization, &path) {
                 objects.extend(self.tree.objects(file));
             } else if let Some(base) = self.enter(kustomization, &path) {
                 let mut base_objects = Vec::new();
@@ -114,7 +195,7 @@ impl<'t, 'a> Build<'t, 'a> {
     }
 
     fn report_unsupported_keys(&mut self, kustomization: &Kustomization) {
-        let context = self.tree.context;
+        let context = self.context;
         for key in UNSUPPORTED_KEYS {
             if !kustomization.node[key].items().is_empty()
                 && let Some(at) = kustomization.node.key_span(key)
@@ -149,8 +230,8 @@ impl<'t, 'a> Build<'t, 'a> {
     }
 
     /// The text of a file that a kustomization names. If it is missing, that is reported.
-    pub fn read(&self, kustomization: &Kustomization, path: &Text) -> Option<Text> {
-        let store = self.tree.context.store;
+    pub(super) fn read(&self, kustomization: &Kustomization, path: &Text) -> Option<Text> {
+        let store = self.context.store;
         let Some(file) = store.find_in(kustomization.folder, path) else {
             self.report_missing(kustomization, path);
             return None;
@@ -159,8 +240,8 @@ impl<'t, 'a> Build<'t, 'a> {
     }
 
     /// Reports a mistake that would stop the real Kustomize too.
-    pub fn fail(&self, at: Span, cause: &str) {
-        self.tree.context.complain(
+    pub(super) fn fail(&self, at: Span, cause: &str) {
+        self.context.complain(
             ProblemKind::NotBuilt,
             at,
             format!("this kustomization does not build: {cause}"),
@@ -171,10 +252,13 @@ impl<'t, 'a> Build<'t, 'a> {
     /// Reports a path that leads to nothing in the store. That is the user's mistake only if the
     /// real Kustomize would find nothing there either.
     fn report_missing(&self, kustomization: &Kustomization, path: &Text) {
-        let context = self.tree.context;
+        let context = self.context;
         let absolute = paths::join(kustomization.folder, path);
 
+        let mut help = PIPE_IT;
         let cause = if is_remote(context.store, kustomization.folder, path) {
+            help = "pass a checkout of its repository with `--source`, or run \
+                    `kustomize build DIR | gracelint - .`";
             "it is remote, and nothing is fetched"
         } else if !context.store.is_inside_roots(&absolute) {
             "it lies outside the root (see `--root`)"
@@ -187,24 +271,19 @@ impl<'t, 'a> Build<'t, 'a> {
         };
 
         let message = format!("`{path}` was not checked: {cause}");
-        context.complain(ProblemKind::Unavailable, path.span, message, PIPE_IT);
+        context.complain(ProblemKind::Unavailable, path.span, message, help);
     }
 }
 
-/// Whether a path in the kustomization of this folder is a URL.
-fn is_remote(store: &Store, folder: &str, path: &str) -> bool {
-    if path.contains("://") || path.starts_with("git@") {
-        return true;
-    }
-
-    // Kustomize takes `github.com/org/repo` without a scheme, unless there is such a folder.
-    let Some((first_part, _)) = path.split_once('/') else {
-        return false;
+/// The innermost folder that holds all these files.
+fn common_folder<'s>(store: &'s Store, files: &[FileId]) -> &'s str {
+    let Some(&first) = files.first() else {
+        return "/";
     };
-    let looks_like_host = first_part.contains('.') && !first_part.starts_with('.');
-    looks_like_host
-        && store
-            .under(&paths::join(folder, first_part))
-            .next()
-            .is_none()
+    let holds_all = |folder: &&str| {
+        let mut paths = files.iter().map(|&file| store.path(file));
+        paths.all(|path| paths::is_within(path, folder))
+    };
+    let mut candidates = paths::ancestors(store.folder(first));
+    candidates.find(holds_all).unwrap_or("/")
 }

@@ -89,7 +89,7 @@ impl Build<'_, '_> {
         generator: Generator,
         recipe: &Node,
     ) -> Data {
-        let store = self.tree.context.store;
+        let store = self.context.store;
         let mut data = Data::default();
 
         let mut env_files = recipe["envs"].texts();

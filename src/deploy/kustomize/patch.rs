@@ -68,7 +68,7 @@ impl Build<'_, '_> {
     /// Parses the documents of a patch or of a config like it, leaving out empty ones. A syntax
     /// error is reported, and gives `None`.
     pub(super) fn parse_documents(&self, text: &Text) -> Option<Vec<Node>> {
-        let context = self.tree.context;
+        let context = self.context;
         let locator = context.store.locator(text);
 
         let mut documents = Vec::new();

@@ -22,7 +22,7 @@ impl Build<'_, '_> {
             }
 
             let message = "this transformer was not applied: it needs the real Kustomize";
-            let context = self.tree.context;
+            let context = self.context;
             context.complain(ProblemKind::Unavailable, entry.span, message, PIPE_IT);
 
             // A plugin may add objects as well as change them.
@@ -39,7 +39,7 @@ impl Build<'_, '_> {
         entry: &Text,
         objects: &mut Vec<Object>,
     ) -> Outcome {
-        let store = self.tree.context.store;
+        let store = self.context.store;
         let configs = match store.find_in(kustomization.folder, entry) {
             Some(file) => self.parse_documents(&store.whole(file)),
             None if entry.contains('\n') => self.parse_documents(entry),

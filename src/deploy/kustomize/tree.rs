@@ -6,8 +6,10 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::kustomization::Kustomization;
+use super::remote::{RemotePath, is_remote};
 use crate::context::Context;
 use crate::deploy::Object;
+use crate::deploy::checkouts::Checkouts;
 use crate::deploy::manifest::{self, Reading};
 use crate::source::{FileId, FileKind, paths};
 
@@ -22,12 +24,13 @@ const REFERRING_KEYS: [&str; 5] = [
 
 /// The kustomizations, and the files that they use.
 pub(in crate::deploy) struct Tree<'a> {
-    pub(super) context: &'a Context<'a>,
+    context: &'a Context<'a>,
     by_folder: FxHashMap<&'a str, Kustomization<'a>>,
     /// Each file that some kustomization names, with its objects once they are parsed. Many
     /// overlays share one base.
     used_files: FxHashMap<FileId, OnceLock<Vec<Object>>>,
     outermost: OnceLock<Vec<FileId>>,
+    checkouts: Checkouts<'a>,
 }
 
 impl<'a> Tree<'a> {
@@ -50,6 +53,7 @@ impl<'a> Tree<'a> {
             by_folder,
             used_files,
             outermost: OnceLock::new(),
+            checkouts: Checkouts::new(store),
         }
     }
 
@@ -111,8 +115,43 @@ impl<'a> Tree<'a> {
 
     /// The kustomization in the folder that `parent` names with this path.
     pub(super) fn child(&self, parent: &Kustomization, path: &str) -> Option<&Kustomization<'a>> {
-        let folder = paths::join(parent.folder, path);
-        self.in_folder(&self.context.store.resolve(&folder))
+        let store = self.context.store;
+        let in_folder = |folder: &str| self.in_folder(&store.resolve(folder));
+
+        in_folder(&paths::join(parent.folder, path)).or_else(|| {
+            let copies = self.copies_of(parent, path);
+            copies.iter().find_map(|folder| in_folder(folder))
+        })
+    }
+
+    /// The file of manifests that `parent` names with this path.
+    pub(super) fn resource(&self, parent: &Kustomization, path: &str) -> Option<FileId> {
+        let store = self.context.store;
+        store.find_in(parent.folder, path).or_else(|| {
+            let copies = self.copies_of(parent, path);
+            copies.iter().find_map(|file| store.find(file))
+        })
+    }
+
+    /// If a path is a URL, the places at which other checkouts may have what it names.
+    fn copies_of(&self, parent: &Kustomization, path: &str) -> Vec<String> {
+        if !is_remote(self.context.store, parent.folder, path) {
+            return Vec::new();
+        }
+        let Some(remote) = RemotePath::parse(path) else {
+            return Vec::new();
+        };
+
+        // A URL into the kustomization's own repository is there to pin an older revision.
+        let checkouts = self.checkouts.others(parent.folder, &remote.repository);
+        let mut copies = Vec::new();
+        for checkout in checkouts {
+            let copy = paths::join(checkout, remote.path.trim_start_matches('/'));
+            if paths::is_within(&copy, checkout) {
+                copies.push(copy);
+            }
+        }
+        copies
     }
 
     pub(super) fn in_folder(&self, folder: &str) -> Option<&Kustomization<'a>> {
