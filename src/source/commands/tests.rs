@@ -90,6 +90,7 @@ fn harmless_lines_are_shown_whole() {
         "CMD [\"npm\", \"run\", \"start:prod\"]",
         "serve --port 8080 --log $(hostname)",
         "command: [\"sleep\", \"$(DELAY)\"]",
+        "spring-boot     = \"3.5.11\"",
         "trap 'kill -TERM $pid' TERM INT",
         "lifecycle: {preStop: {exec: {command: [sleep, \"35\"]}}}",
         "command:\n  - /bin/sh\n  - -c\n  - |\n    drain --now\n    flush\n    sleep 2.5",

@@ -144,9 +144,14 @@ fn key_length(text: &str) -> Option<usize> {
     let after_key = if unquoted.is_some() {
         after_name.trim_start_matches('\\').strip_prefix("\":")?
     } else {
-        // Without the space it would be part of a word, as in `https://` and `user:password`.
+        // Without a space after it, it is part of a word, as in `https://` and `user:password`.
         let after = after_name.strip_prefix(':');
-        let after = after.or_else(|| after_name.strip_prefix(" ="))?;
+        let after = after.or_else(|| {
+            after_name
+                .strip_prefix(' ')?
+                .trim_start_matches(' ')
+                .strip_prefix('=')
+        })?;
         if !after.is_empty() && !after.starts_with(char::is_whitespace) {
             return None;
         }
