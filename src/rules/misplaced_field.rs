@@ -1,8 +1,8 @@
 //! A shutdown field that the API server drops or rejects, for its place, spelling or shape.
 
-use super::{Applicability, Check, Finding, Fix, Level, Rule};
+use super::{Applicability, Check, Finding, Fix, Level, Rule, hook};
 use crate::kubernetes::{FieldFault, FieldHome, Misplaced};
-use crate::model::Pod;
+use crate::model::{ContainerModel, Pod};
 use crate::source::Label;
 
 pub static RULE: Rule = Rule {
@@ -18,7 +18,32 @@ const DROPPED: &str = "kubectl rejects it and Helm 3 silently drops it";
 const REJECTED: &str = "the API server rejects it";
 
 fn check(pod: &Pod) -> Vec<Finding> {
-    pod.workload.misplaced.iter().map(finding).collect()
+    let mut findings = Vec::new();
+    for misplaced in &pod.workload.misplaced {
+        let finding = finding(misplaced);
+        findings.push(match container_without_hook(pod, misplaced) {
+            Some(container) => hook::with_lost_delay(finding, pod, container),
+            None => finding,
+        });
+    }
+    findings
+}
+
+/// The container whose hook a fault has cost. A hook that is written outside all of several
+/// containers is taken to be meant for the first that needs one.
+fn container_without_hook<'p, 'a>(
+    pod: &'p Pod<'a>,
+    misplaced: &Misplaced,
+) -> Option<&'p ContainerModel<'a>> {
+    if !misplaced.loses_hook() {
+        return None;
+    }
+
+    let mut containers = pod.members.iter();
+    containers.find(|container| match &misplaced.container {
+        Some(name) => container.spec.name.as_str() == name,
+        None => pod.serves(container) && container.budget.has_no_delay(),
+    })
 }
 
 fn finding(misplaced: &Misplaced) -> Finding {

@@ -14,6 +14,8 @@ pub struct Misplaced {
     pub field: &'static str,
     pub at: Span,
     pub fault: FieldFault,
+    /// The name of the container that it is written in, or else of the pod's only one.
+    pub container: Option<CompactString>,
     /// The edit that repairs it, if it is plain what was meant.
     pub remedy: Option<Change>,
 }
@@ -24,8 +26,14 @@ impl Misplaced {
             field,
             at,
             fault,
+            container: None,
             remedy: None,
         }
+    }
+
+    /// Whether the fault leaves a container without its preStop hook.
+    pub fn loses_hook(&self) -> bool {
+        matches!(self.field, "lifecycle" | "preStop")
     }
 
     pub(super) fn with_remedy(self, remedy: Option<Change>) -> Self {

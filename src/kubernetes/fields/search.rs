@@ -164,7 +164,11 @@ impl<'a> Search<'a> {
                 continue;
             }
             match self.check(entry, node, level) {
-                Some(misplaced) => self.found.push(misplaced),
+                Some(mut misplaced) => {
+                    let name = self.meant_container().and_then(|meant| meant["name"].str());
+                    misplaced.container = name.map(Into::into);
+                    self.found.push(misplaced);
+                }
                 None => self.descend(entry, level),
             }
         }
