@@ -165,6 +165,10 @@ impl<'a> Cluster<'a> {
         }
     }
 
+    pub(super) fn variants(&self) -> &'a [Variant] {
+        self.variants
+    }
+
     /// Iterates over every object of every variant.
     pub(super) fn objects(&self) -> impl Iterator<Item = Placed<'a>> + use<'a> {
         let variants = self.variants.iter().enumerate();

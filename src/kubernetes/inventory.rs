@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::cluster::{Cluster, Placed};
+use super::dump::{self, Dumps};
 use super::mesh::IstioDefaults;
 use super::workload::Workload;
 use crate::context::{Context, ProblemKind};
@@ -20,6 +21,7 @@ impl<'a> Cluster<'a> {
     /// Returns every workload, and how many look-alikes were passed over as patches.
     pub fn workloads(&self, context: &Context) -> (Vec<Workload<'a>>, usize) {
         let istio_defaults = IstioDefaults::find(context.store, self);
+        let dumps = Dumps::find(context.store, self.variants());
         let candidates = candidates(context, self);
 
         let workloads: Vec<Workload> = candidates
@@ -29,6 +31,7 @@ impl<'a> Cluster<'a> {
                     context,
                     self,
                     &istio_defaults,
+                    &dumps,
                     candidate.placed,
                     candidate.template_holder,
                 )
@@ -59,7 +62,7 @@ fn candidates<'a>(context: &Context, cluster: &Cluster<'a>) -> Vec<Candidate<'a>
                 placed,
                 template_holder: lender.unwrap_or(object),
             });
-        } else if object.workload_kind().is_some() {
+        } else if object.workload_kind().is_some() && !dump::has_maker(cluster, placed) {
             candidates.push(Candidate {
                 placed,
                 template_holder: object,

@@ -11,6 +11,7 @@ mod balancer;
 mod cluster;
 mod config_data;
 mod container;
+mod dump;
 mod environment;
 mod expansion;
 mod fields;

@@ -2,6 +2,7 @@
 
 use super::cluster::{Cluster, Placed};
 use super::container::Container;
+use super::dump::Dumps;
 use super::fields::{self, GRACE, Misplaced};
 use super::mesh::{self, IstioDefaults, Mesh};
 use super::rollout::{self, Outage};
@@ -35,6 +36,10 @@ pub struct Workload<'a> {
     /// The regular containers, and then the native sidecars.
     pub containers: Vec<Container>,
     pub traffic: Traffic<'a>,
+    /// Whether it comes from a dump of a cluster, in which names repeat across namespaces.
+    is_dumped: bool,
+    /// Whether that dump has no Services, so that finding none for it proves nothing.
+    lacks_services: bool,
     pub mesh: Option<Mesh>,
     pub outage: Option<Outage>,
     /// How many times a rollout waits for old pods to stop, if the files say.
@@ -53,6 +58,7 @@ impl<'a> Workload<'a> {
         context: &Context,
         cluster: &Cluster<'a>,
         istio_defaults: &IstioDefaults,
+        dumps: &Dumps,
         placed: Placed<'a>,
         template_holder: &'a Object,
     ) -> Option<Self> {
@@ -90,6 +96,8 @@ impl<'a> Workload<'a> {
             grace: grace_period(pod_spec, kind.role, doubt),
             containers: running_containers(cluster, placed, pod_spec, doubt),
             traffic: Traffic::describe(cluster, placed, template),
+            is_dumped: dumps.hold(object),
+            lacks_services: dumps.lack_services_for(object),
             mesh: Mesh::describe(context, cluster, istio_defaults, placed, template),
             outage: Outage::find(cluster, placed, pod_spec, replicas),
             rollout_waits: rollout::waits_for_old_pods(object, replicas),
@@ -113,9 +121,24 @@ impl<'a> Workload<'a> {
         self.placed.object.namespace()
     }
 
-    /// Whether a Service selects its pods. Knative makes one for each of its workloads.
-    pub fn receives_traffic(&self) -> bool {
-        self.kind.role == Role::Knative || !self.traffic.services.is_empty()
+    /// Returns what messages call it, which for a dump of a cluster includes its namespace.
+    pub fn display_name(&self) -> String {
+        match self.namespace() {
+            Some(namespace) if self.is_dumped => format!("{namespace}/{}", self.name),
+            _ => self.name.to_owned(),
+        }
+    }
+
+    /// Whether a Service selects its pods, or `None` if the input cannot show that.
+    pub fn receives_traffic(&self) -> Option<bool> {
+        // Knative makes a Service for each of its workloads.
+        if self.kind.role == Role::Knative || !self.traffic.services.is_empty() {
+            return Some(true);
+        }
+        if self.lacks_services && self.kind.role == Role::LongRunning {
+            return None;
+        }
+        Some(false)
     }
 
     /// Whether its containers share a process namespace, so that none of them runs as PID 1.

@@ -19,7 +19,8 @@ pub struct WorkloadSummary {
     /// Where it is defined.
     pub at: Span,
     pub grace: Fact<f64>,
-    pub receives_traffic: bool,
+    /// Whether a Service selects it. It is `None` in a dump of a cluster that has no Services.
+    pub receives_traffic: Option<bool>,
     /// How many times a rollout waits for old pods to stop, if the files say.
     pub rollout_waits: Option<u32>,
     /// Those of the manifest, and then any proxy that a mesh injects.
@@ -159,7 +160,10 @@ impl WorkloadSummary {
 /// The worst verdict that a finding gives the container. Nothing is judged here, so a verdict
 /// cannot disagree with the findings. With no finding it fits, if all of it could be checked.
 fn verdict(pod: &Pod, container: &ContainerSummary, findings: &[Finding]) -> Verdict {
+    let may_need_delay =
+        pod.workload.receives_traffic().is_none() && container.budget.has_no_delay();
     let is_fully_known = pod.grace().is_some()
+        && !may_need_delay
         && container.signal != Signal::Unknown
         && !container.budget.is_open_ended();
     let without_findings = if is_fully_known {
@@ -216,7 +220,7 @@ impl ContainerSummary {
             liveness_indicators: container
                 .liveness_health()
                 .map(|health| health.indicators.clone()),
-            caveats: caveats(container),
+            caveats: caveats(pod, container),
             verdict: Verdict::default(),
         }
     }
@@ -233,8 +237,12 @@ impl ContainerSummary {
     }
 }
 
-fn caveats(container: &ContainerModel) -> Vec<String> {
+fn caveats(pod: &Pod, container: &ContainerModel) -> Vec<String> {
     let mut caveats = Vec::new();
+    if pod.workload.receives_traffic().is_none() {
+        let caveat = "Whether it takes requests is unknown: add `svc` to the `kubectl get`.";
+        caveats.push(caveat.to_owned());
+    }
     if let Some(why) = &container.running.launch.unknown {
         caveats.push(format!("Whether the signal arrives is unknown: {why}."));
     }

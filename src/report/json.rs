@@ -59,7 +59,8 @@ struct Workload {
     /// The overlay or the chart's values. Null for plain files.
     variant: Option<String>,
     grace_seconds: Option<Number>,
-    receives_traffic: bool,
+    /// Whether a Service selects it. Null in a dump of a cluster that has no Services.
+    receives_traffic: Option<bool>,
     containers: Vec<Container>,
 }
 

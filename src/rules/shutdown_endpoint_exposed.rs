@@ -15,7 +15,8 @@ fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Option<Finding
     let endpoint = app.endpoints.shutdown.as_ref()?;
 
     // An app with no workload in these files is taken to get traffic wherever it runs.
-    let gets_traffic = deployed.is_none_or(|deployed| deployed.pod.workload.receives_traffic());
+    let gets_traffic =
+        deployed.is_none_or(|deployed| deployed.pod.workload.receives_traffic() != Some(false));
     let is_on_traffic_port = gets_traffic && endpoint.port == app.endpoints.port;
 
     let (level, confidence, who) = if endpoint.is_secured {

@@ -29,7 +29,7 @@ impl Target {
         let workload = pod.workload;
         Self {
             workload: workload.id(),
-            subject: workload.name.to_owned(),
+            subject: workload.display_name(),
             namespace: workload.namespace().map(str::to_owned),
             variant: workload.variant.name.clone(),
             home: workload.variant.home.clone(),
@@ -48,7 +48,7 @@ impl Target {
 
         // The workload's name is enough for its only container, or for the one named after it.
         if pod.members.len() > 1 && name != pod.workload.name {
-            target.subject = format!("{} (container {name})", pod.workload.name);
+            target.subject = format!("{} (container {name})", target.subject);
         }
         target
     }

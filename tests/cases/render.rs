@@ -74,10 +74,10 @@ impl Renderer<'_> {
 
         let place = line_of(&workload["location"]);
         let grace = seconds(&workload["grace_seconds"]);
-        let traffic = if workload["receives_traffic"] == true {
-            "receives traffic"
-        } else {
-            "no traffic"
+        let traffic = match workload["receives_traffic"].as_bool() {
+            Some(true) => "receives traffic",
+            Some(false) => "no traffic",
+            None => "unknown traffic",
         };
         self.lines
             .push(format!("{title} at {place}: grace {grace}, {traffic}"));
