@@ -38,11 +38,6 @@ const GITOPS_KINDS: &[GitOpsKind] = &[
         group: "argoproj.io/",
         kind: "ApplicationSet",
     },
-    GitOpsKind {
-        tool: "Flux",
-        group: "kustomize.toolkit.fluxcd.io/",
-        kind: "Kustomization",
-    },
 ];
 
 /// Reports a document of Argo CD or Flux that overrides something about shutdown. `document` is a

@@ -1,6 +1,7 @@
 //! Does to rendered objects what their deployer does to them, whatever has rendered them.
 
 use super::Object;
+use super::deployers::flux;
 use super::deployment::{Deployment, Inline, PostRender};
 use super::kinds::relevant_kind;
 use super::kustomize::{Build, Inflated, Tree};
@@ -22,7 +23,9 @@ pub(super) fn apply(
                 let build = Build::new(context, tree, &no_charts);
                 *objects = build.over(std::mem::take(objects), fields).objects;
             }
-            PostRender::Substitute(..) => {}
+            PostRender::Substitute(variables, unseen) => {
+                flux::substitute(context.store, objects, variables, unseen.as_ref());
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use super::cluster::{Cluster, Placed};
 use super::dump::{self, Dumps};
 use super::mesh::IstioDefaults;
 use super::workload::Workload;
-use crate::context::{Context, ProblemKind};
+use crate::context::Context;
 use crate::deploy::Object;
 
 /// An object that is a workload, unless it turns out to be only a patch for one.
@@ -22,7 +22,7 @@ impl<'a> Cluster<'a> {
     pub fn workloads(&self, context: &Context) -> (Vec<Workload<'a>>, usize) {
         let istio_defaults = IstioDefaults::find(context.store, self);
         let dumps = Dumps::find(context.store, self.variants());
-        let candidates = candidates(context, self);
+        let candidates = candidates(self);
 
         let workloads: Vec<Workload> = candidates
             .par_iter()
@@ -43,7 +43,7 @@ impl<'a> Cluster<'a> {
     }
 }
 
-fn candidates<'a>(context: &Context, cluster: &Cluster<'a>) -> Vec<Candidate<'a>> {
+fn candidates<'a>(cluster: &Cluster<'a>) -> Vec<Candidate<'a>> {
     let mut candidates = Vec::new();
     let mut lent_templates = FxHashSet::default();
 
@@ -51,9 +51,7 @@ fn candidates<'a>(context: &Context, cluster: &Cluster<'a>) -> Vec<Candidate<'a>
         let object = placed.object;
         let reference = &object.spec()["workloadRef"];
 
-        if object.kind() == "HelmRelease" {
-            report_helm_release(context, object);
-        } else if let Some(kind) = reference["kind"].str()
+        if let Some(kind) = reference["kind"].str()
             && let Some(name) = reference["name"].str()
         {
             let lender = cluster.find(placed, kind, name).first().copied();
@@ -74,13 +72,4 @@ fn candidates<'a>(context: &Context, cluster: &Cluster<'a>) -> Vec<Candidate<'a>
     candidates
         .retain(|candidate| !lent_templates.contains(&std::ptr::from_ref(candidate.placed.object)));
     candidates
-}
-
-fn report_helm_release(context: &Context, release: &Object) {
-    let message = format!(
-        "HelmRelease {} was not checked: its chart is rendered in the cluster",
-        release.name()
-    );
-    let help = "render the chart with these values, and pipe the result into `gracelint - .`";
-    context.complain(ProblemKind::Unavailable, release.at, message, help);
 }

@@ -8,7 +8,15 @@ use std::ops::Range;
 use super::{UNKNOWN, commands, secrets};
 
 /// Programs that our own messages tell the user to run. Those commands are shown whole.
-const ADVISED_TOOLS: [&str; 5] = ["gracelint", "helm", "kustomize", "kubectl", "git"];
+const ADVISED_TOOLS: [&str; 7] = [
+    "gracelint",
+    "helm",
+    "helmfile",
+    "skaffold",
+    "kustomize",
+    "kubectl",
+    "git",
+];
 
 /// Masks whatever looks like a credential in the text of a file.
 pub fn mask_secrets(text: &str) -> Cow<'_, str> {

@@ -1,8 +1,12 @@
 //! The ways of saying that something is deployed. A new one is one file and one row of the table.
 
+pub(super) mod flux;
 mod guess;
+mod helmfile;
 mod loose_files;
 mod options;
+mod references;
+mod skaffold;
 
 use super::Variant;
 use super::deployment::Declaration;
@@ -43,6 +47,27 @@ pub(super) const DEPLOYERS: &[Deployer] = &[
         name: "the loose files",
         authority: Authority::Guess,
         declare: loose_files::declare,
+    },
+    Deployer {
+        name: "Flux's Kustomizations",
+        authority: Authority::Files,
+        declare: flux::kustomization::declare,
+    },
+    Deployer {
+        name: "Flux's HelmReleases",
+        authority: Authority::Files,
+        declare: flux::helm_release::declare,
+    },
+    Deployer {
+        name: "Helmfile",
+        authority: Authority::Files,
+        declare: helmfile::declare,
+    },
+    // It is often only the laptop's way to deploy, so it must not hide a chart's environments.
+    Deployer {
+        name: "Skaffold",
+        authority: Authority::Convention,
+        declare: skaffold::declare,
     },
     Deployer {
         name: "a guess",

@@ -8,7 +8,7 @@ use crate::syntax::{NESTING_LIMIT, SyntaxError};
 const COPY_LIMIT: usize = 16;
 
 /// Applies a list of operations in order. Those before a failing one stay applied.
-pub(super) fn apply(root: &mut Node, operations: &Node) -> Result<(), SyntaxError> {
+pub(in crate::deploy) fn apply(root: &mut Node, operations: &Node) -> Result<(), SyntaxError> {
     // Kustomize keeps notes of its own in the annotations, so a patch can always add to them.
     root.slot("metadata", root.span)
         .slot("annotations", operations.span)

@@ -18,5 +18,6 @@ mod tree;
 use self::build::PIPE_IT;
 pub(super) use self::build::{Build, Built};
 pub(super) use self::charts::{ChartEntry, Inflated, InflatedChart};
+pub(super) use self::json_patch::apply as apply_json_patch;
 use self::kustomization::Kustomization;
 pub(super) use self::tree::Tree;

@@ -1,0 +1,13 @@
+//! What Flux deploys: the folders of its Kustomizations, and the charts of its HelmReleases.
+
+mod chart;
+mod envsubst;
+pub(super) mod helm_release;
+pub(super) mod kustomization;
+mod objects;
+mod patches;
+mod post_build;
+mod repository;
+mod values;
+
+pub(in crate::deploy) use post_build::substitute;
