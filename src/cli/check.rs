@@ -6,14 +6,14 @@ use super::args::{BudgetArgs, LintArgs};
 use super::console::{print, say};
 use super::exit::{Exit, Failure};
 use super::output::{self, View};
-use crate::fix::{self, Fixed, Fixer};
+use crate::fix::{Differ, Fixed, Fixer};
 use crate::lint::Outcome;
 use crate::policy::Judged;
 use crate::policy::baseline::Baseline;
 use crate::report::{Report, Summary};
 use crate::rules::Finding;
 use crate::source::{Store, printable};
-use crate::workspace::{self, Repository, Workspace};
+use crate::workspace::{self, OutputKind, Repository, Workspace};
 
 /// Lints, and then reports, fixes, or writes a baseline, as the arguments say.
 pub(super) fn lint(args: &LintArgs) -> Result<Exit, Failure> {
@@ -28,11 +28,12 @@ pub(super) fn lint(args: &LintArgs) -> Result<Exit, Failure> {
     };
 
     if args.diff {
-        let fixed = fix_in_memory(&mut workspace, &baseline, args);
-        return show_diff(&workspace, &fixed);
+        let differ = Differ::new(&workspace.store, &workspace.linter.scope);
+        let fixed = fix_in_memory(&mut workspace, &baseline, args, Some(&differ));
+        return show_diff(&workspace, &fixed, &differ);
     }
     let outcome = if args.fix {
-        let fixed = fix_in_memory(&mut workspace, &baseline, args);
+        let fixed = fix_in_memory(&mut workspace, &baseline, args, None);
         workspace::save_fixes(&workspace.store, &fixed.originals)?;
         tell_fixes(&fixed, "Fixed");
         fixed.outcome
@@ -130,7 +131,7 @@ fn write_baseline(
     };
 
     let baseline = Baseline::of(&workspace.store, &judged.findings).over(older);
-    workspace::write_file(path, &baseline.to_json())?;
+    workspace::write_file(path, OutputKind::Baseline, &baseline.to_json())?;
     let shown_path = printable(&path.to_string_lossy());
     let count = judged.findings.len();
     say(&format!("Wrote {count} findings to {shown_path}."));
@@ -143,7 +144,12 @@ fn write_baseline(
 }
 
 /// Fixes the findings that would be reported. Only the store changes.
-fn fix_in_memory(workspace: &mut Workspace, baseline: &Baseline, args: &LintArgs) -> Fixed {
+fn fix_in_memory(
+    workspace: &mut Workspace,
+    baseline: &Baseline,
+    args: &LintArgs,
+    differ: Option<&Differ>,
+) -> Fixed {
     let Workspace {
         store,
         linter,
@@ -156,6 +162,7 @@ fn fix_in_memory(workspace: &mut Workspace, baseline: &Baseline, args: &LintArgs
     let fixer = Fixer {
         linter,
         allow_unsafe: args.unsafe_fixes,
+        differ,
         reported: &|store: &Store, findings: &[Finding]| {
             let judged = policy.apply(store, &linter.scope, findings);
             baseline.beyond(store, judged.findings)
@@ -164,12 +171,14 @@ fn fix_in_memory(workspace: &mut Workspace, baseline: &Baseline, args: &LintArgs
     fixer.fix(store)
 }
 
-fn show_diff(workspace: &Workspace, fixed: &Fixed) -> Result<Exit, Failure> {
+fn show_diff(workspace: &Workspace, fixed: &Fixed, differ: &Differ) -> Result<Exit, Failure> {
     require_input(workspace, &fixed.outcome)?;
-    print(&fix::diff(&workspace.store, &fixed.originals))?;
+    let patch = differ.patch(&workspace.store, &fixed.originals);
+    print(&patch.text)?;
+    patch.omissions.iter().for_each(|line| say(line));
     tell_fixes(fixed, "Would fix");
 
-    if fixed.originals.is_empty() {
+    if fixed.originals.is_empty() && !differ.has_withheld() {
         Ok(Exit::Clean)
     } else {
         Ok(Exit::Findings)

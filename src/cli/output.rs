@@ -6,7 +6,7 @@ use super::args::Output;
 use super::console::{print, say};
 use super::exit::Failure;
 use crate::report::{Format, Report};
-use crate::workspace;
+use crate::workspace::{self, OutputKind};
 
 /// The fewest columns to lay text out for. In fewer, a snippet of code cannot be read.
 const MIN_COLUMNS: usize = 40;
@@ -24,7 +24,7 @@ pub(super) fn emit(mut report: Report, view: View, output: &Output) -> Result<()
     for file in &output.output {
         let styled = render(&report, view, file.format);
         let plain = anstream::adapter::strip_str(&styled).to_string();
-        workspace::write_file(&file.path, &plain)?;
+        workspace::write_file(&file.path, OutputKind::Report, &plain)?;
     }
 
     if let Some((Width(columns), _)) = terminal_size_of(std::io::stdout()) {

@@ -1,8 +1,9 @@
 //! Makes fixes prove themselves.
 //!
-//! An *attempt* applies fixes in memory, in *rounds*, and lints again after each round. It is kept
-//! if every fix cleared its finding, no new finding appeared and no file was damaged. Otherwise it
-//! is undone, the fixes that are to blame are refused, and the next attempt goes without them.
+//! An *attempt* applies fixes in memory, in *rounds*. Before a round, the guard weeds out the fixes
+//! that have side effects; after it, everything is linted again. The attempt is kept if every fix
+//! cleared its finding, no new finding appeared and no file was damaged. Otherwise it is undone,
+//! the fixes that are to blame are refused, and the next attempt goes without them.
 
 use std::collections::BTreeMap;
 
@@ -10,10 +11,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::applied::Applied;
-use super::bundle::bundles;
+use super::bundle::{Bundle, bundles};
 use super::damage::{self, Damage, Flaw};
+use super::diff::Differ;
 use super::edit::{self, Edit};
+use super::guard::Guard;
 use super::plan::{Plan, Refusals};
+use super::screen::Screen;
 use crate::lint::{Linter, Outcome};
 use crate::policy::baseline::{Identity, KnownFindings};
 use crate::rules::Finding;
@@ -42,6 +46,8 @@ pub struct Fixer<'a> {
     pub linter: &'a Linter,
     /// Whether to make fixes that change behaviour too.
     pub allow_unsafe: bool,
+    /// If the fixes are to be shown as a patch, this says which of them it can hold.
+    pub differ: Option<&'a Differ>,
     /// Picks, from all findings, those that the user is shown. Only they are fixed.
     pub reported: &'a dyn Fn(&Store, &[Finding]) -> Vec<Finding>,
 }
@@ -54,7 +60,7 @@ impl Fixer<'_> {
         let mut refusals = Refusals::new();
 
         for _ in 0..ATTEMPT_LIMIT {
-            let attempt = self.attempt(store, &before, &refusals);
+            let attempt = self.attempt(store, &before, &mut refusals);
             let new_findings = attempt.new_findings(store, &known);
             let damages = attempt.damages(store);
 
@@ -76,32 +82,84 @@ impl Fixer<'_> {
     }
 
     /// Applies rounds of fixes until none is left to make.
-    fn attempt(&self, store: &mut Store, before: &Outcome, refusals: &Refusals) -> Attempt {
+    fn attempt(&self, store: &mut Store, before: &Outcome, refusals: &mut Refusals) -> Attempt {
         let mut attempt = Attempt::default();
         let mut plan = self.plan(store, before, refusals);
+        let refused_at_first = plan.refused.clone();
 
         for _ in 0..ROUND_LIMIT {
             if plan.edits.is_empty() {
                 break;
             }
-            attempt.apply(store, plan.edits);
+            attempt.apply(store, &plan.edits);
             attempt.applied.extend(plan.applied);
 
             let outcome = attempt.outcome.insert(self.linter.run(store));
             plan = self.plan(store, outcome, refusals);
         }
 
-        attempt.ineffective = plan.applied;
+        // A fix that is refused after it was made has left its finding behind too.
+        attempt.ineffective = plan.applied.into_iter().map(|fix| fix.identity).collect();
+        for Applied { identity, .. } in &attempt.applied {
+            if plan.refused.contains_key(identity) && !refused_at_first.contains_key(identity) {
+                attempt.ineffective.push(identity.clone());
+            }
+        }
         attempt.impossible = plan.refused;
         attempt
     }
 
-    /// Plans one round of edits for the findings that may be fixed.
-    fn plan(&self, store: &Store, outcome: &Outcome, refusals: &Refusals) -> Plan {
+    /// Plans one round of edits, and refuses the fixes that have side effects or cannot be shown.
+    fn plan(&self, store: &mut Store, outcome: &Outcome, refusals: &mut Refusals) -> Plan {
         let reported = (self.reported)(store, &outcome.findings);
         let mut bundles = bundles(store, &reported, &outcome.findings);
         bundles.retain(|bundle| self.allow_unsafe || bundle.is_safe());
-        Plan::new(store, bundles, refusals)
+
+        // Each refusal takes its intent along, so an edit that passed with it may not pass now.
+        loop {
+            let plan = Plan::new(store, &bundles, refusals);
+            let mut refused = self.refuse_side_effects(store, outcome, &bundles, &plan, refusals);
+            if refused.is_empty() {
+                refused = self.refuse_unshowable(store, &plan);
+            }
+
+            if refused.is_empty() {
+                return plan;
+            }
+            refusals.extend(refused);
+        }
+    }
+
+    fn refuse_side_effects(
+        &self,
+        store: &mut Store,
+        outcome: &Outcome,
+        bundles: &[Bundle],
+        plan: &Plan,
+        earlier: &Refusals,
+    ) -> Refusals {
+        match &outcome.deployed {
+            Some(deployed) if !plan.edits.is_empty() => {
+                let guard = Guard::new(self.linter, store, deployed);
+                Screen::new(store, &guard, earlier, &plan.intents).culprits(bundles)
+            }
+            _ => Refusals::new(),
+        }
+    }
+
+    fn refuse_unshowable(&self, store: &Store, plan: &Plan) -> Refusals {
+        let mut refused = Refusals::new();
+        let Some(differ) = self.differ else {
+            return refused;
+        };
+
+        for fix in &plan.applied {
+            let mut edits = fix.edits.iter();
+            if let Err(reason) = edits.try_for_each(|edit| differ.check(store, edit)) {
+                refused.insert(fix.identity.clone(), reason.into());
+            }
+        }
+        refused
     }
 }
 
@@ -114,18 +172,15 @@ struct Attempt {
     /// The lint after the last round, if anything was edited.
     outcome: Option<Outcome>,
     /// The fixes that were still called for when the rounds ended.
-    ineffective: Vec<Applied>,
+    ineffective: Vec<Identity>,
     /// The fixes for which no edit can be made.
     impossible: Refusals,
 }
 
 impl Attempt {
-    fn apply(&mut self, store: &mut Store, edits_by_file: BTreeMap<FileId, Vec<Edit>>) {
-        for (file, edits) in edits_by_file {
-            let old = store.text(file);
-            let new = edit::apply(old, &edits);
-            self.originals.entry(file).or_insert_with(|| old.to_owned());
-            store.overlay(file, new);
+    fn apply(&mut self, store: &mut Store, edits: &BTreeMap<FileId, Vec<Edit>>) {
+        for (file, text) in edit::apply_all(store, edits) {
+            self.originals.entry(file).or_insert(text);
         }
     }
 
@@ -145,9 +200,9 @@ impl Attempt {
     }
 
     fn refuse_ineffective(&self, refusals: &mut Refusals) {
-        for fix in &self.ineffective {
+        for identity in &self.ineffective {
             let reason = "the edit did not clear the finding".into();
-            refusals.insert(fix.identity.clone(), reason);
+            refusals.insert(identity.clone(), reason);
         }
     }
 
@@ -189,9 +244,7 @@ impl Attempt {
     }
 
     fn undo(self, store: &mut Store) {
-        for (file, original) in self.originals {
-            store.overlay(file, original);
-        }
+        edit::restore(store, self.originals);
     }
 
     /// Accepts the edits. `before` is still the outcome if there are none.

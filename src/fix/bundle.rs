@@ -1,7 +1,9 @@
 //! Sorts findings into bundles, whose fixes are made all together or not at all.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::grace::AddedTime;
 use crate::policy::baseline::Identity;
 use crate::rules::{Applicability, Finding};
 use crate::source::{Span, Store};
@@ -24,6 +26,9 @@ impl Bundle<'_> {
 }
 
 /// Bundles each `reported` finding that has a fix with those of `all` that share its cause.
+///
+/// Those that add the most time come first. Where variants want different values on one line, the
+/// first fix wins, and the longest wait suits them all.
 pub(super) fn bundles<'a>(
     store: &Store,
     reported: &'a [Finding],
@@ -53,7 +58,16 @@ pub(super) fn bundles<'a>(
     }
 
     bundles.extend(by_cause.into_values());
+    for bundle in &mut bundles {
+        bundle.members.sort_by_key(|member| longest_first(member));
+    }
+    bundles.sort_by_key(|bundle| bundle.members.first().map(|first| longest_first(first)));
     bundles
+}
+
+/// The key that sorts fixes by the whole seconds that they add, the most first.
+fn longest_first(finding: &Finding) -> Reverse<Option<u64>> {
+    Reverse(AddedTime::of(finding).map(|time| time.seconds as u64))
 }
 
 fn shared_cause(finding: &Finding) -> Option<Span> {

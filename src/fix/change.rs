@@ -36,6 +36,7 @@ pub(super) fn edits(store: &Store, change: &Change) -> Result<Vec<Edit>, Reason>
             beside,
             inside,
         } => return yaml::move_entry(store, key.to(*value), as_key, *beside, *inside),
+        Change::Fill { slot, path, value } => yaml::fill(store, slot, path, value)?,
         Change::AddSetting { near, key, value } => setting::add(store, *near, key, value)?,
         Change::RemoveSetting { key, successor } => return setting::remove(store, *key, successor),
     };

@@ -2,6 +2,7 @@
 //!
 //! A new finding does not always show such harm: the file may have had that finding before.
 
+use super::edit::Edit;
 use crate::source::{FileId, Locator, Store};
 use crate::syntax::yaml;
 
@@ -29,6 +30,30 @@ pub(super) fn since(store: &Store, file: FileId, original: &str) -> Vec<Damage> 
     let flaws = new_flaws(original, store.text(file));
     let damages = flaws.into_iter().map(|flaw| Damage { file, flaw });
     damages.collect()
+}
+
+/// Whether an insertion repeats a key that a template has, though it does not render that today.
+pub(super) fn repeats_template_key(store: &Store, edit: &Edit) -> bool {
+    let text = store.text(edit.at.file);
+    let at = edit.at.range();
+    if !at.is_empty() || !store.is_yaml(edit.at.file) || !text.contains("{{") {
+        return false;
+    }
+
+    // A file may hold thousands of documents, so only the edited one is parsed.
+    let mut documents = yaml::documents(text).into_iter();
+    let Some(document) = documents.rfind(|document| document.start <= at.start) else {
+        return false;
+    };
+    let before = text.get(document.start..at.start).unwrap_or("");
+    let after = text.get(at.start..document.end).unwrap_or("");
+
+    let old = [before, after].concat();
+    let new = [before, &edit.text, after].concat();
+    let flaws = new_flaws(&old, &new);
+    flaws
+        .iter()
+        .any(|flaw| matches!(flaw, Flaw::RepeatedKey(_)))
 }
 
 /// The flaws of the `new` text, less one for each equal flaw of the `old` text.

@@ -1,10 +1,12 @@
 //! Works out the edits for one finding, as if no other were being fixed.
 
-use super::change;
 use super::edit::{Edit, Reason};
 use super::grace::AddedTime;
+use super::{change, damage};
 use crate::rules::Finding;
 use crate::source::{Change, Store};
+
+const IN_TEMPLATE: Reason = "the template already has that key, under a condition";
 
 /// The whole fix for one finding taken alone, or the reason why it cannot be made.
 pub fn edits_for(store: &Store, finding: &Finding) -> Result<Vec<Edit>, Reason> {
@@ -34,6 +36,21 @@ impl<'a> Draft<'a> {
             Some(time) => time.edits(store)?,
             None => Vec::new(),
         };
+
+        if edits
+            .iter()
+            .any(|edit| damage::repeats_template_key(store, edit))
+        {
+            return Err(IN_TEMPLATE);
+        }
+        for raise in &grace_edits {
+            if damage::repeats_template_key(store, raise) {
+                return Err(IN_TEMPLATE);
+            }
+            if edits.iter().any(|edit| edit.clashes_with(raise)) {
+                return Err("the grace period would have to be written in the same place");
+            }
+        }
 
         Ok(Self {
             finding,

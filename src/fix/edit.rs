@@ -1,12 +1,14 @@
 //! The smallest part of a fix: new text for a range of bytes.
 
-use crate::source::Span;
+use std::collections::BTreeMap;
+
+use crate::source::{FileId, Span, Store};
 
 /// Why a fix cannot be made, in words that follow "Not fixed:".
 pub type Reason = &'static str;
 
 /// New text for the bytes at `at`. With an empty span it is an insertion.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Edit {
     pub at: Span,
     pub text: String,
@@ -49,8 +51,29 @@ impl Edit {
     }
 }
 
+/// Makes edits to the store's files, and returns the text that each had before.
+pub(super) fn apply_all(
+    store: &mut Store,
+    edits_by_file: &BTreeMap<FileId, Vec<Edit>>,
+) -> BTreeMap<FileId, String> {
+    let mut originals = BTreeMap::new();
+    for (&file, edits) in edits_by_file {
+        let original = store.text(file).to_owned();
+        store.overlay(file, apply(&original, edits));
+        originals.insert(file, original);
+    }
+    originals
+}
+
+/// Gives the store's files these texts back.
+pub(super) fn restore(store: &mut Store, originals: BTreeMap<FileId, String>) {
+    for (file, original) in originals {
+        store.overlay(file, original);
+    }
+}
+
 /// Makes edits to a text. Insertions at one place keep their order.
-pub(super) fn apply(text: &str, edits: &[Edit]) -> String {
+fn apply(text: &str, edits: &[Edit]) -> String {
     let mut in_order: Vec<&Edit> = edits.iter().collect();
     in_order.sort_by_key(|edit| (edit.at.start, edit.at.end));
 

@@ -9,13 +9,13 @@ use super::change;
 use super::edit::{Edit, Reason};
 use crate::model::{GraceSlot, Headroom};
 use crate::rules::{Finding, Target};
-use crate::source::{Change, Literal, Span, Store};
+use crate::source::{Change, Literal, Span, Store, ValueSlot};
 
 /// The time that a fix adds to one container's budget.
 #[derive(Clone, Copy)]
 pub(super) struct AddedTime<'a> {
     target: &'a Target,
-    headroom: &'a Headroom,
+    grace: GracePeriod<'a>,
     pub seconds: f64,
 }
 
@@ -23,17 +23,21 @@ impl<'a> AddedTime<'a> {
     /// The time that a finding's fix adds, if the fix concerns the grace period at all.
     pub fn of(finding: &'a Finding) -> Option<Self> {
         let target = finding.target.as_ref()?;
+        let fix = finding.fix.as_ref()?;
         Some(Self {
             target,
-            headroom: target.headroom.as_ref()?,
-            seconds: finding.fix.as_ref()?.adds?,
+            grace: GracePeriod {
+                headroom: target.headroom.as_ref()?,
+                offered_value: fix.grace_value.as_ref(),
+            },
+            seconds: fix.adds?,
         })
     }
 
     /// The edits that make room for this time alone. There are none if it fits already.
     pub fn edits(&self, store: &Store) -> Result<Vec<Edit>, Reason> {
-        match self.headroom.raise_for(self.seconds) {
-            Some(grace) => raise(store, self.headroom, grace),
+        match self.grace.headroom.raise_for(self.seconds) {
+            Some(seconds) => self.grace.raise(store, seconds),
             None => Ok(Vec::new()),
         }
     }
@@ -54,7 +58,7 @@ struct ContainerKey<'a> {
 
 /// By how much one container's budget grows.
 struct Growth<'a> {
-    headroom: &'a Headroom,
+    grace: GracePeriod<'a>,
     seconds: f64,
     /// The edits whose time is in `seconds`.
     counted: Vec<Edit>,
@@ -70,7 +74,7 @@ impl<'a> Raises<'a> {
             container: time.target.container.as_deref(),
         };
         let growth = self.0.entry(key).or_insert_with(|| Growth {
-            headroom: time.headroom,
+            grace: time.grace,
             seconds: 0.0,
             counted: Vec::new(),
         });
@@ -89,38 +93,61 @@ impl<'a> Raises<'a> {
     pub fn edits(&self, store: &Store) -> Vec<Edit> {
         let mut needs = Vec::new();
         for growth in self.0.values() {
-            if let Some(grace) = growth.headroom.raise_for(growth.seconds) {
-                needs.push((grace, growth.headroom));
+            if let Some(seconds) = growth.grace.headroom.raise_for(growth.seconds) {
+                needs.push((seconds, growth.grace));
             }
         }
-        needs.sort_by_key(|&(grace, _)| Reverse(grace));
+        needs.sort_by_key(|&(seconds, _)| Reverse(seconds));
 
         let mut raised = FxHashSet::default();
         let mut edits = Vec::new();
-        for (grace, headroom) in needs {
+        for (seconds, grace) in needs {
+            // Two changes to the same number are equal if they are for the same line.
+            if !raised.insert(grace.change(0)) {
+                continue;
+            }
+
             // The sum may be out of reach though each part was not. The next lint then finds the
             // overflow, and the fixes that cause it are refused.
-            if raised.insert(headroom.slot) {
-                edits.extend(raise(store, headroom, grace).unwrap_or_default());
-            }
+            edits.extend(grace.raise(store, seconds).unwrap_or_default());
         }
         edits
     }
 }
 
-/// The edits that set a grace period to `seconds`.
-fn raise(store: &Store, headroom: &Headroom, seconds: u64) -> Result<Vec<Edit>, Reason> {
-    if headroom.outgrows_node(seconds) {
-        return Err("it needs a longer grace period than a node that goes away allows");
+/// A container's grace period, and the places where it could be changed.
+#[derive(Clone, Copy)]
+struct GracePeriod<'a> {
+    headroom: &'a Headroom,
+    offered_value: Option<&'a ValueSlot>,
+}
+
+impl GracePeriod<'_> {
+    /// The edits that set it to `seconds`.
+    fn raise(&self, store: &Store, seconds: u64) -> Result<Vec<Edit>, Reason> {
+        if self.headroom.outgrows_node(seconds) {
+            return Err("it needs a longer grace period than a node that goes away allows");
+        }
+        change::edits(store, &self.change(seconds)?)
     }
 
-    let change = match headroom.slot? {
-        GraceSlot::Value(at) => Change::set(at, seconds.to_string()),
-        GraceSlot::Beside(beside) => Change::Add {
-            beside,
-            path: vec![headroom.key],
-            value: Literal::Number(seconds),
-        },
-    };
-    change::edits(store, &change)
+    fn change(&self, seconds: u64) -> Result<Change, Reason> {
+        let value = Literal::Number(seconds);
+        if let Some(slot) = self.offered_value {
+            return Ok(Change::Fill {
+                slot: slot.clone(),
+                path: Vec::new(),
+                value,
+            });
+        }
+
+        Ok(match self.headroom.slot? {
+            GraceSlot::Value(at) => Change::set(at, seconds.to_string()),
+            GraceSlot::Beside(beside) => Change::Add {
+                beside,
+                path: vec![self.headroom.key],
+                value,
+            },
+        })
+    }
 }

@@ -11,13 +11,15 @@ mod edit;
 mod editable;
 mod encoding;
 mod grace;
+mod guard;
 mod plan;
+mod screen;
 mod setting;
 mod style;
 mod yaml;
 
 pub use self::attempt::{Fixed, Fixer};
-pub use self::diff::diff;
+pub use self::diff::Differ;
 pub use self::draft::edits_for;
 pub use self::edit::Edit;
 pub use self::encoding::encode_like;

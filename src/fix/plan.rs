@@ -3,7 +3,6 @@
 //! A fix that gets in the way of another is left out. If its finding is still there after the
 //! round, it is made in the next one.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
@@ -14,7 +13,7 @@ use super::draft::Draft;
 use super::edit::Edit;
 use super::grace::{AddedTime, Raises};
 use crate::policy::baseline::Identity;
-use crate::rules::Finding;
+use crate::rules::{Finding, Intent};
 use crate::source::{Change, FileId, Span, Store};
 
 /// Fixes that were not made, each with the reason.
@@ -26,21 +25,17 @@ pub(super) struct Plan {
     pub edits: BTreeMap<FileId, Vec<Edit>>,
     /// The fixes that the edits make.
     pub applied: Vec<Applied>,
+    /// What those fixes intend, and also the ones that wait for the next round.
+    pub intents: Vec<Intent>,
     /// The reported findings whose fixes cannot be made.
     pub refused: Refusals,
 }
 
 impl Plan {
     /// Plans the fixes of all bundles that hold none of the `earlier` refusals.
-    pub fn new(store: &Store, mut bundles: Vec<Bundle>, earlier: &Refusals) -> Self {
-        // Where variants want different values on one line, the longest wait suits them all.
-        for bundle in &mut bundles {
-            bundle.members.sort_by_key(|member| longest_first(member));
-        }
-        bundles.sort_by_key(|bundle| bundle.members.first().map(|first| longest_first(first)));
-
+    pub fn new(store: &Store, bundles: &[Bundle], earlier: &Refusals) -> Self {
         let mut planner = Planner::default();
-        for bundle in &bundles {
+        for bundle in bundles {
             match draft_all(store, bundle, earlier) {
                 Ok(drafts) => planner.add_bundle(store, bundle, &drafts),
                 Err(obstacle) => planner.refuse(bundle, &obstacle),
@@ -68,11 +63,6 @@ impl Plan {
         let mut planned = self.edits.get(&edit.at.file).into_iter().flatten();
         planned.any(|planned| planned.clashes_with(edit))
     }
-}
-
-/// The key that sorts fixes by the whole seconds that they add, the most first.
-fn longest_first(finding: &Finding) -> Reverse<Option<u64>> {
-    Reverse(AddedTime::of(finding).map(|time| time.seconds as u64))
 }
 
 /// A finding whose fix cannot be made, and which so holds up its bundle.
@@ -134,6 +124,11 @@ impl<'a> NewKey<'a> {
 impl<'a> Planner<'a> {
     /// Takes in the fixes of a bundle, unless one of them has to wait for the next round.
     fn add_bundle(&mut self, store: &Store, bundle: &Bundle, drafts: &[Draft<'a>]) {
+        let fixes = drafts.iter().filter_map(|draft| draft.finding.fix.as_ref());
+        self.plan
+            .intents
+            .extend(fixes.map(|fix| fix.intent.clone()));
+
         if drafts.iter().any(|draft| self.is_in_the_way(draft)) {
             return;
         }

@@ -4,7 +4,7 @@
 
 use super::edit::{Edit, Reason};
 use super::style::{Style, indent};
-use crate::source::{Literal, Span, Store};
+use crate::source::{Literal, Span, Store, ValueSlot};
 
 const COMPOSED: Reason = "it is put together from several places";
 
@@ -44,6 +44,22 @@ pub(super) fn swap(
     }
     new.push_str(&style.entry(path, with));
     Ok(Edit::replace(entry, new))
+}
+
+/// Writes a value of a chart that is empty or missing, with `value` nested in it along `path`.
+pub(super) fn fill(
+    store: &Store,
+    slot: &ValueSlot,
+    path: &[&str],
+    value: &Literal,
+) -> Result<Edit, Reason> {
+    let mut keys: Vec<&str> = slot.path.iter().map(String::as_str).collect();
+    keys.extend(path);
+
+    match slot.replaces {
+        Some(empty) => swap(store, slot.key, empty, &keys, value),
+        None => Ok(add(store, slot.key, &keys, value)),
+    }
 }
 
 /// Moves an entry to the mapping that holds the key `neighbour`, and renames it to `new_key`. With

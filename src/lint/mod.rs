@@ -1,16 +1,19 @@
 //! One run of the analysis, from the store to findings and budgets.
 
 mod analyse;
+mod checkouts;
 pub mod panics;
 mod relocate;
 mod summary;
 
 pub use summary::{ContainerSummary, StopTime, Verdict, WorkloadSummary};
 
+use std::sync::Arc;
+
 use crate::build::Modules;
 use crate::context::{Context, Settings};
-use crate::deploy::{self, Request, helm};
-use crate::rules::{self, Finding};
+use crate::deploy::{self, Deployed, Request, helm};
+use crate::rules::{self, Finding, Fix};
 use crate::runtime::jvm::code::Code;
 use crate::source::{FileId, FileKind, Scope, Store};
 
@@ -37,6 +40,8 @@ pub struct Outcome {
     pub standalone_unknown: usize,
     /// The number of patches that look like workloads, and that no kustomization uses.
     pub fragments: usize,
+    /// What was linted, for the fixer to compare with what its edits give.
+    pub deployed: Option<Arc<Deployed>>,
     /// Whether some workloads were not modelled, because the named paths do not concern them.
     skips_workloads: bool,
 }
@@ -50,15 +55,7 @@ impl Linter {
         }
 
         let context = Context::new(store, &self.settings);
-        let request = Request {
-            stdin: self.stdin,
-            helm: self.helm.as_ref(),
-            only_charts_in: self.chart_filter(store),
-        };
-        let (deployed, modules) = rayon::join(
-            || deploy::load(&context, &request),
-            || Modules::read(&context),
-        );
+        let (deployed, modules) = rayon::join(|| self.load(&context), || Modules::read(&context));
         let mut outcome = self.analyse(&context, &deployed.variants, &modules);
 
         for problem in context.into_problems() {
@@ -71,11 +68,25 @@ impl Linter {
 
         // Only once its labels point at templates and values can a finding be matched to paths.
         relocate::apply(store, &deployed.charts, &mut outcome);
+        checkouts::refuse_foreign_fixes(store, &self.scope, &mut outcome.findings);
+        let findings = outcome.findings.iter_mut();
+        Fix::align_shared(findings.filter_map(|finding| finding.fix.as_mut()));
         self.settle_exec_fixes(store, &mut outcome);
         for finding in &mut outcome.findings {
             finding.is_selected = finding.is_selected || self.selects_a_label(store, finding);
         }
+        outcome.deployed = Some(Arc::new(deployed));
         outcome
+    }
+
+    /// Builds the objects of everything that is deployed.
+    pub fn load(&self, context: &Context) -> Deployed {
+        let request = Request {
+            stdin: self.stdin,
+            helm: self.helm.as_ref(),
+            only_charts_in: self.chart_filter(context.store),
+        };
+        deploy::load(context, &request)
     }
 
     /// Tells the rules whether a workload that this run has not modelled may run a command.

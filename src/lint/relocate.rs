@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use super::{Outcome, WorkloadSummary};
 use crate::deploy::helm::Charts;
-use crate::model::GraceSlot;
+use crate::model::{GraceSlot, Headroom};
 use crate::rules::{Finding, Fix, Target};
-use crate::source::{Change, Fact, Label, Span, Store};
+use crate::source::{Aim, Change, Fact, Label, Span, Store, ValueSlot};
 use crate::syntax::yaml::outline::{outline, upward};
 
 /// The reason that is given for a fix that cannot be made in a chart.
@@ -25,10 +25,6 @@ pub(super) fn apply(store: &Store, charts: &Charts, outcome: &mut Outcome) {
         .findings
         .par_iter_mut()
         .for_each(|finding| relocator.finding(finding));
-
-    // Only now do the variants of one chart agree on the place of a cause.
-    let findings = outcome.findings.iter_mut();
-    Fix::align_shared(findings.filter_map(|finding| finding.fix.as_mut()));
 }
 
 struct Relocator<'a> {
@@ -65,19 +61,53 @@ impl Relocator<'_> {
         self.labels(finding);
 
         if let Some(fix) = &mut finding.fix {
-            self.fix(fix);
+            self.fix(fix, finding.target.as_ref());
         }
         if let Some(target) = &mut finding.target {
             self.target(target);
         }
     }
 
-    fn fix(&self, fix: &mut Fix) {
+    /// Moves a fix to the chart's files. Its intent keeps the places in the output too, since that
+    /// is where its effect is going to be checked. `target` has not been moved yet.
+    fn fix(&self, fix: &mut Fix, target: Option<&Target>) {
+        fix.intent.workload = target.map(|target| target.at);
+
         if let Ok(changes) = &fix.changes {
-            fix.changes = changes.iter().map(|change| self.change(change)).collect();
+            let moved: Result<Vec<Change>, _> =
+                changes.iter().map(|change| self.change(change)).collect();
+
+            // Values may be written inside an object, such as a HelmRelease, which then changes.
+            let both = changes.iter().chain(moved.iter().flatten());
+            fix.intent.aims.extend(both.flat_map(Change::aims));
+            fix.changes = moved;
+        }
+        if let Some(headroom) = target.and_then(|target| target.headroom.as_ref())
+            && fix.adds.is_some()
+        {
+            self.grace_raise(fix, headroom);
         }
         if let Some(cause) = &mut fix.shared_cause {
             *cause = self.editable(*cause).unwrap_or(self.source(*cause));
+        }
+    }
+
+    /// Prepares a fix to raise the grace period, in a value if the chart offers one.
+    fn grace_raise(&self, fix: &mut Fix, headroom: &Headroom) {
+        let Ok(slot @ (GraceSlot::Value(at) | GraceSlot::Beside(at))) = headroom.slot else {
+            return;
+        };
+        fix.intent.aims.push(Aim::beside(at, headroom.key));
+
+        match (slot, self.editable(at)) {
+            (GraceSlot::Value(_), Ok(written)) if written == at => {}
+            (GraceSlot::Value(_), Ok(written)) => fix.intent.aims.push(Aim::at(written)),
+            // The field is not rendered, or its number is computed, as by `| default 30`.
+            _ => {
+                fix.grace_value = self.charts.offered_value(self.store, at, headroom.key);
+                let offered = fix.grace_value.iter();
+                fix.intent.aims.extend(offered.map(ValueSlot::aim));
+            }
         }
     }
 
@@ -114,20 +144,25 @@ impl Relocator<'_> {
 
     /// The same change, made to the chart's own files.
     fn change(&self, change: &Change) -> Result<Change, &'static str> {
-        // A chart that offers an empty value for the hook wants it filled in, not a second hook.
+        // A chart that offers a value for the hook wants it filled in, not a second hook.
         if let Change::Add {
-            beside,
+            beside: at,
             path,
             value,
+        }
+        | Change::Swap {
+            key: at,
+            path,
+            with: value,
+            ..
         } = change
             && let ["lifecycle", below @ ..] = path.as_slice()
-            && let Some((name, key)) = self.charts.empty_hook_value(self.store, *beside)
+            && let Some(slot) = self.charts.offered_value(self.store, *at, "lifecycle")
         {
-            return Ok(Change::Swap {
-                key,
-                value: self.whole_entry(key),
-                path: [&[name], below].concat(),
-                with: value.clone(),
+            return Ok(Change::Fill {
+                slot,
+                path: below.to_vec(),
+                value: value.clone(),
             });
         }
 

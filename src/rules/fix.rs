@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::source::{Change, Span};
+use crate::source::{Aim, Change, Span, ValueSlot};
 
 /// When a fix may be applied. The safer kind is the lesser.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
@@ -19,7 +19,6 @@ pub enum Applicability {
 #[derive(Clone)]
 pub struct Fix {
     pub(super) applicability: Applicability,
-    pub is_safe: bool,
     /// The edits, or the reason why they cannot be made in these files.
     pub changes: Result<Vec<Change>, &'static str>,
     /// The seconds that the fix adds to the budget. If set, the fixer also raises the grace period
@@ -27,6 +26,18 @@ pub struct Fix {
     pub adds: Option<f64>,
     /// The place of a cause that is fixed for all findings or none. See [`Fix::all_or_nothing`].
     pub shared_cause: Option<Span>,
+    /// The value that the workload's chart offers for the grace period, if that is still unset.
+    pub grace_value: Option<ValueSlot>,
+    /// What the fix is meant to change. The linter derives this from the changes.
+    pub intent: Intent,
+}
+
+/// What a fix is meant to change in the deployed objects. Any other change is a side effect.
+#[derive(Clone, Default)]
+pub struct Intent {
+    /// The place of the workload that it is for. For a chart, this is in Helm's output.
+    pub workload: Option<Span>,
+    pub aims: Vec<Aim>,
 }
 
 impl Fix {
@@ -34,10 +45,11 @@ impl Fix {
     pub(super) fn new(applicability: Applicability, changes: Vec<Change>) -> Self {
         Self {
             applicability,
-            is_safe: applicability == Applicability::Safe,
             changes: Ok(changes),
             adds: None,
             shared_cause: None,
+            grace_value: None,
+            intent: Intent::default(),
         }
     }
 

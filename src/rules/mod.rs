@@ -50,7 +50,7 @@ mod verdict;
 
 pub use exec_fix::settle_exec_fixes;
 pub use finding::{Confidence, Finding, Level};
-pub use fix::{Applicability, Fix};
+pub use fix::{Applicability, Fix, Intent};
 pub use rule::Rule;
 pub use run::{check_pod, check_problem, check_standalone};
 pub use target::Target;

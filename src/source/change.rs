@@ -43,6 +43,50 @@ pub enum Change {
     /// Removes a config entry that stands on one line. Parents that it leaves empty go too, unless
     /// the key `successor`, which replaces it, will be added under them.
     RemoveSetting { key: Span, successor: &'static str },
+    /// Fills in a value that a chart offers. The new `value` is nested in it along `path`.
+    Fill {
+        slot: ValueSlot,
+        path: Vec<&'static str>,
+        value: Literal,
+    },
+}
+
+/// The place among a chart's values for one that is empty or missing.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ValueSlot {
+    /// The key of the empty entry, or else of a neighbour for the new one.
+    pub key: Span,
+    /// What follows the key of the empty entry. It is `None` if the entry has to be added.
+    pub replaces: Option<Span>,
+    /// The keys to write there, the outermost first.
+    pub path: Vec<String>,
+}
+
+impl ValueSlot {
+    /// The field that filling it alters, if the values are inside an object such as a HelmRelease.
+    pub fn aim(&self) -> Aim {
+        Aim::beside(self.key, self.path.first().map_or("", String::as_str))
+    }
+}
+
+/// A field of an object that a change is meant for, given by a place where it is written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Aim {
+    /// A place in a key or in a scalar.
+    pub at: Span,
+    /// If set, the field is not the one at that place, but this key in the same mapping.
+    pub sibling: Option<String>,
+}
+
+impl Aim {
+    pub fn at(at: Span) -> Self {
+        Self { at, sibling: None }
+    }
+
+    pub fn beside(at: Span, key: &str) -> Self {
+        let sibling = Some(key.to_owned());
+        Self { at, sibling }
+    }
 }
 
 /// The value of a new YAML entry.
@@ -67,6 +111,32 @@ impl Change {
         }
     }
 
+    /// Returns the fields that the change is meant to alter.
+    pub fn aims(&self) -> Vec<Aim> {
+        let first_key = |path: &[&'static str]| path.first().copied().unwrap_or("");
+        match self {
+            Self::Replace { at, .. }
+            | Self::Prefix { at, .. }
+            | Self::AddSetting { near: at, .. }
+            | Self::RemoveSetting { key: at, .. } => vec![Aim::at(*at)],
+            // The scalar may be a key, which is then renamed.
+            Self::Set { at, value } => vec![Aim::at(*at), Aim::beside(*at, value)],
+            Self::Add { beside, path, .. } => vec![Aim::beside(*beside, first_key(path))],
+            Self::Swap { key, path, .. } => vec![Aim::at(*key), Aim::beside(*key, first_key(path))],
+            Self::Move {
+                key,
+                as_key,
+                beside,
+                inside,
+                ..
+            } => vec![
+                Aim::at(*key),
+                Aim::beside(*beside, inside.unwrap_or(as_key)),
+            ],
+            Self::Fill { slot, .. } => vec![slot.aim()],
+        }
+    }
+
     /// Returns every place that the change refers to.
     pub fn spans(&self) -> Vec<Span> {
         let mut copy = self.clone();
@@ -84,6 +154,7 @@ impl Change {
             Self::Move {
                 key, value, beside, ..
             } => vec![key, value, beside],
+            Self::Fill { slot, .. } => vec![&mut slot.key],
         }
     }
 }

@@ -14,7 +14,7 @@ mod secrets;
 mod span;
 mod store;
 
-pub use change::{Change, Literal};
+pub use change::{Aim, Change, Literal, ValueSlot};
 pub use disk::Disk;
 pub use fact::{Doubt, Fact, Label, Phrase, Seconds};
 pub use file::{File, MANIFEST_LIMIT, STDIN, SizeLimit, decode};

@@ -147,6 +147,13 @@ impl Store {
         &self.checkouts
     }
 
+    /// Whether a folder is the top of a Git checkout.
+    pub fn is_checkout(&self, folder: &str) -> bool {
+        // In a submodule or a linked work tree, `.git` is a file.
+        let mut markers = [".git", ".git/HEAD"].into_iter();
+        markers.any(|marker| self.disk.is_file(&paths::join(folder, marker)))
+    }
+
     pub fn of_kind(&self, kind: FileKind) -> impl Iterator<Item = FileId> {
         self.on_disk()
             .filter(move |(_, file)| file.kind == kind)

@@ -8,6 +8,7 @@ mod disk;
 mod error;
 mod helm;
 mod ignore_rules;
+mod output_kind;
 mod repository;
 mod roots;
 #[cfg(test)]
@@ -23,6 +24,7 @@ pub use self::config_file::read_baseline;
 use self::disk::{RealDisk, real_path, real_paths};
 pub use self::error::Error;
 use self::helm::HelmProgram;
+pub use self::output_kind::OutputKind;
 pub use self::repository::Repository;
 pub use self::write::{save_fixes, write_file};
 use crate::context::ChartSetting;

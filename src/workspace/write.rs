@@ -8,15 +8,49 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::error::Error;
+use super::output_kind::OutputKind;
 use crate::fix;
 use crate::source::{FileId, Store, decode};
 
-/// Writes a report or a baseline.
-pub fn write_file(path: &Path, text: &str) -> Result<(), Error> {
-    write_atomically(path, text.as_bytes()).map_err(|cause| Error::Write {
+/// The paths that stand for a stream which is already open, and may be redirected to a file.
+const STREAMS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+
+/// Writes a report or a baseline. It replaces only an empty file or an earlier one of its kind,
+/// since the path may have been meant as an input.
+pub fn write_file(path: &Path, kind: OutputKind, text: &str) -> Result<(), Error> {
+    let result = if is_stream(path) {
+        let stream = fs::OpenOptions::new().append(true).open(path);
+        stream.and_then(|mut stream| stream.write_all(text.as_bytes()))
+    } else {
+        check_replaceable(path, kind).and_then(|()| write_atomically(path, text.as_bytes()))
+    };
+
+    result.map_err(|cause| Error::Write {
         path: path.to_owned(),
         cause,
     })
+}
+
+/// Whether a path leads to a pipe or a device, which has to be written to and not replaced.
+fn is_stream(path: &Path) -> bool {
+    let is_special = path.metadata().is_ok_and(|existing| !existing.is_file());
+    is_special || STREAMS.iter().any(|stream| path.starts_with(stream))
+}
+
+fn check_replaceable(path: &Path, kind: OutputKind) -> io::Result<()> {
+    let text = match fs::read(path) {
+        Ok(bytes) => decode(&bytes),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+        Err(error) => return Err(error),
+    };
+    if text.trim().is_empty() || OutputKind::of(&text) == Some(kind) {
+        return Ok(());
+    }
+
+    Err(io::Error::other(format!(
+        "it is not a gracelint {}, so it is left as it is; name another file, or delete it first",
+        kind.name()
+    )))
 }
 
 /// Writes the store's text of each fixed file. `originals` has the text that they had when they
@@ -53,15 +87,10 @@ fn cannot_fix(store: &Store, file: FileId, reason: String) -> Error {
     }
 }
 
-/// Replaces a file in one step, keeping its mode. Through a link, the target is replaced.
+/// Replaces a file in one step, keeping its owner and mode. Through a link, the target is replaced.
 fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let existing = path.metadata().ok();
-
-    // A pipe or a device, such as `/dev/stdout`, has to be written to and not replaced.
-    if existing.as_ref().is_some_and(|old| !old.is_file()) {
-        return fs::write(path, bytes);
-    }
 
     // A rename is atomic only within one file system, so the new file starts beside the old one.
     let folder = match path.parent() {
@@ -73,10 +102,28 @@ fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
         .prefix(".gracelint-")
         .make_in(folder, |path| fs::File::create_new(path))?;
     if let Some(old) = existing {
+        // Only root can give a file away. Anyone else keeps its owner by writing in place.
+        if copy_owner(&old, file.as_file()).is_err() {
+            return fs::write(path, bytes);
+        }
+        // A change of owner clears the set-user-id bit, so the mode comes after it.
         file.as_file().set_permissions(old.permissions())?;
     }
 
     file.write_all(bytes)?;
     file.persist(path)?;
+    Ok(())
+}
+
+#[cfg(unix)]
+fn copy_owner(from: &fs::Metadata, to: &fs::File) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, fchown};
+
+    fchown(to, Some(from.uid()), Some(from.gid()))
+}
+
+/// On Windows a new file takes its access rights from its folder.
+#[cfg(not(unix))]
+fn copy_owner(_from: &fs::Metadata, _to: &fs::File) -> io::Result<()> {
     Ok(())
 }

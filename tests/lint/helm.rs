@@ -64,15 +64,16 @@ fn a_fix_lands_on_the_line_of_the_values() {
 #[ignore = "needs helm"]
 fn a_key_that_the_template_can_emit_is_not_added_again() {
     let template = template_with(&[
-        "          {{- with .Values.lifecycle }}",
-        "          lifecycle: {{ toJson . }}",
+        "          {{- with .Values.pause }}",
+        "          lifecycle:",
+        "            preStop: {sleep: {seconds: {{ . }}}}",
         "          {{- end }}",
     ]);
     let project = chart().with(TEMPLATE, &template);
 
     let run = project.run(FIX_ALL);
 
-    assert_contains(&run.stderr, "`lifecycle` is already written there");
+    assert_contains(&run.stderr, "the template already has that key");
     assert_eq!(project.read(TEMPLATE), template);
 }
 

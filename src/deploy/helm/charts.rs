@@ -7,7 +7,7 @@ use super::origin::{self, Origin};
 use super::release::Release;
 use super::rendering::Rendering;
 use super::runner::Runner;
-use super::{complaints, hook_value, job};
+use super::{complaints, job};
 use crate::context::Context;
 use crate::deploy::Variant;
 use crate::source::{FileId, Span, Store};
@@ -16,7 +16,7 @@ use crate::source::{FileId, Span, Store};
 #[derive(Default)]
 pub struct Charts {
     /// They are in the order of their outputs' ids.
-    renderings: Vec<Rendering>,
+    pub(super) renderings: Vec<Rendering>,
 }
 
 impl Charts {
@@ -85,13 +85,7 @@ impl Charts {
         self.rendering_of(at)?.template_at(store, at).file
     }
 
-    /// The key, and its place, of an empty value such as `lifecycle: {}` that the template behind
-    /// a place would emit as the container's hooks once it is filled.
-    pub fn empty_hook_value(&self, store: &Store, at: Span) -> Option<(&'static str, Span)> {
-        hook_value::find_empty(store, self.rendering_of(at)?, at)
-    }
-
-    fn rendering_of(&self, at: Span) -> Option<&Rendering> {
+    pub(super) fn rendering_of(&self, at: Span) -> Option<&Rendering> {
         let renderings = &self.renderings;
         let index = renderings.binary_search_by_key(&at.file, |rendering| rendering.output);
         renderings.get(index.ok()?)

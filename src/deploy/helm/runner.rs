@@ -12,7 +12,7 @@ pub trait Runner: Sync {
 /// All that one run of Helm depends on, so that equal jobs give equal results.
 ///
 /// It has no `Debug`, because the arguments may hold a secret from `--set`.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Job {
     /// What `--verbose` calls it.
     pub label: String,
@@ -22,7 +22,7 @@ pub struct Job {
 }
 
 /// A file in the folder in which Helm runs.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct JobFile {
     /// The path from that folder.
     pub path: String,
@@ -30,7 +30,7 @@ pub struct JobFile {
 }
 
 /// What a [`JobFile`] holds.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Content {
     Text(String),
     /// The bytes of the file at this absolute path. The store holds no binary files.
