@@ -183,6 +183,8 @@ const SUPPORTING_KINDS: &[&str] = &[
     "HorizontalPodAutoscaler",
     "ScaledObject",
     "PersistentVolumeClaim",
+    "Application",
+    "ApplicationSet",
     "HelmRelease",
     "Kustomization",
     "GitRepository",

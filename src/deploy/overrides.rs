@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::context::{Context, ProblemKind};
 use crate::source::{FileId, FileKind, Span};
-use crate::syntax::{contains, range_of};
+use crate::syntax::range_of;
 
 /// Words that show that an override bears on shutdown. Most set only an image, a host or a size,
 /// and are not worth a note.
@@ -18,46 +18,6 @@ const SHUTDOWN_WORDS: [&str; 7] = [
     "recreate",
     "shutdown",
 ];
-
-/// A kind of object that deploys a path with overrides of its own.
-struct GitOpsKind {
-    tool: &'static str,
-    /// The start of its `apiVersion`.
-    group: &'static str,
-    kind: &'static str,
-}
-
-const GITOPS_KINDS: &[GitOpsKind] = &[
-    GitOpsKind {
-        tool: "Argo CD",
-        group: "argoproj.io/",
-        kind: "Application",
-    },
-    GitOpsKind {
-        tool: "Argo CD",
-        group: "argoproj.io/",
-        kind: "ApplicationSet",
-    },
-];
-
-/// Reports a document of Argo CD or Flux that overrides something about shutdown. `document` is a
-/// part of the text of `file`.
-pub(super) fn check_gitops(context: &Context, file: FileId, kind: &str, document: &str) {
-    let mut known = GITOPS_KINDS.iter();
-    let Some(gitops) = known.find(|known| known.kind == kind && contains(document, known.group))
-    else {
-        return;
-    };
-
-    if let Some(at) = line_about_shutdown(context, file, document) {
-        context.complain(
-            ProblemKind::Unavailable,
-            at,
-            format!("what {} overrides here was not checked", gitops.tool),
-            "pipe what it deploys into `gracelint - .`",
-        );
-    }
-}
 
 /// Reports further values files about shutdown beside charts that were rendered without any.
 /// `chart_folders` are the folders of those charts.

@@ -1,5 +1,6 @@
 //! The ways of saying that something is deployed. A new one is one file and one row of the table.
 
+mod argo;
 pub(super) mod flux;
 mod guess;
 mod helmfile;
@@ -47,6 +48,11 @@ pub(super) const DEPLOYERS: &[Deployer] = &[
         name: "the loose files",
         authority: Authority::Guess,
         declare: loose_files::declare,
+    },
+    Deployer {
+        name: "Argo CD",
+        authority: Authority::Files,
+        declare: argo::declare,
     },
     Deployer {
         name: "Flux's Kustomizations",

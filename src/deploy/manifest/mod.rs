@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 pub(super) use self::extract::forget_values;
 use self::sniff::KindLine;
-use super::{Object, overrides};
+use super::Object;
 use crate::context::{Context, ProblemKind};
 use crate::source::{Doubt, FileId, Locator, Span};
 use crate::syntax::yaml::{self, template};
@@ -82,9 +82,6 @@ impl Reader<'_> {
         let kind_line = KindLine::find(body);
         let is_rendered = self.reading == Reading::Rendered;
 
-        if !is_rendered && let KindLine::TopLevel(kind) = kind_line {
-            overrides::check_gitops(self.context, self.file, kind, body);
-        }
         if self.reading != Reading::Whole && kind_line.relevant().is_none() {
             return Vec::new();
         }
@@ -92,7 +89,7 @@ impl Reader<'_> {
             body = sniff::without_schema(body);
         }
 
-        let masked = if is_rendered {
+        let masked = if is_rendered || self.fills_in_itself(body, kind_line) {
             None
         } else {
             template::mask_actions(body)
@@ -121,6 +118,12 @@ impl Reader<'_> {
             }
         }
         objects
+    }
+
+    /// Whether the `{{ }}` in a document are for its own controller, and so are to be kept as text.
+    fn fills_in_itself(&self, body: &str, kind_line: KindLine) -> bool {
+        kind_line.relevant() == Some("ApplicationSet")
+            && yaml::parse_first(body, &Locator::file(self.file)).is_ok()
     }
 
     /// Whether a document that does not parse is worth a report. An indented `kind:` is as likely

@@ -1,0 +1,84 @@
+//! What Argo CD deploys: the sources of Applications, and of those that ApplicationSets generate.
+//!
+//! Applications are read from the variants that have been rendered, so an app of apps needs nothing
+//! special: its output is read on the plan's next step.
+
+mod application;
+mod directory;
+mod gap;
+mod helm;
+mod kustomize;
+mod pattern;
+mod set;
+mod source;
+mod tree;
+mod value_files;
+
+use rustc_hash::FxHashSet;
+
+use self::application::{Application, Assumption};
+use crate::deploy::deployment::Declaration;
+use crate::deploy::inventory::Inventory;
+use crate::deploy::{Object, Variant};
+
+/// The API group of Argo CD. Other tools have a kind called `Application` too.
+const GROUP: &str = "argoproj.io";
+
+/// Declares each source of each Application in the rendered variants.
+pub(super) fn declare(inventory: &Inventory, rendered: &[Variant]) -> Vec<Declaration> {
+    let clusters = set::cluster_secrets(rendered);
+    let mut declarations = Vec::new();
+
+    for object in rendered.iter().flat_map(|variant| &variant.objects) {
+        let applications = applications_of(inventory, object, &clusters);
+        declarations.extend(declare_sources(inventory, &applications));
+    }
+    declarations
+}
+
+/// Declares the sources of the Applications that one object makes, and reports those that are not
+/// on this machine, each line once.
+fn declare_sources(inventory: &Inventory, applications: &[Application]) -> Vec<Declaration> {
+    let mut declarations = Vec::new();
+    let mut followed = FxHashSet::default();
+    let mut not_found = Vec::new();
+
+    for application in applications {
+        for written in application.sources() {
+            match source::find(inventory, application, written) {
+                Ok(Some(found)) => {
+                    followed.insert(written.span);
+                    declarations.extend(source::declare(inventory, application, found));
+                }
+                Ok(None) => {}
+                Err(gap) => not_found.push((application, written, gap)),
+            }
+        }
+    }
+
+    let mut reported = FxHashSet::default();
+    for (application, written, gap) in not_found {
+        // One list of clusters often serves all environments, each of which selects only some. So a
+        // folder that is missing for a presumed cluster says that the cluster is not selected.
+        let is_not_selected = application.assumption == Some(Assumption::ClusterExists)
+            && written["path"].text().is_some_and(|path| path.is_known())
+            && followed.contains(&written.span);
+        if !is_not_selected && reported.insert(written.span) {
+            gap.report(inventory.context, "this Application");
+        }
+    }
+    declarations
+}
+
+/// The Application that an object is, or those that it generates.
+fn applications_of<'a>(
+    inventory: &Inventory,
+    object: &'a Object,
+    clusters: &[&Object],
+) -> Vec<Application<'a>> {
+    match object.kind() {
+        "Application" if object.group() == GROUP => vec![Application::written_as(object)],
+        "ApplicationSet" if object.group() == GROUP => set::generate(inventory, object, clusters),
+        _ => Vec::new(),
+    }
+}
