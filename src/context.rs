@@ -1,5 +1,6 @@
 //! What every stage is given: the files, the user's settings, and a place for complaints.
 
+use std::borrow::Cow;
 use std::sync::{Mutex, PoisonError};
 
 use crate::source::{FileId, Locator, Span, Store, paths};
@@ -56,12 +57,19 @@ pub struct ImageSetting {
 /// The values to render a chart with, from a `[[chart]]` of the config or the command line.
 #[derive(Clone, Debug, Default)]
 pub struct ChartSetting {
-    /// The chart's folder. It is `None` for `--values` and `--set`, which apply to every chart.
+    /// The chart's folder, or a glob for several. It is `None` for `--values` and `--set`, which
+    /// apply to every chart.
     pub path: Option<String>,
-    /// The paths of values files.
+    /// The paths of values files. One may be a glob, each of whose files gives a release.
     pub values: Vec<String>,
     /// Assignments, as Helm's `--set` takes them.
     pub set: Vec<String>,
+    pub release_name: Option<String>,
+    pub namespace: Option<String>,
+    /// The APIs that the cluster has beyond the built-in ones.
+    pub api_versions: Vec<String>,
+    /// The place of `path` in the config.
+    pub at: Span,
 }
 
 impl Default for Settings {
@@ -79,6 +87,18 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The settings for a variant whose files may state the version of its cluster. A version that
+    /// the user has named wins.
+    pub fn for_cluster(&self, kubernetes_minor: Option<u32>) -> Cow<'_, Self> {
+        if self.kubernetes_minor.is_some() || kubernetes_minor.is_none() {
+            return Cow::Borrowed(self);
+        }
+        Cow::Owned(Self {
+            kubernetes_minor,
+            ..self.clone()
+        })
+    }
+
     /// Whether the cluster runs a preStop `sleep` action.
     pub fn has_sleep_action(&self) -> bool {
         self.kubernetes_is_at_least(SLEEP_ACTION_SINCE_MINOR)

@@ -34,6 +34,18 @@ pub(super) struct Deployment {
     pub doubt: Option<Doubt>,
     /// The files that declare it, so that naming one of them selects its workloads.
     pub shaped_by: Vec<FileId>,
+    pub basis: Basis,
+}
+
+/// Why a chart is taken to be deployed with certain values.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Basis {
+    /// Something states it, or there are no other values. It is a fault if it does not render.
+    Stated,
+    /// The names of files suggest it. It need not render, as long as other values do.
+    Convention,
+    /// It counts only if the chart renders with none of the values that convention suggests.
+    Fallback,
 }
 
 impl Deployment {
@@ -53,6 +65,7 @@ impl Deployment {
             after: Vec::new(),
             doubt: None,
             shaped_by: Vec::new(),
+            basis: Basis::Stated,
         }
     }
 
@@ -69,6 +82,7 @@ impl Deployment {
             is_declared: false,
             environments: Vec::new(),
             deployment: self.clone(),
+            kubernetes_minor: None,
             objects,
         }
     }

@@ -127,8 +127,8 @@ impl<'a> Inventory<'a> {
     }
 
     /// The chart, in the root or in a `--source`, that stands for one of a Helm or OCI repository.
-    pub fn chart_named(&self, name: &Text, _version: Option<&Text>) -> Option<Source> {
-        let chart = self.charts.named(name)?;
+    pub fn chart_named(&self, name: &Text, version: Option<&Text>) -> Option<Source> {
+        let chart = self.charts.named(self.context, name, version)?;
         Some(Source::Chart(chart.file))
     }
 }

@@ -3,12 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::deployers::{DEPLOYERS, Deployer};
-use super::helm::{Charts, Runner};
+use super::deployment::Deployment;
+use super::helm::{self, Charts, Release, Runner};
 use super::inventory::Inventory;
 use super::plan::{self, Planned, Planner, RecipeId};
 use super::renderer::Renderer;
 use super::schedule::Schedule;
-use super::{Variant, VariantKind, environments, limits, naming, overrides, piped};
+use super::{Variant, VariantKind, environments, limits, naming, piped};
 use crate::context::Context;
 use crate::source::{FileId, Scope};
 
@@ -53,7 +54,15 @@ pub(super) fn load_with(deployers: &[Deployer], context: &Context, request: &Req
 
     // What is piped in was rendered with the values that the user chose.
     if request.stdin.is_none() {
-        overrides::check_values(context, &charts.rendered_without_values(store));
+        let deployments = plan.iter().map(|planned| &planned.deployment);
+        let planned_files = deployments.flat_map(Deployment::values_files);
+        let used = planned_files.chain(charts.values_in_use(store)).collect();
+        helm::report_unused_values(context, &inventory.charts, &used);
+    }
+    for variant in &mut variants {
+        let release = Release::of(&variant.deployment, &inventory.charts);
+        variant.kubernetes_minor =
+            release.and_then(|release| release.kubernetes_minor(context.settings));
     }
 
     naming::merge_twins(&mut variants);

@@ -19,7 +19,6 @@ mod load;
 mod manifest;
 mod naming;
 mod object;
-mod overrides;
 mod piped;
 mod plan;
 mod post_render;

@@ -18,6 +18,8 @@ pub struct Variant {
     /// The files that stand for the environments that it is deployed in, if the files say.
     pub(super) environments: Vec<FileId>,
     pub(super) deployment: Deployment,
+    /// The minor version of Kubernetes that its chart or its deployer states, if either does.
+    pub kubernetes_minor: Option<u32>,
     pub objects: Vec<Object>,
 }
 

@@ -86,7 +86,8 @@ impl Mesh {
             return None;
         }
 
-        let minor = context.settings.kubernetes_minor;
+        let named_minor = context.settings.kubernetes_minor;
+        let minor = named_minor.or(placed.variant.kubernetes_minor);
         let is_old_cluster = minor.is_some_and(|minor| minor < injection.kind.first_native_minor());
         let refuses_native_sidecar = injection.wants_native_sidecar == Some(false);
         Some(Self {

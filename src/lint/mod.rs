@@ -4,6 +4,7 @@ mod analyse;
 mod checkouts;
 pub mod panics;
 mod relocate;
+mod shared_chart;
 mod summary;
 
 pub use summary::{ContainerSummary, StopTime, Verdict, WorkloadSummary};

@@ -4,8 +4,8 @@
 
 use rayon::prelude::*;
 
-use super::{Outcome, WorkloadSummary};
-use crate::deploy::helm::Charts;
+use super::{Outcome, WorkloadSummary, shared_chart};
+use crate::deploy::helm::{Charts, FindingInChart, SharedChartAdvice};
 use crate::model::{GraceSlot, Headroom};
 use crate::rules::{Finding, Fix, Target};
 use crate::source::{Aim, Change, Fact, Label, Span, Store, ValueSlot};
@@ -58,6 +58,7 @@ impl Relocator<'_> {
     }
 
     fn finding(&self, finding: &mut Finding) {
+        let advice = self.shared_chart_advice(finding);
         self.labels(finding);
 
         if let Some(fix) = &mut finding.fix {
@@ -66,6 +67,18 @@ impl Relocator<'_> {
         if let Some(target) = &mut finding.target {
             self.target(target);
         }
+        if let Some(advice) = advice {
+            shared_chart::adapt(self.store, finding, advice);
+        }
+    }
+
+    fn shared_chart_advice(&self, finding: &Finding) -> Option<SharedChartAdvice> {
+        let in_chart = FindingInChart {
+            workload: finding.target.as_ref()?.at,
+            primary: finding.primary.span,
+            help: &finding.help,
+        };
+        self.charts.shared_chart_advice(self.store, &in_chart)
     }
 
     /// Moves a fix to the chart's files. Its intent keeps the places in the output too, since that

@@ -2,7 +2,7 @@
 
 use super::{Budget, ContainerModel, Hook, ImageModel, Pod, Proxy, probes};
 use crate::build::Modules;
-use crate::context::Context;
+use crate::context::{Context, Settings};
 use crate::image::launch::Launch;
 use crate::image::{Base, Files, Image, public};
 use crate::kubernetes::{Cluster, Container, Workload};
@@ -21,17 +21,19 @@ pub struct Modeller<'a> {
 impl<'a> Modeller<'a> {
     /// Models a workload's pod. `links` has one entry for each of its containers.
     pub fn pod(&'a self, workload: &'a Workload<'a>, links: &'a [Option<Link<'a>>]) -> Pod<'a> {
+        let kubernetes_minor = workload.variant.kubernetes_minor;
+        let settings = self.context.settings.for_cluster(kubernetes_minor);
         let members = workload
             .containers
             .iter()
             .zip(links)
-            .map(|(spec, link)| self.container(workload, spec, link.as_ref()))
+            .map(|(spec, link)| self.container(&settings, workload, spec, link.as_ref()))
             .collect();
 
         Pod {
             workload,
             members,
-            settings: self.context.settings,
+            settings,
         }
     }
 
@@ -42,6 +44,7 @@ impl<'a> Modeller<'a> {
 
     fn container(
         &'a self,
+        settings: &Settings,
         workload: &'a Workload<'a>,
         spec: &'a Container,
         link: Option<&'a Link<'a>>,
@@ -53,7 +56,7 @@ impl<'a> Modeller<'a> {
             image: &running.image,
             mounts: &spec.mounts,
         };
-        let hook = Hook::new(self.context, files, spec, &running.behaviour);
+        let hook = Hook::new(settings, files, spec, &running.behaviour);
 
         ContainerModel {
             spec,

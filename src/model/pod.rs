@@ -1,5 +1,7 @@
 //! One workload's pod: its containers, and what holds for all of them.
 
+use std::borrow::Cow;
+
 use super::{ContainerModel, Headroom};
 use crate::context::Settings;
 use crate::image::public;
@@ -15,7 +17,7 @@ const AUTOSCALER_LIMIT: f64 = 600.0;
 pub struct Pod<'a> {
     pub workload: &'a Workload<'a>,
     pub members: Vec<ContainerModel<'a>>,
-    pub settings: &'a Settings,
+    pub settings: Cow<'a, Settings>,
 }
 
 /// A container together with the pod that it is in.

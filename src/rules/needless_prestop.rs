@@ -25,7 +25,7 @@ fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
 
     let why = if pod.role() == Role::Job {
         "it is a job"
-    } else if pod.workload.receives_traffic() == Some(false) {
+    } else if pod.workload.receives_traffic() == Some(false) && pod.workload.doubt.is_none() {
         "no Service in these files selects it"
     } else {
         return None;

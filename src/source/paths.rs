@@ -136,6 +136,20 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
     pattern.iter().all(|&byte| byte == b'*')
 }
 
+/// Whether a path stands for several.
+pub fn is_glob(path: &str) -> bool {
+    path.contains('*')
+}
+
+/// Whether a path matches a glob, in which `*` stays within one name and `**` crosses folders.
+pub fn matches_glob(glob: &str, path: &str) -> bool {
+    if glob.contains("**") {
+        // `a/**/b` also stands for `a/b`.
+        return wildcard(glob, path) || wildcard(&glob.replace("/**/", "/"), path);
+    }
+    glob.split('/').count() == path.split('/').count() && wildcard(glob, path)
+}
+
 /// Returns all the items that tie for the highest score, in their order.
 pub fn best_by<T, S: Ord>(items: impl IntoIterator<Item = T>, score: impl Fn(&T) -> S) -> Vec<T> {
     let mut best = Vec::new();

@@ -38,6 +38,8 @@ pub struct Store {
     working_directory: String,
     base: String,
     checkouts: Vec<String>,
+    /// The root and the named paths.
+    users_paths: Vec<String>,
 }
 
 impl Store {
@@ -49,6 +51,7 @@ impl Store {
             working_directory: scope.working_directory.clone(),
             base: scope.base().to_owned(),
             checkouts: scope.checkouts(),
+            users_paths: scope.root.iter().chain(&scope.named).cloned().collect(),
         }
     }
 
@@ -152,6 +155,13 @@ impl Store {
         // In a submodule or a linked work tree, `.git` is a file.
         let mut markers = [".git", ".git/HEAD"].into_iter();
         markers.any(|marker| self.disk.is_file(&paths::join(folder, marker)))
+    }
+
+    /// Whether a file is evidence only through a `--source`, being in neither the root nor a named
+    /// path.
+    pub fn is_only_in_a_source(&self, path: &str) -> bool {
+        let mut users_paths = self.users_paths.iter();
+        !users_paths.any(|folder| paths::is_within(path, folder))
     }
 
     pub fn of_kind(&self, kind: FileKind) -> impl Iterator<Item = FileId> {
@@ -329,6 +339,7 @@ impl Store {
             working_directory: "/".into(),
             base: "/".into(),
             checkouts: vec!["/".into()],
+            users_paths: vec!["/".into()],
         }
     }
 }

@@ -1,32 +1,27 @@
 //! Deals with the person at the terminal: progress and the question on stderr, and Ctrl-C.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::problem::Problem;
+use crate::workspace::interrupt;
 
 /// How often a wait looks for news and for Ctrl-C.
 pub(super) const TICK: Duration = Duration::from_millis(50);
 /// How often progress is repeated when stderr is a log and no terminal.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
-static INTERRUPTS: AtomicUsize = AtomicUsize::new(0);
-
 /// Turns Ctrl-C and SIGTERM into a count, so that the run unwinds and stops its children.
 pub(super) fn catch_interrupts() -> io::Result<()> {
-    let result = ctrlc::set_handler(|| {
-        INTERRUPTS.fetch_add(1, Ordering::Relaxed);
-    });
-    result.map_err(io::Error::other)
+    interrupt::defer()
 }
 
 /// How many interrupts have arrived. The first ends the run, and a later one can end the clean-up.
 pub(super) fn interrupt_count() -> usize {
-    INTERRUPTS.load(Ordering::Relaxed)
+    interrupt::count()
 }
 
 pub(super) fn is_interrupted() -> bool {

@@ -1,10 +1,10 @@
-//! Runs the real `helm template`, in a temporary folder and with an empty environment.
+//! Runs the real `helm template`, in a temporary folder and with none of the user's settings.
 
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wait_timeout::ChildExt;
 
+use super::interrupt;
 use crate::deploy::helm::{Content, Failure, Job, Rendered, Runner};
 use crate::source::{MANIFEST_LIMIT, decode};
 
@@ -21,18 +22,39 @@ const TIME_LIMIT: Duration = Duration::from_secs(15);
 /// The progress bar appears only after this long, so that a quick run does not flicker.
 const PROGRESS_DELAY: Duration = Duration::from_millis(700);
 
-/// The variables that Helm needs in order to start. Windows programs need `SystemRoot`.
-const INHERITED_VARIABLES: [&str; 2] = ["PATH", "SystemRoot"];
+/// How often the wait for Helm looks for an interrupt.
+const INTERRUPT_CHECK: Duration = Duration::from_millis(50);
 
-/// The variables through which Helm would find the user's plugins, credentials and clusters.
-/// They are pointed at the temporary folder.
-const HOME_VARIABLES: [&str; 4] = ["HOME", "USERPROFILE", "APPDATA", "TMP"];
+/// The variables that Helm needs in order to start. Windows programs need `SystemRoot`, and the
+/// shim of a version manager finds the real Helm through the user's home.
+const INHERITED_VARIABLES: [&str; 6] = [
+    "PATH",
+    "SystemRoot",
+    "HOME",
+    "USERPROFILE",
+    "APPDATA",
+    "LOCALAPPDATA",
+];
+
+/// How the names of the variables start that tell such a shim where its files are.
+const SHIM_VARIABLE_PREFIXES: [&str; 4] = ["AQUA_", "ASDF_", "MISE_", "XDG_"];
+
+/// The variables through which Helm would find the user's plugins, credentials and clusters, and
+/// which it prefers to the home. They are pointed into the temporary folder, where nothing is.
+const SETTINGS_VARIABLES: [&str; 5] = [
+    "HELM_CACHE_HOME",
+    "HELM_CONFIG_HOME",
+    "HELM_DATA_HOME",
+    "DOCKER_CONFIG",
+    "KUBECONFIG",
+];
 
 /// The `helm` on the user's `PATH`.
 #[derive(Default)]
 pub(super) struct HelmProgram {
-    /// The result of every job so far. `--fix` lints several times, and changes few charts.
-    finished: Mutex<FxHashMap<Job, Rendered>>,
+    /// The result of every job so far, which is empty while the job runs. Many deployments may come
+    /// to the same job, and `--fix` lints several times but changes few charts.
+    results: Mutex<FxHashMap<Job, Arc<OnceLock<Rendered>>>>,
 }
 
 impl Runner for HelmProgram {
@@ -53,33 +75,45 @@ impl Runner for HelmProgram {
 }
 
 impl HelmProgram {
-    /// Runs a job, unless an equal one has been run before.
+    /// Runs a job, unless an equal one has been run or is running.
     fn render_once(&self, job: Job) -> Rendered {
-        if let Some(result) = self.finished().get(&job) {
+        let mut results = self.results.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(result) = results.get(&job).map(Arc::clone) {
+            drop(results);
             tracing::debug!("reused the last render of {}", job.label);
-            return result.clone();
+            return result.get_or_init(|| run_and_trace(&job)).clone();
         }
 
-        // Neither the arguments nor Helm's message are traced, since `--set` may hold a secret.
-        let started = Instant::now();
-        let result = run(&job);
-        let milliseconds = started.elapsed().as_millis();
-        match result {
-            Ok(_) => tracing::debug!("rendered {} in {milliseconds} ms", job.label),
-            Err(_) => tracing::debug!("could not render {}", job.label),
-        }
-
-        self.finished().insert(job, result.clone());
-        result
-    }
-
-    fn finished(&self) -> MutexGuard<'_, FxHashMap<Job, Rendered>> {
-        self.finished.lock().unwrap_or_else(PoisonError::into_inner)
+        let result = Arc::new(OnceLock::new());
+        results.insert(job.clone(), Arc::clone(&result));
+        drop(results);
+        result.get_or_init(|| run_and_trace(&job)).clone()
     }
 }
 
+/// Neither the arguments nor Helm's message are traced, since `--set` may hold a secret.
+fn run_and_trace(job: &Job) -> Rendered {
+    let started = Instant::now();
+    let result = interrupt::finish_first(|| run(job));
+
+    let milliseconds = started.elapsed().as_millis();
+    match result {
+        Ok(_) => tracing::debug!("rendered {} in {milliseconds} ms", job.label),
+        Err(_) => tracing::debug!("could not render {}", job.label),
+    }
+    result
+}
+
+/// A temporary folder that only the user can read, since values may hold secrets.
+fn private_folder() -> io::Result<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("gracelint-").tempdir()
+}
+
 fn run(job: &Job) -> Rendered {
-    let scratch = tempfile::Builder::new().prefix("gracelint-").tempdir()?;
+    let scratch = private_folder()?;
     let folder = scratch.path();
     write_files(job, folder)?;
 
@@ -116,7 +150,7 @@ fn write_files(job: &Job, folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// A command for a Helm that takes this folder for its home, and sees none of the user's settings.
+/// A command for a Helm that works in this folder, and sees none of the user's settings.
 fn isolated_helm(folder: &Path) -> Command {
     let mut helm = Command::new("helm");
     helm.current_dir(folder).env_clear();
@@ -126,13 +160,21 @@ fn isolated_helm(folder: &Path) -> Command {
             helm.env(name, value);
         }
     }
-    for name in HOME_VARIABLES {
-        helm.env(name, folder);
+    for (name, value) in std::env::vars_os() {
+        let mut prefixes = SHIM_VARIABLE_PREFIXES.iter();
+        if prefixes.any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            helm.env(name, value);
+        }
     }
+
+    for name in SETTINGS_VARIABLES {
+        helm.env(name, folder.join("settings"));
+    }
+    helm.env("TMP", folder);
     helm
 }
 
-/// Starts Helm, and waits for it up to the time limit.
+/// Starts Helm, and waits for it up to the time limit or an interrupt.
 fn wait_for(mut helm: Command) -> Result<ExitStatus, Failure> {
     let mut child = match helm.spawn() {
         Ok(child) => child,
@@ -140,8 +182,11 @@ fn wait_for(mut helm: Command) -> Result<ExitStatus, Failure> {
         Err(error) => return Err(error.into()),
     };
 
-    if let Some(status) = child.wait_timeout(TIME_LIMIT)? {
-        return Ok(status);
+    let started = Instant::now();
+    while started.elapsed() < TIME_LIMIT && interrupt::count() == 0 {
+        if let Some(status) = child.wait_timeout(INTERRUPT_CHECK)? {
+            return Ok(status);
+        }
     }
     child.kill()?;
     child.wait()?;

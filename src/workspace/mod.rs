@@ -8,6 +8,7 @@ mod disk;
 mod error;
 mod helm;
 mod ignore_rules;
+pub mod interrupt;
 mod output_kind;
 mod repository;
 mod roots;
@@ -107,6 +108,7 @@ impl Workspace {
             path: None,
             values,
             set: options.set.clone(),
+            ..ChartSetting::default()
         });
 
         let stdin = if options.reads_stdin() {

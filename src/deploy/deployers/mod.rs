@@ -1,6 +1,7 @@
 //! The ways of saying that something is deployed. A new one is one file and one row of the table.
 
 mod argo;
+mod convention;
 pub(super) mod flux;
 mod guess;
 mod helmfile;
@@ -74,6 +75,11 @@ pub(super) const DEPLOYERS: &[Deployer] = &[
         name: "Skaffold",
         authority: Authority::Convention,
         declare: skaffold::declare,
+    },
+    Deployer {
+        name: "the names of values files",
+        authority: Authority::Convention,
+        declare: convention::declare,
     },
     Deployer {
         name: "a guess",

@@ -1,12 +1,16 @@
 //! All the charts of a repository.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chart::Chart;
+use super::complaints;
+use super::environment::{self, Environment};
+use super::family::{Index, Wanted};
 use crate::context::Context;
-use crate::source::{FileId, FileKind, paths};
+use crate::source::{FileId, FileKind, Store, Text, paths};
 
 /// How the paths start, from a chart's folder, of the YAML files that only Helm can make sense of.
 const CHART_CONTENT: [&str; 5] = ["templates/", "values", "ci/", "tests/", "files/"];
@@ -15,30 +19,42 @@ const CHART_CONTENT: [&str; 5] = ["templates/", "values", "ci/", "tests/", "file
 pub(in crate::deploy) struct Catalog {
     /// Each chart that can be read, by its `Chart.yaml`.
     charts: BTreeMap<FileId, Chart>,
-    /// The `Chart.yaml` of each chart on which another depends.
+    index: Index,
+    /// The `Chart.yaml` of each chart that is a part of another. One that is published, and that
+    /// another asks for by its name, is not.
     dependencies: FxHashSet<FileId>,
     /// The folder of every chart, also of one that cannot be read.
     folders: FxHashSet<String>,
+    /// The values files in and beside each chart, by its `Chart.yaml`.
+    environments: OnceLock<FxHashMap<FileId, Vec<Environment>>>,
 }
 
 impl Catalog {
     pub fn read(context: &Context) -> Self {
         let store = context.store;
-        let mut catalog = Self {
-            charts: BTreeMap::new(),
-            dependencies: FxHashSet::default(),
-            folders: FxHashSet::default(),
-        };
+        let index = Index::read(context);
+        let charts: BTreeMap<FileId, Chart> = index
+            .charts(store)
+            .map(|chart| (chart.file, chart))
+            .collect();
 
-        for file in store.of_kind(FileKind::Chart) {
-            catalog.folders.insert(store.folder(file).to_owned());
-            if let Some(chart) = Chart::read(context, file) {
-                let below = chart.local.iter().flat_map(Chart::family);
-                catalog.dependencies.extend(below.map(|member| member.file));
-                catalog.charts.insert(file, chart);
-            }
+        let dependencies = charts
+            .values()
+            .flat_map(|chart| &chart.local)
+            .filter(|local| local.supplied_for.is_none())
+            .map(|local| local.file)
+            .collect();
+        let folders = store
+            .of_kind(FileKind::Chart)
+            .map(|file| store.folder(file).to_owned())
+            .collect();
+        Self {
+            charts,
+            index,
+            dependencies,
+            folders,
+            environments: OnceLock::new(),
         }
-        catalog
     }
 
     pub fn is_empty(&self) -> bool {
@@ -50,14 +66,49 @@ impl Catalog {
         self.charts.get(&file)
     }
 
-    /// The first installable chart with this name.
-    pub fn named(&self, name: &str) -> Option<&Chart> {
-        self.installable().find(|chart| chart.name == name)
+    /// The chart that stands for the one of this name in a Helm or OCI repository. If its version
+    /// is not the one that is asked for, that is reported.
+    pub fn named(&self, context: &Context, name: &Text, version: Option<&Text>) -> Option<&Chart> {
+        let wanted = Wanted {
+            name,
+            version: version.map_or("", Text::as_str),
+            repository: "",
+            from: name.span.file,
+        };
+        let chart = self.get(self.index.supplier(context.store, &wanted)?)?;
+        if chart.metadata.is_library {
+            return None;
+        }
+
+        if let Some(version) = version {
+            complaints::other_version(context, chart, version, version.span);
+        }
+        Some(chart)
     }
 
     /// The charts that Helm can install, which libraries are not, in path order.
+    pub fn installable_anywhere(&self) -> impl Iterator<Item = &Chart> {
+        let charts = self.charts.values();
+        charts.filter(|chart| !chart.metadata.is_library)
+    }
+
+    /// The installable charts that are the user's. Those that lie only in a `--source` are there to
+    /// be depended on, and are not rendered for their own sake.
     pub fn installable(&self) -> impl Iterator<Item = &Chart> {
-        self.charts.values().filter(|chart| !chart.is_library)
+        self.installable_anywhere().filter(|chart| !chart.is_shared)
+    }
+
+    /// The values files in and beside a chart, other than its `values.yaml`.
+    pub fn environments(&self, store: &Store, chart: &Chart) -> &[Environment] {
+        let all = self
+            .environments
+            .get_or_init(|| environment::find_all(store, self));
+        all.get(&chart.file).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a path lies in the folder of any chart.
+    pub fn covers(&self, path: &str) -> bool {
+        paths::ancestors(path).any(|folder| self.folders.contains(folder))
     }
 
     /// Whether another chart depends on this one.

@@ -1,76 +1,34 @@
 //! A chart, and the charts that it depends on.
 
-use crate::context::Context;
+use std::sync::Arc;
+
+use super::archive::Archive;
+use super::metadata::{Dependency, Metadata};
 use crate::deploy::deployment::{Deployment, Layer, Source};
-use crate::source::{FileId, Span, Store, Text, paths};
-use crate::syntax::yaml::Node;
+use crate::source::{FileId, Span, Store, paths};
 
-/// How many charts one chart may pull in, directly or not.
-const FAMILY_LIMIT: usize = 500;
-
-/// How many charts may lie above a dependency.
-const DEPTH_LIMIT: usize = 8;
-
-/// A chart whose source is in the repository.
+/// A chart whose source is among the files.
 #[derive(Clone)]
 pub(in crate::deploy) struct Chart {
     /// Its `Chart.yaml`.
     pub file: FileId,
     /// The place of its name in that file.
     pub at: Span,
-    pub(super) name: String,
-    /// The other names under which its parent installs it.
-    aliases: Vec<String>,
-    pub(super) is_library: bool,
-    /// The dependencies whose source is in the repository too.
+    pub(super) metadata: Arc<Metadata>,
+    /// Whether it lies only in a `--source`, and so is somebody else's to change.
+    pub(super) is_shared: bool,
+    /// The remote dependency of its parent for which it was taken, if it was found by its name.
+    pub(super) supplied_for: Option<Dependency>,
+    /// The dependencies whose source is among the files too.
     pub(super) local: Vec<Self>,
-    pub(super) remote: Vec<RemoteDependency>,
-}
-
-/// A dependency that only `helm dependency build` could bring.
-#[derive(Clone)]
-pub(super) struct RemoteDependency {
-    pub name: Text,
-    /// A version or a range of them. It is empty if none is stated.
-    pub version: String,
+    pub(super) archives: Vec<Archive>,
+    /// The dependencies that only `helm dependency build` could bring.
+    pub(super) missing: Vec<Dependency>,
 }
 
 impl Chart {
-    /// Reads the chart with this `Chart.yaml`, unless that does not parse or has no name.
-    pub(super) fn read(context: &Context, file: FileId) -> Option<Self> {
-        Self::read_below(context, file, &[])
-    }
-
-    /// Reads a chart on which `parents` depend. It gives `None` for one that closes a cycle.
-    fn read_below(context: &Context, file: FileId, parents: &[FileId]) -> Option<Self> {
-        if parents.contains(&file) || parents.len() > DEPTH_LIMIT {
-            return None;
-        }
-        let store = context.store;
-        let folder = store.folder(file);
-        let node = context.read_yaml(file)?;
-        let name = node["name"].text()?;
-
-        // Charts of `apiVersion: v1` list their dependencies in a file of their own.
-        let requirements = store
-            .find_in(folder, "requirements.yaml")
-            .and_then(|file| context.read_yaml(file))
-            .unwrap_or_default();
-        let mut dependencies = Vec::from_iter(node["dependencies"].items());
-        dependencies.extend(requirements["dependencies"].items());
-
-        let lineage = [parents, &[file]].concat();
-        let local = read_local(context, folder, &dependencies, &lineage);
-        let remote = find_remote(store, folder, &dependencies, &local);
-        Some(Self {
-            file,
-            at: name.span,
-            name: name.to_string(),
-            aliases: Vec::new(),
-            is_library: node["type"].is("library"),
-            local,
-            remote,
-        })
+    pub fn name(&self) -> &str {
+        &self.metadata.name
     }
 
     /// The deployment of this chart with some values. It is named after its values files, and
@@ -93,38 +51,77 @@ impl Chart {
         deployment
     }
 
+    /// Its own `values.yaml`.
+    pub(super) fn defaults(&self, store: &Store) -> Option<FileId> {
+        store.find_in(store.folder(self.file), "values.yaml")
+    }
+
+    /// The files in its `templates` folder, each with its path from there.
+    pub(super) fn templates<'a>(&self, store: &'a Store) -> Vec<(&'a str, FileId)> {
+        store.listing(&paths::join(store.folder(self.file), "templates"))
+    }
+
     /// The chart itself, and then its local dependencies at any depth.
     pub(super) fn family(&self) -> Vec<&Self> {
         let below = self.local.iter().flat_map(Self::family);
         std::iter::once(self).chain(below).collect()
     }
 
-    /// The remote dependencies of the whole family.
-    pub(super) fn all_remote(&self) -> impl Iterator<Item = &RemoteDependency> {
-        self.family().into_iter().flat_map(|member| &member.remote)
+    /// The missing dependencies of the whole family.
+    pub(super) fn all_missing(&self) -> impl Iterator<Item = &Dependency> {
+        self.family().into_iter().flat_map(|member| &member.missing)
+    }
+
+    /// The member of the family to whose folder a file belongs.
+    pub(super) fn member_with(&self, store: &Store, file: FileId) -> Option<&Self> {
+        let members = self.family().into_iter();
+        members
+            .filter(|member| paths::is_within(store.path(file), store.folder(member.file)))
+            .max_by_key(|member| store.folder(member.file).len())
     }
 
     /// Finds the template that Helm calls, say, `shop/charts/orders/templates/app.yaml`.
-    pub(super) fn template(&self, store: &Store, helm_path: &str) -> Template<'_> {
+    pub(super) fn template<'a>(&'a self, store: &Store, helm_path: &'a str) -> Template<'a> {
         // The first part is the name of this chart.
-        let inner_path = helm_path.split_once('/').map_or("", |(_, rest)| rest);
-        let Some(dependency_path) = inner_path.strip_prefix("charts/") else {
-            let file = store.find_in(store.folder(self.file), inner_path);
-            return Template { chart: self, file };
-        };
-
-        let name = dependency_path.split('/').next().unwrap_or("");
-        match self.local.iter().find(|local| local.is_called(name)) {
-            Some(dependency) => dependency.template(store, dependency_path),
-            None => Template {
-                chart: self,
-                file: None,
-            },
+        let mut inner_path = helm_path.split_once('/').map_or("", |(_, rest)| rest);
+        let mut prefix = Vec::new();
+        while let Some(below) = inner_path.strip_prefix("charts/")
+            && let Some((key, rest)) = below.split_once('/')
+        {
+            prefix.push(key);
+            inner_path = rest;
         }
+
+        let mut template = Template {
+            chart: self,
+            file: None,
+            packed_in: None,
+            prefix,
+            inner_path,
+        };
+        for key in &template.prefix {
+            let parent = template.chart;
+            let entry = parent.dependency_with_key(key);
+            let name = entry.map_or(*key, |entry| &entry.name);
+
+            match parent.local.iter().find(|local| local.name() == name) {
+                Some(local) => template.chart = local,
+                None => {
+                    template.packed_in = Some(Packed {
+                        name,
+                        at: entry.map_or(parent.at, |entry| entry.name.span),
+                    });
+                    return template;
+                }
+            }
+        }
+        template.file = store.find_in(store.folder(template.chart.file), inner_path);
+        template
     }
 
-    fn is_called(&self, name: &str) -> bool {
-        self.name == name || self.aliases.iter().any(|alias| alias == name)
+    pub(super) fn dependency_with_key(&self, key: &str) -> Option<&Dependency> {
+        let mut dependencies = self.metadata.dependencies.iter();
+        dependencies.find(|dependency| dependency.key() == key)
     }
 }
 
@@ -134,102 +131,21 @@ pub(super) struct Template<'a> {
     pub chart: &'a Chart,
     /// Its file, which a template inside an archive does not have.
     pub file: Option<FileId>,
+    pub packed_in: Option<Packed<'a>>,
+    /// The keys below which the values of the release reach it, the outermost first.
+    pub prefix: Vec<&'a str>,
+    /// Its path in its own chart, such as `templates/app.yaml`.
+    pub inner_path: &'a str,
 }
 
-/// Reads the dependencies, of the chart in this folder, whose source is in the repository.
-fn read_local(
-    context: &Context,
-    folder: &str,
-    dependencies: &[&Node],
-    parents: &[FileId],
-) -> Vec<Chart> {
-    let mut local = Vec::new();
-    let mut family_size = 0;
-
-    for file in local_chart_files(context.store, folder, dependencies) {
-        if family_size >= FAMILY_LIMIT {
-            break;
-        }
-        let Some(mut chart) = Chart::read_below(context, file, parents) else {
-            continue;
-        };
-
-        for dependency in dependencies {
-            if dependency["name"].is(&chart.name)
-                && let Some(alias) = dependency["alias"].str()
-            {
-                chart.aliases.push(alias.to_owned());
-            }
-        }
-        family_size += chart.family().len();
-        local.push(chart);
-    }
-    local
+/// A dependency that is an archive.
+pub(super) struct Packed<'a> {
+    pub name: &'a str,
+    /// The line of `Chart.yaml` that asks for it.
+    pub at: Span,
 }
 
-/// The `Chart.yaml` of each `file://` dependency, and of each chart that is unpacked in `charts/`.
-fn local_chart_files(store: &Store, folder: &str, dependencies: &[&Node]) -> Vec<FileId> {
-    let mut files = Vec::new();
-    for dependency in dependencies {
-        let repository = dependency["repository"].str().unwrap_or("");
-        if let Some(path) = repository.strip_prefix("file://") {
-            files.extend(store.find_in(&paths::join(folder, path), "Chart.yaml"));
-        }
-    }
-    for (path, file) in store.listing(&paths::join(folder, "charts")) {
-        if let Some((_subfolder, "Chart.yaml")) = path.split_once('/') {
-            files.push(file);
-        }
-    }
-
-    files.sort();
-    files.dedup();
-    files
-}
-
-/// The dependencies that are neither local nor packed in `charts/`.
-fn find_remote(
-    store: &Store,
-    folder: &str,
-    dependencies: &[&Node],
-    local: &[Chart],
-) -> Vec<RemoteDependency> {
-    let mut remote = Vec::new();
-    for dependency in dependencies {
-        if let Some(name) = dependency["name"].text()
-            && !local.iter().any(|chart| chart.name == name.as_str())
-        {
-            let version = dependency["version"].str().unwrap_or("").to_owned();
-            remote.push(RemoteDependency { name, version });
-        }
-    }
-
-    if !remote.is_empty() {
-        for archive in archives(store, folder) {
-            remote.retain(|dependency| !is_archive_of(&archive, &dependency.name));
-        }
-    }
-    remote
-}
-
-/// The file names of the packed dependencies of the chart in this folder. They are looked for on
-/// the disk, since Git usually ignores them.
-pub(super) fn archives(store: &Store, chart_folder: &str) -> Vec<String> {
-    let mut names = store
-        .disk()
-        .file_names(&paths::join(chart_folder, "charts"));
-    names.retain(|name| name.ends_with(".tgz"));
-    names.sort();
-    names
-}
-
-/// Whether a file name is a chart's name and a version, as in `redis-19.0.1.tgz`. The version tells
-/// it from `redis-cluster-9.1.0.tgz`.
-pub(super) fn is_archive_of(archive: &str, chart_name: &str) -> bool {
-    let after_name = archive.strip_prefix(chart_name);
-    let Some(version) = after_name.and_then(|rest| rest.strip_prefix('-')) else {
-        return false;
-    };
-    let number = version.trim_start_matches('v');
-    number.starts_with(|first: char| first.is_ascii_digit())
+/// Whether a path in `templates` is that of a file of named templates. Helm renders none of those.
+pub(super) fn is_partial(path: &str) -> bool {
+    paths::name(path).starts_with('_')
 }

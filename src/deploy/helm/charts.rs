@@ -6,10 +6,12 @@ use rustc_hash::FxHashSet;
 use super::origin::{self, Origin};
 use super::release::Release;
 use super::rendering::Rendering;
-use super::runner::Runner;
+use super::runner::{Failure, Runner};
+use super::shared::{self, FindingInChart, SharedChartAdvice};
 use super::{complaints, job};
 use crate::context::Context;
 use crate::deploy::Variant;
+use crate::deploy::deployment::Basis;
 use crate::source::{FileId, Span, Store};
 
 /// The releases that one run has rendered.
@@ -35,25 +37,18 @@ impl Charts {
             return Vec::new();
         }
 
-        let jobs = releases
-            .par_iter()
-            .map(|release| job::describe(context, release));
-        let results = helm.render(jobs.collect());
+        let (fallbacks, releases): (Vec<_>, Vec<_>) = releases
+            .into_iter()
+            .partition(|release| release.deployment.basis == Basis::Fallback);
+        let mut batch = Batch::default();
+        batch.run(context, helm, releases);
 
-        // Outputs are added one after the other, so that their ids do not depend on timing.
-        let mut renderings = Vec::new();
-        for (release, result) in releases.into_iter().zip(results) {
-            match result {
-                Ok(text) => {
-                    complaints::remote_dependencies(context, &release);
-                    let path = context.store.path(release.chart.file).to_owned();
-                    let output = context.store.add(path, text);
-                    renderings.push(Rendering { release, output });
-                }
-                Err(failure) => complaints::failure(context, &release, failure),
-            }
-        }
+        let needed = fallbacks.into_iter();
+        let needed = needed.filter(|release| !batch.has_rendered(release));
+        batch.run(context, helm, needed.collect());
+        batch.report_failures(context);
 
+        let mut renderings = batch.renderings;
         let variants = renderings
             .par_iter()
             .map(|rendering| rendering.variant(context))
@@ -62,22 +57,38 @@ impl Charts {
         variants
     }
 
-    /// The folders of the charts that were rendered with no values file but their own.
-    pub(in crate::deploy) fn rendered_without_values<'a>(
-        &self,
-        store: &'a Store,
-    ) -> FxHashSet<&'a str> {
-        self.renderings
-            .iter()
-            .map(|rendering| &rendering.release)
-            .filter(|release| release.deployment.values_files().next().is_none())
-            .map(|release| store.folder(release.chart.file))
-            .collect()
+    /// The files from which any rendered release has taken values.
+    pub(in crate::deploy) fn values_in_use(&self, store: &Store) -> impl Iterator<Item = FileId> {
+        let releases = self.renderings.iter().map(|rendering| &rendering.release);
+        releases.flat_map(move |release| release.sources_of_values(store, &release.chart))
     }
 
     /// The lines of a chart that are behind a place, or `None` if that is in no chart's output.
     pub fn origin(&self, store: &Store, at: Span) -> Option<Origin> {
-        Some(origin::trace(store, self.rendering_of(at)?, at))
+        let mut origin = origin::trace(store, self.rendering_of(at)?, at);
+
+        // The values may be those of an Application that another chart has printed. That output is
+        // older than this one, so the search ends.
+        if let Some(values) = origin.values
+            && let Some(further) = self.origin(store, values)
+        {
+            origin.values = Some(further.values.unwrap_or(further.template));
+        }
+        if let Some(editable) = origin.editable
+            && let Some(further) = self.origin(store, editable)
+        {
+            origin.editable = further.editable;
+        }
+        Some(origin)
+    }
+
+    /// What to add to a finding, if a chart that the user cannot edit defines its workload.
+    pub fn shared_chart_advice(
+        &self,
+        store: &Store,
+        finding: &FindingInChart,
+    ) -> Option<SharedChartAdvice> {
+        shared::advise(store, self.rendering_of(finding.workload)?, finding)
     }
 
     /// The template that a place in a chart's output comes from.
@@ -89,5 +100,61 @@ impl Charts {
         let renderings = &self.renderings;
         let index = renderings.binary_search_by_key(&at.file, |rendering| rendering.output);
         renderings.get(index.ok()?)
+    }
+}
+
+/// The outcome of releases that are rendered together.
+#[derive(Default)]
+struct Batch {
+    renderings: Vec<Rendering>,
+    failures: Vec<(Release, Failure)>,
+    /// The `Chart.yaml` of each chart that has rendered with some values.
+    rendered_charts: FxHashSet<FileId>,
+}
+
+impl Batch {
+    fn run(&mut self, context: &Context, helm: &dyn Runner, releases: Vec<Release>) {
+        let store = context.store;
+        let jobs = releases
+            .par_iter()
+            .map(|release| job::describe(context, release));
+        let results = helm.render(jobs.collect());
+
+        // Texts are added one after the other, so that their ids do not depend on timing.
+        for (mut release, result) in releases.into_iter().zip(results) {
+            match result {
+                Ok(text) => {
+                    release.transcribe(store);
+                    self.rendered_charts.insert(release.chart.file);
+                    let output = store.add(store.path(release.chart.file).to_owned(), text);
+                    self.renderings.push(Rendering { release, output });
+                }
+                Err(failure) => self.failures.push((release, failure)),
+            }
+        }
+    }
+
+    /// Whether the chart of a release has rendered with any values.
+    fn has_rendered(&self, release: &Release) -> bool {
+        self.rendered_charts.contains(&release.chart.file)
+    }
+
+    fn report_failures(&self, context: &Context) {
+        let mut reported_charts = FxHashSet::default();
+        for (release, failure) in &self.failures {
+            let is_stated = release.deployment.basis == Basis::Stated;
+            let has_values = !release.deployment.values.is_empty();
+
+            match failure {
+                _ if is_stated => complaints::failure(context, release, failure.clone()),
+                Failure::Rejected(stderr) if self.has_rendered(release) => {
+                    complaints::environment_failure(context, release, stderr);
+                }
+                // A chart that renders with none of its values files is reported once.
+                Failure::Rejected(_) if !has_values => {}
+                Failure::Rejected(_) if !reported_charts.insert(release.chart.file) => {}
+                _ => complaints::failure(context, release, failure.clone()),
+            }
+        }
     }
 }

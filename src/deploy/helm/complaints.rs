@@ -3,14 +3,22 @@
 use super::chart::Chart;
 use super::release::Release;
 use super::runner::Failure;
+use super::stand_in;
 use crate::context::{Context, ProblemKind};
-use crate::source::{MANIFEST_LIMIT, Span, Store};
+use crate::deploy::Object;
+use crate::deploy::kinds::Role;
+use crate::source::{FileId, MANIFEST_LIMIT, Span, Store};
+use crate::syntax::range_of;
+use crate::syntax::yaml::outline::outline;
 
 /// How much of Helm's error is shown, in characters.
 const MESSAGE_LIMIT: usize = 400;
 
-const BUILD_DEPENDENCIES: &str =
-    "run `helm dependency build` in the chart first; gracelint fetches nothing";
+const SUPPLY_DEPENDENCIES: &str = "run `helm dependency build` in the chart first, or name a \
+    checkout that holds the dependency with `--source`; gracelint fetches nothing";
+
+const SUPPLY_VALUES: &str = "supply the values that it is deployed with: `--values FILE`, \
+    `--set K=V`, or `[[chart]]` in gracelint.toml";
 
 /// Reports a release that is not rendered because of `--no-helm`.
 pub(super) fn helm_is_off(context: &Context, release: &Release) {
@@ -22,17 +30,95 @@ pub(super) fn helm_is_off(context: &Context, release: &Release) {
     );
 }
 
-/// Reports the dependencies for which empty charts have stood in.
-pub(super) fn remote_dependencies(context: &Context, release: &Release) {
-    for dependency in release.chart.all_remote() {
+/// Reports the enabled dependencies that are missing, or that were taken in another version.
+/// `output` is what Helm has printed, and `objects` are the objects in it.
+pub(super) fn dependencies(context: &Context, release: &Release, output: &str, objects: &[Object]) {
+    let chart = &release.chart;
+    let has_workload = objects.iter().any(runs_for_long);
+
+    for dependency in chart.all_missing() {
+        if !stand_in::is_enabled(dependency, output) {
+            continue;
+        }
         let name = &dependency.name;
-        context.complain(
-            ProblemKind::Unavailable,
-            name.span,
-            format!("dependency {name} was not checked: it is not in the repository"),
-            BUILD_DEPENDENCIES,
-        );
+        let mut message = format!("dependency {name} was not checked: it is not in the repository");
+        if !has_workload {
+            message += &format!(", and chart {} has no workload without it", chart.name());
+        }
+
+        let at = users_line(context.store, release, name.span);
+        context.complain(ProblemKind::Unavailable, at, message, SUPPLY_DEPENDENCIES);
     }
+
+    for member in chart.family() {
+        if let Some(wanted) = &member.supplied_for
+            && (member.metadata.is_library || output.contains(&format!("/{}/", wanted.key())))
+        {
+            let at = users_line(context.store, release, wanted.name.span);
+            other_version(context, member, &wanted.version, at);
+        }
+    }
+}
+
+fn runs_for_long(object: &Object) -> bool {
+    let kind = object.workload_kind();
+    kind.is_some_and(|kind| kind.role != Role::Job)
+}
+
+/// The place itself, unless it is in a chart of a `--source`, where no finding is shown. Then it is
+/// the user's line that asks for that chart.
+fn users_line(store: &Store, release: &Release, at: Span) -> Span {
+    match release.shared_chart_with(store, at.file) {
+        Some(shared) => release.line_that_asks_for(shared),
+        None => at,
+    }
+}
+
+/// Reports that a chart stands for a published one, if its version is not in the wanted range.
+pub(super) fn other_version(context: &Context, chart: &Chart, wanted: &str, at: Span) {
+    if chart.metadata.has_version_in(wanted) {
+        return;
+    }
+    let store = context.store;
+    context.complain(
+        ProblemKind::Skipped,
+        at,
+        format!(
+            "version {wanted} of chart {} was not checked: version {} from `{}` was used in its \
+             place",
+            chart.name(),
+            chart.metadata.version(),
+            store.rooted(store.folder(chart.file)),
+        ),
+        "to check that very version, unpack it and name its folder with `--source`",
+    );
+}
+
+/// Reports values that only convention has put over a chart, and with which it does not render.
+/// The chart does render with others, so these may be meant to be completed with `--set`. Nothing
+/// is reported for the chart's defaults, which many charts leave incomplete on purpose.
+pub(super) fn environment_failure(context: &Context, release: &Release, stderr: &str) {
+    let Some(values) = release.deployment.values_files().next_back() else {
+        return;
+    };
+    context.complain(
+        ProblemKind::Skipped,
+        first_key(context.store, values),
+        format!(
+            "chart {} was not checked with these values: it does not render: {}",
+            release.chart.name(),
+            summarise(stderr)
+        ),
+        SUPPLY_VALUES,
+    );
+}
+
+/// The place that stands for a whole values file. It shows no value, which could be a secret.
+pub(super) fn first_key(store: &Store, file: FileId) -> Span {
+    let text = store.text(file);
+    let lines = outline(text);
+    let first = lines.iter().find(|line| !line.key.is_empty());
+    Span::new(file, first.map_or(0..0, |line| range_of(line.key, text)))
 }
 
 /// Reports a release for which Helm gave no manifests.
@@ -65,34 +151,52 @@ pub(super) fn failure(context: &Context, release: &Release, failure: Failure) {
 }
 
 fn does_not_render(context: &Context, release: &Release, error: &str) {
-    let at = blamed_line(context.store, &release.chart, error);
+    let store = context.store;
+    let at = match blamed_line(store, &release.chart, error) {
+        // Of many releases of one chart, it is the one that fails that has to be named.
+        Some(line) if release.at() == release.chart.at => users_line(store, release, line),
+        _ => release.at(),
+    };
     context.complain(
         ProblemKind::NotBuilt,
-        at.unwrap_or(release.at()),
+        at,
         not_checked(release, &format!("it does not render: {error}")),
         help_for(&release.chart, error),
     );
 }
 
 fn not_checked(release: &Release, reason: &str) -> String {
-    format!("chart {} was not checked: {reason}", release.chart.name)
+    format!("chart {} was not checked: {reason}", release.chart.name())
 }
 
 /// The likeliest remedy for an error from Helm.
 fn help_for(chart: &Chart, error: &str) -> &'static str {
     // The empty chart that stands in for a dependency has neither its helpers nor its values.
-    let needs_dependency = chart.all_remote().any(|dependency| {
-        error.contains("no template") || error.contains(&format!(".Values.{}.", dependency.name))
+    let needs_dependency = chart.all_missing().any(|dependency| {
+        let is_undefined = error.contains("no template") || error.contains("not defined");
+        is_undefined || error.contains(&format!(".Values.{}.", dependency.key()))
     });
 
     if error.starts_with("unknown flag") {
         "install Helm 3.16 or later"
     } else if needs_dependency {
-        BUILD_DEPENDENCIES
+        SUPPLY_DEPENDENCIES
+    } else if error.contains("requires kubeVersion") {
+        "name a version that the chart allows with `--kubernetes-version`"
+    } else if asks_for_an_api(error) {
+        "list the APIs that the cluster has under `api-versions` of a `[[chart]]` in gracelint.toml"
+    } else if error.to_ascii_lowercase().contains("namespace") {
+        "give the `namespace` and the values that it is deployed with, in a `[[chart]]` in \
+         gracelint.toml"
     } else {
-        "supply the values that it is deployed with: `--values FILE`, `--set K=V`, \
-         or `[[chart]]` in gracelint.toml"
+        SUPPLY_VALUES
     }
+}
+
+/// Whether a chart's own error says that the cluster lacks a custom resource.
+fn asks_for_an_api(error: &str) -> bool {
+    let signs = ["CRD", "CustomResourceDefinition", ".io/v", ".com/v"];
+    signs.iter().any(|sign| error.contains(sign))
 }
 
 /// The error in what Helm has written to standard error, on one line.

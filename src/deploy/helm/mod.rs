@@ -3,11 +3,18 @@
 //! Nothing here runs a program. A release becomes a [`Job`], which is plain data, and the
 //! workspace's [`Runner`] carries it out.
 
+mod archive;
 mod catalog;
 mod chart;
 mod charts;
+mod cluster;
 mod complaints;
+mod environment;
+mod family;
+mod inline;
 mod job;
+mod metadata;
+mod offer;
 mod offered_value;
 mod origin;
 mod probe;
@@ -15,12 +22,32 @@ mod release;
 mod rendering;
 mod runner;
 mod search;
+mod shared;
+mod stand_in;
+mod transcript;
+mod unused_values;
 mod value_reference;
+mod version;
 
 pub(super) use self::catalog::Catalog;
 pub(super) use self::chart::Chart;
 pub use self::charts::Charts;
+pub(super) use self::environment::{Environment, Purpose};
 pub use self::origin::Origin;
 pub use self::probe::{Probe, SchemaValues};
 pub(super) use self::release::Release;
 pub use self::runner::{Content, Failure, Job, JobFile, Rendered, Runner};
+pub use self::shared::{FindingInChart, SharedChartAdvice};
+pub(super) use self::unused_values::report_unused_values;
+
+/// The settings of the property tests, whose number of rounds `GRACELINT_ROUNDS` raises.
+#[cfg(test)]
+fn fuzz_config() -> proptest::test_runner::Config {
+    let rounds = std::env::var("GRACELINT_ROUNDS").ok();
+    proptest::test_runner::Config {
+        cases: rounds.and_then(|rounds| rounds.parse().ok()).unwrap_or(256),
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

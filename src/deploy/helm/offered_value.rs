@@ -14,7 +14,7 @@
 
 use std::ops::Range;
 
-use super::chart::Template;
+use super::chart::{Chart, Template};
 use super::charts::Charts;
 use super::release::Release;
 use crate::deploy::deployment::Layer;
@@ -34,8 +34,17 @@ impl Charts {
         let neighbour = self.origin(store, at)?.template;
 
         let dotted = value_for_field(store, &template, neighbour, field)?;
-        let path: Vec<&str> = dotted.split('.').collect();
-        let values = values_to_edit(store, &rendering.release, &template, &path)?;
+        let mut path: Vec<&str> = dotted.split('.').collect();
+
+        // A published dependency is not changed by an edit to its source, so its value is set from
+        // the chart at the top.
+        let mut chart = template.chart;
+        if chart.is_shared || chart.supplied_for.is_some() {
+            chart = &rendering.release.chart;
+            path = [template.prefix.as_slice(), &path].concat();
+        }
+
+        let values = values_to_edit(store, &rendering.release, chart, &path)?;
         slot_in(store, &values, &path)
     }
 }
@@ -137,15 +146,10 @@ fn helper_named<'a>(store: &'a Store, template: &Template, name: &str) -> Option
 }
 
 /// The layer of a release's values that a new value at `path` belongs in.
-fn values_to_edit(
-    store: &Store,
-    release: &Release,
-    template: &Template,
-    path: &[&str],
-) -> Option<Node> {
-    let defaults = store.find_in(store.folder(template.chart.file), "values.yaml");
+fn values_to_edit(store: &Store, release: &Release, chart: &Chart, path: &[&str]) -> Option<Node> {
+    let defaults = chart.defaults(store);
     let defaults = defaults.and_then(|file| read_values(store, file));
-    if template.chart.file != release.chart.file {
+    if chart.file != release.chart.file {
         return defaults;
     }
 

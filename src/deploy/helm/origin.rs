@@ -4,12 +4,14 @@
 //! about in one of three ways: the template has it as it is, the template has its key and computes
 //! its value, or it is part of a block that the template copies from the values with `toYaml`.
 
-use super::chart::Template;
-use super::release::Release;
+use super::chart::{Template, is_partial};
+use super::environment::ENVIRONMENT_FOLDERS;
+use super::offer::TemplateTexts;
+use super::release::{Release, ScopedFile};
 use super::rendering::{Rendering, document_around};
-use super::search::{Match, Search, could_render_as, unquoted};
+use super::search::{Match, Search, could_render_as, is_same_entry, unquoted};
 use super::value_reference;
-use crate::source::{FileId, Span, Store};
+use crate::source::{Span, Store};
 use crate::syntax::range_of;
 use crate::syntax::yaml::outline::{Line, outline, upward};
 
@@ -26,7 +28,10 @@ pub(super) fn trace(store: &Store, rendering: &Rendering, at: Span) -> Origin {
     let template = rendering.template_at(store, at);
     let template_start = match template.file {
         Some(file) => store.trimmed(store.line(file, 1)),
-        None => template.chart.at,
+        None => template
+            .packed_in
+            .as_ref()
+            .map_or(template.chart.at, |packed| packed.at),
     };
 
     let document = document_around(store, at);
@@ -46,6 +51,7 @@ pub(super) fn trace(store: &Store, rendering: &Rendering, at: Span) -> Origin {
     let tracer = Tracer {
         store,
         release: &rendering.release,
+        template: &template,
         files: SourceFiles::of(store, &rendering.release, &template),
         search: Search {
             store,
@@ -56,28 +62,50 @@ pub(super) fn trace(store: &Store, rendering: &Rendering, at: Span) -> Origin {
         text: store.slice(at),
         template_start,
     };
-    tracer.origin()
+    in_real_files(store, &rendering.release, tracer.origin())
+}
+
+/// Moves an origin out of any transcript, and lets no fix change a chart of a `--source`.
+fn in_real_files(store: &Store, release: &Release, origin: Origin) -> Origin {
+    let editable = origin.editable.and_then(|found| {
+        let written = release.written_at(store, found)?;
+        let is_shared = release.shared_chart_with(store, written.file).is_some();
+        if is_shared || store.slice(written) != store.slice(found) {
+            return None;
+        }
+        Some(written)
+    });
+    Origin {
+        template: origin.template,
+        values: origin.values.and_then(|at| release.written_at(store, at)),
+        editable,
+    }
 }
 
 /// The files from which the lines of one rendered document may come, the likeliest first.
-struct SourceFiles {
-    templates: Vec<FileId>,
-    values: Vec<FileId>,
+struct SourceFiles<'a> {
+    templates: Vec<ScopedFile<'a>>,
+    values: Vec<ScopedFile<'a>>,
 }
 
-impl SourceFiles {
-    fn of(store: &Store, release: &Release, template: &Template) -> Self {
-        let mut templates = Vec::from_iter(template.file);
-        let mut values = release.values_files(store, template.chart);
+impl<'a> SourceFiles<'a> {
+    fn of(store: &Store, release: &Release, template: &'a Template) -> Self {
+        let mut templates = Vec::from_iter(template.file.map(ScopedFile::whole));
+        let mut values = release.values_for(store, template);
+        if template.packed_in.is_some() {
+            return Self { templates, values };
+        }
 
         for member in template.chart.family() {
             for (path, file) in store.listing(store.folder(member.file)) {
+                let whole = ScopedFile::whole(file);
                 match path.split_once('/') {
-                    // Helm renders no file that starts with `_`; they hold the named templates.
-                    Some(("templates", _)) if path.contains("/_") => templates.push(file),
+                    Some(("templates", _)) if is_partial(path) => templates.push(whole),
                     Some(("templates" | "charts" | "ci", _)) | None => {}
+                    // These are the values of other environments.
+                    Some((folder, _)) if ENVIRONMENT_FOLDERS.contains(&folder) => {}
                     // `.Files.Get` may bring in any other file, which then acts like values.
-                    Some(_) => values.push(file),
+                    Some(_) => values.push(whole),
                 }
             }
         }
@@ -89,7 +117,8 @@ impl SourceFiles {
 struct Tracer<'a> {
     store: &'a Store,
     release: &'a Release,
-    files: SourceFiles,
+    template: &'a Template<'a>,
+    files: SourceFiles<'a>,
     search: Search<'a>,
     /// The rendered line, and its index in the document.
     line: &'a Line<'a>,
@@ -127,11 +156,34 @@ impl<'a> Tracer<'a> {
                     self.computed_by_template(&found)
                 }
             }
+            None if in_values.is_none() && self.template.packed_in.is_some() => {
+                self.computed_by_packed_template()
+            }
             _ => Origin {
                 template: self.enclosing_template_line(),
                 values: in_values.map(|found| self.locate_text(found).unwrap_or(found.line)),
-                editable: verbatim.as_ref().and_then(|found| self.locate_text(found)),
+                editable: verbatim
+                    .as_ref()
+                    .filter(|found| !found.is_ambiguous)
+                    .and_then(|found| self.locate_text(found)),
             },
+        }
+    }
+
+    /// The origin of text that a template in an archive takes from a value of another name.
+    fn computed_by_packed_template(&self) -> Origin {
+        let texts = TemplateTexts::of(self.store, self.template);
+        let paths = texts.values_on_lines_of(self.line.key);
+        let deployment = &self.release.deployment;
+        let value = paths.iter().find_map(|path| {
+            value_reference::at_path(self.store, deployment, &self.files.values, path)
+        });
+
+        let value = value.filter(|&at| unquoted(self.store.slice(at)) == unquoted(self.text));
+        Origin {
+            template: self.template_start,
+            values: value,
+            editable: value,
         }
     }
 
@@ -224,10 +276,6 @@ impl<'a> Tracer<'a> {
                 Some(Span::new(within.file, start..start + text.len()))
             })
     }
-}
-
-fn is_same_entry(line: &Line, rendered: &Line) -> bool {
-    line.key == rendered.key && unquoted(line.value) == unquoted(rendered.value)
 }
 
 /// Whether the line before or after a template's line is an `{{ else }}`.

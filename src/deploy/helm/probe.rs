@@ -56,10 +56,10 @@ impl Charts {
             }
             for (path, file) in store.listing(store.folder(chart.file)) {
                 if is_further_values_file(path) && !used.contains(&file) {
-                    let release = Release {
-                        chart: chart.clone(),
-                        deployment: chart.deployment(store, vec![Layer::File(file)]),
-                    };
+                    let release = Release::new(
+                        chart.clone(),
+                        chart.deployment(store, vec![Layer::File(file)]),
+                    );
                     probes.push(Probe::new(context, &release));
                 }
             }

@@ -3,11 +3,14 @@
 use memchr::memmem;
 
 use super::chart::Template;
+use super::complaints;
 use super::release::Release;
+use super::stand_in::{self, Hidden};
 use crate::context::Context;
-use crate::deploy::Variant;
 use crate::deploy::manifest::{self, Reading};
-use crate::source::{FileId, Span, Store};
+use crate::deploy::{Object, Variant};
+use crate::source::{FileId, Span, Store, Text};
+use crate::syntax::yaml::Node;
 
 /// Helm starts each document with a comment that names its template.
 const SOURCE_COMMENT: &str = "# Source: ";
@@ -28,25 +31,76 @@ impl Rendering {
         let mut objects = manifest::objects(context, self.output, Reading::Rendered);
 
         for object in &mut objects {
-            let Template { chart, file } = self.template_at(store, object.at);
+            let Template { chart, file, .. } = self.template_at(store, object.at);
             object.shaped_by = vec![file.unwrap_or(chart.file), release.chart.file];
-            object.shaped_by.extend(release.values_files(store, chart));
-
-            // Helm fills in `default` where the real install will name a namespace.
-            if object.namespace() == Some("default")
-                && let Some(metadata) = object.node.get_mut("metadata")
-            {
-                metadata.remove("namespace");
-            }
+            object
+                .shaped_by
+                .extend(release.sources_of_values(store, chart));
         }
+        if release.deployment.namespace.is_none() {
+            settle_default_namespace(&mut objects);
+        }
+        self.doubt_stand_ins(store, &mut objects);
+        complaints::dependencies(context, release, store.text(self.output), &objects);
+
         release.deployment.variant(store, objects)
     }
 
+    /// Casts doubt on the objects to which the templates of a missing dependency may add fields.
+    fn doubt_stand_ins(&self, store: &Store, objects: &mut [Object]) {
+        let Some(missing) = self.release.chart.all_missing().next() else {
+            return;
+        };
+
+        let mut selects_unknown_pods = false;
+        for object in objects.iter_mut() {
+            let hidden = stand_in::hidden_in(document_around(store, object.at));
+            if hidden != Hidden::NothingThatMatters {
+                stand_in::cast_doubt(object, missing);
+            }
+            // What is known of its selector would match too many pods.
+            if hidden == Hidden::Selector && object.kind() == "Service" {
+                object.node.slot("spec", object.at).remove("selector");
+                selects_unknown_pods = true;
+            }
+        }
+
+        for object in objects {
+            if selects_unknown_pods && object.workload_kind().is_some() {
+                stand_in::cast_doubt(object, missing);
+            }
+        }
+    }
+
     /// The template that gave the document around a place in the output.
-    pub fn template_at(&self, store: &Store, at: Span) -> Template<'_> {
+    pub fn template_at<'a>(&'a self, store: &'a Store, at: Span) -> Template<'a> {
         let first_line = document_around(store, at).lines().next().unwrap_or("");
         let helm_path = first_line.trim_start_matches(SOURCE_COMMENT);
         self.release.chart.template(store, helm_path)
+    }
+}
+
+/// Deals with the `default` that Helm fills in where the real install will name a namespace.
+///
+/// It is taken out again, unless the chart creates the namespace of its release. The labels of that
+/// apply to the chart's pods, so then all objects are put into it.
+fn settle_default_namespace(objects: &mut [Object]) {
+    let creates_it = objects
+        .iter()
+        .any(|object| object.kind() == "Namespace" && object.name() == "default");
+
+    for object in objects {
+        let at = object.at;
+        match object.namespace() {
+            Some("default") if !creates_it => {
+                object.node.slot("metadata", at).remove("namespace");
+            }
+            None if creates_it && object.kind() != "Namespace" => {
+                let namespace = object.node.slot("metadata", at).slot("namespace", at);
+                *namespace = Node::string(&Text::new("default", at));
+            }
+            _ => {}
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The interface between the analysis and the program that runs Helm.
 
+use std::hash::{Hash, Hasher};
 use std::io;
 use std::time::Duration;
 
@@ -12,13 +13,26 @@ pub trait Runner: Sync {
 /// All that one run of Helm depends on, so that equal jobs give equal results.
 ///
 /// It has no `Debug`, because the arguments may hold a secret from `--set`.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Eq)]
 pub struct Job {
-    /// What `--verbose` calls it.
+    /// What `--verbose` calls it. Jobs that differ only in this are equal.
     pub label: String,
     /// The files to put in the otherwise empty folder in which Helm runs.
     pub files: Vec<JobFile>,
     pub arguments: Vec<String>,
+}
+
+impl PartialEq for Job {
+    fn eq(&self, other: &Self) -> bool {
+        self.arguments == other.arguments && self.files == other.files
+    }
+}
+
+impl Hash for Job {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.arguments.hash(state);
+        self.files.hash(state);
+    }
 }
 
 /// A file in the folder in which Helm runs.

@@ -1,8 +1,11 @@
 //! Looks in templates and values files for the line that is most like a rendered one.
 
-use crate::source::{FileId, Span, Store};
+use std::cmp::Reverse;
+
+use super::release::ScopedFile;
+use crate::source::{Span, Store, paths};
 use crate::syntax::range_of;
-use crate::syntax::yaml::outline::{Line, keys_upward, outline};
+use crate::syntax::yaml::outline::{Line, keys_upward, outline, upward};
 
 /// How much a line is like a rendered one. The fields are compared in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,6 +24,8 @@ pub(super) struct Match<'a> {
     /// The value as it is written, which may be a template expression.
     pub value: &'a str,
     pub value_span: Span,
+    /// Whether another line of the same file fits just as well.
+    pub is_ambiguous: bool,
 }
 
 /// Searches for the sources of the lines of one rendered document.
@@ -34,44 +39,125 @@ impl<'a> Search<'a> {
     /// `is_candidate(line, rendered_line)` holds are considered, and among equals the first wins.
     pub fn best(
         &self,
-        files: &[FileId],
+        files: &[ScopedFile],
         index: usize,
         is_candidate: impl Fn(&Line, &Line) -> bool,
+    ) -> Option<Match<'a>> {
+        let mut best: Option<Match> = None;
+        for file in files {
+            if let Some(found) = self.best_in(file, index, &is_candidate)
+                && best
+                    .as_ref()
+                    .is_none_or(|best| found.likeness > best.likeness)
+            {
+                best = Some(found);
+            }
+        }
+        best
+    }
+
+    fn best_in(
+        &self,
+        source: &ScopedFile,
+        index: usize,
+        is_candidate: &impl Fn(&Line, &Line) -> bool,
     ) -> Option<Match<'a>> {
         let target = self.rendered.get(index)?;
         let target_keys = keys_upward(self.rendered, index);
         let before_target = self.rendered.get(..index).and_then(<[Line]>::last);
+        let text = self.store.text(source.file);
+        let lines = outline(text);
 
-        let mut best: Option<Match> = None;
-        for &file in files {
-            let text = self.store.text(file);
-            let lines = outline(text);
-
-            for (position, line) in lines.iter().enumerate() {
-                if !is_candidate(line, target) {
-                    continue;
-                }
+        let mut candidates = Vec::new();
+        for (position, line) in lines.iter().enumerate() {
+            if is_candidate(line, target)
+                && let Some(keys) = source.local_keys(keys_upward(&lines, position))
+            {
                 let likeness = Likeness {
-                    shared_keys: shared_length(&keys_upward(&lines, position), &target_keys),
+                    shared_keys: shared_length(&keys, &target_keys),
                     previous_line_agrees: match (previous_output(&lines, position), before_target) {
                         (Some(source), Some(rendered)) => could_render_as(source, rendered),
                         _ => false,
                     },
                     has_same_value: unquoted(line.value) == unquoted(target.value),
                 };
-
-                if best.as_ref().is_none_or(|best| likeness > best.likeness) {
-                    best = Some(Match {
-                        likeness,
-                        line: Span::new(file, line.range.clone()),
-                        value: line.value,
-                        value_span: Span::new(file, range_of(line.value, text)),
-                    });
-                }
+                candidates.push(Candidate { position, likeness });
             }
         }
-        best
+
+        let mut tied = paths::best_by(candidates, |candidate| candidate.likeness);
+        if tied.len() > 1 {
+            tied = paths::best_by(tied, |candidate| self.fit_of_block(&lines, candidate));
+        }
+        let first = tied.first()?;
+        let line = lines.get(first.position)?;
+        Some(Match {
+            likeness: first.likeness,
+            line: Span::new(source.file, line.range.clone()),
+            value: line.value,
+            value_span: Span::new(source.file, range_of(line.value, text)),
+            is_ambiguous: tied.len() > 1,
+        })
     }
+
+    /// How well the lines around a candidate fit the rendered document. One values file may list
+    /// a hundred apps with the same setting, and only their other settings tell them apart.
+    fn fit_of_block(&self, lines: &[Line], candidate: &Candidate) -> Fit {
+        let mut fit = Fit::default();
+        let mut ancestors = upward(lines, Some(candidate.position));
+        let Some(holder) = ancestors.nth(candidate.likeness.shared_keys) else {
+            return fit;
+        };
+
+        for line in block_around(lines, holder) {
+            let mut rendered = self.rendered.iter();
+            if rendered.any(|rendered| is_same_entry(line, rendered)) {
+                fit.rendered_lines += 1;
+            } else {
+                fit.other_lines.0 += 1;
+            }
+        }
+        fit
+    }
+}
+
+/// A line of one file that may be behind a rendered one.
+struct Candidate {
+    /// Its index in the file's outline.
+    position: usize,
+    likeness: Likeness,
+}
+
+/// How many lines of a block are in a rendered document, and how many are not.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    rendered_lines: usize,
+    other_lines: Reverse<usize>,
+}
+
+/// The item of a list that has the line at `index` among its keys, or else that line with all that
+/// it holds.
+fn block_around<'l, 't>(lines: &'l [Line<'t>], index: usize) -> &'l [Line<'t>] {
+    let parent = lines.get(index).and_then(|line| line.parent);
+    let starts_item = |line: &Line| line.parent == parent && line.starts_item;
+    let first_sibling = parent.map_or(0, |parent| parent + 1);
+
+    let earlier = lines.get(first_sibling..=index).unwrap_or_default();
+    let item_start = earlier.iter().rposition(starts_item);
+    let start = item_start.map_or(index, |offset| first_sibling + offset);
+
+    // Outside a list, the block ends at the next key of the same level.
+    let ends_block = |line: &Line| {
+        let is_next = line.parent == parent && (line.starts_item || item_start.is_none());
+        is_next || line.parent < parent
+    };
+    let later = lines.get(index + 1..).unwrap_or_default();
+    let length = later.iter().position(ends_block).unwrap_or(later.len());
+    lines.get(start..=index + length).unwrap_or_default()
+}
+
+pub(super) fn is_same_entry(line: &Line, rendered: &Line) -> bool {
+    line.key == rendered.key && unquoted(line.value) == unquoted(rendered.value)
 }
 
 /// The number of keys with which two lists start alike.

@@ -5,9 +5,10 @@
 
 use std::cmp::Reverse;
 
+use super::release::ScopedFile;
 use super::search::{Match, unquoted};
 use crate::deploy::deployment::Deployment;
-use crate::source::{FileId, Span, Store, paths};
+use crate::source::{Span, Store, paths};
 use crate::syntax::range_of;
 use crate::syntax::yaml::outline::{keys_upward, outline};
 
@@ -19,14 +20,15 @@ const SCOPE_MARKS: [&str; 3] = [":=", "with ", "range "];
 pub(super) fn find(
     store: &Store,
     deployment: &Deployment,
-    files: &[FileId],
+    files: &[ScopedFile],
     expression: &Match,
     rendered: &str,
 ) -> Option<Span> {
     let mentions = Mentions::of(store, expression);
     let mut candidates = Vec::new();
 
-    for (position, &file) in files.iter().enumerate() {
+    for (position, values) in files.iter().enumerate() {
+        let file = values.file;
         let text = store.text(file);
         let lines = outline(text);
 
@@ -36,17 +38,20 @@ pub(super) fn find(
                 continue;
             }
 
-            let mut keys = keys_upward(&lines, index);
+            let mut path = keys_upward(&lines, index);
+            let Some(keys) = values.local_keys(path.clone()) else {
+                continue;
+            };
             let mentioned_keys = keys.iter().take_while(|key| mentions.has(key)).count();
             let rank = Rank {
                 mentioned_keys,
                 is_fully_mentioned: mentioned_keys == keys.len(),
                 priority: Reverse(position),
             };
-            keys.reverse();
+            path.reverse();
             candidates.push(Candidate {
                 rank,
-                path: keys.join("."),
+                path: path.join("."),
                 at: Span::new(file, range_of(line.value, text)),
             });
         }
@@ -56,6 +61,33 @@ pub(super) fn find(
         [only] if !is_overridden(deployment, &only.path) => Some(only.at),
         _ => None,
     }
+}
+
+/// The value at a dotted path of a template's values, in the file of the highest priority that has
+/// it. There is none if a `--set` of the deployment overrides it.
+pub(super) fn at_path(
+    store: &Store,
+    deployment: &Deployment,
+    files: &[ScopedFile],
+    path: &str,
+) -> Option<Span> {
+    for values in files {
+        let mut keys = values.prefix.to_vec();
+        keys.extend(path.split('.'));
+        if is_overridden(deployment, &keys.join(".")) {
+            return None;
+        }
+        keys.reverse();
+
+        let text = store.text(values.file);
+        let lines = outline(text);
+        for (index, line) in lines.iter().enumerate() {
+            if keys.first() == Some(&line.key) && keys_upward(&lines, index) == keys {
+                return Some(Span::new(values.file, range_of(line.value, text)));
+            }
+        }
+    }
+    None
 }
 
 /// A value that an expression may read.
@@ -128,6 +160,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 /// Whether a `--set` gives the value at this dotted path, so that no line of a file does.
 fn is_overridden(deployment: &Deployment, path: &str) -> bool {
     let start = format!("{path}=");
-    let mut assignments = deployment.assignments();
-    assignments.any(|assignment| assignment.contains(&start))
+    let lists = deployment.assignments();
+    let mut assignments = lists.flat_map(|list| list.split(','));
+    assignments.any(|assignment| assignment.starts_with(&start))
 }

@@ -10,7 +10,7 @@ pub use effects::Hook;
 pub use fault::{HookDefect, HookFault, MeantCommand};
 
 use self::exec::ExecHook;
-use crate::context::{Context, Settings};
+use crate::context::Settings;
 use crate::image::Files;
 use crate::kubernetes::{Container, Handler};
 use crate::runtime::Behaviour;
@@ -19,7 +19,7 @@ use crate::source::{Fact, Span};
 impl Hook {
     /// Follows a container's hook as the kubelet would run it, in the image that `files` shows.
     pub(super) fn new(
-        context: &Context,
+        settings: &Settings,
         files: Files,
         container: &Container,
         behaviour: &Behaviour,
@@ -32,7 +32,7 @@ impl Hook {
         let at = pre_stop.at;
         match &pre_stop.handler {
             Handler::Sleep { seconds, at: value } => {
-                hook.sleep_action(context.settings, *seconds, *value, at);
+                hook.sleep_action(settings, *seconds, *value, at);
             }
             Handler::Exec { argv, key } => {
                 let exec = ExecHook::new(files, container, behaviour, argv);
@@ -45,7 +45,7 @@ impl Hook {
             Handler::Http {
                 request: Some(request),
                 ..
-            } => http::follow(&mut hook, context.store, behaviour, request),
+            } => http::follow(&mut hook, files.store, behaviour, request),
             Handler::Http { .. } => hook.add_unknown("it waits for an HTTP request", at),
             Handler::UnknownPort(port) => hook.mark_broken(*port, HookDefect::UndeclaredPort),
             Handler::Tcp => hook.mark_broken(at, HookDefect::TcpSocket),

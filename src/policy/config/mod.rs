@@ -82,15 +82,23 @@ struct Image {
 
 /// The values that a chart is deployed with. Name a chart once for each set of them.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Chart {
+    /// The chart's folder, or a glob such as "charts/*".
     #[schemars(with = "String")]
     path: Spanned<String>,
+    /// Values files, of which later ones win. One may be a glob; each match is checked by itself.
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
     values: Vec<Spanned<String>>,
     #[serde(default)]
     set: BTreeMap<String, serde_json::Value>,
+    /// The name of the release. The default is the chart's name.
+    name: Option<String>,
+    namespace: Option<String>,
+    /// The cluster's APIs beyond the built-in ones, as in "monitoring.coreos.com/v1".
+    #[serde(default)]
+    api_versions: Vec<String>,
 }
 
 /// Hides the findings that match every key given. `*` matches anything.

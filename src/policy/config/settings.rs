@@ -30,7 +30,7 @@ impl Config {
             settings.images.push(image.setting(file)?);
         }
         for chart in &self.chart {
-            settings.charts.push(chart.setting(folder)?);
+            settings.charts.push(chart.setting(folder, file)?);
         }
         Ok(settings)
     }
@@ -65,13 +65,23 @@ impl Image {
 }
 
 impl Chart {
-    fn setting(&self, folder: &str) -> Result<ChartSetting, Invalid> {
+    fn setting(&self, folder: &str, config: FileId) -> Result<ChartSetting, Invalid> {
         let mut setting = ChartSetting {
             path: Some(convert(&self.path, |path| chart_folder(folder, path))?),
+            release_name: self.name.clone(),
+            namespace: self.namespace.clone(),
+            api_versions: self.api_versions.clone(),
+            at: Span::new(config, self.path.span()),
             ..ChartSetting::default()
         };
         for file in &self.values {
-            let path = convert(file, |path| existing_path(folder, path))?;
+            let path = if !paths::is_glob(file.get_ref()) {
+                convert(file, |path| existing_path(folder, path))?
+            } else if setting.values.iter().any(|path| paths::is_glob(path)) {
+                return Err(Invalid::at(file, "only one of the `values` may be a glob"));
+            } else {
+                paths::join(folder, file.get_ref())
+            };
             setting.values.push(path);
         }
         for (key, value) in &self.set {
@@ -107,6 +117,9 @@ fn existing_path(folder: &str, written: &str) -> Result<String, String> {
 }
 
 fn chart_folder(folder: &str, written: &str) -> Result<String, String> {
+    if paths::is_glob(written) {
+        return Ok(paths::join(folder, written));
+    }
     let path = existing_path(folder, written)?;
     if !Path::new(&path).join("Chart.yaml").exists() {
         return Err(format!("`{written}` holds no Chart.yaml"));

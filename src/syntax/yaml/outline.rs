@@ -15,6 +15,8 @@ pub struct Line<'a> {
     pub value: &'a str,
     /// The index in the outline of the line whose key holds this one.
     pub parent: Option<usize>,
+    /// Whether it starts with the dash of a list's item.
+    pub starts_item: bool,
 }
 
 /// A key that may hold the lines that follow, if they are indented further.
@@ -56,6 +58,7 @@ pub fn outline(text: &str) -> Vec<Line<'_>> {
             key: key.trim_matches(['"', '\'']),
             value: without_comment(value).trim(),
             parent,
+            starts_item: visible.starts_with("- "),
         });
     }
     outline

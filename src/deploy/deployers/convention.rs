@@ -1,0 +1,69 @@
+//! The convention that a file such as `values-prod.yaml`, in or beside a chart, is an environment.
+
+use crate::deploy::Variant;
+use crate::deploy::deployment::{Basis, Declaration, Deployment, Layer};
+use crate::deploy::helm::{Chart, Environment, Purpose};
+use crate::deploy::inventory::Inventory;
+use crate::source::Store;
+
+/// Declares each chart that has such files once for each of them.
+pub(super) fn declare(inventory: &Inventory, _rendered: &[Variant]) -> Vec<Declaration> {
+    let store = inventory.context.store;
+    let mut declarations = Vec::new();
+
+    for chart in inventory.charts.installable() {
+        let files = inventory.charts.environments(store, chart);
+        let environments = stacks_of_values(files);
+        if environments.is_empty() {
+            continue;
+        }
+
+        // With no file for production, the defaults may well be what production runs.
+        let basis_of_defaults = if has_production(files) {
+            Basis::Fallback
+        } else {
+            Basis::Convention
+        };
+        declarations.push(deployed(store, chart, Vec::new(), basis_of_defaults));
+
+        for values in environments {
+            declarations.push(deployed(store, chart, values, Basis::Convention));
+        }
+    }
+    declarations
+}
+
+fn has_production(files: &[Environment]) -> bool {
+    let mut files = files.iter();
+    files.any(|values| values.purpose == Purpose::Production)
+}
+
+/// The layers of each environment. There are none if the files show no environment.
+fn stacks_of_values(files: &[Environment]) -> Vec<Vec<Layer>> {
+    let common: Vec<Layer> = files
+        .iter()
+        .filter(|values| values.purpose == Purpose::Common)
+        .map(|values| Layer::File(values.file))
+        .collect();
+
+    let mut stacks = Vec::new();
+    for values in files {
+        if matches!(
+            values.purpose,
+            Purpose::Production | Purpose::OtherEnvironment
+        ) {
+            stacks.push([common.as_slice(), &[Layer::File(values.file)]].concat());
+        }
+    }
+    if stacks.is_empty() && !common.is_empty() {
+        stacks.push(common);
+    }
+    stacks
+}
+
+fn deployed(store: &Store, chart: &Chart, values: Vec<Layer>, basis: Basis) -> Declaration {
+    Declaration::Deployed(Deployment {
+        basis,
+        ..chart.deployment(store, values)
+    })
+}

@@ -1,0 +1,271 @@
+//! Recognises the values files of environments, such as `values-prod.yaml`, by their paths.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::catalog::Catalog;
+use super::chart::Chart;
+use super::metadata::Dependency;
+use crate::source::{FileId, Locator, Store, paths};
+use crate::syntax::yaml::{self, Node};
+
+/// The folders in which every YAML file is taken for values, whatever it is called.
+pub(super) const ENVIRONMENT_FOLDERS: [&str; 3] = ["values", "envs", "environments"];
+
+/// The words of a path that mark values as an example, or as meant for a test run or a laptop.
+const NOT_DEPLOYED_WORDS: &str = "ci default defaults desktop docker example examples k3d kind \
+    kubeconform lint local localhost microk8s minikube sample samples schema template testdata \
+    tests tilt unittest";
+
+/// The words that mark values which go under those of every environment.
+const COMMON_WORDS: &str = "all base common global shared";
+
+/// The words that mark values which go over those of some environment, and are none by themselves.
+const SUPPLEMENT_WORDS: &str = "secret secrets enc sops";
+
+const PRODUCTION_WORDS: &str = "live prd prod production";
+
+/// The words that turn a production word into the name of another environment.
+const BEFORE_PRODUCTION_WORDS: &str = "non pre";
+
+/// The names of other environments.
+const STAGE_WORDS: &str = "acc acceptance demo dev development int integration nonprod perf \
+    preprod preview qa sandbox stage staging stg test uat";
+
+/// What a values file is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::deploy) enum Purpose {
+    Production,
+    OtherEnvironment,
+    /// It goes under the values of every environment.
+    Common,
+    /// It is deployed, but it is not known together with what.
+    Supplement,
+    NotDeployed,
+}
+
+/// A values file that belongs to a chart.
+pub(in crate::deploy) struct Environment {
+    pub file: FileId,
+    pub purpose: Purpose,
+}
+
+/// The words of a path that may be that of a values file.
+pub(super) struct ValuesPath {
+    words: Vec<String>,
+    /// Whether its file name is like `values-prod.yaml` or `prod-values.yaml`.
+    pub is_called_values: bool,
+}
+
+impl ValuesPath {
+    /// Splits the path of a YAML file. It starts at the folder that holds or neighbours the chart.
+    pub fn new(path: &str) -> Option<Self> {
+        let lower = path.to_ascii_lowercase();
+        let stem = lower.strip_suffix(".yaml").or(lower.strip_suffix(".yml"))?;
+        let name = paths::name(stem);
+
+        Some(Self {
+            words: words_of(stem).map(String::from).collect(),
+            is_called_values: words_of(name).next() == Some("values")
+                || words_of(name).next_back() == Some("values"),
+        })
+    }
+
+    pub fn purpose(&self) -> Purpose {
+        let names_a_stage = self.has_any(STAGE_WORDS) || self.has_any(BEFORE_PRODUCTION_WORDS);
+
+        if self.has_any(NOT_DEPLOYED_WORDS) {
+            Purpose::NotDeployed
+        } else if self.has_any(SUPPLEMENT_WORDS) {
+            Purpose::Supplement
+        } else if names_a_stage {
+            Purpose::OtherEnvironment
+        } else if self.has_any(PRODUCTION_WORDS) {
+            Purpose::Production
+        } else if self.has_any(COMMON_WORDS) {
+            Purpose::Common
+        } else {
+            Purpose::OtherEnvironment
+        }
+    }
+
+    fn has_any(&self, list: &str) -> bool {
+        let mut words = self.words.iter();
+        words.any(|word| is_listed(word, list))
+    }
+
+    /// Whether the words of a chart's name follow one another in it.
+    fn names(&self, chart: &Chart) -> bool {
+        let name = chart.name().to_ascii_lowercase();
+        let wanted = Vec::from_iter(words_of(&name));
+        let mut windows = self.words.windows(wanted.len().max(1));
+        windows.any(|window| window == wanted)
+    }
+
+    /// Whether it has no word but those for values and for environments.
+    fn is_generic(&self) -> bool {
+        let lists = [
+            PRODUCTION_WORDS,
+            BEFORE_PRODUCTION_WORDS,
+            STAGE_WORDS,
+            COMMON_WORDS,
+        ];
+        self.words.iter().all(|word| {
+            ENVIRONMENT_FOLDERS.contains(&word.as_str())
+                || lists.iter().any(|list| is_listed(word, list))
+        })
+    }
+}
+
+fn words_of(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(['/', '.', '-', '_'])
+}
+
+/// Whether a word is in a list, apart from any number at its end, as in `prod2`.
+fn is_listed(word: &str, list: &str) -> bool {
+    let without_number = word.trim_end_matches(|last: char| last.is_ascii_digit());
+    let mut listed = list.split(' ');
+    listed.any(|listed| listed == word || listed == without_number)
+}
+
+/// The values files in and beside each chart that is installed by itself, by its `Chart.yaml`.
+pub(super) fn find_all(store: &Store, catalog: &Catalog) -> FxHashMap<FileId, Vec<Environment>> {
+    let mut found = FxHashMap::<FileId, Vec<Environment>>::default();
+    let mut neighbours = FxHashMap::<&str, Vec<&Chart>>::default();
+
+    for chart in catalog.installable() {
+        if !catalog.is_dependency(chart) {
+            found.insert(chart.file, inside(store, chart));
+            let parent = paths::parent(store.folder(chart.file));
+            neighbours.entry(parent).or_default().push(chart);
+        }
+    }
+
+    for (folder, charts) in neighbours {
+        for (path, file) in candidates_in(store, folder) {
+            if !catalog.covers(store.path(file))
+                && let Some(chart) = owner_among(store, &charts, &path, file)
+            {
+                let purpose = path.purpose();
+                let environment = Environment { file, purpose };
+                found.entry(chart.file).or_default().push(environment);
+            }
+        }
+    }
+    found
+}
+
+fn inside(store: &Store, chart: &Chart) -> Vec<Environment> {
+    let defaults = chart.defaults(store);
+    let mut environments = Vec::new();
+
+    for (path, file) in candidates_in(store, store.folder(chart.file)) {
+        // A chart may keep anything in a folder such as `envs`, to read it with `.Files`.
+        if Some(file) != defaults
+            && let Some(values) = read_values(store, file)
+            && (path.is_called_values || fits(store, chart, &values))
+        {
+            let purpose = path.purpose();
+            environments.push(Environment { file, purpose });
+        }
+    }
+    environments
+}
+
+/// The files in a folder, and in its folders for environments, whose paths suit a values file.
+fn candidates_in(store: &Store, folder: &str) -> Vec<(ValuesPath, FileId)> {
+    let mut candidates = Vec::new();
+    for (path, file) in store.listing(folder) {
+        let subfolder = path.split_once('/').map(|(subfolder, _)| subfolder);
+        if subfolder.is_none_or(|subfolder| ENVIRONMENT_FOLDERS.contains(&subfolder))
+            && let Some(path) = ValuesPath::new(path)
+            && (subfolder.is_some() || path.is_called_values)
+        {
+            candidates.push((path, file));
+        }
+    }
+    candidates
+}
+
+/// The chart for which a file beside these charts is meant. The values of a published chart that
+/// is installed along with them often lie there too, as in `redis-values.yaml`.
+fn owner_among<'a>(
+    store: &Store,
+    charts: &[&'a Chart],
+    path: &ValuesPath,
+    file: FileId,
+) -> Option<&'a Chart> {
+    let named = charts.iter().filter(|chart| path.names(chart));
+    let chart = match (named.max_by_key(|chart| chart.name().len()), charts) {
+        (Some(named), _) => named,
+        (None, [only]) if path.is_generic() || names_a_place(store.name(file), path) => only,
+        (None, _) => return None,
+    };
+
+    if fits(store, chart, &read_values(store, file)?) {
+        return Some(chart);
+    }
+    None
+}
+
+/// Whether a file is called like `values-prod-eu.yaml`: after an environment, and then a region.
+fn names_a_place(file_name: &str, path: &ValuesPath) -> bool {
+    file_name.starts_with("values") && (path.has_any(PRODUCTION_WORDS) || path.has_any(STAGE_WORDS))
+}
+
+/// The content of a file, if it is a map of values and neither a manifest nor encrypted.
+pub(super) fn read_values(store: &Store, file: FileId) -> Option<Node> {
+    let values = yaml::parse_first(store.text(file), &Locator::file(file)).ok()?;
+    let is_manifest = !values["apiVersion"].is_null() && !values["kind"].is_null();
+
+    if values.entries().is_empty() || is_manifest || values["sops"].is_map() {
+        return None;
+    }
+    Some(values)
+}
+
+/// Whether a chart knows at least half of the top-level keys of some values.
+fn fits(store: &Store, chart: &Chart, values: &Node) -> bool {
+    let defaults = chart.defaults(store);
+    let defaults = defaults.and_then(|file| read_values(store, file));
+    let defaults = defaults.unwrap_or_default();
+
+    let mut known = FxHashSet::from_iter(["global"]);
+    known.extend(defaults.entries().iter().map(|entry| entry.key.as_str()));
+    known.extend(chart.metadata.dependencies.iter().map(Dependency::key));
+    known.extend(chart.local.iter().map(Chart::name));
+    for (_, template) in chart.templates(store) {
+        let after_values = store.text(template).split(".Values.").skip(1);
+        known.extend(after_values.filter_map(first_word));
+    }
+
+    let entries = values.entries().iter();
+    let known_count = entries.filter(|entry| known.contains(&*entry.key)).count();
+    2 * known_count >= values.entries().len()
+}
+
+fn first_word(text: &str) -> Option<&str> {
+    let mut words = text.split(|character: char| !character.is_alphanumeric() && character != '_');
+    words.next()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_words_of_a_path_say_what_it_is_for() {
+        for (path, purpose) in [
+            ("values-prod.yaml", Purpose::Production),
+            ("envs/Production/values.yml", Purpose::Production),
+            ("prod2-values.yaml", Purpose::Production),
+            ("values-pre-prod.yaml", Purpose::OtherEnvironment),
+            ("values-product.yaml", Purpose::OtherEnvironment),
+            ("values.common.yaml", Purpose::Common),
+            ("values-prod-secrets.yaml", Purpose::Supplement),
+            ("values-prod.example.yaml", Purpose::NotDeployed),
+            ("values_minikube.yaml", Purpose::NotDeployed),
+        ] {
+            assert_eq!(ValuesPath::new(path).unwrap().purpose(), purpose, "{path}");
+        }
+    }
+}

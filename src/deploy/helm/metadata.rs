@@ -1,0 +1,81 @@
+//! What one `Chart.yaml` says.
+
+use super::version;
+use crate::context::Context;
+use crate::source::{FileId, Text};
+use crate::syntax::yaml::Node;
+
+/// The fields of a `Chart.yaml` that bear on rendering.
+pub(super) struct Metadata {
+    pub name: Text,
+    pub version: Option<Text>,
+    /// The range of Kubernetes versions on which the chart can be installed.
+    pub kube_version: Option<Text>,
+    pub is_library: bool,
+    pub dependencies: Vec<Dependency>,
+}
+
+/// One entry of `dependencies`.
+#[derive(Clone)]
+pub(super) struct Dependency {
+    pub name: Text,
+    pub alias: Option<String>,
+    /// A version or a range of them. It is empty if none is stated.
+    pub version: String,
+    pub repository: String,
+}
+
+impl Metadata {
+    /// Reads a `Chart.yaml`, unless it does not parse or has no name.
+    pub fn read(context: &Context, file: FileId) -> Option<Self> {
+        let store = context.store;
+        let node = context.read_yaml(file)?;
+
+        // Charts of `apiVersion: v1` list their dependencies in a file of their own.
+        let requirements = store
+            .find_in(store.folder(file), "requirements.yaml")
+            .and_then(|file| context.read_yaml(file))
+            .unwrap_or_default();
+        let entries = node["dependencies"].items().iter();
+        let entries = entries.chain(requirements["dependencies"].items());
+
+        Some(Self {
+            name: node["name"].text()?,
+            version: node["version"].text(),
+            kube_version: node["kubeVersion"].text(),
+            is_library: node["type"].is("library"),
+            dependencies: entries.filter_map(Dependency::read).collect(),
+        })
+    }
+
+    pub fn version(&self) -> &str {
+        self.version.as_deref().unwrap_or("")
+    }
+
+    /// Whether its version is in a range. An empty range asks for nothing.
+    pub fn has_version_in(&self, range: &str) -> bool {
+        range.is_empty() || version::satisfies(self.version(), range)
+    }
+
+    /// Whether it only wraps a published chart, and has taken that chart's name.
+    pub fn wraps_its_namesake(&self) -> bool {
+        let mut dependencies = self.dependencies.iter();
+        dependencies.any(|dependency| dependency.name.as_str() == self.name.as_str())
+    }
+}
+
+impl Dependency {
+    fn read(entry: &Node) -> Option<Self> {
+        Some(Self {
+            name: entry["name"].text()?,
+            alias: entry["alias"].str().map(String::from),
+            version: entry["version"].str().unwrap_or("").to_owned(),
+            repository: entry["repository"].str().unwrap_or("").to_owned(),
+        })
+    }
+
+    /// The key under which the parent's values reach it, and by which Helm's output names it.
+    pub fn key(&self) -> &str {
+        self.alias.as_deref().unwrap_or(&self.name)
+    }
+}
