@@ -1,7 +1,7 @@
 //! What every stage is given: the files, the user's settings, and a place for complaints.
 
 use std::borrow::Cow;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::source::{FileId, Locator, Span, Store, paths};
 use crate::syntax::image_name::ImageName;
@@ -134,6 +134,8 @@ pub enum ProblemKind {
     /// It was left out, but nothing says that it deploys a workload. Values that were not applied
     /// to a chart are an example.
     Skipped,
+    /// gracelint has a bug, and stopped while it judged this.
+    Bug,
 }
 
 /// Input that could not be judged.
@@ -143,6 +145,28 @@ pub struct Problem {
     pub kind: ProblemKind,
     pub message: String,
     pub help: String,
+    /// The files besides that of `at` whose naming selects it, such as the overlay that deploys it.
+    pub shaped_by: Vec<FileId>,
+    /// Whether the run judged no long-running workload at all. That is known only at its end.
+    pub run_judged_nothing: bool,
+}
+
+impl Problem {
+    pub fn new(
+        kind: ProblemKind,
+        at: Span,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Self {
+        Self {
+            at,
+            kind,
+            message: message.into(),
+            help: help.into(),
+            shaped_by: Vec::new(),
+            run_judged_nothing: false,
+        }
+    }
 }
 
 /// The input of a run. Threads share it, and record in it the problems that they meet.
@@ -169,18 +193,24 @@ impl<'a> Context<'a> {
         message: impl Into<String>,
         help: impl Into<String>,
     ) {
-        let problem = Problem {
-            at,
-            kind,
-            message: message.into(),
-            help: help.into(),
-        };
+        self.problems().push(Problem::new(kind, at, message, help));
+    }
 
+    /// The places that have so far been reported as malformed, in order.
+    pub fn unreadable_places(&self) -> Vec<Span> {
+        let mut places = Vec::new();
+        for problem in self.problems().iter() {
+            if problem.kind == ProblemKind::Unreadable {
+                places.push(problem.at);
+            }
+        }
+        places.sort();
+        places
+    }
+
+    fn problems(&self) -> MutexGuard<'_, Vec<Problem>> {
         // A panic elsewhere cannot leave the list half written, so a poisoned lock is harmless.
-        self.problems
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(problem);
+        self.problems.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Reports that `what`, such as "this Dockerfile", cannot be read.
@@ -219,10 +249,9 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Records problems that another context has collected.
-    pub fn record(&self, mut problems: Vec<Problem>) {
-        let mut recorded = self.problems.lock().unwrap_or_else(PoisonError::into_inner);
-        recorded.append(&mut problems);
+    /// Records problems that were built by hand, or that another context has collected.
+    pub fn record(&self, problems: impl IntoIterator<Item = Problem>) {
+        self.problems().extend(problems);
     }
 
     /// Removes and returns the problems that have been recorded so far.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::args::{BudgetArgs, LintArgs};
+use super::completeness::{require_all_checked, require_input, require_no_bug};
 use super::console::{print, say};
 use super::exit::{Exit, Failure};
 use super::output::{self, View};
@@ -30,10 +31,20 @@ pub(super) fn lint(args: &LintArgs) -> Result<Exit, Failure> {
     if args.diff {
         let differ = Differ::new(&workspace.store, &workspace.linter.scope);
         let fixed = fix_in_memory(&mut workspace, &baseline, args, Some(&differ));
-        return show_diff(&workspace, &fixed, &differ);
+        require_no_bug(&fixed.outcome)?;
+        let exit = show_diff(&workspace, &fixed, &differ)?;
+
+        if args.strict {
+            let store = &workspace.store;
+            let judged = apply_policy(&workspace, &fixed.outcome).beyond(store, &baseline);
+            require_all_checked(store, &judged)?;
+        }
+        return Ok(exit);
     }
     let outcome = if args.fix {
         let fixed = fix_in_memory(&mut workspace, &baseline, args, None);
+        // An edit to a shared file may harm the very workload that could not be judged.
+        require_no_bug(&fixed.outcome)?;
         workspace::save_fixes(&workspace.store, &fixed.originals)?;
         tell_fixes(&fixed, "Fixed");
         fixed.outcome
@@ -64,6 +75,7 @@ pub(super) fn budget(args: &BudgetArgs) -> Result<Exit, Failure> {
     let report = Report::new(store, &judged.findings, &outcome.sheets, summary)
         .in_repository(Repository::find(&workspace.linter.scope));
     output::emit(report, View::Budgets, &args.output)?;
+    require_no_bug(&outcome)?;
     Ok(Exit::Clean)
 }
 
@@ -78,7 +90,6 @@ fn summarise(store: &Store, outcome: &Outcome, judged: &Judged) -> Summary {
     Summary {
         ignored: judged.ignored,
         baselined: judged.baselined,
-        unchecked: judged.unchecked + judged.excused,
         ..Summary::new(store, outcome)
     }
 }
@@ -93,16 +104,17 @@ fn report_findings(
     let store = &workspace.store;
     let judged = apply_policy(workspace, outcome).beyond(store, &baseline);
     let summary = summarise(store, outcome, &judged);
-    let findings = judged.findings;
+    let findings = &judged.findings;
 
-    let report = Report::new(store, &findings, &outcome.sheets, summary)
+    let report = Report::new(store, findings, &outcome.sheets, summary)
         .in_repository(Repository::find(&workspace.linter.scope));
     output::emit(report, View::Findings, &args.output)?;
 
-    let is_complete = judged.unchecked == 0 && outcome.fragments == 0;
-    if args.strict && !is_complete {
-        return Err("some input was not checked, and `--strict` is set".into());
+    require_no_bug(outcome)?;
+    if args.strict {
+        require_all_checked(store, &judged)?;
     }
+
     let mut levels = findings.iter().map(|finding| finding.level);
     if levels.any(|level| args.fail_on.is_reached_by(level)) {
         Ok(Exit::Findings)
@@ -118,6 +130,7 @@ fn write_baseline(
     path: &Path,
     args: &LintArgs,
 ) -> Result<Exit, Failure> {
+    require_no_bug(outcome)?;
     let judged = apply_policy(workspace, outcome);
 
     // A run that saw only a part cannot tell which entries are stale, so it keeps them all.
@@ -136,11 +149,10 @@ fn write_baseline(
     let count = judged.findings.len();
     say(&format!("Wrote {count} findings to {shown_path}."));
 
-    if args.strict && judged.unchecked > 0 {
-        Ok(Exit::Failed)
-    } else {
-        Ok(Exit::Clean)
+    if args.strict {
+        require_all_checked(&workspace.store, &judged)?;
     }
+    Ok(Exit::Clean)
 }
 
 /// Fixes the findings that would be reported. Only the store changes.
@@ -205,33 +217,4 @@ fn counted(count: usize, noun: &str) -> String {
         1 => format!("1 {noun}"),
         _ => format!("{count} {noun}s"),
     }
-}
-
-/// Fails if a folder or standard input held nothing to check, as that must not pass for a clean
-/// run. A named file may well hold nothing, since a pre-commit hook passes any file that changed.
-fn require_input(workspace: &Workspace, outcome: &Outcome) -> Result<(), Failure> {
-    let checked_something = !outcome.sheets.is_empty()
-        || outcome.standalone > 0
-        || outcome.findings.iter().any(|finding| finding.is_selected);
-    if checked_something {
-        return Ok(());
-    }
-
-    let mut places = Vec::new();
-    for path in &workspace.linter.scope.named {
-        if Path::new(path).is_dir() {
-            places.push(format!("`{}`", workspace.store.display(path)));
-        }
-    }
-    if workspace.linter.stdin.is_some() {
-        places.push("standard input".into());
-    }
-
-    if places.is_empty() {
-        return Ok(());
-    }
-    let places = places.join(" or ");
-    let message =
-        format!("nothing to check: no workload, Dockerfile or application config in {places}");
-    Err(message.into())
 }

@@ -1,5 +1,6 @@
 //! Lints the files of a workload, so that `verify` can compare them with what really happens.
 
+use super::completeness::require_no_bug;
 use super::exit::Failure;
 use crate::lint::{ContainerSummary, Outcome, WorkloadSummary};
 use crate::rules::Finding;
@@ -14,6 +15,7 @@ pub(super) fn from_files(args: &verify::Args) -> Result<Prediction, Failure> {
         ..Options::default()
     })?;
     let outcome = workspace.linter.run(&workspace.store);
+    require_no_bug(&outcome)?;
     let workload = find_workload(&outcome, args)?;
 
     let findings = outcome

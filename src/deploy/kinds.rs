@@ -196,6 +196,11 @@ const SUPPORTING_KINDS: &[&str] = &[
     "Template",
 ];
 
+/// The group in an `apiVersion`, such as `apps`. That of `v1` is empty.
+pub(super) fn api_group(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}
+
 /// The workload kind with this name in this API group, if there is one.
 pub fn workload_kind(group: &str, name: &str) -> Option<&'static WorkloadKind> {
     WORKLOAD_KINDS

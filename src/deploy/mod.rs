@@ -6,6 +6,7 @@
 //! `schedule`, until nothing changes.
 
 mod checkouts;
+pub mod custom;
 mod deployers;
 mod deployment;
 mod environments;

@@ -78,7 +78,7 @@ impl Territory<'_> {
             .iter()
             .any(|source| paths::is_within(folder, source));
         let is_in_root = scope.root.iter().any(|root| paths::is_within(folder, root));
-        if is_source && !is_in_root && !scope.selects(folder) {
+        if is_source && !is_in_root && !scope.names(folder) {
             return Err(IN_SOURCE);
         }
 

@@ -2,6 +2,7 @@
 
 mod analyse;
 mod checkouts;
+mod coverage;
 pub mod panics;
 mod relocate;
 mod shared_chart;
@@ -11,8 +12,10 @@ pub use summary::{ContainerSummary, StopTime, Verdict, WorkloadSummary};
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::build::Modules;
-use crate::context::{Context, Settings};
+use crate::context::{Context, Problem, Settings};
 use crate::deploy::{self, Deployed, Request, helm};
 use crate::rules::{self, Finding, Fix};
 use crate::runtime::jvm::code::Code;
@@ -39,12 +42,19 @@ pub struct Outcome {
     pub standalone: usize,
     /// How many of those have a start command that could not be followed to the app.
     pub standalone_unknown: usize,
-    /// The number of patches that look like workloads, and that no kustomization uses.
+    /// The number of selected patches that look like workloads, and that no kustomization uses.
     pub fragments: usize,
     /// What was linted, for the fixer to compare with what its edits give.
     pub deployed: Option<Arc<Deployed>>,
     /// Whether some workloads were not modelled, because the named paths do not concern them.
     skips_workloads: bool,
+    /// Whether a workload that runs until it is stopped is among the selected ones.
+    selects_long_running: bool,
+    /// Whether there is such a workload at all, selected or not.
+    has_long_running: bool,
+    /// A sentence for each workload or image on which gracelint stopped because of a bug. With any,
+    /// the run has failed, whatever the user ignores.
+    pub bugs: Vec<String>,
 }
 
 impl Linter {
@@ -59,13 +69,9 @@ impl Linter {
         let (deployed, modules) = rayon::join(|| self.load(&context), || Modules::read(&context));
         let mut outcome = self.analyse(&context, &deployed.variants, &modules);
 
-        for problem in context.into_problems() {
-            let mut findings = rules::check_problem(&problem);
-            for finding in &mut findings {
-                finding.is_selected = false;
-            }
-            outcome.findings.append(&mut findings);
-        }
+        coverage::report_links(&context);
+        coverage::report_custom_resources(&context, &deployed.variants);
+        self.add_problems(store, context.into_problems(), &mut outcome);
 
         // Only once its labels point at templates and values can a finding be matched to paths.
         relocate::apply(store, &deployed.charts, &mut outcome);
@@ -76,6 +82,7 @@ impl Linter {
         for finding in &mut outcome.findings {
             finding.is_selected = finding.is_selected || self.selects_a_label(store, finding);
         }
+        drop_repeated_inputs(&mut outcome.findings);
         outcome.deployed = Some(Arc::new(deployed));
         outcome
     }
@@ -88,6 +95,41 @@ impl Linter {
             only_charts_in: self.chart_filter(context.store),
         };
         deploy::load(context, &request)
+    }
+
+    /// Adds a finding for each input that was not checked.
+    fn add_problems(&self, store: &Store, problems: Vec<Problem>, outcome: &mut Outcome) {
+        let run_judged_nothing = self.judged_nothing(store, outcome);
+
+        for mut problem in problems {
+            problem.run_judged_nothing = run_judged_nothing;
+            let mut shaping_files = problem.shaped_by.iter();
+            let is_selected = shaping_files.any(|&file| self.selects(store, file));
+
+            for mut finding in rules::check_problem(&problem) {
+                finding.is_selected = is_selected;
+                outcome.findings.push(finding);
+            }
+        }
+    }
+
+    /// Whether the run has judged no long-running workload.
+    ///
+    /// A pre-commit hook names the files that changed, which may well hold none. So a run on files
+    /// alone goes by the whole root, and fails only where a run on the root would.
+    fn judged_nothing(&self, store: &Store, outcome: &Outcome) -> bool {
+        let mut named = self.scope.named.iter();
+        let is_on_files = self.stdin.is_none() && named.all(|path| store.find(path).is_some());
+        if !is_on_files {
+            return !outcome.selects_long_running;
+        }
+
+        let mut chart_folders = store
+            .of_kind(FileKind::Chart)
+            .map(|chart| store.folder(chart));
+        let may_skip_a_chart = self.chart_filter(store).is_some()
+            && chart_folders.any(|folder| !self.scope.names_a_path_in(folder));
+        !outcome.has_long_running && !may_skip_a_chart
     }
 
     /// Tells the rules whether a workload that this run has not modelled may run a command.
@@ -119,7 +161,7 @@ impl Linter {
 
     /// The files that the user names, and those in the folders that the user names.
     fn named_files(&self, store: &Store) -> impl Iterator<Item = FileId> {
-        let named = self.scope.named.iter();
+        let named = self.scope.named.iter().chain(&self.scope.linked);
         named.flat_map(|path| store.under(path).chain(store.find(path)))
     }
 
@@ -132,6 +174,15 @@ impl Linter {
         let mut labels = finding.labels();
         labels.any(|label| self.selects(store, label.span.file))
     }
+}
+
+/// Keeps one finding for an unchecked input that several variants deploy, so that it counts once.
+fn drop_repeated_inputs(findings: &mut Vec<Finding>) {
+    let mut seen = FxHashSet::default();
+    findings.retain(|finding| {
+        let is_counted = finding.is_selected && finding.rule.is_about_input();
+        !is_counted || seen.insert((finding.primary.span, finding.message.clone()))
+    });
 }
 
 /// Whether a kind of file is about an app or its image, as opposed to how it is deployed.

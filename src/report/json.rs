@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::coverage::Coverage;
 use super::location::Location;
 use super::{AvailableFix, Report, Summary};
 use crate::group::Group;
@@ -24,6 +25,7 @@ pub struct Document<'a> {
     findings: Vec<Finding<'a>>,
     workloads: Vec<Workload>,
     summary: &'a Summary,
+    coverage: Coverage,
 }
 
 /// One cause of trouble, with every workload that it affects.
@@ -152,6 +154,7 @@ pub(super) fn render(report: &Report) -> String {
         findings: findings.collect(),
         workloads: workloads.collect(),
         summary: &report.summary,
+        coverage: Coverage::new(store, &report.summary),
     };
     serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"
 }

@@ -37,7 +37,7 @@ impl Location {
 }
 
 /// Names the place where a span starts, as in `k8s/orders.yaml:14`.
-pub(super) fn place(store: &Store, span: Span) -> String {
+pub fn place(store: &Store, span: Span) -> String {
     let path = printable(&store.display(store.path(span.file)));
     format!("{path}:{}", store.line_of(span))
 }

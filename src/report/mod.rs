@@ -2,6 +2,7 @@
 
 mod budget;
 mod code_host;
+mod coverage;
 mod github;
 mod gitlab;
 mod html;
@@ -17,6 +18,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+pub use self::location::place;
 pub use self::summary::Summary;
 use crate::fix::{self, Edit};
 use crate::group::{self, Group};

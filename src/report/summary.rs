@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use crate::group::Group;
 use crate::image::launch::Signal;
-use crate::lint::Outcome;
-use crate::rules::Level;
+use crate::lint::{ContainerSummary, Outcome};
+use crate::rules::{Finding, Level};
 use crate::source::Store;
 
 /// What was checked, and what was not.
@@ -24,25 +24,43 @@ pub struct Summary {
     /// Traced containers, and images with no workload, for which it is unknown whether the stop
     /// signal arrives.
     pub unknown_signals: usize,
-    /// Inputs that could not be read or built.
+    /// Inputs that could not be read, built or followed.
     pub unchecked: usize,
-    /// Patches that no kustomization uses.
+    /// How many of those are patches that no kustomization uses.
     pub fragments: usize,
     /// Findings that a comment or the config hides.
     pub ignored: usize,
     /// Findings that the baseline hides.
     pub baselined: usize,
+    /// Containers that take requests.
+    #[serde(skip)]
+    pub serving: usize,
+    /// Containers that take requests, and of which it is unknown whether they finish them.
+    #[serde(skip)]
+    pub unknown_drains: usize,
+    /// The finding on each unchecked input, whether or not it is reported.
+    #[serde(skip)]
+    pub unchecked_inputs: Vec<Finding>,
 }
 
 impl Summary {
     /// Counts what the analysis saw. The counts that depend on the policy are left at 0.
     pub fn new(store: &Store, outcome: &Outcome) -> Self {
+        let unchecked_inputs: Vec<Finding> = outcome
+            .findings
+            .iter()
+            .filter(|finding| finding.is_selected && finding.rule.is_about_input())
+            .cloned()
+            .collect();
+
         let mut summary = Self {
             files: store.opened().count(),
             workloads: outcome.sheets.len(),
             standalone: outcome.standalone,
             unknown_signals: outcome.standalone_unknown,
+            unchecked: unchecked_inputs.len(),
             fragments: outcome.fragments,
+            unchecked_inputs,
             ..Self::default()
         };
 
@@ -52,17 +70,25 @@ impl Summary {
             .flat_map(|workload| &workload.containers)
             .filter(|container| container.image.is_some());
         for container in containers {
-            summary.containers += 1;
-            if container.link.is_none() {
-                continue;
-            }
-
-            summary.traced += 1;
-            if container.signal == Signal::Unknown {
-                summary.unknown_signals += 1;
-            }
+            summary.count(container);
         }
         summary
+    }
+
+    fn count(&mut self, container: &ContainerSummary) {
+        self.containers += 1;
+
+        if container.link.is_some() {
+            self.traced += 1;
+            self.unknown_signals += usize::from(container.signal == Signal::Unknown);
+        }
+
+        if container.routing_lag.is_some() {
+            // An app that never gets the signal is known not to drain.
+            let is_unknown = container.graceful.is_none() && container.signal != Signal::Lost;
+            self.serving += 1;
+            self.unknown_drains += usize::from(is_unknown);
+        }
     }
 
     /// Says what was read, as in "Read 4 files: 1 workload, 2 ignored".
@@ -80,11 +106,12 @@ impl Summary {
         if self.unknown_signals > 0 {
             parts.push(counted(self.unknown_signals, "signal path") + " unknown");
         }
+        if self.unknown_drains > 0 {
+            let containers = counted(self.unknown_drains, "serving container");
+            parts.push(format!("drain unknown in {containers}"));
+        }
         if self.unchecked > 0 {
             parts.push(counted(self.unchecked, "input") + " not checked");
-        }
-        if self.fragments > 0 {
-            parts.push(counted(self.fragments, "stray patch file") + " not checked");
         }
         if self.ignored > 0 {
             parts.push(format!("{} ignored", self.ignored));
@@ -99,15 +126,18 @@ impl Summary {
 
 /// Says in one line what was found and what was read.
 pub(super) fn closing_line(groups: &[Group], summary: &Summary) -> String {
-    format!("{}. {}.", describe_findings(groups), summary.describe())
+    let found = if !groups.is_empty() {
+        describe_findings(groups)
+    } else if summary.unchecked > 0 {
+        "Nothing to report on what was checked".into()
+    } else {
+        "No findings".into()
+    };
+    format!("{found}. {}.", summary.describe())
 }
 
 /// Counts the findings of each level, as in "1 error, 3 warnings".
 fn describe_findings(groups: &[Group]) -> String {
-    if groups.is_empty() {
-        return "No findings".into();
-    }
-
     let mut parts = Vec::new();
     for level in [Level::Error, Level::Warning, Level::Note] {
         let count = groups.iter().filter(|group| group.level == level).count();

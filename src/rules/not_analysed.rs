@@ -12,14 +12,26 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(problem: &Problem) -> Option<Finding> {
+    let hides_all_workloads =
+        problem.kind == ProblemKind::Unavailable && problem.run_judged_nothing;
+
     let level = match problem.kind {
-        ProblemKind::NotBuilt => Level::Warning,
+        ProblemKind::NotBuilt | ProblemKind::Bug => Level::Warning,
+        // A run that judged nothing must not pass for a clean one.
+        ProblemKind::Unavailable if hides_all_workloads => Level::Warning,
         // A remote base or a template is nobody's mistake, so it does not fail a run.
         ProblemKind::Unavailable | ProblemKind::Skipped => Level::Note,
         ProblemKind::Unreadable => return None,
     };
 
-    let label = Label::new(problem.at, "not checked");
+    let label = if hides_all_workloads {
+        Label::new(
+            problem.at,
+            "not checked, and neither was any other long-running workload",
+        )
+    } else {
+        Label::new(problem.at, "not checked")
+    };
     Some(
         RULE.finding(level, label, &problem.message)
             .help(&problem.help),

@@ -10,6 +10,9 @@ pub trait Disk: Send + Sync {
     /// Whether a path leads to a regular file, be it ignored or not.
     fn is_file(&self, path: &str) -> bool;
 
+    /// Whether a path leads to anything, be it a file or a folder.
+    fn exists(&self, path: &str) -> bool;
+
     /// The names of the regular files directly in a folder, ignored ones included. A symbolic link
     /// is not followed, since it may leave the root.
     fn file_names(&self, folder: &str) -> Vec<String>;
@@ -26,6 +29,10 @@ impl Disk for EmptyDisk {
     }
 
     fn is_file(&self, _path: &str) -> bool {
+        false
+    }
+
+    fn exists(&self, _path: &str) -> bool {
         false
     }
 

@@ -35,7 +35,6 @@ const NOT_DOCKERFILES: &[&str] = &[
     "erb",
     "ftl",
     "gif",
-    "go",
     "hbs",
     "html",
     "in",
@@ -49,10 +48,7 @@ const NOT_DOCKERFILES: &[&str] = &[
     "orig",
     "pdf",
     "png",
-    "py",
     "qute",
-    "rb",
-    "rs",
     "rst",
     "sh",
     "snap",
@@ -62,14 +58,16 @@ const NOT_DOCKERFILES: &[&str] = &[
     "tmpl",
     "toml",
     "tpl",
-    "ts",
-    "js",
     "txt",
     "vm",
     "xml",
     "yaml",
     "yml",
 ];
+
+/// Extensions with which `Dockerfile.py` may be source code, or the Dockerfile of an app in that
+/// language.
+const LANGUAGE_EXTENSIONS: [&str; 6] = ["go", "js", "py", "rb", "rs", "ts"];
 
 impl FileKind {
     /// Classifies a file by its name, without the folder.
@@ -99,17 +97,27 @@ impl FileKind {
             _ => Self::Other,
         }
     }
+
+    /// Whether a name is like `Dockerfile.py`, so that only the file's text says what it is.
+    pub fn may_be_dockerfile(name: &str) -> bool {
+        let extension = name.rsplit('.').next().unwrap_or("");
+        LANGUAGE_EXTENSIONS.contains(&extension) && has_dockerfile_word(&name.to_ascii_lowercase())
+    }
+}
+
+fn is_dockerfile(lower_name: &str, extension: &str) -> bool {
+    has_dockerfile_word(lower_name)
+        && !NOT_DOCKERFILES.contains(&extension)
+        && !LANGUAGE_EXTENSIONS.contains(&extension)
 }
 
 /// Whether the name starts or ends with the word, as `Dockerfile-dev` and `api.Dockerfile` do.
-fn is_dockerfile(lower_name: &str, extension: &str) -> bool {
+fn has_dockerfile_word(lower_name: &str) -> bool {
     let mut words = lower_name.split(['.', '-', '_']);
     let first_and_last = [words.next(), words.next_back()];
-    let has_the_word = first_and_last
+    first_and_last
         .iter()
-        .any(|word| matches!(word, Some("dockerfile" | "containerfile")));
-
-    has_the_word && !NOT_DOCKERFILES.contains(&extension)
+        .any(|word| matches!(word, Some("dockerfile" | "containerfile")))
 }
 
 fn is_yaml_template(lower_name: &str) -> bool {

@@ -23,4 +23,4 @@ pub use position::Position;
 pub use redact::{harmless, mask_commands, mask_secrets, printable};
 pub use scope::Scope;
 pub use span::{FileId, Locator, Span, Text, UNKNOWN};
-pub use store::{Listing, Store, Symlink};
+pub use store::{LinkFault, Listing, Store, Symlink, UnfollowedLink};

@@ -7,6 +7,8 @@ use super::{STDIN, paths};
 pub struct Scope {
     /// The paths that the user named. Only findings that concern them are reported.
     pub named: Vec<String>,
+    /// Where symbolic links in the named folders lead. Findings there are reported as well.
+    pub linked: Vec<String>,
     /// The folder whose files are all evidence, which is usually the Git root.
     pub root: Option<String>,
     /// Further files and folders that are evidence.
@@ -40,8 +42,20 @@ impl Scope {
         self.root.as_ref().is_none_or(|root| self.selects(root))
     }
 
+    /// Whether a named path is this folder, or lies below it.
+    pub fn names_a_path_in(&self, folder: &str) -> bool {
+        let mut named = self.named.iter();
+        named.any(|path| paths::is_within(path, folder))
+    }
+
     /// Whether findings in the file at this path are reported.
     pub fn selects(&self, path: &str) -> bool {
-        path == STDIN || self.named.iter().any(|named| paths::is_within(path, named))
+        let mut linked = self.linked.iter();
+        path == STDIN || self.names(path) || linked.any(|target| paths::is_within(path, target))
+    }
+
+    /// Whether the user named this path, or a folder above it.
+    pub fn names(&self, path: &str) -> bool {
+        self.named.iter().any(|named| paths::is_within(path, named))
     }
 }

@@ -14,6 +14,8 @@ pub struct Listing {
     pub files: Vec<File>,
     /// The symbolic links that stay inside the roots, in path order.
     pub symlinks: Vec<Symlink>,
+    /// The links that may lead to input, and do not stay inside the roots.
+    pub unfollowed_links: Vec<UnfollowedLink>,
     /// The files and folders that may be read.
     pub roots: Vec<String>,
 }
@@ -23,6 +25,19 @@ pub struct Listing {
 pub struct Symlink {
     pub path: String,
     pub target: String,
+}
+
+/// A symbolic link whose target is not read.
+pub struct UnfollowedLink {
+    pub path: String,
+    pub fault: LinkFault,
+}
+
+/// Why a symbolic link is not followed.
+#[derive(Clone, Copy)]
+pub enum LinkFault {
+    Dangling,
+    LeavesRoot,
 }
 
 /// The text of every input. Line ends are `\n` throughout.
@@ -44,9 +59,15 @@ pub struct Store {
 
 impl Store {
     pub fn new(listing: Listing, scope: &Scope, disk: Box<dyn Disk>) -> Self {
+        // A finding needs a file to point at, so each of these links gets an empty one.
+        let links = listing.unfollowed_links.iter();
+        let added = links
+            .map(|link| File::in_memory(link.path.clone(), String::new()))
+            .collect();
+
         Self {
             listing,
-            added: boxcar::Vec::new(),
+            added,
             disk,
             working_directory: scope.working_directory.clone(),
             base: scope.base().to_owned(),
@@ -162,6 +183,12 @@ impl Store {
     pub fn is_only_in_a_source(&self, path: &str) -> bool {
         let mut users_paths = self.users_paths.iter();
         !users_paths.any(|folder| paths::is_within(path, folder))
+    }
+
+    /// The links that may lead to input and were not followed, each as an empty added file.
+    pub fn unfollowed_links(&self) -> impl Iterator<Item = (FileId, LinkFault)> {
+        let added_ids = (self.listing.files.len() as u32..).map(FileId);
+        added_ids.zip(self.listing.unfollowed_links.iter().map(|link| link.fault))
     }
 
     pub fn of_kind(&self, kind: FileKind) -> impl Iterator<Item = FileId> {

@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use super::error::Error;
 use crate::source::{Disk, decode, paths};
 
+/// How much of a file is searched for a first `FROM`. It leaves room for a licence above it.
+const DOCKERFILE_HEAD_BYTES: u64 = 16 * 1024;
+
 /// The file system of this machine.
 pub(super) struct RealDisk;
 
@@ -26,6 +29,10 @@ impl Disk for RealDisk {
 
     fn is_file(&self, path: &str) -> bool {
         Path::new(path).is_file()
+    }
+
+    fn exists(&self, path: &str) -> bool {
+        Path::new(path).exists()
     }
 
     fn file_names(&self, folder: &str) -> Vec<String> {
@@ -75,4 +82,30 @@ pub(super) fn read_text(path: &Path) -> Result<String, Error> {
         cause,
     })?;
     Ok(decode(&bytes))
+}
+
+/// Whether a regular file starts with `FROM`, after any comments and `ARG` lines.
+pub(super) fn starts_like_a_dockerfile(path: &str) -> bool {
+    let mut head = Vec::new();
+    let reading = fs::File::open(path)
+        .and_then(|file| file.take(DOCKERFILE_HEAD_BYTES).read_to_end(&mut head));
+    if reading.is_err() {
+        return false;
+    }
+
+    let text = decode(&head).replace("\\\n", " ");
+    for line in text.lines() {
+        let mut words = line
+            .split_whitespace()
+            .filter(|word| !word.starts_with("--"));
+        match words.next() {
+            None if line.trim().is_empty() => {}
+            Some("ARG" | "arg") => {}
+            Some(word) if word.starts_with('#') => {}
+            // Python's `from x import y` and a sentence both go on in other ways.
+            Some("FROM" | "from") => return matches!(words.nth(1), None | Some("AS" | "as")),
+            _ => return false,
+        }
+    }
+    false
 }

@@ -28,6 +28,9 @@ pub enum Error {
     #[error("standard input is larger than the limit of {MANIFEST_LIMIT}")]
     StdinTooLarge,
 
+    #[error("standard input holds no manifests; did the command that writes to it fail?")]
+    EmptyStdin,
+
     /// The config or the baseline has a mistake.
     #[error("{path}:{number}: {message}\n  {number} | {quote}")]
     InvalidLine {

@@ -6,9 +6,12 @@
 mod config_file;
 mod disk;
 mod error;
+mod git;
+mod git_index;
 mod helm;
 mod ignore_rules;
 pub mod interrupt;
+mod listing;
 mod output_kind;
 mod repository;
 mod roots;
@@ -84,7 +87,7 @@ impl Workspace {
     /// Lists the files, and reads the config and standard input. Other files are read on demand.
     pub fn open(options: &Options) -> Result<Self, Error> {
         let values = real_paths(&options.values)?;
-        let scope = options.scope()?;
+        let mut scope = options.scope()?;
 
         let config_file = match &options.config {
             Some(path) => ConfigFile::read(real_path(path)?)?,
@@ -95,13 +98,18 @@ impl Workspace {
         let config = Config::parse(&config_file.text).map_err(locate)?;
 
         let excluded = config.excluded(folder).map_err(locate)?;
-        let store = Store::new(walk::list(&scope, &excluded), &scope, Box::new(RealDisk));
+        let listing = listing::list(&scope, &excluded);
+        let linked = listing::linked_from_named(&listing, &scope);
+        let store = Store::new(listing, &scope, Box::new(RealDisk));
 
         // Findings about the config, such as an unused `[[ignore]]`, point into its text.
         let config_id = store.add(config_file.path.clone(), config_file.text.clone());
-        let mut settings = config.settings(folder, config_id).map_err(locate)?;
+        let mut settings = config
+            .settings(store.disk(), folder, config_id)
+            .map_err(locate)?;
         let policy = config.policy(folder, config_id).map_err(locate)?;
 
+        scope.linked = linked;
         settings.kubernetes_minor = options.kubernetes_minor.or(settings.kubernetes_minor);
         settings.use_helm = !options.no_helm;
         settings.charts.push(ChartSetting {
@@ -144,5 +152,14 @@ fn read_stdin() -> Result<String, Error> {
     if bytes.len() as u64 > MANIFEST_LIMIT.bytes() {
         return Err(Error::StdinTooLarge);
     }
-    Ok(decode(&bytes))
+
+    // A renderer that fails prints nothing, and the shell drops its exit code.
+    let text = decode(&bytes);
+    let mut lines = text
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#'));
+    if !lines.any(|line| line.contains("kind")) {
+        return Err(Error::EmptyStdin);
+    }
+    Ok(text)
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::config_file::{CONFIG_NAME, holds_all};
-use super::disk::{real_path, real_paths};
+use super::disk::{real_path, real_paths, starts_like_a_dockerfile};
 use super::error::Error;
 use crate::source::{FileKind, Scope, paths};
 
@@ -25,6 +25,7 @@ pub(super) fn scope(
 
     Ok(Scope {
         named,
+        linked: Vec::new(),
         root,
         sources: real_paths(sources)?,
         working_directory,
@@ -62,5 +63,6 @@ pub(super) fn evidence(scope: &Scope) -> Vec<String> {
 }
 
 fn is_dockerfile(path: &str) -> bool {
-    FileKind::of(paths::name(path)) == FileKind::Dockerfile && Path::new(path).is_file()
+    let has_the_name = FileKind::of(paths::name(path)) == FileKind::Dockerfile;
+    Path::new(path).is_file() && (has_the_name || starts_like_a_dockerfile(path))
 }

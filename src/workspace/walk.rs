@@ -1,8 +1,8 @@
-//! Lists the files that are evidence.
+//! Walks a folder for the files that are evidence.
 //!
 //! The `ignore` crate has a walker too. This one is a little faster, above all on a small project,
-//! since it uses the threads that are already running. It can also say why it skips a file, and
-//! lets the config bring back one that Git ignores.
+//! since it uses the threads that are already running. It can also say why it skips a file, keeps
+//! committed files that a pattern ignores, and lets the config bring back others.
 
 use std::fs::{self, FileType};
 use std::io;
@@ -12,9 +12,10 @@ use ignore::Match;
 use ignore::gitignore::Gitignore;
 use rayon::prelude::*;
 
+use super::disk::starts_like_a_dockerfile;
+use super::git::WorkTree;
 use super::ignore_rules::IgnoreRules;
-use super::roots;
-use crate::source::{File, FileKind, Listing, Scope, Symlink, paths};
+use crate::source::{File, FileKind, paths};
 
 /// How deep folders may nest. The walk is recursive, so this bounds its stack.
 const DEPTH_LIMIT: usize = 255;
@@ -29,100 +30,54 @@ const TOOL_FOLDERS: [&str; 6] = [
     ".idea",
 ];
 
-/// Lists the evidence of a scope, less what Git ignores and what the config has `excluded`.
-/// A path that the user names is listed even then.
-pub(super) fn list(scope: &Scope, excluded: &Gitignore) -> Listing {
-    let roots = roots::evidence(scope);
+/// Everything below a folder, less what Git ignores and what the config has `excluded`.
+pub(super) fn walk(root: &str, excluded: &Gitignore) -> Found {
+    let repository = paths::ancestors(root).find_map(WorkTree::at);
     let walk = Walk {
         excluded,
-        ignored: None,
+        repository: repository.as_ref(),
+        ignore_rules: None,
+        is_ignored: false,
         depth: 0,
     };
-
-    let mut found = Found::default();
-    for root in &roots {
-        if Path::new(root).is_file() {
-            found.add_named_file(root);
-        } else if !found.has_file_below(root) {
-            found = found.merge(walk.folder(root));
-            found.files.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        }
-    }
-
-    let mut symlinks = Vec::new();
-    for link in found.symlinks {
-        if roots
-            .iter()
-            .any(|root| paths::is_within(&link.target, root))
-        {
-            symlinks.push(link);
-        } else {
-            trace_skip(&link.path, "it is a link that leaves the root");
-        }
-    }
-    symlinks.sort();
-
-    Listing {
-        files: found.files,
-        symlinks,
-        roots,
-    }
+    walk.folder(root)
 }
 
-/// What a part of the walk has found.
+/// What a part of the walk has found, in no particular order.
 #[derive(Default)]
-struct Found {
-    files: Vec<File>,
-    symlinks: Vec<Symlink>,
+pub(super) struct Found {
+    pub files: Vec<File>,
+    /// The paths of symbolic links.
+    pub links: Vec<String>,
+    /// The ignored folders that were entered, and of which only the committed files were taken.
+    pub partial_folders: Vec<String>,
 }
 
 impl Found {
-    /// Joins two results, in no particular order.
-    fn merge(mut self, mut other: Self) -> Self {
+    pub fn merge(mut self, mut other: Self) -> Self {
         // Moving the shorter list keeps a deep tree from copying its files at every level.
         if self.files.len() < other.files.len() {
             std::mem::swap(&mut self, &mut other);
         }
         self.files.append(&mut other.files);
-        self.symlinks.append(&mut other.symlinks);
+        self.links.append(&mut other.links);
+        self.partial_folders.append(&mut other.partial_folders);
         self
-    }
-
-    /// Whether an earlier walk has entered this folder. The files have to be sorted.
-    fn has_file_below(&self, folder: &str) -> bool {
-        let start = self.files.partition_point(|file| *file.path < *folder);
-        let mut later = self.files.iter().skip(start);
-        later.any(|file| paths::is_within(&file.path, folder))
-    }
-
-    /// Adds a file that the user names, and keeps the files sorted.
-    fn add_named_file(&mut self, path: &str) {
-        let search = self.files.binary_search_by(|file| (*file.path).cmp(path));
-        let (Ok(index) | Err(index)) = search;
-        if search.is_err() {
-            self.files.insert(index, File::new(path.to_owned()));
-        }
-
-        // `gracelint rendered.out` means that this file holds manifests, whatever its name.
-        if let Some(file) = self.files.get_mut(index)
-            && file.kind == FileKind::Other
-        {
-            file.kind = FileKind::Data;
-        }
     }
 
     /// Adds an entry that is not a folder.
     fn add(&mut self, Entry { path, file_type }: Entry) {
         if file_type.is_file() {
-            self.files.push(File::new(path));
-        } else if file_type.is_symlink() {
-            match dunce::canonicalize(&path) {
-                Ok(target) => self.symlinks.push(Symlink {
-                    path,
-                    target: paths::from_os(&target),
-                }),
-                Err(_) => trace_skip(&path, "it is a link that leads nowhere"),
+            let mut file = File::new(path);
+            if file.kind == FileKind::Other
+                && FileKind::may_be_dockerfile(paths::name(&file.path))
+                && starts_like_a_dockerfile(&file.path)
+            {
+                file.kind = FileKind::Dockerfile;
             }
+            self.files.push(file);
+        } else if file_type.is_symlink() {
+            self.links.push(path);
         } else if FileKind::of(paths::name(&path)) != FileKind::Other {
             // A pipe or device that is named like an input is reported, and never opened.
             let reason = "it is not a regular file".into();
@@ -174,57 +129,110 @@ impl Markers {
     }
 }
 
+/// What the walk does with an entry.
+enum Decision {
+    Take,
+    /// A pattern ignores it, but it is committed or holds files that are.
+    TakeCommitted,
+    /// It is left out, for this reason.
+    Skip(&'static str),
+}
+
 /// The rules that hold on the way down to one folder.
 #[derive(Clone, Copy)]
 struct Walk<'a> {
     excluded: &'a Gitignore,
-    ignored: Option<&'a IgnoreRules<'a>>,
+    /// The innermost repository around the folder.
+    repository: Option<&'a WorkTree>,
+    ignore_rules: Option<&'a IgnoreRules<'a>>,
+    /// Whether Git ignores the folder, and so all in it that is not committed.
+    is_ignored: bool,
     depth: usize,
 }
 
 impl Walk<'_> {
-    /// Everything below a folder. Subfolders are walked in parallel.
+    /// Everything below a folder.
     fn folder(self, folder: &str) -> Found {
-        let mut found = Found::default();
         let entries = match self.entries(folder) {
             Ok(entries) => entries,
             Err(error) => {
-                let unreadable = File::unreadable(folder.into(), error.to_string());
-                found.files.push(unreadable);
-                return found;
+                return Found {
+                    files: vec![File::unreadable(folder.into(), error.to_string())],
+                    ..Found::default()
+                };
             }
         };
-        let markers = Markers::among(&entries);
 
-        // As in Git, a `.gitignore` takes precedence over `info/exclude`.
-        let mut ignored = self.ignored;
-        let mut repository_rules = None;
-        if markers.has_repository {
-            repository_rules = IgnoreRules::of_repository(folder, ignored);
+        let markers = Markers::among(&entries);
+        if markers.has_repository
+            && let Some(repository) = WorkTree::at(folder)
+        {
+            return self.work_tree(&repository, folder, entries, &markers);
         }
-        ignored = repository_rules.as_ref().or(ignored);
-        let mut folder_rules = None;
+        self.contents(folder, entries, &markers)
+    }
+
+    /// Everything below the folder at which a repository's work tree starts.
+    fn work_tree(
+        self,
+        repository: &WorkTree,
+        folder: &str,
+        entries: Vec<Entry>,
+        markers: &Markers,
+    ) -> Found {
+        let is_nested = self.depth > 0 && self.repository.is_some();
+        if is_nested && repository.is_linked_work_tree() {
+            trace_skip(folder, "it is the work tree of another branch");
+            return Found::default();
+        }
+
+        let rules = IgnoreRules::read(&repository.exclude_file(), folder, self.ignore_rules);
+        let inside = Walk {
+            repository: Some(repository),
+            ignore_rules: rules.as_ref().or(self.ignore_rules),
+            is_ignored: false,
+            ..self
+        };
+        inside.contents(folder, entries, markers)
+    }
+
+    /// The entries of a folder that are kept, and all below them. Subfolders are walked in parallel.
+    fn contents(self, folder: &str, entries: Vec<Entry>, markers: &Markers) -> Found {
+        // As in Git, a `.gitignore` takes precedence over `info/exclude`.
+        let mut rules = None;
         if markers.has_gitignore {
-            folder_rules = IgnoreRules::of_gitignore(folder, ignored);
+            let file = Path::new(folder).join(".gitignore");
+            rules = IgnoreRules::read(&file, folder, self.ignore_rules);
         }
         let inside = Walk {
-            excluded: self.excluded,
-            ignored: folder_rules.as_ref().or(ignored),
+            ignore_rules: rules.as_ref().or(self.ignore_rules),
             depth: self.depth + 1,
+            ..self
+        };
+        let in_kept_folder = Walk {
+            is_ignored: false,
+            ..inside
+        };
+        let in_ignored_folder = Walk {
+            is_ignored: true,
+            ..inside
         };
 
+        let mut found = Found::default();
         let mut subfolders = Vec::new();
         for entry in entries {
-            if let Some(reason) = inside.reason_to_skip(&entry, &markers) {
-                trace_skip(&entry.path, reason);
-            } else if entry.file_type.is_dir() {
-                subfolders.push(entry.path);
-            } else {
-                found.add(entry);
+            match inside.decide(&entry, markers) {
+                Decision::Skip(reason) => trace_skip(&entry.path, reason),
+                _ if !entry.file_type.is_dir() => found.add(entry),
+                Decision::Take => subfolders.push((in_kept_folder, entry.path)),
+                Decision::TakeCommitted => {
+                    found.partial_folders.push(entry.path.clone());
+                    subfolders.push((in_ignored_folder, entry.path));
+                }
             }
         }
 
-        let below = subfolders.par_iter().map(|path| inside.folder(path));
+        let below = subfolders.par_iter().map(|(walk, path)| walk.folder(path));
         found.merge(below.reduce(Found::default, Found::merge))
     }
 
@@ -246,21 +254,32 @@ impl Walk<'_> {
         Ok(entries)
     }
 
-    /// Why an entry is left out, if it is. `markers` are those of the folder that holds it.
-    fn reason_to_skip(self, entry: &Entry, markers: &Markers) -> Option<&'static str> {
+    /// Decides on an entry. `markers` are those of the folder that holds it.
+    fn decide(self, entry: &Entry, markers: &Markers) -> Decision {
+        let path = &entry.path;
         let is_folder = entry.file_type.is_dir();
-        let git_ignores = |rules: &IgnoreRules| rules.ignores(&entry.path, is_folder);
+        if is_folder && let Some(reason) = markers.reason_to_skip(path) {
+            return Decision::Skip(reason);
+        }
 
-        // The config goes first, so that its `!pattern` can bring back what Git ignores.
-        match self.excluded.matched(&entry.path, is_folder) {
-            Match::Ignore(_) => Some("the config excludes it"),
-            Match::None if self.ignored.is_some_and(git_ignores) => Some("Git ignores it"),
-            _ if is_folder => markers.reason_to_skip(&entry.path),
-            _ => None,
+        // The config goes before Git, so that its `!pattern` can bring back what Git ignores.
+        match self.excluded.matched(path, is_folder) {
+            Match::Ignore(_) => return Decision::Skip("the config excludes it"),
+            Match::Whitelist(_) => return Decision::Take,
+            Match::None => {}
+        }
+
+        let has_pattern = |rules: &IgnoreRules| rules.ignores(path, is_folder);
+        if !self.is_ignored && !self.ignore_rules.is_some_and(has_pattern) {
+            Decision::Take
+        } else if self.repository.is_some_and(|inner| inner.tracks(path)) {
+            Decision::TakeCommitted
+        } else {
+            Decision::Skip("Git ignores it")
         }
     }
 }
 
-fn trace_skip(path: &str, reason: &str) {
+pub(super) fn trace_skip(path: &str, reason: &str) {
     tracing::debug!("skipped {path}: {reason}");
 }

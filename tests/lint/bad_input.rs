@@ -178,10 +178,12 @@ fn links_and_pipes_neither_hang_nor_leave_the_root() {
         .status();
     assert!(mkfifo.unwrap().success());
 
-    assert_eq!(
-        project.findings("."),
-        ["warning missing-prestop", "warning unreadable-input"]
-    );
+    // The pipe and the three links that lead nowhere or outside are named, and nothing is read.
+    let report = project.json(".");
+    assert_eq!(items(&report["coverage"]["unchecked"]).len(), 4);
+    assert_eq!(report["coverage"]["standalone"], 0);
+    assert!(has_finding(&report, "warning missing-prestop"));
+    assert!(has_finding(&report, "warning unreadable-input"));
     assert_eq!(project.run("pipe.yaml").code, 2);
 }
 

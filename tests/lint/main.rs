@@ -12,6 +12,7 @@ mod bad_input;
 mod baseline;
 mod code_hosts;
 mod commands;
+mod coverage;
 mod encodings;
 mod escaping;
 mod examples;

@@ -1,8 +1,9 @@
 //! Turns a parsed document into objects: it opens lists, and rejects what no API server would take.
 
+use super::slips;
 use crate::context::Context;
 use crate::deploy::Object;
-use crate::deploy::kinds::relevant_kind;
+use crate::source::Text;
 use crate::syntax::SyntaxError;
 use crate::syntax::yaml::Node;
 
@@ -20,22 +21,24 @@ fn collect(context: &Context, node: Node, found: &mut Vec<Object>) -> Result<(),
     let Some(kind) = node["kind"].str() else {
         // A bare array of objects has no kind. Anything else has no items.
         collect_items(context, &node, found);
-        return Ok(());
+        return slips::check_missing(&node, "kind");
     };
 
-    check_spelling(&node, kind)?;
-    if node["apiVersion"].is_null() {
-        return Ok(());
+    slips::check_spelling(&node, kind)?;
+    if node["apiVersion"].is_null() && kind != "List" {
+        return slips::check_missing(&node, "apiVersion");
     }
 
-    if kind.ends_with("List") {
-        collect_items(context, &node["items"], found);
+    if let Some(item_kind) = kind.strip_suffix("List") {
+        for item in node["items"].items() {
+            found.extend(objects(context, with_kind_of_list(item, &node, item_kind)));
+        }
     } else if kind == "Template" && node["objects"].is_list() {
         // An OpenShift template is a list by another name.
         collect_items(context, &node["objects"], found);
     } else {
         let mut object = Object::new(node);
-        check_group(&object)?;
+        slips::check_group(&object)?;
         if object.kind() == "Secret" {
             forget_values(&mut object);
         }
@@ -50,35 +53,16 @@ fn collect_items(context: &Context, list: &Node, found: &mut Vec<Object>) {
     }
 }
 
-/// Rejects an object of a kind that we know, if `apiVersion` or the kind is in the wrong case.
-fn check_spelling(node: &Node, kind: &str) -> Result<(), SyntaxError> {
-    let proper_kind = match relevant_kind(kind) {
-        Some(proper_kind) if !kind.ends_with("List") => proper_kind,
-        _ => return Ok(()),
-    };
-
-    if let Some(key) = node.key_span("apiversion") {
-        return Err(SyntaxError::new(key, "the key is spelt `apiVersion`"));
+/// An item of a list such as a `DeploymentList`. The API server writes those with no `kind` and no
+/// `apiVersion`, and kubectl takes both from the list.
+fn with_kind_of_list(item: &Node, list: &Node, item_kind: &str) -> Node {
+    let mut item = item.clone();
+    if item.is_map() && item["kind"].is_null() && !item_kind.is_empty() {
+        let at = list["kind"].span;
+        *item.slot("kind", at) = Node::string(&Text::new(item_kind, at));
+        *item.slot("apiVersion", at) = list["apiVersion"].clone();
     }
-    // With no `apiVersion` at all, `kind: service` is some other tool's setting.
-    if kind != proper_kind && !node["apiVersion"].is_null() {
-        let message = format!("the kind is spelt `{proper_kind}`");
-        return Err(SyntaxError::new(node["kind"].span, message));
-    }
-    Ok(())
-}
-
-/// Rejects an object that has pods but is in the wrong built-in group, such as a `v1` Deployment.
-fn check_group(object: &Object) -> Result<(), SyntaxError> {
-    let has_pods = object.spec().at("template.spec.containers").is_list();
-    // The group of a custom kind always has a dot.
-    let may_be_custom = object.group().contains('.');
-
-    if has_pods && !may_be_custom && object.workload_kind().is_none() {
-        let message = format!("no API server has a {} in this `apiVersion`", object.kind());
-        return Err(SyntaxError::new(object.node["apiVersion"].span, message));
-    }
-    Ok(())
+    item
 }
 
 /// Keeps the names of a Secret's keys, and drops their values and places, so that no report can

@@ -1,18 +1,23 @@
 //! Reads the objects in a file or stream. YAML that is not a manifest is passed over in silence.
 
+mod damaged;
 mod extract;
+mod slips;
 mod sniff;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 pub(super) use self::extract::forget_values;
-use self::sniff::KindLine;
+use self::sniff::Header;
 use super::Object;
 use crate::context::{Context, ProblemKind};
 use crate::source::{Doubt, FileId, Locator, Span};
-use crate::syntax::yaml::{self, template};
+use crate::syntax::yaml::template::{self, Masked};
+use crate::syntax::yaml::{self, Node, Parsed};
 use crate::syntax::{SyntaxError, contains, range_of};
 
 /// The kind that is read without its `spec`.
@@ -24,7 +29,7 @@ const DOCUMENTS_PER_TASK: usize = 64;
 /// What is known of a file before it is read.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reading {
-    /// It may be anything. Only the kinds that matter are parsed, and `{{ }}` may be unfilled.
+    /// It may be anything. Only what may matter is parsed, and `{{ }}` may be unfilled.
     Loose,
     /// It is the output of a tool, so `{{ }}` is just text.
     Rendered,
@@ -45,7 +50,7 @@ pub(super) fn objects(context: &Context, file: FileId, reading: Reading) -> Vec<
     let store = context.store;
     if reading != Reading::Whole
         && let Ok(text) = store.read(file)
-        && !sniff::mentions_api_version(text)
+        && !sniff::may_hold_manifests(text)
     {
         tracing::debug!("skipped {} as a manifest: no apiVersion", store.path(file));
         return Vec::new();
@@ -63,11 +68,12 @@ pub(super) fn objects(context: &Context, file: FileId, reading: Reading) -> Vec<
     yaml::documents(text)
         .into_par_iter()
         .with_min_len(DOCUMENTS_PER_TASK)
-        .flat_map_iter(|range| reader.document(range))
+        .filter_map(|range| reader.part_to_parse(range))
+        .flat_map_iter(|document| reader.objects_in(document))
         .collect()
 }
 
-/// Reads the documents of one file.
+/// Reads the documents of one file. Each `document` is a slice of `text`.
 struct Reader<'a> {
     context: &'a Context<'a>,
     file: FileId,
@@ -75,83 +81,116 @@ struct Reader<'a> {
     reading: Reading,
 }
 
-impl Reader<'_> {
-    /// The objects in the document at this range of the text. A list gives several.
-    fn document(&self, range: Range<usize>) -> Vec<Object> {
-        let mut body = self.text.get(range.clone()).unwrap_or("");
-        let kind_line = KindLine::find(body);
-        let is_rendered = self.reading == Reading::Rendered;
+impl<'a> Reader<'a> {
+    /// As much of the document at this range as has to be parsed, if any of it has to.
+    fn part_to_parse(&self, range: Range<usize>) -> Option<&'a str> {
+        let document = self.text.get(range)?;
+        let header = Header::of(document);
 
-        if self.reading != Reading::Whole && kind_line.relevant().is_none() {
+        if self.reading == Reading::Whole {
+            return Some(match header.and_then(|header| header.kind) {
+                Some(CUSTOM_DEFINITION) => sniff::without_schema(document),
+                _ => document,
+            });
+        }
+        let may_matter = match header {
+            Some(header) => header.may_matter(document),
+            None => sniff::has_manifest_words(document),
+        };
+        may_matter.then_some(document)
+    }
+
+    /// The objects in a document. A list gives several.
+    fn objects_in(&self, document: &str) -> Vec<Object> {
+        let masked = match self.reading {
+            Reading::Rendered => None,
+            Reading::Loose | Reading::Whole => template::mask_actions(document),
+        };
+        if let Some(masked) = masked {
+            return self.objects_in_template(document, &masked);
+        }
+
+        match self.parse(document, None) {
+            Ok(parsed) => self.extract(document, parsed),
+            Err(error) => {
+                self.report_malformed(document, error);
+                Vec::new()
+            }
+        }
+    }
+
+    /// The objects in a document with `{{` in it, which may be a template or mere text.
+    fn objects_in_template(&self, document: &str, masked: &Masked) -> Vec<Object> {
+        // The `{{ }}` in an ApplicationSet are for its own controller, and so are kept as text.
+        if contains(document, "ApplicationSet")
+            && let Ok(parsed) = self.parse(document, None)
+            && parsed.root["kind"].is("ApplicationSet")
+        {
+            return self.extract(document, parsed);
+        }
+
+        let as_template = self.parse(document, Some(&masked.text));
+
+        // A mask from a stray `{{` to some later `}}` hides real keys, even if the rest parses.
+        let is_doubtful = as_template.is_err() || document.lines().any(has_unclosed_action);
+        if is_doubtful
+            && let Ok(parsed) = self.parse(document, None)
+            && !self.has_action_as_value(&parsed.root)
+        {
+            return self.extract(document, parsed);
+        }
+
+        match as_template {
+            Ok(parsed) if masked.holes.is_empty() => self.extract(document, parsed),
+            // Keys may well repeat here, in the branches of a condition.
+            Ok(parsed) => {
+                let mut objects = extract::objects(self.context, parsed.root);
+                for object in &mut objects {
+                    object.doubt = self.action_within(object, document, &masked.holes);
+                }
+                objects
+            }
+            Err(error) => {
+                self.report_unfilled_template(document, error.at);
+                Vec::new()
+            }
+        }
+    }
+
+    fn parse(&self, document: &str, masked: Option<&str>) -> Result<Parsed, SyntaxError> {
+        let range = range_of(document, self.text);
+        yaml::parse(self.text, range, masked, &Locator::file(self.file))
+    }
+
+    fn extract(&self, document: &str, parsed: Parsed) -> Vec<Object> {
+        if let Err(error) = slips::check_separator(&parsed) {
+            self.report_malformed(document, error);
             return Vec::new();
         }
-        if kind_line == KindLine::TopLevel(CUSTOM_DEFINITION) {
-            body = sniff::without_schema(body);
-        }
-
-        let masked = if is_rendered || self.fills_in_itself(body, kind_line) {
-            None
-        } else {
-            template::mask_actions(body)
-        };
-        let masked_text = masked.as_ref().map(|masked| masked.text.as_str());
-        let range = range.start..range.start + body.len();
-        let locator = Locator::file(self.file);
-
-        let root = match yaml::parse(self.text, range.clone(), masked_text, &locator) {
-            Ok(parsed) => parsed.root,
-            Err(_) if !self.is_surely_a_manifest(body, kind_line) => return Vec::new(),
-            Err(mut error) => {
-                error.at = self.safe_place(body, kind_line).unwrap_or(error.at);
-                match masked {
-                    Some(_) => self.report_unfilled_template(error.at),
-                    None => self.report_malformed(&error),
-                }
-                return Vec::new();
-            }
-        };
-
-        let mut objects = extract::objects(self.context, root);
-        if let Some(masked) = masked {
-            for object in &mut objects {
-                object.doubt = self.action_within(object, &masked.holes, range.start);
-            }
-        }
-        objects
+        extract::objects(self.context, parsed.root)
     }
 
-    /// Whether the `{{ }}` in a document are for its own controller, and so are to be kept as text.
-    fn fills_in_itself(&self, body: &str, kind_line: KindLine) -> bool {
-        kind_line.relevant() == Some("ApplicationSet")
-            && yaml::parse_first(body, &Locator::file(self.file)).is_ok()
-    }
-
-    /// Whether a document that does not parse is worth a report. An indented `kind:` is as likely
-    /// some tool's setting as part of a manifest.
-    fn is_surely_a_manifest(&self, body: &str, kind_line: KindLine) -> bool {
-        self.reading != Reading::Loose
-            || matches!(kind_line, KindLine::TopLevel(_))
-            || sniff::starts_like_an_object(body)
-    }
-
-    /// For a document with a Secret, the place to report an error at. A report quotes the line
-    /// that it points to, and the real one may hold the secret.
-    fn safe_place(&self, body: &str, kind_line: KindLine) -> Option<Span> {
-        if !contains(body, "kind: Secret") && !contains(body, "\"Secret\"") {
-            return None;
+    /// Whether a tree has a value such as `{{ image }}`, which YAML reads as a mapping in a mapping.
+    fn has_action_as_value(&self, node: &Node) -> bool {
+        let written = self.text.get(node.span.range()).unwrap_or("");
+        if node.is_map() && written.starts_with("{{") {
+            return true;
         }
-        let kind = kind_line.relevant()?;
-        Some(Span::new(self.file, range_of(kind, self.text)))
+
+        let values = node.entries().iter().map(|entry| &entry.value);
+        let mut children = values.chain(node.items());
+        children.any(|child| self.has_action_as_value(child))
     }
 
     /// The first template action that may add fields to an object. `holes` are the places of all
-    /// actions, counted from `document_start`.
+    /// such actions, counted from the start of the document.
     fn action_within(
         &self,
         object: &Object,
+        document: &str,
         holes: &[Range<usize>],
-        document_start: usize,
     ) -> Option<Doubt> {
+        let document_start = range_of(document, self.text).start;
         let mut actions = holes.iter().map(|hole| {
             let range = document_start + hole.start..document_start + hole.end;
             Span::new(self.file, range)
@@ -162,17 +201,40 @@ impl Reader<'_> {
         Some(Doubt::new("a template action", action))
     }
 
-    fn report_unfilled_template(&self, at: Span) {
-        self.context.complain(
-            ProblemKind::Unavailable,
-            at,
-            "this manifest was not checked: it is a template that is not YAML until it is \
-             filled in",
-            "render it, and pipe the result into `gracelint - .`",
-        );
+    fn report_unfilled_template(&self, document: &str, fault: Span) {
+        if let Some(at) = self.place_to_report(document, fault) {
+            self.context.complain(
+                ProblemKind::Unavailable,
+                at,
+                "this manifest was not checked: it is a template that is not YAML until it is \
+                 filled in",
+                "render it, and pipe the result into `gracelint - .`",
+            );
+        }
     }
 
-    fn report_malformed(&self, error: &SyntaxError) {
-        self.context.malformed("this manifest", error);
+    fn report_malformed(&self, document: &str, error: SyntaxError) {
+        if let Some(at) = self.place_to_report(document, error.at) {
+            let error = SyntaxError { at, ..error };
+            self.context.malformed("this manifest", &error);
+        }
     }
+
+    /// Where to report a fault in a document, or `None` if the document is not worth a report.
+    fn place_to_report(&self, document: &str, fault: Span) -> Option<Span> {
+        if self.reading != Reading::Whole && !damaged::seems_to_matter(document) {
+            return None;
+        }
+
+        // A report quotes the line that it points to, and that of the fault may hold a secret.
+        match damaged::secret_kind(document) {
+            Some(kind) => Some(Span::new(self.file, range_of(kind, self.text))),
+            None => Some(fault),
+        }
+    }
+}
+
+/// Whether a line opens a template action that it does not close.
+fn has_unclosed_action(line: &str) -> bool {
+    line.rfind("{{") > line.rfind("}}") || line.rfind("{%") > line.rfind("%}")
 }

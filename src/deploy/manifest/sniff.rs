@@ -1,78 +1,131 @@
 //! Cheap looks at the text of YAML, which save parsing the many documents that do not matter.
+//!
+//! They skip only what they are sure of, and leave any unusual form to the parser. A property test
+//! holds them to that.
 
-use crate::deploy::kinds::relevant_kind;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::deploy::custom;
+use crate::deploy::kinds::{api_group, relevant_kind};
 use crate::syntax::contains;
 
-/// What a search for `kind:` finds in a document.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum KindLine<'a> {
-    /// The value of an unindented `kind:`, which is the kind of the document itself.
-    TopLevel(&'a str),
-    /// There is no such line, as in JSON. This is the first kind that matters at any depth.
-    Nested(&'a str),
-    None,
+/// The top-level keys that say what a document is. `None` means that the key is surely absent.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Header<'a> {
+    pub kind: Option<&'a str>,
+    api_version: Option<&'a str>,
+    metadata: Option<IgnoredAny>,
 }
 
-impl<'a> KindLine<'a> {
-    pub fn find(document: &'a str) -> Self {
-        const KEY: &str = "kind";
-
-        let mut found = Self::None;
-        for offset in memchr::memmem::find_iter(document.as_bytes(), KEY) {
-            let Some((before, from_key)) = document.split_at_checked(offset) else {
-                continue;
-            };
-            let Some(kind) = from_key.strip_prefix(KEY).and_then(value_after_key) else {
-                continue;
-            };
-
-            if before.is_empty() || before.ends_with('\n') {
-                return Self::TopLevel(kind);
-            }
-            if found == Self::None && relevant_kind(kind).is_some() {
-                found = Self::Nested(kind);
-            }
+impl<'a> Header<'a> {
+    /// Reads the header of a document, or gives `None` if only the parser can tell what it is.
+    pub fn of(document: &'a str) -> Option<Self> {
+        if document.trim_start().starts_with('{') {
+            // Stepping over JSON is many times quicker than building its tree.
+            return serde_json::from_str(document).ok();
         }
-        found
+        Self::of_block_mapping(document)
     }
 
-    /// The kind as it is written, if it is one that matters.
-    pub fn relevant(self) -> Option<&'a str> {
-        match self {
-            Self::TopLevel(kind) if relevant_kind(kind).is_some() => Some(kind),
-            Self::Nested(kind) => Some(kind),
-            Self::TopLevel(_) | Self::None => None,
+    /// Reads a mapping whose keys all start their lines, and have no quotes, anchors or tags.
+    fn of_block_mapping(document: &'a str) -> Option<Self> {
+        let mut header = Self::default();
+        // Indented lines may only belong to a key whose value is of no interest here.
+        let mut may_be_indented = false;
+
+        for line in document.split('\n') {
+            let is_indented =
+                line.starts_with([' ', '\t']) || line.starts_with("- ") || line == "-";
+            if (is_indented && may_be_indented) || is_filler(line) {
+                continue;
+            }
+
+            let (key, value) = simple_entry(line)?;
+            may_be_indented = !matches!(key, "kind" | "apiVersion");
+            match key {
+                "kind" => set_once(&mut header.kind, simple_value(value)?)?,
+                "apiVersion" => set_once(&mut header.api_version, simple_value(value)?)?,
+                "metadata" => header.metadata = Some(IgnoredAny),
+                _ => {}
+            }
         }
+        Some(header)
+    }
+
+    /// Whether the document may hold an object that matters, or a slip that is reported.
+    pub fn may_matter(&self, document: &str) -> bool {
+        if self.kind.and_then(relevant_kind).is_some() {
+            return true;
+        }
+        let (Some(kind), Some(api_version)) = (self.kind, self.api_version) else {
+            return self.metadata.is_some();
+        };
+
+        let may_be_misspelt_service = api_version == "v1" && contains(document, "ports");
+        kind.ends_with("List")
+            || may_be_misspelt_service
+            || custom::may_have_payload(api_group(api_version), document)
     }
 }
 
-/// The word that follows the colon, given the text right after a key of YAML or JSON.
-fn value_after_key(text: &str) -> Option<&str> {
-    let after_colon = text
-        .trim_start_matches(['"', '\'', ' '])
-        .strip_prefix(':')?;
-    let value = after_colon.trim_start_matches([' ', '\t', '\n', '"', '\'']);
-    value
-        .split(|character: char| !character.is_ascii_alphanumeric())
-        .next()
+/// Whether a line adds nothing to a document: it is blank, a comment, or a marker on its own.
+fn is_filler(line: &str) -> bool {
+    let content = line.strip_prefix("--- ").unwrap_or(line).trim_start();
+    line == "---" || content.is_empty() || content.starts_with('#')
 }
 
-/// Whether a text may hold a manifest. Two common mistakes count too, so that they get reported:
-/// the key in lower case, and UTF-16 without a byte order mark, which has a NUL after each letter.
-pub(super) fn mentions_api_version(text: &str) -> bool {
-    let has_key = |text: &str| contains(text, "apiVersion") || contains(text, "apiversion");
-    has_key(text) || (text.contains('\0') && has_key(&text.replace('\0', "")))
+/// Splits a line such as `replicas: 3` at its colon, if the key is one plain word.
+fn simple_entry(line: &str) -> Option<(&str, &str)> {
+    let (key, value) = line.split_once(':')?;
+    let is_separated = value.is_empty() || value.starts_with([' ', '\t']);
+    (is_separated && is_simple_word(key)).then_some((key, value))
 }
 
-/// Whether the first key of a document is `apiVersion` or `kind`.
-pub(super) fn starts_like_an_object(document: &str) -> bool {
-    let is_content = |line: &&str| !matches!(*line, "" | "---" | "{") && !line.starts_with('#');
-    let Some(first_line) = document.lines().map(str::trim).find(is_content) else {
-        return false;
-    };
+/// The value that follows a colon, if it is one word, with or without quotes and a comment.
+fn simple_value(value: &str) -> Option<&str> {
+    let written = value.split(" #").next()?.trim();
+    let word = without_quotes(written, '"')
+        .or_else(|| without_quotes(written, '\''))
+        .unwrap_or(written);
 
-    let first_key = first_line.trim_start_matches(['{', '"', ' ']);
-    first_key.starts_with("apiVersion") || first_key.starts_with("kind")
+    let is_null = word.eq_ignore_ascii_case("null");
+    (is_simple_word(word) && !is_null).then_some(word)
+}
+
+fn without_quotes(text: &str, quote: char) -> Option<&str> {
+    text.strip_prefix(quote)?.strip_suffix(quote)
+}
+
+/// Whether a text is made of characters that mean nothing special in YAML.
+fn is_simple_word(text: &str) -> bool {
+    let is_simple = |byte: u8| byte.is_ascii_alphanumeric() || b"./-_".contains(&byte);
+    !text.is_empty() && text.bytes().all(is_simple)
+}
+
+/// Fills a slot, or fails if it is full. A key that comes twice suggests two objects run together.
+fn set_once<'a>(slot: &mut Option<&'a str>, value: &'a str) -> Option<()> {
+    match slot.replace(value) {
+        Some(_) => None,
+        None => Some(()),
+    }
+}
+
+/// Whether a text has the words without which no manifest can be written, even one with a slip in
+/// its `apiVersion` or `kind`.
+pub(super) fn has_manifest_words(text: &str) -> bool {
+    let has_any = |words: &[&str]| words.iter().any(|word| contains(text, word));
+
+    let may_name_its_kind = contains(text, "kind") && has_any(&["apiVersion", "apiversion"]);
+    may_name_its_kind
+        || (contains(text, "metadata") && has_any(&["containers", "selector", "ConfigMap"]))
+}
+
+/// Whether a file may hold a manifest. UTF-16 without a byte order mark, which has a NUL after each
+/// letter, counts too, so that it gets reported.
+pub(super) fn may_hold_manifests(text: &str) -> bool {
+    has_manifest_words(text) || (text.contains('\0') && has_manifest_words(&text.replace('\0', "")))
 }
 
 /// Cuts a CustomResourceDefinition off before its `spec`, if all that identifies it comes first.

@@ -1,18 +1,20 @@
 //! From what is deployed and what is built to findings and budgets: link, model, judge.
 
+mod guard;
 mod selection;
 mod standalone;
 
 use rayon::prelude::*;
 
 use self::selection::LinkedWorkload;
-use super::{Linter, Outcome, WorkloadSummary};
+use super::{Linter, Outcome, WorkloadSummary, coverage};
 use crate::build::Modules;
 use crate::build::recipes;
 use crate::context::Context;
 use crate::deploy::Variant;
+use crate::deploy::kinds::Role;
 use crate::image::launch::Signal;
-use crate::kubernetes::Cluster;
+use crate::kubernetes::{Cluster, Workload};
 use crate::link::{self, Source, Sources};
 use crate::model::Modeller;
 use crate::rules;
@@ -31,7 +33,17 @@ impl Linter {
             || Cluster::new(store, variants),
             || recipes::read(context, modules),
         );
-        let (workloads, fragments) = cluster.workloads(context);
+        let (workloads, passed_over) = cluster.workloads(context);
+
+        let mut outcome = Outcome {
+            has_long_running: workloads.iter().any(is_long_running),
+            ..Outcome::default()
+        };
+        if passed_over > 0 {
+            let patches = coverage::report_stray_patches(context, variants, &workloads);
+            let selected = patches.iter().filter(|at| self.selects(store, at.file));
+            outcome.fragments = selected.count();
+        }
 
         // Every workload is linked, even in a narrow run, to tell which images nothing runs.
         let sources = Sources::new(context, modules);
@@ -39,6 +51,7 @@ impl Linter {
         let standalone = standalone::find(self, &sources, &recipes, &links);
         let workload_count = workloads.len();
         let workloads = selection::concerned(self, store, LinkedWorkload::pair(&workloads, &links));
+        outcome.skips_workloads = workloads.len() < workload_count;
 
         let in_use = workloads
             .iter()
@@ -51,19 +64,16 @@ impl Linter {
             code: ScannedCode::scan(context, modules, in_use.filter_map(|source| source.module)),
         };
 
-        let of_workloads = workloads
-            .par_iter()
-            .map(|linked| self.judge_workload(&modeller, linked));
-        let of_images = standalone
-            .par_iter()
-            .map(|source| self.judge_standalone(&modeller, source));
+        let of_workloads = workloads.par_iter().map(|linked| {
+            guard::workload(context, linked.workload, || {
+                self.judge_workload(&modeller, linked)
+            })
+        });
+        let of_images = standalone.par_iter().map(|source| {
+            guard::standalone(context, source, || self.judge_standalone(&modeller, source))
+        });
         let parts: Vec<Outcome> = of_workloads.chain(of_images).collect();
 
-        let mut outcome = Outcome {
-            fragments,
-            skips_workloads: workloads.len() < workload_count,
-            ..Outcome::default()
-        };
         for part in parts {
             outcome.append(part);
         }
@@ -98,6 +108,7 @@ impl Linter {
             outcome
                 .sheets
                 .push(WorkloadSummary::new(&pod, &outcome.findings));
+            outcome.selects_long_running = is_long_running(linked.workload);
         }
         outcome
     }
@@ -127,6 +138,13 @@ impl Linter {
     }
 }
 
+/// Whether a workload's pods run until they are stopped, unlike those of a job or a chart's test.
+fn is_long_running(workload: &Workload) -> bool {
+    let annotations = &workload.template["metadata"]["annotations"];
+    let is_helm_hook = workload.kind.name == "Pod" && !annotations["helm.sh/hook"].is_null();
+    workload.kind.role != Role::Job && !is_helm_hook
+}
+
 impl Outcome {
     /// Adds what was found on one more workload or image.
     fn append(&mut self, mut part: Self) {
@@ -134,5 +152,7 @@ impl Outcome {
         self.sheets.append(&mut part.sheets);
         self.standalone += part.standalone;
         self.standalone_unknown += part.standalone_unknown;
+        self.selects_long_running |= part.selects_long_running;
+        self.bugs.append(&mut part.bugs);
     }
 }

@@ -55,7 +55,7 @@ pub(super) fn find<'a>(
 
 /// Whether a folder lies under a named path, or holds one.
 fn is_in_scope(linter: &Linter, folder: &str) -> bool {
-    let mut named = linter.scope.named.iter();
+    let mut named = linter.scope.named.iter().chain(&linter.scope.linked);
     linter.models_everything
         || named.any(|path| paths::is_within(folder, path) || paths::is_within(path, folder))
 }

@@ -256,12 +256,7 @@ mod tests {
             _ => "/plain/app.yaml",
         };
         let at = Span::new(store.find(file).unwrap(), 0..0);
-        let problem = Problem {
-            at,
-            kind: ProblemKind::NotBuilt,
-            message: String::new(),
-            help: String::new(),
-        };
+        let problem = Problem::new(ProblemKind::NotBuilt, at, "", "");
 
         let mut finding = check_problem(&problem).remove(0);
         finding.target = Some(Target {

@@ -1,7 +1,5 @@
 //! Checks the keys that tell the analysis what the repository does not, and makes [`Settings`].
 
-use std::path::Path;
-
 use serde_json::Value;
 use toml::Spanned;
 
@@ -9,11 +7,16 @@ use super::invalid::{Invalid, convert, convert_optional};
 use super::{Chart, Config, Image, Link};
 use crate::context::{ChartSetting, ImageSetting, LinkSetting, Settings};
 use crate::image::Base;
-use crate::source::{FileId, Span, Text, paths};
+use crate::source::{Disk, FileId, Span, Text, paths};
 
 impl Config {
     /// The settings for the analysis. `file` is the config itself, and `folder` holds it.
-    pub fn settings(&self, folder: &str, file: FileId) -> Result<Settings, Invalid> {
+    pub fn settings(
+        &self,
+        disk: &dyn Disk,
+        folder: &str,
+        file: FileId,
+    ) -> Result<Settings, Invalid> {
         let mut settings = Settings {
             kubernetes_minor: convert_optional(&self.kubernetes_version, kubernetes_minor)?,
             ..Settings::default()
@@ -24,20 +27,20 @@ impl Config {
         settings.routing_lag = convert_optional(&self.routing_lag, seconds)?;
 
         for link in &self.link {
-            settings.links.push(link.setting(folder, file)?);
+            settings.links.push(link.setting(disk, folder, file)?);
         }
         for image in &self.image {
             settings.images.push(image.setting(file)?);
         }
         for chart in &self.chart {
-            settings.charts.push(chart.setting(folder, file)?);
+            settings.charts.push(chart.setting(disk, folder, file)?);
         }
         Ok(settings)
     }
 }
 
 impl Link {
-    fn setting(&self, folder: &str, file: FileId) -> Result<LinkSetting, Invalid> {
+    fn setting(&self, disk: &dyn Disk, folder: &str, file: FileId) -> Result<LinkSetting, Invalid> {
         if self.dockerfile.is_none() && self.module.is_none() {
             let message = "a [[link]] needs `dockerfile`, `module` or both";
             return Err(Invalid::at(&self.image, message));
@@ -45,8 +48,10 @@ impl Link {
 
         Ok(LinkSetting {
             image: self.image.get_ref().clone(),
-            dockerfile: convert_optional(&self.dockerfile, |path| existing_path(folder, path))?,
-            module: convert_optional(&self.module, |path| existing_path(folder, path))?,
+            dockerfile: convert_optional(&self.dockerfile, |path| {
+                existing_path(disk, folder, path)
+            })?,
+            module: convert_optional(&self.module, |path| existing_path(disk, folder, path))?,
             at: Span::new(file, self.image.span()),
         })
     }
@@ -65,9 +70,16 @@ impl Image {
 }
 
 impl Chart {
-    fn setting(&self, folder: &str, config: FileId) -> Result<ChartSetting, Invalid> {
+    fn setting(
+        &self,
+        disk: &dyn Disk,
+        folder: &str,
+        config: FileId,
+    ) -> Result<ChartSetting, Invalid> {
         let mut setting = ChartSetting {
-            path: Some(convert(&self.path, |path| chart_folder(folder, path))?),
+            path: Some(convert(&self.path, |path| {
+                chart_folder(disk, folder, path)
+            })?),
             release_name: self.name.clone(),
             namespace: self.namespace.clone(),
             api_versions: self.api_versions.clone(),
@@ -76,7 +88,7 @@ impl Chart {
         };
         for file in &self.values {
             let path = if !paths::is_glob(file.get_ref()) {
-                convert(file, |path| existing_path(folder, path))?
+                convert(file, |path| existing_path(disk, folder, path))?
             } else if setting.values.iter().any(|path| paths::is_glob(path)) {
                 return Err(Invalid::at(file, "only one of the `values` may be a glob"));
             } else {
@@ -108,20 +120,20 @@ fn seconds(text: &str) -> Result<f64, String> {
 }
 
 /// The absolute form of a path that starts at `folder`.
-fn existing_path(folder: &str, written: &str) -> Result<String, String> {
+fn existing_path(disk: &dyn Disk, folder: &str, written: &str) -> Result<String, String> {
     let path = paths::join(folder, written);
-    if !Path::new(&path).exists() {
+    if !disk.exists(&path) {
         return Err(format!("`{written}` does not exist"));
     }
     Ok(path)
 }
 
-fn chart_folder(folder: &str, written: &str) -> Result<String, String> {
+fn chart_folder(disk: &dyn Disk, folder: &str, written: &str) -> Result<String, String> {
     if paths::is_glob(written) {
         return Ok(paths::join(folder, written));
     }
-    let path = existing_path(folder, written)?;
-    if !Path::new(&path).join("Chart.yaml").exists() {
+    let path = existing_path(disk, folder, written)?;
+    if !disk.is_file(&paths::join(&path, "Chart.yaml")) {
         return Err(format!("`{written}` holds no Chart.yaml"));
     }
     Ok(path)

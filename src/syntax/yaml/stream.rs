@@ -23,6 +23,16 @@ pub fn documents(text: &str) -> Vec<Range<usize>> {
         }
     }
 
+    // After a `...`, which ends a document, the next one needs no `---`.
+    for line_end in memmem::find_iter(bytes, b"\n...") {
+        let marker_line = text[line_end + 1..].split_inclusive('\n').next();
+        if let Some(line) = marker_line
+            && line.split_ascii_whitespace().next() == Some("...")
+        {
+            boundaries.push(line_end + 1 + line.len());
+        }
+    }
+
     // kubectl also takes JSON objects that simply follow one another.
     if text.starts_with('{') {
         for closing_brace in memmem::find_iter(bytes, b"}\n{") {

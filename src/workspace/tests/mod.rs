@@ -1,5 +1,7 @@
 //! Tests that need real files.
 
+mod bug;
+mod git;
 mod kustomize;
 mod purity;
 mod walk;

@@ -6,7 +6,7 @@ use super::{Project, open};
 use crate::source::FileKind;
 
 /// The paths of the manifests that are found in a folder.
-fn manifests(root: &Path) -> Vec<String> {
+pub(super) fn manifests(root: &Path) -> Vec<String> {
     let store = open(root).store;
     let files = store.of_kind(FileKind::Data);
     files.map(|file| store.rooted(store.path(file))).collect()

@@ -50,12 +50,15 @@ pub(crate) fn describe(evidence: &Evidence) -> Option<App> {
         return None;
     }
 
-    let loaded = loading::load(evidence, &release);
+    let mut loaded = loading::load(evidence, &release);
     if !is_proven && !has_spring_keys(&loaded.config) && !probes_call_actuator(evidence) {
         return None;
     }
 
-    Some(describe_boot(&Boot::new(evidence, release, loaded)))
+    let loading_faults = std::mem::take(&mut loaded.faults);
+    let mut app = describe_boot(&Boot::new(evidence, release, loaded));
+    app.setting_faults.extend(loading_faults);
+    Some(app)
 }
 
 /// Runs the three later stages, and puts their results together.

@@ -1,6 +1,6 @@
 //! Decides whether one document of a config file applies, by its `spring.config.activate` keys.
 
-use super::documents::report_refused;
+use super::refusals::Refusal;
 use super::startup::Startup;
 use crate::runtime::jvm::config::{Config, Key, Layer, List};
 use crate::runtime::jvm::spring::keys;
@@ -65,8 +65,7 @@ impl<'a> Directives<'a> {
         if self.has_rules_of(&[3])
             && let Some(legacy) = self.list(LEGACY_ON_PROFILE)
         {
-            let why = "`spring.profiles` is gone; write `spring.config.activate.on-profile`";
-            self.refuse(&legacy, why);
+            self.refuse(&legacy, Refusal::LegacyProfilesKey);
         }
         if self.is_for_another_platform() {
             return None;
@@ -81,7 +80,7 @@ impl<'a> Directives<'a> {
             && self.has_rules_of(&[2, 4])
             && let Some(choice) = self.choice_of_profiles()
         {
-            self.refuse(&choice, "a profile's own config may not choose profiles");
+            self.refuse(&choice, Refusal::ProfileChoosesProfiles);
         }
         Some(applies)
     }
@@ -94,7 +93,7 @@ impl<'a> Directives<'a> {
         profiles: Option<&Profiles>,
     ) -> Option<Applies> {
         if expressions.items.iter().any(|item| mixes_operators(item)) {
-            self.refuse(expressions, "mixing `&` and `|` needs parentheses");
+            self.refuse(expressions, Refusal::MixedOperators);
         }
 
         let profiles = profiles?;
@@ -144,7 +143,7 @@ impl<'a> Directives<'a> {
         self.startup.release.is_at_least(version) && !self.startup.is_legacy
     }
 
-    fn refuse(&self, list: &List, why: &str) {
-        report_refused(self.startup.evidence, list.setting.key.span, why);
+    fn refuse(&self, list: &List, refusal: Refusal) {
+        self.startup.refusals.add(list.setting.key.span, refusal);
     }
 }

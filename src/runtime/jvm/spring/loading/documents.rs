@@ -1,14 +1,15 @@
 //! Parses a config file into its documents, and reports config that Spring would not accept.
 
-use crate::runtime::Evidence;
+use super::refusals::Refusal;
+use super::startup::Startup;
 use crate::runtime::jvm::config::{Layer, LayerKind};
-use crate::source::{Doubt, Span, Text};
-use crate::syntax::{SyntaxError, settings};
+use crate::source::{Doubt, Text};
+use crate::syntax::settings;
 
 /// Returns a layer for each document of a file, in the order in which they are written. A file
 /// that cannot be read gives one opaque layer. `format` is a file extension.
-pub(super) fn parse(evidence: &Evidence, text: &Text, format: &str, kind: LayerKind) -> Vec<Layer> {
-    let context = evidence.context;
+pub(super) fn parse(startup: &Startup, text: &Text, format: &str, kind: LayerKind) -> Vec<Layer> {
+    let context = startup.evidence.context;
     let parsed = match settings::parse(format, text, &context.store.locator(text)) {
         Ok(parsed) if text.is_known() => parsed,
         Ok(_) => return vec![unreadable(text)],
@@ -19,7 +20,7 @@ pub(super) fn parse(evidence: &Evidence, text: &Text, format: &str, kind: LayerK
     };
 
     if let Some(key) = &parsed.duplicate_key {
-        report_refused(evidence, key.span, "this key stands twice in one mapping");
+        startup.refusals.add(key.span, Refusal::DuplicateKey);
     }
 
     parsed
@@ -33,10 +34,4 @@ pub(super) fn parse(evidence: &Evidence, text: &Text, format: &str, kind: LayerK
 fn unreadable(text: &Text) -> Layer {
     let what = "a config file that cannot be read";
     Layer::opaque(Doubt::new(what, text.span.before()))
-}
-
-/// Reports config with which Spring does not start.
-pub(super) fn report_refused(evidence: &Evidence, at: Span, why: &str) {
-    let error = SyntaxError::new(at, format!("Spring refuses to start with it: {why}"));
-    evidence.context.malformed("this config", &error);
 }

@@ -261,12 +261,12 @@ impl<'p, 'a> Pass<'p, 'a> {
         }
         self.opened.push(text.span);
 
-        let evidence = self.loader.startup.evidence;
+        let startup = self.loader.startup;
         let documents = self
             .loader
             .parsed
             .entry(text.span)
-            .or_insert_with(|| documents::parse(evidence, text, origin.format, origin.kind));
+            .or_insert_with(|| documents::parse(startup, text, origin.format, origin.kind));
 
         for document in documents.clone() {
             self.read_document(document, origin);

@@ -6,17 +6,19 @@ mod documents;
 mod loader;
 mod locations;
 mod places;
+mod refusals;
 mod startup;
 
 use self::loader::Loader;
 use self::places::Places;
+use self::refusals::Refusals;
 use self::startup::Startup;
 use super::profiles::Profiles;
 use super::release::Release;
-use crate::runtime::Evidence;
 use crate::runtime::jvm::code::Mark;
 use crate::runtime::jvm::command_line::CommandLine;
 use crate::runtime::jvm::config::{Config, Layer, LayerKind};
+use crate::runtime::{Evidence, SettingFault};
 use crate::source::{Doubt, Text};
 
 /// An app's config, and what went into it.
@@ -26,13 +28,16 @@ pub(super) struct Loaded<'a> {
     pub command_line: CommandLine,
     /// Config that we cannot see, and that could override any default.
     pub doubt: Option<Doubt>,
+    /// The config with which Boot refuses to start.
+    pub faults: Vec<SettingFault>,
 }
 
 /// Loads the config as Boot does at start-up.
 pub(super) fn load<'a>(evidence: &Evidence<'a>, release: &Release) -> Loaded<'a> {
     let command_line = CommandLine::read(evidence);
-    let overrides = startup::overrides(evidence, &command_line);
-    let startup = Startup::new(evidence, release, &overrides);
+    let refusals = Refusals::default();
+    let overrides = startup::overrides(evidence, &command_line, &refusals);
+    let startup = Startup::new(evidence, release, &overrides, &refusals);
     let mut loader = Loader::new(&startup);
 
     let profiles = decide_profiles(&startup, &mut loader);
@@ -58,6 +63,7 @@ pub(super) fn load<'a>(evidence: &Evidence<'a>, release: &Release) -> Loaded<'a>
         profiles,
         command_line,
         doubt,
+        faults: refusals.to_faults(),
     }
 }
 

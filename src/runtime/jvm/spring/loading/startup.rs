@@ -1,6 +1,6 @@
 //! What Boot knows before it opens any config file.
 
-use super::documents::report_refused;
+use super::refusals::{Refusal, Refusals};
 use crate::runtime::Evidence;
 use crate::runtime::jvm::command_line::{CommandLine, long_option};
 use crate::runtime::jvm::config::{Config, Key, Layer, LayerKind, environment_entries};
@@ -19,6 +19,8 @@ pub(super) struct Startup<'a> {
     pub is_legacy: bool,
     /// Whether Spring Cloud runs a bootstrap context, for `bootstrap.yml` and remote config.
     pub uses_bootstrap: bool,
+    /// Where the loading notes the config with which Boot would stop.
+    pub refusals: &'a Refusals,
 }
 
 impl<'a> Startup<'a> {
@@ -26,6 +28,7 @@ impl<'a> Startup<'a> {
         evidence: &'a Evidence<'a>,
         release: &'a Release,
         overrides: &'a Config<'a>,
+        refusals: &'a Refusals,
     ) -> Self {
         let classpath = &evidence.classpath;
 
@@ -44,12 +47,17 @@ impl<'a> Startup<'a> {
             overrides,
             is_legacy,
             uses_bootstrap,
+            refusals,
         }
     }
 }
 
 /// Reads the sources that beat every config file.
-pub(super) fn overrides<'a>(evidence: &Evidence<'a>, command_line: &CommandLine) -> Config<'a> {
+pub(super) fn overrides<'a>(
+    evidence: &Evidence<'a>,
+    command_line: &CommandLine,
+    refusals: &Refusals,
+) -> Config<'a> {
     let environment = evidence.environment();
     let arguments = arguments(command_line);
     let system_properties = Layer::new(LayerKind::Arguments, command_line.system_properties());
@@ -61,7 +69,7 @@ pub(super) fn overrides<'a>(evidence: &Evidence<'a>, command_line: &CommandLine)
         .find_map(|layer| layer.find(&json_key)?.value.text());
 
     let mut layers = vec![arguments];
-    layers.extend(json.map(|json| application_json(evidence, &json)));
+    layers.extend(json.map(|json| application_json(evidence, &json, refusals)));
     layers.extend([system_properties, variables]);
 
     Config {
@@ -93,7 +101,7 @@ fn arguments(command_line: &CommandLine) -> Layer {
 }
 
 /// Reads `SPRING_APPLICATION_JSON`. Spring skips its nulls, so they override nothing.
-fn application_json(evidence: &Evidence, json: &Text) -> Layer {
+fn application_json(evidence: &Evidence, json: &Text, refusals: &Refusals) -> Layer {
     let locator = evidence.context.store.locator(json);
     let is_object_or_empty = json.trim_start().starts_with('{') || json.is_empty();
 
@@ -107,8 +115,7 @@ fn application_json(evidence: &Evidence, json: &Text) -> Layer {
 
     // Text that is still to be filled in may well be valid by the time that Spring sees it.
     if json.is_known() && !json.contains('$') {
-        let why = "SPRING_APPLICATION_JSON is not a JSON object";
-        report_refused(evidence, json.span, why);
+        refusals.add(json.span, Refusal::JsonIsNoObject);
     }
     let what = "a SPRING_APPLICATION_JSON that cannot be read here";
     Layer::opaque(Doubt::new(what, json.span))

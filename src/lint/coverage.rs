@@ -1,0 +1,124 @@
+//! Names what holds or runs a workload and was not judged, so that silence means checked.
+
+use rustc_hash::FxHashSet;
+
+use crate::context::{Context, Problem, ProblemKind};
+use crate::deploy::custom::{self, Payload};
+use crate::deploy::{Object, Variant};
+use crate::kubernetes::Workload;
+use crate::source::{FileKind, LinkFault, Span};
+use crate::syntax::yaml::template;
+
+/// Reports each symbolic link that may lead to input and was not followed.
+pub(super) fn report_links(context: &Context) {
+    let store = context.store;
+    for (file, fault) in store.unfollowed_links() {
+        let (cause, help) = match fault {
+            LinkFault::Dangling => ("it leads nowhere", "repair or remove the link"),
+            LinkFault::LeavesRoot => (
+                "it leads out of the root",
+                "add the folder that it leads to with `--source`",
+            ),
+        };
+
+        // Only a link that is named like YAML suggests a workload.
+        let name = store.name(file);
+        let kind = match FileKind::of(name) {
+            FileKind::Other | FileKind::Dockerfile => ProblemKind::Skipped,
+            _ if name.ends_with(".json") => ProblemKind::Skipped,
+            _ => ProblemKind::Unavailable,
+        };
+
+        let message = format!("this link was not followed: {cause}");
+        context.complain(kind, Span::new(file, 0..0), message, help);
+    }
+}
+
+/// Reports each object of a kind that is not modelled, if it runs an image or installs a chart.
+pub(super) fn report_custom_resources(context: &Context, variants: &[Variant]) {
+    for object in objects(variants) {
+        let Some(payload) = custom::payload(object) else {
+            continue;
+        };
+
+        let kind = object.kind();
+        let message = match payload {
+            _ if template::has_placeholder(kind) => {
+                "this workload was not checked: its kind is filled in at deploy time".into()
+            }
+            Payload::Image => format!(
+                "this {kind} was not checked: it runs an image, in pods that its operator defines"
+            ),
+            Payload::Chart => {
+                format!("this {kind} was not checked: it installs a chart in the cluster")
+            }
+        };
+        let help = "check what it creates, with \
+                    `kubectl get deploy,sts,svc -o yaml | gracelint - .`, or ignore this in \
+                    gracelint.toml";
+
+        // The kind is the one line that no overlay and no values file changes.
+        let at = object.node["kind"].span;
+        context.record([Problem {
+            shaped_by: object.shaped_by.clone(),
+            ..Problem::new(ProblemKind::Unavailable, at, message, help)
+        }]);
+    }
+}
+
+/// Reports each object of a kind that runs pods which is too incomplete to be a workload, and
+/// returns their places.
+pub(super) fn report_stray_patches(
+    context: &Context,
+    variants: &[Variant],
+    workloads: &[Workload],
+) -> Vec<Span> {
+    // A workload is defined by one object, and may borrow the pod template of another.
+    let judged: FxHashSet<Span> = workloads
+        .iter()
+        .flat_map(|workload| [workload.at(), workload.template.span])
+        .collect();
+    let faults = context.unreadable_places();
+
+    let mut places = Vec::new();
+    for object in objects(variants) {
+        let Some(template) = object.pod_template() else {
+            continue;
+        };
+        let is_lent = !template.is_null() && judged.contains(&template.span);
+        if judged.contains(&object.at) || is_lent || has_fault(object, &faults) {
+            continue;
+        }
+
+        let kind = object.kind();
+        context.complain(
+            ProblemKind::Unavailable,
+            object.at,
+            format!(
+                "this {kind} was not checked: it is incomplete, like a patch that no \
+                 kustomization applies"
+            ),
+            "list it under `patches` in a kustomization, or under `exclude` in gracelint.toml if \
+             it is never deployed",
+        );
+        places.push(object.at);
+    }
+
+    places.sort();
+    places.dedup();
+    places
+}
+
+/// Whether an object is already reported as malformed. `faults` are the sorted places of all such
+/// reports.
+fn has_fault(object: &Object, faults: &[Span]) -> bool {
+    let whole = object.node.span;
+    let first_inside = faults.partition_point(|fault| *fault < whole.before());
+    faults
+        .get(first_inside)
+        .is_some_and(|fault| whole.contains(*fault))
+}
+
+fn objects(variants: &[Variant]) -> impl Iterator<Item = &Object> {
+    variants.iter().flat_map(|variant| &variant.objects)
+}
