@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Times gracelint through each of its interfaces. It runs on Linux, and needs Rust, git and GNU time."""
+"""Times gracelint through each of its interfaces.
+
+It runs on Linux, and needs Rust, git and GNU time.
+"""
 
 import argparse
 import glob
@@ -17,15 +20,23 @@ from inputs import as_chart, manifests, repository, with_many_sources, with_over
 from service_files import render
 from timing import Command, compare, require
 
+PROJECT = Path(__file__).resolve().parents[1]
+STREAM_BYTES = 50_000_000
 FORMATS = ["short", "json", "sarif", "github", "gitlab", "markdown", "html"]
 
-# Each with its network features off.
+# The other linters that can be timed, each with its network features off.
 PEERS = {
     "hadolint": "hadolint -f json services/*/Dockerfile",
     "kube-linter": "kube-linter lint --format json k8s",
-    "trivy": "trivy config --skip-check-update --skip-version-check --disable-telemetry -q --timeout 30m -f json .",
-    "checkov": "env CKV_SKIP_PACKAGE_UPDATE_CHECK=true BC_SKIP_MAPPING=TRUE checkov --skip-download"
-    " --skip-results-upload --framework kubernetes dockerfile --quiet --compact -o json -d .",
+    "trivy": (
+        "trivy config --skip-check-update --skip-version-check --disable-telemetry"
+        " -q --timeout 30m -f json ."
+    ),
+    "checkov": (
+        "env CKV_SKIP_PACKAGE_UPDATE_CHECK=true BC_SKIP_MAPPING=TRUE"
+        " checkov --skip-download --skip-results-upload"
+        " --framework kubernetes dockerfile --quiet --compact -o json -d ."
+    ),
 }
 
 
@@ -34,42 +45,72 @@ def shell(name: str, script: str, folder: Path) -> Command:
 
 
 def peer(name: str, folder: Path) -> Command:
-    """With no shell, whose start would count against it."""
-    words = (glob.glob(word, root_dir=folder) if "*" in word else [word] for word in PEERS[name].split())
-    return Command(require(name), [word for expanded in words for word in expanded], folder)
+    """The command that runs another linter on the folder."""
+    # Globs are expanded here, since the start of a shell would count against the peer.
+    words = []
+    for word in PEERS[name].split():
+        if "*" in word:
+            words += glob.glob(word, root_dir=folder)
+        else:
+            words.append(word)
+    return Command(require(name), words, folder)
+
+
+def pre_commit(name: str, config: Path, folder: Path) -> Command:
+    """A run of the hooks in `config`, as if only a Dockerfile had changed."""
+    options = ["--config", str(config), "--files", "Dockerfile"]
+    return Command(name, [require("pre-commit"), "run", *options], folder)
 
 
 def read_all(folder: Path) -> Command:
-    return Command(
-        "`find . -type f -exec cat {} +`", ["find", ".", "-type", "f", "-exec", "cat", "{}", "+"], folder
-    )
+    """A command that only reads every file, as a yardstick for the machine."""
+    words = ["find", ".", "-type", "f", "-exec", "cat", "{}", "+"]
+    return Command(f"`{' '.join(words)}`", words, folder)
 
 
 @dataclass
 class Bench:
+    """Makes repositories under `scratch`, and has a method to time each suite."""
+
     binary: str
     scratch: Path
     seed: int
 
     def lint(self, folder: Path, *words: str, name: str = "") -> Command:
-        return Command(name or f"`{' '.join(['gracelint', *words])}`", [self.binary, *words], folder)
+        """A run of gracelint, named by its command line unless `name` is given."""
+        command_line = " ".join(["gracelint", *words])
+        return Command(name or f"`{command_line}`", [self.binary, *words], folder)
 
-    def services(self, count: int, all_faulty: bool = False) -> list[Service]:
-        return [plan(self.seed, index, all_faulty) for index in range(count)]
+    def services(self, count: int, *, all_faulty: bool = False) -> list[Service]:
+        return [plan(self.seed, index, all_faulty=all_faulty) for index in range(count)]
 
-    def fleet(self, count: int, all_faulty: bool = False) -> Path:
-        """A fast wrong answer is worth nothing, so it checks that just the planted faults are found."""
-        services = self.services(count, all_faulty)
-        root = repository(self.scratch / f"fleet-{count}-{all_faulty}", map(render, services))
-        report = subprocess.run([self.binary, "--format=json"], cwd=root, capture_output=True, check=False)
-        found = [
-            (name, own["rule"]) for own in json.loads(report.stdout)["findings"] for name in own["workloads"]
-        ]
-        if sorted(found) != sorted(
-            (f"Deployment/{own.name}", rule) for own in services for rule in own.faults
-        ):
-            raise SystemExit(f"the findings on {count} services are not the planted faults")
+    def fleet(self, count: int, *, all_faulty: bool = False) -> Path:
+        """Writes a repository of `count` services, and checks that it lints right."""
+        services = self.services(count, all_faulty=all_faulty)
+        root = self.scratch / f"fleet-{count}-{all_faulty}"
+        repository(root, map(render, services))
+        self.check_findings(root, services)
         return root
+
+    def check_findings(self, root: Path, services: list[Service]) -> None:
+        """Exits unless just the planted faults are found: speed alone is no result."""
+        report = subprocess.run(
+            [self.binary, "--format=json"], cwd=root, capture_output=True, check=False
+        )
+        found = []
+        for finding in json.loads(report.stdout)["findings"]:
+            for workload in finding["workloads"]:
+                found.append((workload, finding["rule"]))
+
+        planted = []
+        for service in services:
+            for rule in service.faults:
+                planted.append((f"Deployment/{service.name}", rule))
+
+        if sorted(found) != sorted(planted):
+            raise SystemExit(
+                f"the findings on {len(services)} services are not the planted faults"
+            )
 
     @cached_property
     def thousand(self) -> Path:
@@ -79,18 +120,31 @@ class Bench:
     def single(self) -> Path:
         return self.fleet(1)
 
-    def interfaces(self, title: str, root: Path) -> None:
+    def fix_copy(self, root: Path) -> Command:
+        """A run of `--fix` on a copy of the repository, which is reset each time."""
+        copy = shutil.copytree(root, root.with_name(f"{root.name}-fixed"))
+        subprocess.run(["git", "add", "."], cwd=copy, check=True)
+
         def restore() -> None:
             subprocess.run(["git", "checkout", "--quiet", "."], cwd=copy, check=True)
 
-        copy = shutil.copytree(root, root.with_name(f"{root.name}-fixed"))
-        subprocess.run(["git", "add", "."], cwd=copy, check=True)
-        fix = self.lint(copy, "--fix", "--unsafe-fixes")
-        fix.prepare = restore
-        one = next(root.glob("k8s/*/deployment.yaml")).relative_to(root)
-        formats = [self.lint(root, "--format", own) for own in FORMATS]
-        others = [self.lint(root, "budget"), self.lint(root, str(one), name="one named manifest"), fix]
-        compare(title, self.lint(root), read_all(root), *formats, *others)
+        command = self.lint(copy, "--fix", "--unsafe-fixes")
+        command.prepare = restore
+        return command
+
+    def interfaces(self, title: str, root: Path) -> None:
+        """Times every output format and every other way to run on one repository."""
+        manifest = next(root.glob("k8s/*/deployment.yaml")).relative_to(root)
+        formats = [self.lint(root, "--format", name) for name in FORMATS]
+        compare(
+            title,
+            self.lint(root),
+            read_all(root),
+            *formats,
+            self.lint(root, "budget"),
+            self.lint(root, str(manifest), name="one named manifest"),
+            self.fix_copy(root),
+        )
 
     def formats(self) -> None:
         self.interfaces("1,000 services", self.thousand)
@@ -109,87 +163,143 @@ class Bench:
         )
 
     def stream(self) -> None:
-        count = 50_000_000 // len(manifests(plan(self.seed, 0)))
-        root = repository(
-            self.scratch / "stream", [{"all.yaml": "".join(map(manifests, self.services(count)))}]
-        )
+        """Times one large YAML stream, both as a file and on standard input."""
+        count = STREAM_BYTES // len(manifests(plan(self.seed, 0)))
+        text = "".join(map(manifests, self.services(count)))
+        root = repository(self.scratch / "stream", [{"all.yaml": text}])
+
         piped = self.lint(repository(self.scratch / "empty", []), "-")
         piped.stdin = str(root / "all.yaml")
-        compare(f"A 50 MB stream of {count:,} services", self.lint(root, "all.yaml"), piped)
+        compare(
+            f"A 50 MB stream of {count:,} services", self.lint(root, "all.yaml"), piped
+        )
 
     def sources(self) -> None:
-        root = repository(self.scratch / "sources", [with_many_sources(plan(self.seed, 0), 5000)])
+        files = with_many_sources(plan(self.seed, 0), count=5000)
+        root = repository(self.scratch / "sources", [files])
         compare("A module of 5,000 source files", self.lint(root), read_all(root))
 
     def overlays(self) -> None:
-        root = repository(self.scratch / "overlays", (with_overlays(own, 5) for own in self.services(100)))
-        loop = f"for own in overlays/*/*; do {require('kustomize')} build $own || exit 2; done"
-        compare(
-            "500 overlays", self.lint(root), read_all(root), shell("`kustomize build` on each", loop, root)
-        )
+        parts = [with_overlays(service, count=5) for service in self.services(100)]
+        root = repository(self.scratch / "overlays", parts)
+
+        build = f"{require('kustomize')} build $overlay"
+        script = f"for overlay in overlays/*/*; do {build} || exit 2; done"
+        kustomize = shell("`kustomize build` on each", script, root)
+        compare("500 overlays", self.lint(root), read_all(root), kustomize)
 
     def charts(self) -> None:
         root = repository(self.scratch / "charts", map(as_chart, self.services(50)))
-        each = f"ls -d charts/* | xargs -n 1 -P {os.cpu_count()} {require('helm')} template"
-        compare("50 charts", shell("`helm template` on each, in parallel", each, root), self.lint(root))
+
+        template = f"{require('helm')} template"
+        script = f"ls -d charts/* | xargs -n 1 -P {os.cpu_count()} {template}"
+        helm = shell("`helm template` on each, in parallel", script, root)
+        compare("50 charts", helm, self.lint(root))
 
     def hook(self) -> None:
-        """Only the time of a run: the hook's build is replaced by the binary under test."""
-        definition = (Path(__file__).parents[1] / ".pre-commit-hooks.yaml").read_text()
-        hook = definition.replace("language: rust", "language: system").replace(
-            "entry: gracelint", f"entry: {self.binary}"
-        )
-        for title, root in (
-            ("The hook, one service", self.single),
-            ("The hook, 1,000 services", self.thousand),
-        ):
-            commands = [self.lint(root)]
-            for name, text in (
-                ("`pre-commit run`", hook),
-                ("the same, with a hook that does nothing", hook.replace(self.binary, "'true'")),
-            ):
-                config = self.scratch / f"hook-{len(commands)}.yaml"
-                config.write_text("repos:\n- repo: local\n  hooks:\n  " + text.replace("\n", "\n  "))
-                words = [require("pre-commit"), "run", "--config", str(config), "--files", "Dockerfile"]
-                commands.append(Command(name, words, root))
-            compare(title, *commands)
+        """Times the pre-commit hook, beside what pre-commit takes by itself."""
+        real = self.hook_config("gracelint.yaml", entry=self.binary)
+        idle = self.hook_config("idle.yaml", entry="'true'")
+        roots = {
+            "The hook, one service": self.single,
+            "The hook, 1,000 services": self.thousand,
+        }
+        for title, root in roots.items():
+            compare(
+                title,
+                self.lint(root),
+                pre_commit("`pre-commit run`", real, root),
+                pre_commit("the same, with a hook that does nothing", idle, root),
+            )
+
+    def hook_config(self, file_name: str, entry: str) -> Path:
+        """Writes a pre-commit config in which the hook runs `entry`, with no build."""
+        hook = (PROJECT / ".pre-commit-hooks.yaml").read_text()
+        hook = hook.replace("language: rust", "language: system")
+        hook = hook.replace("entry: gracelint", f"entry: {entry}")
+        indented = hook.replace("\n", "\n  ")
+
+        config = self.scratch / file_name
+        config.write_text(f"repos:\n- repo: local\n  hooks:\n  {indented}")
+        return config
 
     def peers(self, names: list[str]) -> None:
-        for title, root in (("Peers, one service", self.single), ("Peers, 1,000 services", self.thousand)):
-            compare(title, self.lint(root), *(peer(name, root) for name in names))
+        """Times gracelint beside the other linters that are named."""
+        roots = {
+            "Peers, one service": self.single,
+            "Peers, 1,000 services": self.thousand,
+        }
+        for title, root in roots.items():
+            others = [peer(name, root) for name in names]
+            compare(title, self.lint(root), *others)
+
+        # kube-linter reads only manifests, so it is also compared on equal input.
         if "kube-linter" in names:
-            own = self.lint(self.thousand, "--root", "k8s", "k8s")
             compare(
-                "Manifests alone", own, read_all(self.thousand / "k8s"), peer("kube-linter", self.thousand)
+                "Manifests alone",
+                self.lint(self.thousand, "--root", "k8s", "k8s"),
+                read_all(self.thousand / "k8s"),
+                peer("kube-linter", self.thousand),
             )
 
 
-SUITES = ["formats", "faulty", "scale", "stream", "sources", "overlays", "charts", "hook"]
+SUITES = {
+    "formats": Bench.formats,
+    "faulty": Bench.faulty,
+    "scale": Bench.scale,
+    "stream": Bench.stream,
+    "sources": Bench.sources,
+    "overlays": Bench.overlays,
+    "charts": Bench.charts,
+    "hook": Bench.hook,
+}
+
+
+def build_release() -> Path:
+    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=PROJECT, check=True)
+    return PROJECT / "target/release/gracelint"
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--only",
+        choices=SUITES,
+        action="append",
+        default=[],
+        help="time just this; repeatable",
+    )
+    parser.add_argument(
+        "--peer",
+        choices=PEERS,
+        action="append",
+        default=[],
+        help="time it against this linter",
+    )
+    parser.add_argument(
+        "--repository",
+        type=Path,
+        action="append",
+        default=[],
+        help="time it on this checkout",
+    )
+    parser.add_argument("--seed", type=int, default=1, help="picks other services")
+    parser.add_argument(
+        "--binary", type=Path, help="time this build instead of a new one"
+    )
+    return parser.parse_args()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--only", choices=SUITES, action="append", default=[], help="time just this; repeatable"
-    )
-    parser.add_argument(
-        "--peer", choices=PEERS, action="append", default=[], help="time it against this linter"
-    )
-    parser.add_argument(
-        "--repository", type=Path, action="append", default=[], help="time it on this checkout"
-    )
-    parser.add_argument("--seed", type=int, default=1, help="picks other services")
-    parser.add_argument("--binary", type=Path, help="time this build instead of a new one")
-    options = parser.parse_args()
+    options = parse_options()
+    binary = (options.binary or build_release()).resolve()
+    has_selection = options.only or options.peer or options.repository
+    suites = options.only if has_selection else list(SUITES)
 
-    project = Path(__file__).resolve().parents[1]
-    if not options.binary:
-        subprocess.run(["cargo", "build", "--release", "--locked"], cwd=project, check=True)
-    binary = (options.binary or project / "target/release/gracelint").resolve()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(str(binary), Path(scratch), options.seed)
-        for suite in options.only or ([] if options.peer or options.repository else SUITES):
-            getattr(bench, suite)()
+        for suite in suites:
+            SUITES[suite](bench)
         if options.peer:
             bench.peers(options.peer)
         for root in options.repository:

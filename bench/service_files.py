@@ -1,9 +1,41 @@
 """The nine files of one service of the fleet."""
 
+from dataclasses import dataclass
+
 from fleet import Service
 
+BOOT_GROUP = "org.springframework.boot"
 
-def dockerfile(s: Service) -> str:
+
+@dataclass(frozen=True)
+class Dependency:
+    """A Maven dependency whose version the parent POM manages."""
+
+    group: str
+    artifact: str
+    scope: str = "compile"
+
+    def xml(self) -> str:
+        return f"""\
+    <dependency>
+      <groupId>{self.group}</groupId>
+      <artifactId>{self.artifact}</artifactId>
+      <scope>{self.scope}</scope>
+    </dependency>
+"""
+
+
+DEPENDENCIES = (
+    Dependency(BOOT_GROUP, "spring-boot-starter-web"),
+    Dependency(BOOT_GROUP, "spring-boot-starter-actuator"),
+    Dependency(BOOT_GROUP, "spring-boot-starter-jdbc"),
+    Dependency("io.micrometer", "micrometer-registry-prometheus", scope="runtime"),
+    Dependency("org.postgresql", "postgresql", scope="runtime"),
+    Dependency(BOOT_GROUP, "spring-boot-starter-test", scope="test"),
+)
+
+
+def dockerfile(service: Service) -> str:
     return f"""\
 FROM maven:3.9.9-eclipse-temurin-21 AS build
 WORKDIR /src
@@ -12,52 +44,35 @@ COPY pom.xml .
 RUN mvn -B -q dependency:go-offline
 COPY src ./src
 RUN mvn -B -q package -DskipTests \\
-    && cp target/{s.name}-{s.version}.jar /src/app.jar
+    && cp target/{service.name}-{service.version}.jar /src/app.jar
 
-FROM {s.base_image}
-LABEL org.opencontainers.image.title="{s.name}" \\
-      org.opencontainers.image.version="{s.version}"
+FROM {service.base_image}
+LABEL org.opencontainers.image.title="{service.name}" \\
+      org.opencontainers.image.version="{service.version}"
 WORKDIR /app
 COPY --from=build /src/app.jar /app/app.jar
 ENV JAVA_OPTS="-XX:+ExitOnOutOfMemoryError"
 USER 65532:65532
 EXPOSE 8080
-ENTRYPOINT {s.entrypoint}
+ENTRYPOINT {service.entrypoint}
 """
 
 
-def pom(s: Service) -> str:
-    boot = "org.springframework.boot"
-    dependencies = "".join(
-        f"""\
-    <dependency>
-      <groupId>{group}</groupId>
-      <artifactId>{artifact}</artifactId>
-      <scope>{scope}</scope>
-    </dependency>
-"""
-        for group, artifact, scope in (
-            (boot, "spring-boot-starter-web", "compile"),
-            (boot, "spring-boot-starter-actuator", "compile"),
-            (boot, "spring-boot-starter-jdbc", "compile"),
-            ("io.micrometer", "micrometer-registry-prometheus", "runtime"),
-            ("org.postgresql", "postgresql", "runtime"),
-            (boot, "spring-boot-starter-test", "test"),
-        )
-    )
+def pom(service: Service) -> str:
+    dependencies = "".join(dependency.xml() for dependency in DEPENDENCIES)
     return f"""\
 <?xml version="1.0" encoding="UTF-8"?>
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <parent>
-    <groupId>{boot}</groupId>
+    <groupId>{BOOT_GROUP}</groupId>
     <artifactId>spring-boot-starter-parent</artifactId>
-    <version>{s.boot_version}</version>
+    <version>{service.boot_version}</version>
     <relativePath/>
   </parent>
   <groupId>com.example</groupId>
-  <artifactId>{s.name}</artifactId>
-  <version>{s.version}</version>
+  <artifactId>{service.name}</artifactId>
+  <version>{service.version}</version>
   <properties>
     <java.version>21</java.version>
   </properties>
@@ -67,7 +82,7 @@ def pom(s: Service) -> str:
   <build>
     <plugins>
       <plugin>
-        <groupId>{boot}</groupId>
+        <groupId>{BOOT_GROUP}</groupId>
         <artifactId>spring-boot-maven-plugin</artifactId>
       </plugin>
     </plugins>
@@ -76,8 +91,9 @@ def pom(s: Service) -> str:
 """
 
 
-def application_yml(s: Service) -> str:
-    phase_s = 10 if s.phase_in_configmap else s.phase_s
+def application_yml(service: Service) -> str:
+    # The ConfigMap overrides this value, so a linter that misses it gets a wrong sum.
+    phase_s = 10 if service.phase_in_configmap else service.phase_s
     return f"""\
 server:
   port: 8080
@@ -86,11 +102,11 @@ server:
     enabled: true
 spring:
   application:
-    name: {s.name}
+    name: {service.name}
   lifecycle:
     timeout-per-shutdown-phase: {phase_s}s
   datasource:
-    url: jdbc:postgresql://${{DB_HOST:localhost}}:5432/{s.package}
+    url: jdbc:postgresql://${{DB_HOST:localhost}}:5432/{service.package}
     username: ${{DB_USER:app}}
     password: ${{DB_PASSWORD}}
     hikari:
@@ -107,7 +123,7 @@ management:
         enabled: true
       group:
         liveness:
-          include: {s.liveness_group}
+          include: {service.liveness_group}
 logging:
   level:
     root: INFO
@@ -115,7 +131,8 @@ logging:
 """
 
 
-def java_sources(s: Service) -> dict[str, str]:
+def java_sources(service: Service) -> dict[str, str]:
+    """The text of the service's classes, by file name."""
     bodies = {
         "Application": """\
 import org.springframework.boot.SpringApplication;
@@ -168,32 +185,39 @@ class ItemRepository {
 }
 """,
     }
-    header = f"package com.example.{s.package};\n\n"
+    header = f"package com.example.{service.package};\n\n"
     return {f"{name}.java": header + body for name, body in bodies.items()}
 
 
-def metadata(s: Service) -> str:
+def metadata(service: Service) -> str:
+    """The `metadata` block that all of the service's objects share."""
     return f"""\
 metadata:
-  name: {s.name}
-  namespace: {s.team}
+  name: {service.name}
+  namespace: {service.team}
   labels:
-    app.kubernetes.io/name: {s.name}
-    app.kubernetes.io/part-of: {s.team}"""
+    app.kubernetes.io/name: {service.name}
+    app.kubernetes.io/part-of: {service.team}"""
 
 
-def deployment(s: Service) -> str:
-    grace = "" if s.grace_s is None else f"      terminationGracePeriodSeconds: {s.grace_s}\n"
-    if s.hook_command is None:
-        action, argument = "sleep", f"seconds: {s.sleep_s}"
+def deployment(service: Service) -> str:
+    grace = ""
+    if service.grace_s is not None:
+        grace = f"      terminationGracePeriodSeconds: {service.grace_s}\n"
+
+    if service.hook_command is None:
+        action = "sleep"
+        argument = f"seconds: {service.sleep_s}"
     else:
-        action, argument = "exec", f"command: {s.hook_command}"
+        action = "exec"
+        argument = f"command: {service.hook_command}"
+
     return f"""\
 apiVersion: apps/v1
 kind: Deployment
-{metadata(s)}
+{metadata(service)}
 spec:
-  replicas: {s.replicas}
+  replicas: {service.replicas}
   strategy:
     type: RollingUpdate
     rollingUpdate:
@@ -201,11 +225,11 @@ spec:
       maxUnavailable: 0
   selector:
     matchLabels:
-      app.kubernetes.io/name: {s.name}
+      app.kubernetes.io/name: {service.name}
   template:
     metadata:
       labels:
-        app.kubernetes.io/name: {s.name}
+        app.kubernetes.io/name: {service.name}
     spec:
 {grace}\
       automountServiceAccountToken: false
@@ -217,18 +241,18 @@ spec:
           type: RuntimeDefault
       containers:
         - name: app
-          image: registry.example.com/{s.team}/{s.name}:{s.version}
+          image: registry.example.com/{service.team}/{service.name}:{service.version}
           ports:
             - name: http
               containerPort: 8080
           envFrom:
             - configMapRef:
-                name: {s.name}
+                name: {service.name}
           env:
             - name: DB_PASSWORD
               valueFrom:
                 secretKeyRef:
-                  name: {s.name}-db
+                  name: {service.name}-db
                   key: password
           resources:
             requests:
@@ -253,7 +277,7 @@ spec:
             failureThreshold: 30
           livenessProbe:
             httpGet:
-              path: {s.liveness_path}
+              path: {service.liveness_path}
               port: http
             periodSeconds: 10
             failureThreshold: 3
@@ -266,15 +290,15 @@ spec:
 """
 
 
-def k8s_service(s: Service) -> str:
+def k8s_service(service: Service) -> str:
     return f"""\
 apiVersion: v1
 kind: Service
-{metadata(s)}
+{metadata(service)}
 spec:
   type: ClusterIP
   selector:
-    app.kubernetes.io/name: {s.name}
+    app.kubernetes.io/name: {service.name}
   ports:
     - name: http
       port: 80
@@ -282,32 +306,33 @@ spec:
 """
 
 
-def configmap(s: Service) -> str:
+def configmap(service: Service) -> str:
     text = f"""\
 apiVersion: v1
 kind: ConfigMap
-{metadata(s)}
+{metadata(service)}
 data:
-  DB_HOST: postgres.{s.team}.svc
+  DB_HOST: postgres.{service.team}.svc
   LOG_LEVEL: INFO
   JAVA_TOOL_OPTIONS: -XX:MaxRAMPercentage=75
 """
-    if s.phase_in_configmap:
-        text += f"  SPRING_LIFECYCLE_TIMEOUTPERSHUTDOWNPHASE: {s.phase_s}s\n"
+    if service.phase_in_configmap:
+        text += f"  SPRING_LIFECYCLE_TIMEOUTPERSHUTDOWNPHASE: {service.phase_s}s\n"
     return text
 
 
-def render(s: Service) -> dict[str, str]:
-    """Return the service's files, keyed by path relative to the repository root."""
-    src, k8s = f"services/{s.name}", f"k8s/{s.name}"
+def render(service: Service) -> dict[str, str]:
+    """The service's files, by path from the root of the repository."""
+    src = f"services/{service.name}"
+    k8s = f"k8s/{service.name}"
     files = {
-        f"{src}/Dockerfile": dockerfile(s),
-        f"{src}/pom.xml": pom(s),
-        f"{src}/src/main/resources/application.yml": application_yml(s),
-        f"{k8s}/deployment.yaml": deployment(s),
-        f"{k8s}/service.yaml": k8s_service(s),
-        f"{k8s}/configmap.yaml": configmap(s),
+        f"{src}/Dockerfile": dockerfile(service),
+        f"{src}/pom.xml": pom(service),
+        f"{src}/src/main/resources/application.yml": application_yml(service),
+        f"{k8s}/deployment.yaml": deployment(service),
+        f"{k8s}/service.yaml": k8s_service(service),
+        f"{k8s}/configmap.yaml": configmap(service),
     }
-    for name, text in java_sources(s).items():
-        files[f"{src}/src/main/java/com/example/{s.package}/{name}"] = text
+    for name, text in java_sources(service).items():
+        files[f"{src}/src/main/java/com/example/{service.package}/{name}"] = text
     return files

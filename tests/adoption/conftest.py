@@ -1,4 +1,7 @@
-"""The ways that users meet gracelint outside its checkout. `.ci/run` installs what these tests need."""
+"""Fixtures for the ways that users meet gracelint outside its checkout.
+
+`.ci/run` installs what these tests need.
+"""
 
 import os
 import shutil
@@ -9,7 +12,8 @@ import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
-# Each install is a release build. These tests are about packaging, so they share one quick one.
+# Each install is a release build. These tests are about packaging, so they share one
+# quick one. Their commits need an author, which the machine may not have configured.
 os.environ.update(
     CARGO_TARGET_DIR=str(REPOSITORY / "target/adoption"),
     CARGO_PROFILE_RELEASE_OPT_LEVEL="0",
@@ -23,20 +27,31 @@ os.environ.update(
 
 
 def run(*command, cwd, check=True, env=None):
+    """Runs a command with `env` added, and fails the test if it fails under `check`."""
     done = subprocess.run(
-        command, cwd=cwd, env=os.environ | (env or {}), text=True, capture_output=True, input="", check=False
+        command,
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        text=True,
+        capture_output=True,
+        input="",
+        check=False,
     )
-    assert not check or done.returncode == 0, done.stdout + done.stderr
+    if check:
+        assert done.returncode == 0, done.stdout + done.stderr
     return done
 
 
 def commit_all(folder):
-    for arguments in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Start"]):
-        run("git", *arguments, cwd=folder)
+    """Makes the folder a git repository with one commit, and returns it."""
+    run("git", "init", "-q", cwd=folder)
+    run("git", "add", "-A", cwd=folder)
+    run("git", "commit", "-qm", "Start", cwd=folder)
     return folder
 
 
 def replace(path, old, new):
+    """Edits a file, and fails the test if the text to replace is not in it."""
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))
 
@@ -46,7 +61,10 @@ def checkout(tmp_path_factory):
     """The working tree as a repository of its own, with nothing that git ignores."""
     folder = tmp_path_factory.mktemp("checkout")
     listed = run("git", "ls-files", "-zco", "--exclude-standard", cwd=REPOSITORY).stdout
-    for name in filter(lambda name: (REPOSITORY / name).is_file(), listed.split("\0")):
+    for name in listed.split("\0"):
+        # Git still lists a tracked file that has been deleted.
+        if not (REPOSITORY / name).is_file():
+            continue
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(REPOSITORY / name, folder / name)
     return commit_all(folder)
@@ -54,15 +72,22 @@ def checkout(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def binary():
+    """A debug build, in the usual folder so that an earlier one is reused."""
     run("cargo", "build", "--target-dir", "target", cwd=REPOSITORY)
     return REPOSITORY / "target/debug/gracelint"
 
 
 @pytest.fixture
 def faulty(tmp_path):
-    return commit_all(shutil.copytree(REPOSITORY / "examples/faulty", tmp_path / "faulty"))
+    """A repository that holds a copy of the example with three faults."""
+    return commit_all(
+        shutil.copytree(REPOSITORY / "examples/faulty", tmp_path / "faulty")
+    )
 
 
 @pytest.fixture
 def repaired(tmp_path):
-    return commit_all(shutil.copytree(REPOSITORY / "examples/repaired", tmp_path / "repaired"))
+    """A repository that holds a copy of the example with no faults."""
+    return commit_all(
+        shutil.copytree(REPOSITORY / "examples/repaired", tmp_path / "repaired")
+    )

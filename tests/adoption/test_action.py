@@ -1,3 +1,5 @@
+"""The GitHub Action, run on a stand-in for a runner."""
+
 import hashlib
 import json
 import tarfile
@@ -17,9 +19,12 @@ def runner(checkout, tmp_path):
 
 @pytest.fixture
 def release(runner, binary):
-    version = tomllib.loads((runner.action / "Cargo.toml").read_text())["package"]["version"]
+    """Publishes the binary where the action downloads it, and returns that folder."""
+    manifest = tomllib.loads((runner.action / "Cargo.toml").read_text())
+    version = manifest["package"]["version"]
     folder = runner.home / f"server/team/gracelint/releases/download/v{version}"
     folder.mkdir(parents=True)
+
     with tarfile.open(folder / ARCHIVE, "w:gz", compresslevel=0) as archive:
         archive.add(binary, "gracelint")
     digest = hashlib.sha256((folder / ARCHIVE).read_bytes()).hexdigest()
@@ -27,33 +32,61 @@ def release(runner, binary):
     return folder
 
 
+def uploaded_results(job):
+    return json.loads(job.uploaded)["runs"][0]["results"]
+
+
 def test_with_no_release_it_builds_once_even_if_the_job_fails(runner, faulty, repaired):
-    first, second = runner.run(faulty), runner.run(repaired)
-    assert (first.code, "Build from source" in first.steps) == (1, True), first.log
-    assert (second.code, "Build from source" in second.steps) == (0, False), second.log
+    first = runner.run(faulty)
+    assert first.code == 1, first.log
+    assert "Build from source" in first.steps, first.log
+
+    second = runner.run(repaired)
+    assert second.code == 0, second.log
+    assert "Build from source" not in second.steps, second.log
 
 
 def test_with_no_inputs_it_annotates_summarises_and_fails(runner, release, faulty):
     job = runner.run(faulty)
-    assert (job.code, job.steps) == (1, ["Download the release", "Lint", "Pass or fail"]), job.log
+    assert job.code == 1, job.log
+    assert job.steps == ["Download the release", "Lint", "Pass or fail"], job.log
+
     files = [command.split(",")[0] for command in job.commands()]
-    assert files == ["::error file=Dockerfile", *["::error file=k8s/orders.yaml"] * 2]
-    assert "drain-exceeds-grace" in job.summary and "| Deployment/orders | 30s |" in job.summary
+    assert files == [
+        "::error file=Dockerfile",
+        "::error file=k8s/orders.yaml",
+        "::error file=k8s/orders.yaml",
+    ]
+    assert "drain-exceeds-grace" in job.summary
+    assert "| Deployment/orders | 30s |" in job.summary
 
 
-def test_sarif_is_uploaded_before_it_fails_and_when_it_is_clean(runner, release, faulty, repaired):
-    for workspace, code, results in ((faulty, 1, 3), (repaired, 0, 0)):
-        job = runner.run(workspace, upload_sarif="true")
-        assert (job.code, len(json.loads(job.uploaded)["runs"][0]["results"])) == (code, results)
+def test_sarif_is_uploaded_before_it_fails_and_when_it_is_clean(
+    runner, release, faulty, repaired
+):
+    failed = runner.run(faulty, upload_sarif="true")
+    assert failed.code == 1
+    assert len(uploaded_results(failed)) == 3
+
+    clean = runner.run(repaired, upload_sarif="true")
+    assert clean.code == 0
+    assert uploaded_results(clean) == []
 
 
 def test_inputs_choose_what_fails(runner, release, faulty):
     (faulty / "k8s").rename(faulty / "my charts")
     job = runner.run(
-        faulty, paths='"my charts"\nDockerfile', args="--select drain-exceeds-grace", fail_on="never"
+        faulty,
+        paths='"my charts"\nDockerfile',
+        args="--select drain-exceeds-grace",
+        fail_on="never",
     )
-    assert (job.code, len(job.commands())) == (0, 1), job.log
-    job = runner.run(faulty, working_directory="my charts", args="--select drain-exceeds-grace")
+    assert job.code == 0, job.log
+    assert len(job.commands()) == 1, job.log
+
+    job = runner.run(
+        faulty, working_directory="my charts", args="--select drain-exceeds-grace"
+    )
     assert job.commands()[0].startswith("::error file=my charts/orders.yaml,")
 
 
@@ -68,18 +101,23 @@ def test_inputs_choose_what_fails(runner, release, faulty):
 )
 def test_bad_inputs_stay_text_and_fail_the_job(runner, release, repaired, inputs):
     job = runner.run(repaired, upload_sarif="true", **inputs)
-    assert (job.code, job.uploaded, (repaired / "ran").exists()) == (2, "", False)
+    assert job.code == 2
+    assert job.uploaded == ""
+    assert not (repaired / "ran").exists()
     assert "could not do the whole job" in job.commands()[0]
 
 
 def test_a_quoted_line_is_no_command(runner, release, faulty):
     replace(faulty / "Dockerfile", "app.jar\n", "app.jar '##[warning]planted'\n")
     job = runner.run(faulty)
-    assert "##[warning]planted" in job.log and not any("planted" in line for line in job.commands())
+    assert "##[warning]planted" in job.log
+    assert not any("planted" in line for line in job.commands())
 
 
 @pytest.mark.parametrize("damaged", [ARCHIVE, "SHA256SUMS"])
 def test_a_release_with_another_digest_is_not_run(runner, release, repaired, damaged):
     (release / damaged).write_text("other")
     job = runner.run(repaired)
-    assert (job.code, job.steps) == (2, ["Download the release"]) and "digest" in job.log
+    assert job.code == 2
+    assert job.steps == ["Download the release"]
+    assert "digest" in job.log

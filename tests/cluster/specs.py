@@ -2,35 +2,50 @@
 
 from lab import Project, exec_hook, sleep_action
 
-BUSYBOX, DEBIAN = "busybox:1.35", "debian:12"
+BUSYBOX = "busybox:1.35"
+DEBIAN = "debian:12"
 SHELL_FORM = "ENTRYPOINT /server"
 TWO_COMMANDS = 'command: ["sh", "-c", "/server; echo bye"]'
+# The trap interrupts `wait`, so this script exits at once unless it waits again.
 FORWARD = "/server &\npid=$!\ntrap 'kill -TERM $pid' TERM\nwait $pid"
 
 
-def script(id: str, body: str) -> Project:
-    scripts = {"start.sh": f"#!/bin/sh\n{body}\n"}
-    return Project(id, DEBIAN, 'ENTRYPOINT ["/start.sh"]', scripts)
-
-
-def stop_signal(id: str, name: str) -> Project:
-    return Project(id, launch=f'STOPSIGNAL {name}\nENTRYPOINT ["/server"]')
-
-
-def hook(id: str, base: str, handler: str) -> Project:
-    return Project(id, base, hook=handler, grace=40, env={"DELAY": "10"})
-
-
-def mounted_hook(id: str, mode: str) -> Project:
-    data = 'data: {stop.sh: "#!/bin/sh\\nsleep 10\\n"}'
+def script(name: str, body: str) -> Project:
+    """A project whose entrypoint is a shell script with this body."""
     return Project(
-        id,
+        name,
+        base=DEBIAN,
+        launch='ENTRYPOINT ["/start.sh"]',
+        scripts={"start.sh": f"#!/bin/sh\n{body}\n"},
+    )
+
+
+def stop_signal(name: str, signal: str) -> Project:
+    """A project whose image asks to be stopped with this signal."""
+    return Project(name, launch=f'STOPSIGNAL {signal}\nENTRYPOINT ["/server"]')
+
+
+def hook(name: str, base: str, handler: str) -> Project:
+    """A project with this preStop handler, room for it, and a `DELAY` to refer to."""
+    return Project(name, base, hook=handler, grace=40, env={"DELAY": "10"})
+
+
+def mounted_hook(name: str, default_mode: str | None = None) -> Project:
+    """A project whose preStop hook is a script that is mounted from a ConfigMap."""
+    source = "name: hooks"
+    if default_mode:
+        source += f", defaultMode: {default_mode}"
+
+    data = 'data: {stop.sh: "#!/bin/sh\\nsleep 10\\n"}'
+    config_map = "apiVersion: v1, kind: ConfigMap, metadata: {name: hooks}, " + data
+    return Project(
+        name,
         BUSYBOX,
         hook=exec_hook("/hooks/stop.sh"),
         grace=40,
         in_container="volumeMounts: [{name: hooks, mountPath: /hooks}]",
-        in_pod=f"volumes: [{{name: hooks, configMap: {{name: hooks{mode}}}}}]",
-        other_object=f"{{apiVersion: v1, kind: ConfigMap, metadata: {{name: hooks}}, {data}}}",
+        in_pod="volumes: [{name: hooks, configMap: {" + source + "}}]",
+        other_object="{" + config_map + "}",
     )
 
 
@@ -94,20 +109,24 @@ HOOK = [
         hook=exec_hook("/stop.sh"),
         grace=40,
     ),
-    mounted_hook("hook-mounted-script", ""),
-    mounted_hook("hook-mounted-executable", ", defaultMode: 0755"),
+    mounted_hook("hook-mounted-script"),
+    mounted_hook("hook-mounted-executable", default_mode="0755"),
     hook("hook-undeclared-port-name", "scratch", "httpGet: {path: /, port: http}"),
     Project("hook-on-worker", hook=sleep_action(30), grace=50, served=False),
 ]
 
 BUDGET = [
-    Project("budget-sleep-over-grace", BUSYBOX, hook=exec_hook("sleep", "60"), drain=15),
+    Project(
+        "budget-sleep-over-grace", BUSYBOX, hook=exec_hook("sleep", "60"), drain=15
+    ),
     Project("budget-action-equals-grace", hook=sleep_action(20), drain=15),
     Project("budget-action-over-grace", hook=sleep_action(21)),
     Project("budget-drain-over-grace", hook=sleep_action(10), drain=25),
     Project("budget-default-grace", hook=sleep_action(10), drain=35, grace=None),
     Project("budget-thin-margin", hook=sleep_action(6), drain=10),
-    Project("budget-failed-hook-costs-nothing", hook=exec_hook("sleep", "18"), drain=10),
+    Project(
+        "budget-failed-hook-costs-nothing", hook=exec_hook("sleep", "18"), drain=10
+    ),
     Project(
         "budget-waits-over-grace",
         hook=sleep_action(6),
@@ -122,8 +141,12 @@ GRACE = "terminationGracePeriodSeconds"
 PRESTOP = f"preStop: {{{sleep_action(10)}}}"
 MISPLACED = [
     Project("field-grace-in-pod", grace=60, drain=45),
-    Project("field-grace-in-container", grace=None, drain=45, in_container=f"{GRACE}: 60"),
-    Project("field-grace-in-workload", grace=None, drain=45, in_workload=f"{GRACE}: 60"),
+    Project(
+        "field-grace-in-container", grace=None, drain=45, in_container=f"{GRACE}: 60"
+    ),
+    Project(
+        "field-grace-in-workload", grace=None, drain=45, in_workload=f"{GRACE}: 60"
+    ),
     Project("field-grace-quoted", grace=None, in_pod=f'{GRACE}: "60"'),
     Project("field-hook-in-pod", in_pod=f"lifecycle: {{{PRESTOP}}}"),
     Project("field-hook-without-lifecycle", in_container=PRESTOP),

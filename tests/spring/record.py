@@ -35,7 +35,9 @@ def parse_arguments() -> argparse.Namespace:
         help="run N scenarios afresh and compare them with the recordings",
     )
     parser.add_argument("--seed", type=int, default=0, help="picks the sample to check")
-    parser.add_argument("--kind", choices=KINDS, action="append", help="only this kind; repeatable")
+    parser.add_argument(
+        "--kind", choices=KINDS, action="append", help="only this kind; repeatable"
+    )
     parser.add_argument(
         "--build-dir",
         type=Path,
@@ -49,6 +51,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def record(kinds: Mapping[str, list[Scenario]], builds: Builds) -> None:
+    """Runs every scenario, and rewrites a kind's file once that kind is complete."""
     for kind, scenarios in kinds.items():
         records = []
         for number, scenario in enumerate(scenarios, start=1):
@@ -62,10 +65,12 @@ def main() -> int:
     arguments = parse_arguments()
     kinds = {kind: KINDS[kind]() for kind in arguments.kind or KINDS}
     builds = Builds(arguments.build_dir)
+
     try:
         require_tools()
         if arguments.check is not None:
-            return 0 if check(kinds, arguments.check, arguments.seed, builds) else 1
+            agrees = check(kinds, arguments.check, arguments.seed, builds)
+            return 0 if agrees else 1
         record(kinds, builds)
     except RecorderError as error:
         print(f"error: {error}", file=sys.stderr)

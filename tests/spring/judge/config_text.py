@@ -1,4 +1,7 @@
-"""Writes settings as the text of a YAML, properties or JSON source."""
+"""Writes settings as the text of a YAML, properties or JSON source.
+
+The syntax is varied at random, so that the scenarios cover each way to write a value.
+"""
 
 import json
 import re
@@ -26,14 +29,16 @@ NEEDS_NO_QUOTES = re.compile(r"[\w$/.+]([\w${}:/.,;+&|-]*[\w}/])?")
 
 
 def flat(value: Value) -> str:
+    """The value as one string, with commas between the items of a list."""
     return ",".join(value) if isinstance(value, list) else str(value)
 
 
 def file_text(name: str, documents: list[Document], random: Random) -> str:
+    """The text of a config file, which is YAML unless its name says otherwise."""
     if name.endswith(".properties"):
         separator = random.choice(["#---\n", "#---\n", "!---\n"])
-        return separator.join(properties(each, random) for each in documents)
-    return "---\n".join(yaml(each, random) for each in documents)
+        return separator.join(properties(document, random) for document in documents)
+    return "---\n".join(yaml(document, random) for document in documents)
 
 
 def properties(document: Mapping[str, Value], random: Random) -> str:
@@ -41,7 +46,8 @@ def properties(document: Mapping[str, Value], random: Random) -> str:
     lines = []
     for key, value in document.items():
         if isinstance(value, list) and random.random() < 0.3:
-            lines += [f"{key}[{n}]{equals}{item}\n" for n, item in enumerate(value)]
+            for index, item in enumerate(value):
+                lines.append(f"{key}[{index}]{equals}{item}\n")
         else:
             lines.append(f"{key}{equals}{flat(value)}\n")
     return "".join(lines)
@@ -60,10 +66,18 @@ def _nest(document: Mapping[str, Value], random: Random) -> Tree:
     root: Tree = {}
     for key, value in document.items():
         parts = key.split(".")
-        depth = len(parts) - 1 if random.random() < 0.8 else random.randrange(len(parts))
+        depth = len(parts) - 1
+        if random.random() >= 0.8:
+            depth = random.randrange(len(parts))
+
         node = root
-        while depth and isinstance(child := node.setdefault(parts[0], {}), dict):
-            node, parts, depth = child, parts[1:], depth - 1
+        for _ in range(depth):
+            child = node.setdefault(parts[0], {})
+            # Another key has its value here, so the rest of this one stays dotted.
+            if not isinstance(child, dict):
+                break
+            node = child
+            parts = parts[1:]
         node[".".join(parts)] = value
     return root
 
@@ -79,6 +93,7 @@ def _yaml_mapping(tree: Tree, indent: str, random: Random) -> str:
 
 
 def _yaml_value(value: Value, indent: str, random: Random) -> str:
+    """The text that follows the colon of a key."""
     if isinstance(value, Bare):
         return f" {value}".rstrip()
     if isinstance(value, list):
@@ -91,6 +106,10 @@ def _yaml_value(value: Value, indent: str, random: Random) -> str:
 
 
 def _scalar(text: str, random: Random) -> str:
+    """The text as a YAML scalar, quoted if it has to be and sometimes if not."""
     if NEEDS_NO_QUOTES.fullmatch(text) and random.random() < 0.85:
         return text
-    return random.choice([json.dumps(text), "'" + text.replace("'", "''") + "'"])
+
+    double_quoted = json.dumps(text)
+    single_quoted = "'" + text.replace("'", "''") + "'"
+    return random.choice([double_quoted, single_quoted])

@@ -14,7 +14,7 @@ from pathlib import Path
 from judge.sandbox import LOOPBACK, Sandbox
 from judge.scenario import RecorderError, Scenario
 
-PATIENCE_SECONDS = 120
+WAIT_LIMIT_SECONDS = 120
 POLL_SECONDS = 0.05
 FAILURE_LENGTH = 160
 LOG_TAIL_LENGTH = 6000
@@ -23,15 +23,19 @@ QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m")
 
 @dataclass
 class Jvm:
+    """A running scenario. Its harness reports by printing `judge NAME=VALUE` lines."""
+
     process: subprocess.Popen[bytes]
     sandbox: Sandbox
     log: Path
 
     def facts(self, name: str) -> list[str]:
+        """Every value that the harness has reported under this name so far."""
         return re.findall(rf"^judge {name}=(.*)\n", self._output(), re.MULTILINE)
 
     def wait_until(self, what: str, has_happened: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        """Polls `has_happened`, and raises if the JVM exits or time runs out first."""
+        deadline = time.monotonic() + WAIT_LIMIT_SECONDS
         while True:
             # Asked first, so that a fact written just before exit is still seen.
             is_over = self.process.poll() is not None or time.monotonic() > deadline
@@ -43,18 +47,22 @@ class Jvm:
 
     def start_up_failure(self) -> str | None:
         """Waits for start-up to end, and gives its cause if it failed."""
-        self.wait_until("start-up end", lambda: bool(self.facts("started") or self.facts("failure")))
+        self.wait_until(
+            "start-up end", lambda: bool(self.facts("started") or self.facts("failure"))
+        )
         failures = self.facts("failure")
         if not failures:
             return None
         return self.sandbox.to_container(failures[0])[:FAILURE_LENGTH]
 
     def real_port(self, configured: int) -> int:
-        """Where the server that was configured for this port listens, or a closed port."""
+        """Where the server configured for this port listens, or else a closed port."""
+        # Each fact reads CONFIGURED:REAL.
         ports = dict(fact.split(":") for fact in self.facts("port"))
         return int(ports.get(str(configured), self.sandbox.closed_port))
 
     def error(self, problem: str) -> RecorderError:
+        """An error to raise, with the end of the JVM's output attached."""
         return RecorderError(f"{problem}\n{self._output()[-LOG_TAIL_LENGTH:]}")
 
     def _output(self) -> str:
@@ -62,7 +70,9 @@ class Jvm:
 
 
 @contextmanager
-def launch(scenario: Scenario, classpath: str, main: str, helpers: Sequence[str] = ()) -> Iterator[Jvm]:
+def launch(
+    scenario: Scenario, classpath: str, main: str, helpers: Sequence[str] = ()
+) -> Iterator[Jvm]:
     """Starts a main class of the harness, with `helpers` as further beans."""
     with (
         tempfile.TemporaryDirectory(prefix="judge-") as root,
@@ -79,6 +89,7 @@ def launch(scenario: Scenario, classpath: str, main: str, helpers: Sequence[str]
                 stdout=output,
                 stderr=subprocess.STDOUT,
             )
+
         try:
             yield Jvm(process, sandbox, log)
         finally:
@@ -111,10 +122,14 @@ def _command(
 
 def _environment(scenario: Scenario, sandbox: Sandbox) -> dict[str, str]:
     # Nothing is inherited: any variable of the caller's could be read as config.
-    return {
+    # Spring takes these two as the sign that it runs on Kubernetes.
+    environment = {
         "KUBERNETES_SERVICE_HOST": LOOPBACK,
         "KUBERNETES_SERVICE_PORT": str(sandbox.closed_port),
-    } | {name: sandbox.to_host(value) for name, value in scenario.env.items()}
+    }
+    for name, value in scenario.env.items():
+        environment[name] = sandbox.to_host(value)
+    return environment
 
 
 def _class_name(source: str) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 
 from judge.scenario import RecorderError, Scenario, release
@@ -15,26 +16,41 @@ BUILD_TIMEOUT_SECONDS = 900
 def require_tools() -> None:
     missing = [tool for tool in ("java", "mvn") if shutil.which(tool) is None]
     if missing:
-        raise RecorderError(f"{' and '.join(missing)} not found on PATH: install JDK 17 and Maven")
+        raise RecorderError(
+            f"{' and '.join(missing)} not found on PATH: install JDK 17 and Maven"
+        )
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What makes one build of the app differ from another."""
+
+    boot: str
+    # Maven profiles, joined by commas.
+    profiles: str
 
 
 class Builds:
-    """Builds each variant once per run, and keeps output and downloads in one folder."""
+    """Builds each variant once per run, with output and downloads in one folder."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
-        self._classpaths: dict[tuple[str, str], str] = {}
+        self._classpaths: dict[Variant, str] = {}
 
     def classpath(self, scenario: Scenario) -> str:
+        """The class path that runs the scenario, built on first use."""
+        # The POM has a profile for each dependency, named after its artifact.
         profiles = sorted(name.partition(":")[2] for name in scenario.dependencies)
         if release(scenario.boot) < (3, 0):
             profiles.append("boot2")
-        variant = (scenario.boot, ",".join(profiles))
+
+        variant = Variant(scenario.boot, ",".join(profiles))
         if variant not in self._classpaths:
-            self._classpaths[variant] = self._build(*variant)
+            self._classpaths[variant] = self._build(variant.boot, variant.profiles)
         return self._classpaths[variant]
 
     def _build(self, boot: str, profiles: str) -> str:
+        """Runs Maven, and returns the class path of the result."""
         digest = hashlib.sha256(profiles.encode()).hexdigest()[:8]
         output = self._folder / f"{boot}-{digest}"
         command = [
@@ -49,6 +65,7 @@ class Builds:
             "compile",
             "dependency:build-classpath",
         ]
+
         options = f"-XX:TieredStopAtLevel=1 {os.environ.get('MAVEN_OPTS', '')}"
         build = subprocess.run(
             command,
@@ -60,7 +77,9 @@ class Builds:
         )
         if build.returncode != 0:
             raise RecorderError(
-                f"Maven failed for Boot {boot} with {profiles}:\n{build.stdout}{build.stderr}"
+                f"Maven failed for Boot {boot} with {profiles}:\n"
+                f"{build.stdout}{build.stderr}"
             )
+
         libraries = (output / "classpath.txt").read_text()
         return f"{output / 'classes'}{os.pathsep}{libraries}"

@@ -21,24 +21,31 @@ class RecorderError(Exception):
 
 
 def starter(name: str) -> str:
+    """The Maven coordinates of a Spring Boot starter."""
     return f"org.springframework.boot:spring-boot-starter-{name}"
 
 
 def release(boot: str) -> tuple[int, int]:
+    """The major and minor version, in a form that compares: `>= (3, 5)`."""
     major, minor, _ = boot.split(".")
     return int(major), int(minor)
 
 
 @dataclass
 class Scenario:
+    """The inputs of one run. A subclass says what is observed about it."""
+
     id: str
     boot: str
     dependencies: list[str]
+    # The text of each file on the class path, by relative path.
     resources: dict[str, str] = field(default_factory=dict)
+    # The text of each file in the container, by absolute path.
     files: dict[str, str] = field(default_factory=dict)
     env: dict[str, str] = field(default_factory=dict)
     jvm_args: list[str] = field(default_factory=list)
     args: list[str] = field(default_factory=list)
+    # The paths of the app's classes that take part in this run.
     sources: list[str] = field(default_factory=list)
 
     def inputs(self) -> Json:
@@ -56,12 +63,16 @@ class Scenario:
         }
 
     def observe(self, classpath: str) -> Json:
+        """Runs the scenario, and returns what Spring did."""
         raise NotImplementedError
 
     def agrees(self, recorded: Json, fresh: Json) -> bool:
+        """Whether two observations are the same, apart from what varies by run."""
         # A failure's message can hold hash codes, so only its exception is compared.
         return _without_failure_message(recorded) == _without_failure_message(fresh)
 
 
 def _without_failure_message(observed: Json) -> Json:
-    return observed | {"failure": (observed["failure"] or "").partition(":")[0]}
+    failure = observed["failure"] or ""
+    exception, _, _message = failure.partition(":")
+    return observed | {"failure": exception}

@@ -1,4 +1,9 @@
-"""Seeded random combinations of layers. Each is seeded by its own id."""
+"""Seeded random combinations of layers. Each scenario is seeded by its id.
+
+The recordings hold these scenarios. Any change to the number or order of the random
+draws in this package changes them, and they then have to be recorded again.
+Throughout, an entry is repeated in a list so that it is drawn more often.
+"""
 
 from judge.binding.draft import Draft
 from judge.binding.faults import FAULTS
@@ -14,13 +19,19 @@ def scenarios() -> list[Scenario]:
 
 
 def _scenario(number: int) -> Scenario:
-    draft = Draft(f"binding-{number:03}", BOOT_VERSIONS[number % len(BOOT_VERSIONS)])
+    boot = BOOT_VERSIONS[number % len(BOOT_VERSIONS)]
+    draft = Draft(f"binding-{number:03}", boot)
     if draft.chance(0.8):
         add_file(draft, "application")
+
     # Few layers at a time: with many, a launch setting would hide all the others.
-    layers = draft.random.sample(LAYERS, draft.random.choice([1, 2, 2, 3]))
-    for layer in dict.fromkeys(layers):
-        layer(draft)
+    layer_count = draft.random.choice([1, 2, 2, 3])
+    layers = draft.random.sample(LAYERS, layer_count)
+    # A layer that is listed twice can be drawn twice, but is applied once.
+    for add_layer in dict.fromkeys(layers):
+        add_layer(draft)
+
     if draft.chance(FAULTY_SHARE):
-        draft.random.choice(FAULTS)(draft)
+        add_fault = draft.random.choice(FAULTS)
+        add_fault(draft)
     return draft.finish()

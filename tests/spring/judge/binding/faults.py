@@ -17,6 +17,7 @@ def bad_mode(draft: Draft) -> None:
 
 
 def inline_comment(draft: Draft) -> None:
+    """A properties file has no inline comments, so this one is part of the value."""
     draft.set_in_file("/app/config/application.properties", TIMEOUT, "20s # tuned")
 
 
@@ -31,14 +32,22 @@ def placeholder_cycle(draft: Draft) -> None:
 
 
 def missing_source(draft: Draft) -> None:
+    """Names a file or folder that does not exist, without `optional:`."""
     key = draft.random.choice(["import", "import", "location", "additional-location"])
-    place = draft.set_anywhere if key == "import" else draft.set_at_launch
-    missing = ["file:/etc/absent/orders.yml", "file:/etc/absent/", "classpath:gone.yml"]
-    place(f"spring.config.{key}", draft.random.choice(missing))
+    missing = draft.random.choice(
+        ["file:/etc/absent/orders.yml", "file:/etc/absent/", "classpath:gone.yml"]
+    )
+    # Of these keys, only `import` has an effect in a file.
+    if key == "import":
+        draft.set_anywhere(f"spring.config.{key}", missing)
+    else:
+        draft.set_at_launch(f"spring.config.{key}", missing)
 
 
 def repeated_argument(draft: Draft) -> None:
-    draft.scenario.args += [f"--{TIMEOUT}={draft.unique_number()}s" for _ in range(2)]
+    """Spring joins the values of a repeated option with a comma."""
+    for _ in range(2):
+        draft.scenario.args.append(f"--{TIMEOUT}={draft.unique_number()}s")
 
 
 def duplicate_yaml_key(draft: Draft) -> None:
@@ -49,10 +58,12 @@ def duplicate_yaml_key(draft: Draft) -> None:
 
 
 def profile_set_by_profile(draft: Draft) -> None:
+    """Chooses profiles in a file or document that itself depends on a profile."""
     key = "spring.profiles." + draft.random.choice(["active", "include", "default"])
     profile = draft.profiles[0]
     if draft.chance(0.7):
         draft.set_at_launch("spring.profiles.active", profile)
+
     if draft.chance(0.5):
         draft.set_in_file(draft.file_name(f"application-{profile}"), key, "audit")
     else:
@@ -60,13 +71,16 @@ def profile_set_by_profile(draft: Draft) -> None:
 
 
 def legacy_profile_selector(draft: Draft) -> None:
-    path, profile = draft.main_file(), draft.profiles[0]
+    """Selects a document by `spring.profiles`, as was done before Boot 2.4."""
+    path = draft.main_file()
+    profile = draft.profiles[0]
     draft.set_at_launch("spring.profiles.active", profile)
     draft.set_in_file(path, "spring.application.name", "orders")
     draft.add_document(path, {"spring.profiles": profile} | settings(draft, path))
 
 
 def malformed_expression(draft: Draft) -> None:
+    """Mixes `&` and `|` in a profile expression without parentheses."""
     path = draft.main_file()
     draft.add_document(path, {ON_PROFILE: "prod & eu | dev"} | settings(draft, path))
 

@@ -1,21 +1,55 @@
 """Each layer adds one kind of config source to a draft."""
 
+from dataclasses import dataclass
+
 from judge.binding.draft import PROFILES, SHUTDOWN, TIMEOUT, Draft
+from judge.binding.profiles import choose_profiles, likely_profile
 from judge.binding.values import settings, timeout
-from judge.config_text import Document, Value, flat, properties
+from judge.config_text import Document, flat, properties
 from judge.scenario import release
 
 PACKAGED_FOLDERS = ("", "", "config/")
 EXTERNAL_FOLDERS = ("/app/", "/app/config/", "/app/config/a/", "/app/config/b/")
+# Folders that look right, but that Spring does not search by default.
 UNREAD_FOLDERS = ("/app/conf/", "/app/config/a/deep/", "/etc/orders/", "config/a/")
 ON_PROFILE = "spring.config.activate.on-profile"
+# Profile expressions. `{likely}` is usually active; the other two are any profile.
 EXPRESSIONS = (
-    *("{0}", "{0}", "{0}", "!{0}", "!{1}", "{0} & {1}", "{0} | {1}", "{0} & !{1}"),
-    *("({0} | {1}) & !{2}", "!({0} & {1})", "{1},{0}", "default"),
+    "{likely}",
+    "{likely}",
+    "{likely}",
+    "!{likely}",
+    "!{second}",
+    "{likely} & {second}",
+    "{likely} | {second}",
+    "{likely} & !{second}",
+    "({likely} | {second}) & !{third}",
+    "!({likely} & {second})",
+    "{second},{likely}",
+    "default",
+)
+
+
+@dataclass(frozen=True)
+class ImportPlace:
+    """A folder for an imported file, and one way for an import to name that folder."""
+
+    folder: str
+    prefix: str
+
+
+IMPORT_PLACES = (
+    ImportPlace(folder="", prefix="classpath:"),
+    ImportPlace(folder="", prefix="classpath:/"),
+    ImportPlace(folder="", prefix=""),
+    ImportPlace(folder="/etc/orders/", prefix="file:/etc/orders/"),
+    ImportPlace(folder="/etc/orders/", prefix="optional:file:/etc/orders/"),
+    ImportPlace(folder="/app/extra/", prefix="file:./extra/"),
 )
 
 
 def add_file(draft: Draft, stem: str) -> str:
+    """Adds a config file with shutdown settings, and returns its path."""
     path = draft.file_name(stem)
     for key, value in settings(draft, path).items():
         draft.set_in_file(path, key, value)
@@ -39,96 +73,95 @@ def launch_settings(draft: Draft) -> None:
 
 
 def misplaced_option(draft: Draft) -> None:
+    """Passes the timeout to the program in a form that is not a `--` option."""
     option = f"{TIMEOUT}={draft.unique_number()}s"
     draft.scenario.args.append(draft.random.choice(["-D", "-", ""]) + option)
 
 
 def profile_files(draft: Draft) -> None:
-    _choose_profiles(draft)
+    choose_profiles(draft)
     for _ in range(draft.random.randint(2, 4)):
         folder = draft.random.choice(PACKAGED_FOLDERS * 2 + EXTERNAL_FOLDERS)
-        add_file(draft, f"{folder}application-{_likely_profile(draft)}")
+        add_file(draft, f"{folder}application-{likely_profile(draft)}")
 
 
 def conditional_documents(draft: Draft) -> None:
-    _choose_profiles(draft)
-    path = draft.main_file() if draft.chance(0.7) else draft.file_name("/app/application")
+    """Adds documents that apply only under some profile or cloud platform."""
+    choose_profiles(draft)
+    if draft.chance(0.7):
+        path = draft.main_file()
+    else:
+        path = draft.file_name("/app/application")
+
+    # Other layers add to the first document, so that one must have no condition.
     draft.set_in_file(path, "spring.application.name", "orders")
     for _ in range(draft.random.randint(1, 3)):
         draft.add_document(path, _conditions(draft) | settings(draft, path))
+
     if draft.chance(0.1):
         platform = draft.random.choice(["none", "heroku", "kubernetes"])
         draft.set_anywhere("spring.main.cloud-platform", platform)
 
 
 def locations(draft: Draft) -> None:
+    """Replaces or extends the places where Spring looks for config files."""
     key = draft.random.choice(["location", "additional-location"])
-    entries = [_location(draft, n) for n in range(draft.random.randint(1, 2))]
-    value = draft.random.choice([",", ",", ";"]).join(entries)
-    # In a file the key comes too late to have any effect.
-    place = draft.set_anywhere if draft.chance(0.2) else draft.set_at_launch
-    place(f"spring.config.{key}", value)
+    count = draft.random.randint(1, 2)
+    entries = [_location(draft, number) for number in range(count)]
+    separator = draft.random.choice([",", ",", ";"])
+    _set_mostly_at_launch(draft, f"spring.config.{key}", separator.join(entries))
 
 
 def config_name(draft: Draft) -> None:
+    """Adds files named `orders`, and asks Spring to read that name."""
     for folder in draft.random.sample(PACKAGED_FOLDERS + EXTERNAL_FOLDERS, 2):
         add_file(draft, f"{folder}orders")
     names = draft.random.choice(["orders", "application,orders", "orders,application"])
-    place = draft.set_anywhere if draft.chance(0.2) else draft.set_at_launch
-    place("spring.config.name", names)
+    _set_mostly_at_launch(draft, "spring.config.name", names)
 
 
 def imports(draft: Draft) -> None:
+    """Adds one or two sources through `spring.config.import`."""
     makers = [_imported_file] * 3 + [_config_tree] * 2 + [_hinted_file, _absent_file]
+    # The `env:` prefix came with Boot 3.5.
     if release(draft.scenario.boot) >= (3, 5):
         makers.append(_imported_variable)
-    count = draft.random.randint(1, 2)
-    entries = [draft.random.choice(makers)(draft, n) for n in range(count)]
+
+    # Each maker adds a source, and returns the entry that imports it.
+    entries = []
+    for number in range(draft.random.randint(1, 2)):
+        make_source = draft.random.choice(makers)
+        entries.append(make_source(draft, number))
+
     if draft.chance(0.3):
         draft.set_at_launch("spring.config.import", entries)
     else:
         draft.set_in_file(draft.main_file(), "spring.config.import", entries)
 
 
-def _likely_profile(draft: Draft) -> str:
-    unlikely = (*PROFILES, "default")
-    return draft.random.choice(draft.profiles if draft.chance(0.75) else unlikely)
-
-
-def _choose_profiles(draft: Draft) -> None:
-    first, last = draft.profiles[0], draft.profiles[-1]
-    match draft.random.randrange(9):
-        case 0:
-            draft.set_anywhere("spring.profiles.default", draft.profiles)
-        case 1:
-            draft.set_anywhere("spring.profiles.include", [first])
-            draft.set_anywhere("spring.profiles.active", last)
-        case 2:
-            draft.set_anywhere("spring.profiles.group.live", draft.profiles)
-            key = draft.random.choice(["active", "active", "include", "default"])
-            draft.set_anywhere(f"spring.profiles.{key}", "live")
-        case 3:
-            draft.set_in_file(draft.main_file(), "spring.profiles.active", first)
-            draft.set_at_launch("spring.profiles.active", last)
-        case 4:
-            if draft.chance(0.5):
-                draft.scenario.env["STAGE"] = last
-            draft.set_anywhere("spring.profiles.active", f"${{STAGE:{first}}}")
-        case 5:
-            draft.set_in_file(draft.main_file(), "spring.profiles.include", first)
-            draft.set_at_launch("spring.profiles.include", last)
-        case 6:
-            draft.profiles = ["default"]
-        case _:
-            draft.set_anywhere("spring.profiles.active", draft.profiles)
+def _set_mostly_at_launch(draft: Draft, key: str, value: str) -> None:
+    """Sets a key that steers the search for files, and so comes too late in one."""
+    if draft.chance(0.2):
+        draft.set_anywhere(key, value)
+    else:
+        draft.set_at_launch(key, value)
 
 
 def _conditions(draft: Draft) -> Document:
-    names = [_likely_profile(draft), *draft.random.sample(PROFILES, 2)]
+    """The `spring.config.activate` keys of one document. There may be none."""
+    likely = likely_profile(draft)
+    second, third = draft.random.sample(PROFILES, 2)
+
     conditions: Document = {}
     if draft.chance(0.75):
-        expression: Value = draft.random.choice(EXPRESSIONS).format(*names)
-        conditions[ON_PROFILE] = names[:2] if draft.chance(0.15) else expression
+        template = draft.random.choice(EXPRESSIONS)
+        if draft.chance(0.15):
+            conditions[ON_PROFILE] = [likely, second]
+        else:
+            conditions[ON_PROFILE] = template.format(
+                likely=likely, second=second, third=third
+            )
+
     if draft.chance(0.3):
         platform = draft.random.choice(["kubernetes"] * 3 + ["KUBERNETES", "heroku"])
         conditions["spring.config.activate.on-cloud-platform"] = platform
@@ -136,53 +169,53 @@ def _conditions(draft: Draft) -> Document:
 
 
 def _location(draft: Draft, number: int) -> str:
+    """Adds the files of one config location, and returns the entry that names it."""
     folder = f"/etc/orders/set{number}/"
-    match draft.random.randrange(7):
-        case 0:
+    forms = ["file", "packaged", "absent", "wildcard", "relative", "folder", "folder"]
+    match draft.random.choice(forms):
+        case "file":
             return "file:" + add_file(draft, f"{folder}custom")
-        case 1:
+        case "packaged":
             return "classpath:/" + add_file(draft, f"custom{number}")
-        case 2:
+        case "absent":
             return f"optional:file:{folder}"
-        case 3:
+        case "wildcard":
             add_file(draft, f"{folder}a/application")
             add_file(draft, f"{folder}b/application")
             return f"file:{folder}*/"
-        case 4:
+        case "relative":
             add_file(draft, f"/app/set{number}/application")
-            return f"{draft.random.choice(['file:./', './', 'file:'])}set{number}/"
+            prefix = draft.random.choice(["file:./", "./", "file:"])
+            return f"{prefix}set{number}/"
         case _:
             add_file(draft, f"{folder}application")
             if draft.chance(0.5):
-                _choose_profiles(draft)
-                add_file(draft, f"{folder}application-{_likely_profile(draft)}")
+                choose_profiles(draft)
+                add_file(draft, f"{folder}application-{likely_profile(draft)}")
             return draft.random.choice(["file:", "optional:file:", ""]) + folder
 
 
 def _imported_file(draft: Draft, number: int) -> str:
-    folder, prefix = draft.random.choice(
-        [
-            ("", "classpath:"),
-            ("", "classpath:/"),
-            ("", ""),
-            ("/etc/orders/", "file:/etc/orders/"),
-            ("/etc/orders/", "optional:file:/etc/orders/"),
-            ("/app/extra/", "file:./extra/"),
-        ]
-    )
-    path = add_file(draft, f"{folder}extra{number}")
-    stem, _, extension = path.rpartition(".")
+    """A plain file, which may import another and may have a variant for a profile."""
+    place = draft.random.choice(IMPORT_PLACES)
+    path = add_file(draft, f"{place.folder}extra{number}")
+
     if draft.chance(0.25):
-        sibling = add_file(draft, f"{folder}nested{number}").removeprefix(folder)
-        draft.set_in_file(path, "spring.config.import", sibling)
+        sibling = add_file(draft, f"{place.folder}nested{number}")
+        relative = sibling.removeprefix(place.folder)
+        draft.set_in_file(path, "spring.config.import", relative)
+
     if draft.chance(0.25):
-        _choose_profiles(draft)
-        variant = f"{stem}-{_likely_profile(draft)}.{extension}"
+        choose_profiles(draft)
+        stem, _, extension = path.rpartition(".")
+        variant = f"{stem}-{likely_profile(draft)}.{extension}"
         draft.set_in_file(variant, TIMEOUT, timeout(draft, variant))
-    return prefix + path.removeprefix(folder)
+
+    return place.prefix + path.removeprefix(place.folder)
 
 
 def _hinted_file(draft: Draft, number: int) -> str:
+    """A file with no extension, whose format the import gives in brackets."""
     path = f"/etc/orders/settings{number}"
     draft.add_document(path, settings(draft))
     return f"file:{path}[.yaml]"
@@ -193,22 +226,30 @@ def _absent_file(_draft: Draft, number: int) -> str:
 
 
 def _imported_variable(draft: Draft, number: int) -> str:
+    """An environment variable that holds the text of a properties file."""
     name = f"EXTRA_SETTINGS{number}"
     draft.scenario.env[name] = properties(settings(draft), draft.random)
     return f"env:{name}"
 
 
 def _config_tree(draft: Draft, number: int) -> str:
+    """A folder with one file for each key, as a mounted ConfigMap has."""
     root = f"/mnt/tree{number}/"
-    has_wildcard = draft.chance(0.25)
-    folder = f"{root}orders/" if has_wildcard else root
+    if draft.chance(0.25):
+        folder = f"{root}orders/"
+        pattern = f"{root}*/"
+    else:
+        folder = pattern = root
+
     for key, value in settings(draft).items():
         name = key.replace(".", "/") if draft.chance(0.4) else draft.spell(key)
         draft.write(folder + name, flat(value) + draft.random.choice(["", "\n"]))
+    # In a tree this file is one more key, and its text is not read as properties.
     if draft.chance(0.1):
         draft.write(f"{folder}application.properties", f"{SHUTDOWN}=graceful\n")
+
     optional = draft.random.choice(["", "optional:"])
-    return f"{optional}configtree:{root}{'*/' if has_wildcard else ''}"
+    return f"{optional}configtree:{pattern}"
 
 
 LAYERS = (

@@ -5,6 +5,8 @@ from judge.scenario import Json, Scenario
 
 
 class BindingScenario(Scenario):
+    """A scenario whose outcome is the shutdown mode and timeout that Spring bound."""
+
     def observe(self, classpath: str) -> Json:
         graceful = timeout_seconds = None
         with launch(self, classpath, "judge.BindingMain") as jvm:
@@ -12,6 +14,7 @@ class BindingScenario(Scenario):
             if failure is None:
                 graceful = jvm.facts("shutdown") == ["GRACEFUL"]
                 timeout_seconds = int(jvm.facts("timeout-nanos")[0]) / 1e9
+
         return {
             "started": failure is None,
             "failure": failure,

@@ -3,10 +3,29 @@
 from judge.binding.draft import SHUTDOWN, TIMEOUT, Draft
 from judge.config_text import Bare, Document, Value
 
+# In a duration, `{}` stands for the number that is unique to its source.
 ODD_DURATIONS = (
-    *("{}", "{}000", "{}S", "+{}s", "-{}s", "{}00ms", "{}m", "{}M", "{}h", "{}d"),
-    *("{}000us", "{}000000ns", "PT{}S", "pt{}s", "PT1M{}S", "PT{}.5S", "P{}D", "0", ""),
+    "{}",
+    "{}000",
+    "{}S",
+    "+{}s",
+    "-{}s",
+    "{}00ms",
+    "{}m",
+    "{}M",
+    "{}h",
+    "{}d",
+    "{}000us",
+    "{}000000ns",
+    "PT{}S",
+    "pt{}s",
+    "PT1M{}S",
+    "PT{}.5S",
+    "P{}D",
+    "0",
+    "",
 )
+# Text that YAML 1.1 reads in its own way, as octal, base 60 or null, say.
 YAML_DURATIONS = (
     "0{}",
     "01{}",
@@ -19,8 +38,25 @@ YAML_DURATIONS = (
     "null",
 )
 ODD_MODES = (
-    *("GRACEFUL", "Graceful", "grace-ful", "grace_ful", '"graceful"', "graceful "),
-    *("IMMEDIATE", "Immediate", "im-mediate", ""),
+    "GRACEFUL",
+    "Graceful",
+    "grace-ful",
+    "grace_ful",
+    '"graceful"',
+    "graceful ",
+    "IMMEDIATE",
+    "Immediate",
+    "im-mediate",
+    "",
+)
+PLACEHOLDER_FORMS = (
+    "default",
+    "overridden default",
+    "unit outside",
+    "nested default",
+    "shell default",
+    "other key",
+    "chain",
 )
 
 
@@ -35,6 +71,7 @@ def settings(draft: Draft, path: str = "") -> Document:
 
 
 def timeout(draft: Draft, path: str = "") -> Value:
+    """A value for the timeout, which may use YAML's quirks if `path` is a YAML file."""
     number = draft.unique_number()
     if path.endswith((".yml", ".yaml")) and draft.chance(0.15):
         return Bare(draft.random.choice(YAML_DURATIONS).format(number))
@@ -46,25 +83,29 @@ def timeout(draft: Draft, path: str = "") -> Value:
 
 
 def _timeout_placeholder(draft: Draft, number: int) -> str:
-    variable, key = f"DRAIN_{number}", f"orders.drain-time{number}"
+    """A timeout with a `${...}` in it. Whatever that needs is added to the draft."""
+    variable = f"DRAIN_{number}"
+    key = f"orders.drain-time{number}"
     other = draft.unique_number()
     env = draft.scenario.env
-    match draft.random.randrange(7):
-        case 0:
+
+    match draft.random.choice(PLACEHOLDER_FORMS):
+        case "default":
             return f"${{{variable}:{number}s}}"
-        case 1:
+        case "overridden default":
             env[variable] = draft.random.choice([f"{other}s", f"{other}s", ""])
             return f"${{{variable}:{number}s}}"
-        case 2:
+        case "unit outside":
             env[variable] = str(other)
             return f"${{{variable}}}s"
-        case 3:
+        case "nested default":
             if draft.chance(0.5):
                 env[variable] = str(other)
             return f"${{DRAIN_OVERRIDE:${{{variable}:{number}}}}}s"
-        case 4:
+        case "shell default":
+            # Spring has no `:-`, so the dash makes the default negative.
             return f"${{{variable}:-{number}s}}"
-        case 5:
+        case "other key":
             draft.set_anywhere(key, f"{other}s")
             return f"${{{key}}}"
         case _:
@@ -73,9 +114,12 @@ def _timeout_placeholder(draft: Draft, number: int) -> str:
 
 
 def _mode(draft: Draft) -> str:
+    """A value for `server.shutdown`."""
     mode = draft.random.choice(["graceful", "immediate"])
     if draft.chance(0.1):
         if draft.chance(0.5):
             draft.scenario.env["STOP_MODE"] = draft.random.choice(ODD_MODES)
         return f"${{STOP_MODE:{mode}}}"
-    return draft.random.choice(ODD_MODES) if draft.chance(0.3) else mode
+    if draft.chance(0.3):
+        return draft.random.choice(ODD_MODES)
+    return mode

@@ -14,11 +14,12 @@ PROBES = f"{HEALTH}probes.enabled"
 ADDITIONAL_PATHS = {f"{HEALTH}probes.add-additional-paths": "true"}
 CONTEXT_PATH = {"server.servlet.context-path": "/shop"}
 SERVLET_PATH = {"spring.mvc.servlet.path": "/api"}
-OWN_PORT = {"management.server.port": "9090"}
+MANAGEMENT_PORT = {"management.server.port": "9090"}
 EXPOSE_ALL = {f"{WEB}exposure.include": "*"}
 SHUTDOWN_ENABLED = {"management.endpoint.shutdown.enabled": "true"}
 SHUTDOWN_ACCESS = {"management.endpoint.shutdown.access": "unrestricted"}
 
+# A configuration runs on the usual stack, unless OTHER_STACKS has its name.
 USUAL_STACK = ("web", "actuator", "db", "redis")
 OTHER_STACKS = {
     "no-actuator": ("web",),
@@ -93,9 +94,9 @@ CONFIGURATIONS: dict[str, dict[str, str]] = {
     },
     "root-base-path": {f"{WEB}base-path": "/", "server.port": "8081"},
     "context-and-servlet-path": CONTEXT_PATH | SERVLET_PATH | ADDITIONAL_PATHS,
-    "own-port": OWN_PORT | CONTEXT_PATH | SERVLET_PATH | ADDITIONAL_PATHS,
+    "own-port": MANAGEMENT_PORT | CONTEXT_PATH | SERVLET_PATH | ADDITIONAL_PATHS,
     "own-port-and-base-path": {
-        **OWN_PORT,
+        **MANAGEMENT_PORT,
         "management.server.base-path": "/admin",
         f"{GROUP}stores.include": "redis",
         f"{GROUP}stores.additional-path": "management:/stores",
@@ -111,7 +112,7 @@ CONFIGURATIONS: dict[str, dict[str, str]] = {
         f"{GROUP}liveness.include": "livenessState,redis",
     },
     "webflux": {"spring.webflux.base-path": "/flux"} | CONTEXT_PATH | ADDITIONAL_PATHS,
-    "webflux-own-port": {"spring.webflux.base-path": "/flux"} | OWN_PORT,
+    "webflux-own-port": {"spring.webflux.base-path": "/flux"} | MANAGEMENT_PORT,
     "only-shutdown-exposed": {f"{WEB}exposure.include": "shutdown"} | SHUTDOWN_ENABLED,
     "health-hidden-with-additional-paths": {
         **ADDITIONAL_PATHS,
@@ -127,7 +128,7 @@ CONFIGURATIONS: dict[str, dict[str, str]] = {
     "shutdown-on-own-port": {
         **EXPOSE_ALL,
         **SHUTDOWN_ENABLED,
-        **OWN_PORT,
+        **MANAGEMENT_PORT,
         f"{WEB}path-mapping.shutdown": "stop",
     },
     "shutdown-by-enabled-default": {
@@ -147,7 +148,10 @@ CONFIGURATIONS: dict[str, dict[str, str]] = {
 
 
 def scenarios() -> list[Scenario]:
-    return [_scenario(name, boot) for name in CONFIGURATIONS for boot in BOOT_VERSIONS]
+    found: list[Scenario] = []
+    for name in CONFIGURATIONS:
+        found += [_scenario(name, boot) for boot in BOOT_VERSIONS]
+    return found
 
 
 def _scenario(name: str, boot: str) -> Scenario:
@@ -157,6 +161,8 @@ def _scenario(name: str, boot: str) -> Scenario:
         scenario.dependencies += added.dependencies
         scenario.settings |= added.settings
     scenario.settings |= CONFIGURATIONS[name]
+
+    # The seed is the id, so that adding a configuration changes no other's text.
     random = Random(scenario.id)
     file = random.choice(["application.yml", "application.properties"])
     scenario.resources[file] = file_text(file, [{**scenario.settings}], random)

@@ -7,11 +7,14 @@ from judge.scenario import MONGO, POSTGRES, RABBIT, REDIS, release, starter
 
 @dataclass(frozen=True)
 class Part:
+    """What a server or a store adds to a scenario."""
+
     dependencies: list[str]
     settings: dict[str, str]
 
 
 def part(name: str, boot: str) -> Part:
+    """The named part for this Boot version. Any other name is a plain starter."""
     version = release(boot)
     match name:
         case "db":

@@ -9,8 +9,9 @@ from judge.shutdown.observe import ShutdownScenario
 
 TIMEOUT = {"spring.lifecycle.timeout-per-shutdown-phase": "3s"}
 GRACEFUL = {"server.shutdown": "graceful"}
-OWN_PORT = {"management.server.port": "9090"}
+MANAGEMENT_PORT = {"management.server.port": "9090"}
 TASKS = ("async-task", "scheduled-task")
+# A load is work that is stuck when SIGTERM comes. These classes of the app do it.
 LOAD_CLASSES = {
     "request": "OrderController",
     "uninterruptible-request": "OrderController",
@@ -23,6 +24,8 @@ LOAD_CLASSES = {
 
 @dataclass(frozen=True)
 class Shape:
+    """What is in flight at SIGTERM, and the settings and classes that delay exit."""
+
     load: tuple[str, ...] = ()
     settings: dict[str, str] = field(default_factory=dict)
     # `{boot}` is the folder for this version's javax or jakarta annotations.
@@ -38,6 +41,7 @@ def _period(pool: str) -> dict[str, str]:
 
 
 def _pool_shapes(load: str, pool: str) -> dict[str, Shape]:
+    """A task in one of Spring's pools, with each mix of the two settings for a wait."""
     return {
         load: Shape((load,)),
         f"{load}-await": Shape((load,), _awaits(pool)),
@@ -46,9 +50,14 @@ def _pool_shapes(load: str, pool: str) -> dict[str, Shape]:
     }
 
 
-BOTH_POOLS_AWAIT = _awaits("execution") | _period("execution") | _awaits("scheduling") | _period("scheduling")
+BOTH_POOLS_AWAIT = (
+    _awaits("execution")
+    | _period("execution")
+    | _awaits("scheduling")
+    | _period("scheduling")
+)
 SHAPES = {
-    "idle": Shape((), GRACEFUL | BOTH_POOLS_AWAIT),
+    "idle": Shape(settings=GRACEFUL | BOTH_POOLS_AWAIT),
     "request-by-default": Shape(("request",)),
     "request-graceful": Shape(("request",), GRACEFUL),
     "request-immediate": Shape(("request",), {"server.shutdown": "immediate"}),
@@ -56,44 +65,64 @@ SHAPES = {
     "request-without-hook": Shape(
         ("request",),
         GRACEFUL | {"spring.main.register-shutdown-hook": "false"},
-        ("{boot}/SleepingCleanup",),
+        classes=("{boot}/SleepingCleanup",),
     ),
     **_pool_shapes("async-task", "execution"),
     **_pool_shapes("scheduled-task", "scheduling"),
     "request-and-tasks": Shape(("request", *TASKS), GRACEFUL),
-    "request-and-awaited-tasks": Shape(("request", *TASKS), GRACEFUL | BOTH_POOLS_AWAIT),
+    "request-and-awaited-tasks": Shape(
+        ("request", *TASKS), GRACEFUL | BOTH_POOLS_AWAIT
+    ),
     "own-executor": Shape(
         ("async-task",),
         _awaits("execution") | _period("execution"),
-        ("PlainExecutorConfig",),
+        classes=("PlainExecutorConfig",),
     ),
-    "own-executor-awaiting": Shape(("async-task",), {}, ("AwaitingExecutorConfig",)),
-    "close-listener": Shape((), {}, ("SleepingCloseListener",)),
-    "close-listener-own-port": Shape((), OWN_PORT, ("SleepingCloseListener",)),
-    "guarded-listener-own-port": Shape((), OWN_PORT, ("GuardedCloseListener",)),
-    "pre-destroy": Shape((), {}, ("{boot}/SleepingCleanup",)),
-    "lifecycle-stop": Shape((), {}, ("SleepingLifecycle",)),
-    "jvm-hook": Shape((), {}, ("SleepingJvmHook",)),
-    "jvm-hook-and-pre-destroy": Shape((), {}, ("SleepingJvmHook", "{boot}/SleepingCleanup")),
+    "own-executor-awaiting": Shape(
+        ("async-task",), classes=("AwaitingExecutorConfig",)
+    ),
+    "close-listener": Shape(classes=("SleepingCloseListener",)),
+    "close-listener-own-port": Shape(
+        settings=MANAGEMENT_PORT, classes=("SleepingCloseListener",)
+    ),
+    "guarded-listener-own-port": Shape(
+        settings=MANAGEMENT_PORT, classes=("GuardedCloseListener",)
+    ),
+    "pre-destroy": Shape(classes=("{boot}/SleepingCleanup",)),
+    "lifecycle-stop": Shape(classes=("SleepingLifecycle",)),
+    "jvm-hook": Shape(classes=("SleepingJvmHook",)),
+    "jvm-hook-and-pre-destroy": Shape(
+        classes=("SleepingJvmHook", "{boot}/SleepingCleanup")
+    ),
     "sleeps-around-request": Shape(
-        ("request",), GRACEFUL, ("SleepingCloseListener", "{boot}/SleepingCleanup")
+        ("request",),
+        GRACEFUL,
+        classes=("SleepingCloseListener", "{boot}/SleepingCleanup"),
     ),
     "jms": Shape(("jms-listener",)),
     "jms-and-request": Shape(("jms-listener", "request"), GRACEFUL),
     "kafka": Shape(("kafka-listener",)),
-    "every-phase": Shape(("jms-listener", "kafka-listener", "request", "async-task"), GRACEFUL),
+    "every-phase": Shape(
+        ("jms-listener", "kafka-listener", "request", "async-task"), GRACEFUL
+    ),
 }
 
 
 def scenarios() -> list[Scenario]:
-    return [_scenario(name, boot) for name in SHAPES for boot in BOOT_VERSIONS]
+    found: list[Scenario] = []
+    for name in SHAPES:
+        found += [_scenario(name, boot) for boot in BOOT_VERSIONS]
+    return found
 
 
 def _scenario(name: str, boot: str) -> Scenario:
     shape = SHAPES[name]
-    scenario = ShutdownScenario(f"shutdown-{name}-{boot}", boot, [starter("web")], load=list(shape.load))
+    scenario = ShutdownScenario(
+        f"shutdown-{name}-{boot}", boot, [starter("web")], load=list(shape.load)
+    )
+
     settings = TIMEOUT | shape.settings
-    if OWN_PORT.keys() <= settings.keys():
+    if "management.server.port" in settings:
         scenario.dependencies.append(starter("actuator"))
     if "jms-listener" in shape.load:
         scenario.dependencies.append(starter("activemq"))
@@ -101,13 +130,18 @@ def _scenario(name: str, boot: str) -> Scenario:
     if "kafka-listener" in shape.load:
         scenario.dependencies.append(_kafka_dependency(boot))
         settings["spring.kafka.bootstrap-servers"] = KAFKA
+
     scenario.resources["application.yml"] = yaml(settings, Random(scenario.id))
-    folder = "boot3" if release(boot) >= (3, 0) else "boot2"
-    scenario.sources = [
-        f"src/main/java/shop/{each.format(boot=folder)}.java"
-        for each in (*(LOAD_CLASSES[load] for load in shape.load), *shape.classes)
-    ]
+    scenario.sources = _sources(shape, boot)
     return scenario
+
+
+def _sources(shape: Shape, boot: str) -> list[str]:
+    """The paths of the classes that make the load, and of the shape's other classes."""
+    classes = [LOAD_CLASSES[load] for load in shape.load]
+    classes += shape.classes
+    folder = "boot3" if release(boot) >= (3, 0) else "boot2"
+    return [f"src/main/java/shop/{name.format(boot=folder)}.java" for name in classes]
 
 
 def _kafka_dependency(boot: str) -> str:

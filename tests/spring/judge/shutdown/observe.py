@@ -11,6 +11,7 @@ from judge.scenario import Json, Scenario
 
 # Below the 3 s of a phase, so that one wait more or less is still a difference.
 TOLERANCE_SECONDS = 2.0
+# The classes of the harness that give a listener its first message.
 LOAD_HELPERS = {
     "jms-listener": ["judge.jms.FirstMessage"],
     "kafka-listener": ["judge.kafka.LoopbackBroker", "judge.kafka.FirstRecord"],
@@ -19,23 +20,33 @@ LOAD_HELPERS = {
 
 @dataclass
 class ShutdownScenario(Scenario):
+    """A scenario whose outcome is the time from SIGTERM to exit under its load."""
+
     load: list[str] = field(default_factory=list)
 
     def inputs(self) -> Json:
         return super().inputs() | {"load": self.load}
 
     def observe(self, classpath: str) -> Json:
-        helpers = [name for load in self.load for name in LOAD_HELPERS.get(load, [])]
+        helpers = []
+        for load in self.load:
+            helpers += LOAD_HELPERS.get(load, [])
+
         with (
             launch(self, classpath, "judge.ServerMain", helpers) as jvm,
             ExitStack() as open_requests,
         ):
             if failure := jvm.start_up_failure():
                 raise jvm.error(f"did not start: {failure}")
+
+            # Requests have to come from outside. The other loads start by themselves.
             for load in self.load:
                 if load.endswith("request"):
                     open_requests.enter_context(closing(_send_request(jvm, load)))
-            jvm.wait_until("the load get stuck", lambda: set(jvm.facts("stuck")) == set(self.load))
+            jvm.wait_until(
+                "the load get stuck", lambda: set(jvm.facts("stuck")) == set(self.load)
+            )
+
             return {"seconds": round(_seconds_to_exit(jvm), 1)}
 
     def agrees(self, recorded: Json, fresh: Json) -> bool:
@@ -44,6 +55,7 @@ class ShutdownScenario(Scenario):
 
 
 def _send_request(jvm: Jvm, load: str) -> HTTPConnection:
+    """Sends a request and leaves it open, without waiting for the response."""
     connection = HTTPConnection(LOOPBACK, jvm.real_port(8080))
     connection.request("GET", f"/{load}")
     return connection
