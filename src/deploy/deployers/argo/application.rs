@@ -99,11 +99,9 @@ impl<'a> Application<'a> {
             "ARGOCD_APP_PROJECT_NAME" => self.node.at("spec.project"),
             "ARGOCD_APP_SOURCE_PATH" => &source["path"],
             "ARGOCD_APP_SOURCE_TARGET_REVISION" => &source["targetRevision"],
-            // The URL is left out too, because it may hold a password.
-            _ if name.starts_with("ARGOCD_") || name.starts_with("KUBE_") => {
-                return format!("${{{name}}}");
-            }
-            _ => return String::new(),
+            // Argo CD empties a variable that it does not define, but a pipeline may have filled it
+            // in before. The repository's URL is left out too, because it may hold a password.
+            _ => return format!("${{{name}}}"),
         };
         field.str().unwrap_or("").to_owned()
     }
@@ -147,4 +145,23 @@ pub(super) fn mark_unknown(node: &mut Node) -> Option<Span> {
 /// A value in which the unknown parts are spelt as placeholders.
 pub(super) fn with_placeholders(text: &str) -> String {
     text.replace(UNKNOWN, CLUSTER_PLACEHOLDER)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::Locator;
+    use crate::syntax::yaml;
+
+    #[test]
+    fn build_variables_are_filled_in_and_others_stay_placeholders() {
+        let text = "{metadata: {name: shop}, spec: {destination: {namespace: eu}}}";
+        let node = yaml::parse_first(text, &Locator::file(FileId::default())).unwrap();
+        let object = Object::new(node);
+        let written = "$ARGOCD_APP_NAME-${ARGOCD_APP_NAMESPACE}.$$a.$ARGOCD_APP_REVISION.é$";
+
+        let expanded = Application::written_as(&object).expand_variables(&Node::default(), written);
+
+        assert_eq!(expanded, "shop-eu.$a.${ARGOCD_APP_REVISION}.é$");
+    }
 }

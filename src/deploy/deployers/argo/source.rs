@@ -5,6 +5,7 @@ use super::gap::Gap;
 use super::tree::{self, is_zero, stated};
 use super::{directory, helm, kustomize};
 use crate::context::ProblemKind;
+use crate::deploy::deployers::references;
 use crate::deploy::deployment::{Declaration, Deployment, Source};
 use crate::deploy::inventory::{Depth, Inventory, Located};
 use crate::source::{FileId, Text, paths};
@@ -42,14 +43,15 @@ pub(super) fn declare(
     }
 }
 
-/// Finds a source. One that only lends its files to the others, by `ref`, gives `None`.
+/// Finds a source. It gives `None` for one that only lends its files to the others, by `ref`, and
+/// for a remote chart.
 pub(super) fn find(
     inventory: &Inventory,
     application: &Application,
     written: &Node,
 ) -> Result<Option<Found>, Gap> {
     if let Some(name) = packaged_chart(written) {
-        return find_chart(inventory, written, &name).map(Some);
+        return Ok(find_chart(inventory, written, &name));
     }
 
     let path = match stated(&written["path"]) {
@@ -86,16 +88,20 @@ fn packaged_chart(written: &Node) -> Option<Text> {
     Some(Text::new(paths::name(artifact), url.span))
 }
 
-fn find_chart(inventory: &Inventory, written: &Node, name: &Text) -> Result<Found, Gap> {
+/// The chart at hand that stands for a packaged one. If there is none, that is reported.
+fn find_chart(inventory: &Inventory, written: &Node, name: &Text) -> Option<Found> {
     let version = stated(&written["targetRevision"]);
-    let Some(Source::Chart(file)) = inventory.chart_named(name, version.as_ref()) else {
-        let gap = Gap::unavailable(name.span, "its chart is in a Helm repository");
-        return Err(gap.with_help("unpack the chart, and pass its folder with `--source`"));
+    let origin = written["repoURL"]
+        .str()
+        .map(references::without_credentials);
+    let chart = references::remote_chart(inventory, name, version.as_ref(), origin.as_deref());
+    let Some(Source::Chart(file)) = chart else {
+        return None;
     };
 
     // A packaged chart has no repository around it, so its values files cannot leave it.
     let folder = inventory.context.store.folder(file);
-    Ok(Found {
+    Some(Found {
         source: Source::Chart(file),
         place: Located {
             root: folder.to_owned(),

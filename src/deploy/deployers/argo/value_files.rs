@@ -5,9 +5,10 @@ use rustc_hash::FxHashSet;
 use super::application::{Application, Assumption};
 use super::gap::Gap;
 use super::pattern::{self, Pattern, Star};
+use crate::context::ProblemKind;
 use crate::deploy::inventory::{Inventory, Located};
 use crate::source::{Doubt, FileId, Span, Text, paths};
-use crate::syntax::yaml::Node;
+use crate::syntax::yaml::{Node, template};
 
 /// Resolves the paths of one source, and remembers whether any of them could not be seen.
 pub(super) struct ValueFiles<'a, 'run> {
@@ -91,16 +92,22 @@ impl<'a, 'run> ValueFiles<'a, 'run> {
             .ok_or_else(|| self.missing(&target))
     }
 
-    /// Where a path leads. One that does not lead to this machine is reported, and gives `None`.
+    /// Where a path leads. One whose file cannot be seen is reported, and gives `None`.
     fn resolve(&mut self, written: &Text) -> Result<Option<Target>, Gap> {
-        let (start, path) = match self.start_of(written) {
-            Ok(start_and_path) => start_and_path,
-            Err(gap) => {
+        match self.target_of(written) {
+            Err(gap) if gap.kind == ProblemKind::Unavailable => {
                 gap.report(self.inventory.context, "this values file");
                 self.add_doubt(written.span);
-                return Ok(None);
+                Ok(None)
             }
-        };
+            target => target.map(Some),
+        }
+    }
+
+    fn target_of(&self, written: &Text) -> Result<Target, Gap> {
+        let store = self.inventory.context.store;
+        let at = written.span;
+        let (start, path) = self.start_of(written)?;
 
         let folder = if path.starts_with('/') {
             &start.root
@@ -110,12 +117,24 @@ impl<'a, 'run> ValueFiles<'a, 'run> {
         let absolute = paths::join(folder, path.trim_start_matches('/'));
         let Some(from_root) = paths::below(&absolute, &start.root) else {
             let reason = format!("its values file `{written}` is outside the repository");
-            return Err(Gap::broken(written.span, reason));
+            return Err(Gap::broken(at, reason));
         };
-        Ok(Some(Target {
-            path: Text::new(from_root, written.span),
+
+        if store.find(&absolute).is_none() {
+            if template::has_placeholder(&path) {
+                let reason =
+                    "its path depends on a cluster or a variable that the files do not show";
+                return Err(Gap::unavailable(at, reason));
+            }
+            if store.disk().is_file(&absolute) {
+                let help = "commit it, or take it out of `exclude` in gracelint.toml";
+                return Err(Gap::unavailable(at, "it is ignored or excluded").with_help(help));
+            }
+        }
+        Ok(Target {
+            path: Text::new(from_root, at),
             root: start.root,
-        }))
+        })
     }
 
     /// The folder at which a path starts, and the path from there with its variables filled in.
@@ -131,10 +150,6 @@ impl<'a, 'run> ValueFiles<'a, 'run> {
 
         if path.contains("://") {
             return Err(Gap::unavailable(written.span, "it is remote or encrypted"));
-        }
-        if !path.is_known() || path.contains("${") {
-            let reason = "its path depends on a cluster or a variable that the files do not show";
-            return Err(Gap::unavailable(written.span, reason));
         }
 
         let start = match lender {

@@ -7,6 +7,9 @@ use crate::deploy::deployers::argo::tree;
 use crate::source::{Span, Text, UNKNOWN};
 use crate::syntax::yaml::{Entry, Node, Value};
 
+/// A parameter with a longer dotted name is left out, since each of its children would copy it.
+const DOTTED_NAME_LIMIT: usize = 512;
+
 /// The two languages in which an ApplicationSet may be written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Form {
@@ -69,6 +72,9 @@ impl Flat {
     }
 
     fn add(&mut self, name: String, node: &Node) {
+        if name.len() > DOTTED_NAME_LIMIT {
+            return;
+        }
         for entry in node.entries() {
             self.add(format!("{name}.{}", entry.key), &entry.value);
         }

@@ -1,11 +1,12 @@
 //! Tests of generators and templates, on ApplicationSets in memory.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 
 use super::generate;
 use crate::context::{Context, Settings};
 use crate::deploy::Object;
+use crate::deploy::deployers::references::fuzz_config;
 use crate::deploy::inventory::Inventory;
 use crate::source::{Locator, Store, UNKNOWN};
 use crate::syntax::yaml;
@@ -217,15 +218,8 @@ fn a_matrix_that_explodes_is_refused() {
     assert!(lines.concat().contains("limit of 5000"));
 }
 
-/// Runs a property from a fixed seed. `GRACELINT_ROUNDS` tries more inputs.
 fn fuzz(inputs: impl Strategy<Value = String>, property: impl Fn(&str)) {
-    let rounds = std::env::var("GRACELINT_ROUNDS").ok();
-    let mut runner = TestRunner::new(Config {
-        cases: rounds.and_then(|rounds| rounds.parse().ok()).unwrap_or(300),
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    });
+    let mut runner = TestRunner::new(fuzz_config());
     let result = runner.run(&inputs, |input| {
         property(&input);
         Ok(())
