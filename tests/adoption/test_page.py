@@ -77,7 +77,7 @@ def test_it_filters_sorts_and_opens_by_keyboard(page):
     assert names(page) == ["tight"]
     assert page.inner_text("#count") == "1 of 3 workloads"
 
-    # The button that sorts by name is three stops after the filter.
+    # Three stops after the filter is the button that sorts by grace, longest first.
     press(page, "Control+A", "Delete")
     press(page, "Tab", "Tab", "Tab", "Enter")
     assert names(page) == [MARKUP, "orders", "tight"]
