@@ -204,6 +204,28 @@ fn a_partial_run_keeps_the_version_1_entries_that_it_cannot_convert() {
     assert!(project.findings("--baseline base.json").is_empty());
 }
 
+#[test]
+fn version_1_follows_its_sources_into_the_applications_that_deploy_them() {
+    let application = |name: &str, source: &str| {
+        format!(
+            "---\napiVersion: argoproj.io/v1alpha1\nkind: Application\n\
+             metadata: {{name: {name}}}\nspec:\n  destination: {{namespace: {name}}}\n  \
+             source: {{repoURL: 'https://example.com/shop.git', {source}}}\n"
+        )
+    };
+    let applications = [
+        application("eu", "path: prod, kustomize: {nameSuffix: -eu}"),
+        application("us", "path: prod, kustomize: {namespace: us}"),
+        application("copy", "path: plain"),
+    ];
+    let project = with_namesakes_and_overlays()
+        .with("base.json", VERSION_1_OF_VARIANTS)
+        .with("argo/apps.yaml", applications.concat());
+
+    assert_contains(&project.run(".").stdout, "prod-orders-eu");
+    assert!(project.findings("--baseline base.json").is_empty());
+}
+
 #[track_caller]
 fn assert_is_refused(baseline: &str, complaint: &str) {
     let project = Project::service_without_hook().with("base.json", baseline);

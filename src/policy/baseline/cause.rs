@@ -58,7 +58,7 @@ pub(super) fn path_from_root(store: &Store, file: FileId) -> String {
 ///
 /// A name that a template computes, or that a patch replaces, stays as it is deployed: one chart or
 /// base may well serve many apps.
-fn workload_as_written(store: &Store, target: &Target) -> String {
+pub(super) fn workload_as_written(store: &Store, target: &Target) -> String {
     let written = store.slice(target.at).trim_matches(['"', '\'']);
     match target.workload.split_once('/') {
         Some((kind, name)) if !written.is_empty() && name.contains(written) => {

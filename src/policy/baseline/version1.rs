@@ -11,6 +11,7 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::cause::workload_as_written;
 use super::known::Identity;
 use crate::rules::{Finding, Level, Target};
 use crate::source::{FileId, Locator, Store, paths};
@@ -124,11 +125,36 @@ impl<'a> Matcher<'a> {
             Some(folder) if store.find_in(folder, "Chart.yaml").is_some() => return None,
             _ => None,
         };
-        let key = Key::of(found, former_variant);
-        self.best_entry(&key, found, finding.level, |listed| {
+        self.entry_of_folder(former_variant, found, target, finding.level)
+    }
+
+    /// The entry that was written for an overlay, or for the plain files if it has no variant.
+    fn entry_of_folder(
+        &self,
+        former_variant: Option<String>,
+        found: &Identity,
+        target: &Target,
+        level: Level,
+    ) -> Option<usize> {
+        let is_redeployed = former_variant != found.variant;
+        let mut key = Key::of(found, former_variant);
+        let same_name = self.best_entry(&key, found, level, |listed| {
             // A deployer gives a namespace to what has none, and may override one.
-            let may_have_moved = listed.namespace.is_none() || listed.variant != found.variant;
+            let may_have_moved = listed.namespace.is_none() || is_redeployed;
             may_have_moved && listed.container == found.container
+        });
+
+        // A deployer may also give the name a prefix or a suffix, on top of the overlay's.
+        let written = workload_as_written(self.store, target);
+        if same_name.is_some() || !is_redeployed || written == target.workload {
+            return same_name;
+        }
+        key.subject = None;
+        self.best_entry(&key, found, level, |listed| {
+            let name = listed.workload.as_deref().unwrap_or_default();
+            has_name_within(name, &written)
+                && has_name_within(&target.workload, name)
+                && listed.container == found.container
         })
     }
 
@@ -212,6 +238,11 @@ fn chart_name(store: &Store, chart: FileId) -> Option<String> {
 fn has_kustomization(store: &Store, folder: &str) -> bool {
     let mut names = KUSTOMIZATION_NAMES.iter();
     names.any(|name| store.find_in(folder, name).is_some())
+}
+
+/// Whether two workloads are of one kind, and the name of `outer` holds that of `inner`.
+fn has_name_within(outer: &str, inner: &str) -> bool {
+    paths::parent(outer) == paths::parent(inner) && paths::name(outer).contains(paths::name(inner))
 }
 
 /// Whether `found` is the name `listed`, or would be with another release's name in it.
