@@ -191,6 +191,7 @@ const SUPPORTING_KINDS: &[&str] = &[
     "OCIRepository",
     "HelmRepository",
     "HelmChart",
+    "ArtifactGenerator",
     "IstioOperator",
     "Canary",
     "Template",

@@ -5,7 +5,8 @@
 
 use super::references::{self, IfMissing};
 use crate::context::{Context, ProblemKind};
-use crate::deploy::deployment::{Declaration, Deployment, Inline, Layer, Source};
+use crate::deploy::deployment::{Basis, Declaration, Deployment, Inline, Layer, Source};
+use crate::deploy::helm::Purpose;
 use crate::deploy::inventory::Inventory;
 use crate::deploy::{Variant, kustomize};
 use crate::source::{FileId, FileKind, Locator, Store, Text, paths};
@@ -48,7 +49,8 @@ pub(super) fn declare(inventory: &Inventory, _rendered: &[Variant]) -> Vec<Decla
 }
 
 /// The chart of a release with its defaults, which may have parts that the release turns off.
-/// There is none if the release shapes the shutdown, since the defaults would then mislead.
+/// There is none where the defaults would mislead: if the release shapes the shutdown, if
+/// production has values of its own, or if the chart is shared or a part of another.
 fn defaults_beside(inventory: &Inventory, release: &Deployment) -> Option<Deployment> {
     let store = inventory.context.store;
     let Source::Chart(file) = release.source else {
@@ -62,10 +64,20 @@ fn defaults_beside(inventory: &Inventory, release: &Deployment) -> Option<Deploy
             Layer::Set(key) | Layer::Parameter { key, .. } => key,
         })
     });
-    if shapes_shutdown {
+    let chart = inventory
+        .charts
+        .installable()
+        .find(|chart| chart.file == file)?;
+    let mut environments = inventory.charts.environments(store, chart).iter();
+    let has_production = environments.any(|values| values.purpose == Purpose::Production);
+
+    if shapes_shutdown || has_production || inventory.charts.is_dependency(chart) {
         return None;
     }
-    Some(inventory.charts.get(file)?.deployment(store, Vec::new()))
+    Some(Deployment {
+        basis: Basis::Convention,
+        ..chart.deployment(store, Vec::new())
+    })
 }
 
 /// The releases of a file, and those that its profiles replace or add.

@@ -1,6 +1,7 @@
 //! Finds the chart of a HelmRelease, and the values files that are packed with it.
 
-use super::objects::{Index, Rendered};
+use super::artifact;
+use super::objects::{self, Index, Rendered};
 use super::repository::Repository;
 use crate::context::ProblemKind;
 use crate::deploy::deployers::references::{self, IfMissing};
@@ -29,6 +30,15 @@ pub(super) fn find<'a>(
         return from_template(inventory, index, release, &spec["chart"]["spec"]);
     };
 
+    if reference["kind"].is(objects::ARTIFACT) {
+        let top = Text::new(".", source_name.span);
+        let located = artifact::locate(inventory, index, release, reference, &top)?;
+        return Some(BuiltChart {
+            source: Source::Chart(chart_file(inventory, &located.folder, &source_name)?),
+            values_files: Some(Vec::new()),
+        });
+    }
+
     match index.source(release, reference) {
         Some(source) if source.object.kind() == "HelmChart" => {
             from_template(inventory, index, source, source.object.spec())
@@ -52,8 +62,9 @@ fn from_registry(inventory: &Inventory, spec: &Node, source_name: &Text) -> Opti
     let name = Text::new(paths::name(url.trim_end_matches('/')), source_name.span);
     let version = spec["ref"]["semver"].text().or(spec["ref"]["tag"].text());
 
-    let origin = references::without_credentials(url);
-    let source = references::remote_chart(inventory, &name, version.as_ref(), Some(&origin))?;
+    let address = references::without_credentials(url);
+    let origin = paths::parent(address.trim_end_matches('/'));
+    let source = references::remote_chart(inventory, &name, version.as_ref(), Some(origin))?;
     Some(BuiltChart {
         source,
         values_files: Some(Vec::new()),

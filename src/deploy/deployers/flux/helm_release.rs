@@ -4,7 +4,7 @@
 use std::fmt::Write;
 
 use super::objects::{self, Index, Rendered};
-use super::{chart, patches, values};
+use super::{chart, patches, problems, values};
 use crate::context::{Context, ProblemKind};
 use crate::deploy::deployment::{Declaration, Deployment, PostRender};
 use crate::deploy::inventory::Inventory;
@@ -31,15 +31,9 @@ pub(in crate::deploy::deployers) fn declare(
     }
 
     let index = Index::new(inventory.context.store, rendered);
-    let mut declarations = Vec::new();
-    for release in releases {
-        if release.object.group() == GROUP {
-            declarations.extend(declaration(inventory, &index, release));
-        } else {
-            report_other_operator(inventory.context, release.object);
-        }
-    }
-    declarations
+    problems::follow_each(inventory.context, releases, |release| {
+        declaration(inventory, &index, release)
+    })
 }
 
 fn declaration<'a>(
@@ -48,6 +42,11 @@ fn declaration<'a>(
     release: Rendered<'a>,
 ) -> Option<Declaration> {
     let object = release.object;
+    if object.group() != GROUP {
+        report_other_operator(inventory.context, object);
+        return None;
+    }
+
     let chart = chart::find(inventory, index, release)?;
     let values = values::of(inventory.context, index, release);
     let (Some(values_files), Some(values)) = (chart.values_files, values) else {

@@ -2,7 +2,7 @@
 
 use super::objects::{self, Index, Rendered};
 use super::repository::Repository;
-use super::{patches, post_build};
+use super::{artifact, patches, post_build, problems};
 use crate::context::ProblemKind;
 use crate::deploy::Variant;
 use crate::deploy::deployment::{Declaration, Deployment, Source};
@@ -23,11 +23,9 @@ pub(in crate::deploy::deployers) fn declare(
     }
 
     let index = Index::new(inventory.context.store, rendered);
-    kustomizations
-        .into_iter()
-        .filter_map(|kustomization| deployment(inventory, &index, kustomization))
-        .map(Declaration::Deployed)
-        .collect()
+    problems::follow_each(inventory.context, kustomizations, |kustomization| {
+        deployment(inventory, &index, kustomization).map(Declaration::Deployed)
+    })
 }
 
 /// What one Kustomization deploys. If that cannot be followed, it is reported.
@@ -45,8 +43,14 @@ fn deployment<'a>(
         Some(path) => path,
         None => Text::new(".", spec.key_span("sourceRef")?),
     };
-    let repository = Repository::referred_to(index, kustomization, &spec["sourceRef"]);
-    let folder = repository.locate(inventory, kustomization, &path)?.folder;
+    let reference = &spec["sourceRef"];
+    let located = if reference["kind"].is(objects::ARTIFACT) {
+        artifact::locate(inventory, index, kustomization, reference, &path)
+    } else {
+        let repository = Repository::referred_to(index, kustomization, reference);
+        repository.locate(inventory, kustomization, &path)
+    };
+    let folder = located?.folder;
     let source = source_in(inventory, &folder, path.span)?;
 
     let name = match source {

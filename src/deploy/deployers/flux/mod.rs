@@ -1,5 +1,6 @@
 //! What Flux deploys: the folders of its Kustomizations, and the charts of its HelmReleases.
 
+mod artifact;
 mod chart;
 mod envsubst;
 pub(super) mod helm_release;
@@ -7,6 +8,7 @@ pub(super) mod kustomization;
 mod objects;
 mod patches;
 mod post_build;
+mod problems;
 mod repository;
 mod values;
 

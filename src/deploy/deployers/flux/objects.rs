@@ -20,6 +20,10 @@ const REFERRED_KINDS: [&str; 6] = [
     "HelmChart",
 ];
 
+/// The kind of source that an ArtifactGenerator makes in the cluster. A reference to one leads to
+/// its generator.
+pub(super) const ARTIFACT: &str = "ExternalArtifact";
+
 /// An object, and the variant that holds it.
 #[derive(Clone, Copy)]
 pub(super) struct Rendered<'a> {
@@ -65,12 +69,17 @@ impl<'a> Index<'a> {
         let mut by_kind_and_name = FxHashMap::<_, Vec<_>>::default();
         for rendered in all(variants) {
             let kind = rendered.object.kind();
-            if !REFERRED_KINDS.contains(&kind) {
-                continue;
+            let mut keys = Vec::new();
+            if REFERRED_KINDS.contains(&kind) {
+                keys.extend(rendered.object.names().map(|name| (kind, name)));
+            } else if kind == "ArtifactGenerator" {
+                for artifact in rendered.object.spec()["artifacts"].items() {
+                    keys.extend(artifact["name"].str().map(|name| (ARTIFACT, name)));
+                }
             }
-            for name in rendered.object.names() {
-                let namesakes = by_kind_and_name.entry((kind, name)).or_default();
-                namesakes.push(rendered);
+
+            for key in keys {
+                by_kind_and_name.entry(key).or_default().push(rendered);
             }
         }
         Self {

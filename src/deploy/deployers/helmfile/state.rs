@@ -206,3 +206,72 @@ fn first_action(store: &Store, file: FileId) -> Option<Span> {
     let line = lines.find(|line| !line.starts_with('#') && line.contains("{{"))?;
     Some(Span::new(file, range_of(line, text)))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::context::Settings;
+    use crate::deploy::deployers::references::fuzz_config;
+
+    /// The values of each release with what it inherits, or `None` if that cannot be followed.
+    fn inherited_values(helmfile: &str) -> Vec<Option<Vec<String>>> {
+        let store = Store::of(&[("/helmfile.yaml", helmfile)]);
+        let settings = Settings::default();
+        let mut all_values = Vec::new();
+
+        for state in read_all(&Context::new(&store, &settings)) {
+            for release in state.node["releases"].items() {
+                let values = state.with_inherited(release).ok().map(|release| {
+                    let paths = release["values"].texts();
+                    paths.iter().map(ToString::to_string).collect()
+                });
+                all_values.push(values);
+            }
+        }
+        all_values
+    }
+
+    #[test]
+    fn templates_come_first_unless_excepted_and_a_cycle_ends() {
+        let values = inherited_values(
+            "templates:\n\
+             \x20 base: {values: [a]}\n\
+             \x20 web: {values: [b], inherit: [{template: base}]}\n\
+             \x20 loop: {inherit: [{template: loop}]}\n\
+             releases:\n\
+             - {values: [c], inherit: [{template: web}]}\n\
+             - {values: [c], inherit: [{template: web, except: [values]}]}\n\
+             - {inherit: [{template: loop}]}\n",
+        );
+
+        let joined: Vec<_> = values
+            .iter()
+            .map(|list| Some(list.as_ref()?.concat()))
+            .collect();
+        assert_eq!(joined, [Some("abc".into()), Some("c".into()), None]);
+    }
+
+    /// Templates that inherit from one another, from themselves and from one that is missing.
+    const TEMPLATES: &str =
+        r"([abc]: \{values: \[v\], inherit: \[(\{template: [abcd]\},){0,3}\]\},){0,4}";
+
+    /// Lines that make a helmfile refer to itself, and characters that break it.
+    const DAMAGE: &str =
+        r"(---\n|bases: \[helmfile.yaml\]\n|helmfiles: \['\*'\]\n|[\[\]{}:é\n]){0,3}";
+
+    proptest! {
+        #![proptest_config(fuzz_config())]
+
+        #[test]
+        fn fuzz_helmfile_inheritance(templates in TEMPLATES, damage in DAMAGE) {
+            let releases = "releases: [{inherit: [{template: a}]}]";
+            let helmfile = format!("templates: {{{templates}}}\n{releases}\n{damage}");
+
+            for values in inherited_values(&helmfile).into_iter().flatten() {
+                prop_assert!(values.len() <= INHERIT_LIMIT);
+            }
+        }
+    }
+}
