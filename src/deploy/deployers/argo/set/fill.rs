@@ -124,7 +124,7 @@ impl Scope<'_> {
 
     /// Gives each node the place of its counterpart in the template, or else that of its parent.
     fn relocate(&self, node: &mut Node, template: &Node, parent: Span) {
-        // Each branch of a condition may write the same key, and only one is in the template's tree.
+        // Each branch of a condition may write the same key, and the template's tree has only one.
         let is_other_branch = template
             .str()
             .is_some_and(|written| !written.contains("{{") && !node.is(written));

@@ -105,7 +105,7 @@ impl Flat {
     }
 }
 
-/// The name that Argo CD makes of any text: at most 253 lower-case letters, digits, dots and dashes.
+/// The name that Argo CD makes of any text, from lower-case letters, digits, dots and dashes.
 pub(super) fn normalize(name: &str) -> String {
     const NAME_LIMIT: usize = 253;
 

@@ -248,7 +248,8 @@ fn fuzz_templates_give_one_name_or_one_problem() {
 fn fuzz_generators_do_not_panic() {
     let leaf = prop_oneof![
         "\\{list: \\{elements: \\[(\\{[ak]: (x|'\\{\\{\\.?a\\}\\}'|\\[1\\])\\},|7,){0,3}\\]\\}\\}",
-        "\\{git: \\{(files|directories): \\[\\{path: '(apps|[*/.{}é\\[?]|\\.\\.){0,6}'\\}\\]\\}\\}",
+        "\\{git: \\{(files|directories): \
+         \\[\\{path: '(apps|[*/.{}é\\[?]|\\.\\.){0,6}'\\}\\]\\}\\}",
         "\\{clusters: (\\{\\}|7|\\{values: \\{a: '\\{\\{\\.?name\\}\\}'\\}\\})\\}",
         "\\{(list|git|merge|matrix|selector): (7|\\[\\]|\\{\\}|null)\\}",
     ];
