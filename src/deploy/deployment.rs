@@ -172,6 +172,10 @@ pub(super) enum PostRender {
 }
 
 /// What a deployer says about one source.
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly all are of the large variant, so a box would save nothing"
+)]
 pub(super) enum Declaration {
     Deployed(Deployment),
     /// The source is deployed in a way that cannot be followed, and the deployer has reported that.

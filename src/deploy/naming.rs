@@ -82,7 +82,7 @@ pub(super) fn name_declared(store: &Store, variants: &mut [Variant]) {
         }
     }
 
-    qualify_namesakes(variants, |namesakes| namespaces(namesakes));
+    qualify_namesakes(variants, namespaces);
     qualify_namesakes(variants, |namesakes| telling_files(store, namesakes));
     qualify_namesakes(variants, |namesakes| {
         let numbers = 1..=namesakes.len();
