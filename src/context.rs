@@ -256,8 +256,7 @@ impl<'a> Context<'a> {
 
     /// Removes and returns the problems that have been recorded so far.
     pub fn take_problems(&self) -> Vec<Problem> {
-        let mut recorded = self.problems.lock().unwrap_or_else(PoisonError::into_inner);
-        std::mem::take(&mut recorded)
+        std::mem::take(&mut self.problems())
     }
 
     /// Returns each problem once, in an order that does not depend on the timing of threads.

@@ -85,6 +85,10 @@ pub(super) fn report_stray_patches(
         let Some(template) = object.pod_template() else {
             continue;
         };
+        // An incomplete Pod is what a test expects of a cluster, or what a CI server fills in.
+        if object.kind() == "Pod" {
+            continue;
+        }
         let is_lent = !template.is_null() && judged.contains(&template.span);
         if judged.contains(&object.at) || is_lent || has_fault(object, &faults) {
             continue;

@@ -65,6 +65,8 @@ impl Store {
             .map(|link| File::in_memory(link.path.clone(), String::new()))
             .collect();
 
+        let users_paths = scope.root.iter().chain(&scope.named).chain(&scope.linked);
+
         Self {
             listing,
             added,
@@ -72,7 +74,7 @@ impl Store {
             working_directory: scope.working_directory.clone(),
             base: scope.base().to_owned(),
             checkouts: scope.checkouts(),
-            users_paths: scope.root.iter().chain(&scope.named).cloned().collect(),
+            users_paths: users_paths.cloned().collect(),
         }
     }
 

@@ -41,10 +41,10 @@ impl ConfigFile {
     }
 
     /// Turns a complaint about some bytes of the config into an error that quotes their line.
-    pub fn locate(&self, Invalid { range, message }: Invalid, scope: &Scope) -> Error {
+    pub fn locate(&self, Invalid { range, message }: Invalid, working_directory: &str) -> Error {
         let before = self.text.get(..range.start).unwrap_or("");
         let number = before.matches('\n').count() + 1;
-        let path = paths::relative(&self.path, &scope.working_directory);
+        let path = paths::relative(&self.path, working_directory);
         Error::at_line(path, &self.text, number, message)
     }
 }

@@ -94,12 +94,13 @@ impl Workspace {
             None => ConfigFile::nearest(&scope)?,
         };
         let folder = config_file.folder();
-        let locate = |invalid| config_file.locate(invalid, &scope);
+        let working_directory = scope.working_directory.clone();
+        let locate = |invalid| config_file.locate(invalid, &working_directory);
         let config = Config::parse(&config_file.text).map_err(locate)?;
 
         let excluded = config.excluded(folder).map_err(locate)?;
         let listing = listing::list(&scope, &excluded);
-        let linked = listing::linked_from_named(&listing, &scope);
+        scope.linked = listing::linked_from_named(&listing, &scope);
         let store = Store::new(listing, &scope, Box::new(RealDisk));
 
         // Findings about the config, such as an unused `[[ignore]]`, point into its text.
@@ -109,7 +110,6 @@ impl Workspace {
             .map_err(locate)?;
         let policy = config.policy(folder, config_id).map_err(locate)?;
 
-        scope.linked = linked;
         settings.kubernetes_minor = options.kubernetes_minor.or(settings.kubernetes_minor);
         settings.use_helm = !options.no_helm;
         settings.charts.push(ChartSetting {

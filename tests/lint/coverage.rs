@@ -63,6 +63,7 @@ fn a_slip_in_the_header_is_named() {
 fn what_only_looks_like_a_workload_is_not_mentioned() {
     for other in [
         "kind: Pod\nmetadata: {name: agent}\nspec: {containers: [{image: maven}]}\n",
+        "apiVersion: v1\nkind: Pod\nmetadata: {name: expected}\nspec: {nodeName: a}\n",
         "kind: Deployment\nmetadata: {name: a}\nimage: {repository: a}\n",
         "apiVersion: tekton.dev/v1\nkind: Task\nspec: {steps: [{image: maven}]}\n",
         "apiVersion: kyverno.io/v1\nkind: Policy\nspec: {containers: [{image: a}]}\n",
@@ -173,6 +174,30 @@ fn config_with_which_spring_does_not_start_is_an_error() {
 
     assert_eq!(project.findings(".")[0], "error invalid-setting");
     assert_eq!(project.json(".")["summary"]["unchecked"], 0);
+}
+
+#[test]
+fn config_of_a_profile_that_may_not_be_active_is_no_error() {
+    let profile_file = "src/main/resources/application-local.yml";
+    let project = Project::service()
+        .with(profile_file, "server: {port: 8080}\nserver: {}\n")
+        .replacing(
+            MANIFEST,
+            "          lifecycle:\n",
+            "          env: [{name: SPRING_PROFILES_ACTIVE, value: '${PROFILE}'}]\n          \
+             lifecycle:\n",
+        );
+
+    assert_eq!(project.findings("."), ["warning unreadable-input"]);
+}
+
+#[test]
+fn a_baseline_entry_excuses_an_unchecked_input_from_a_strict_diff() {
+    let project = Project::service().with("ledger.yaml", CUSTOM_RESOURCE);
+    project.run("--write-baseline base.json");
+
+    assert_eq!(project.run("--diff --strict").code, 2);
+    assert_eq!(project.run("--diff --strict --baseline base.json").code, 0);
 }
 
 #[cfg(unix)]

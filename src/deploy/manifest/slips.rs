@@ -75,7 +75,7 @@ pub(super) fn check_missing(node: &Node, key: &str) -> Result<(), SyntaxError> {
 pub(super) fn check_group(object: &Object) -> Result<(), SyntaxError> {
     let node = &object.node;
     let kind = object.kind();
-    if node["apiVersion"].is("v1") && is_typo_of(kind, "Service") && is_like_a_service(node) {
+    if node["apiVersion"].is("v1") && is_like_a_service(node) && is_typo_of(kind, "Service") {
         let message = "the kind is spelt `Service`";
         return Err(SyntaxError::new(node["kind"].span, message));
     }

@@ -5,6 +5,8 @@ use super::startup::Startup;
 use crate::runtime::jvm::config::{Config, Key, Layer, List};
 use crate::runtime::jvm::spring::keys;
 use crate::runtime::jvm::spring::profiles::{Profiles, mixes_operators};
+use crate::source::Span;
+use crate::syntax::SyntaxError;
 
 /// The key by which a document named its profiles before Boot 2.4.
 const LEGACY_ON_PROFILE: &str = "spring.profiles";
@@ -65,7 +67,7 @@ impl<'a> Directives<'a> {
         if self.has_rules_of(&[3])
             && let Some(legacy) = self.list(LEGACY_ON_PROFILE)
         {
-            self.refuse(&legacy, Refusal::LegacyProfilesKey);
+            self.refuse(&legacy, Refusal::LegacyProfilesKey, file);
         }
         if self.is_for_another_platform() {
             return None;
@@ -80,7 +82,7 @@ impl<'a> Directives<'a> {
             && self.has_rules_of(&[2, 4])
             && let Some(choice) = self.choice_of_profiles()
         {
-            self.refuse(&choice, Refusal::ProfileChoosesProfiles);
+            self.refuse(&choice, Refusal::ProfileChoosesProfiles, file);
         }
         Some(applies)
     }
@@ -93,7 +95,7 @@ impl<'a> Directives<'a> {
         profiles: Option<&Profiles>,
     ) -> Option<Applies> {
         if expressions.items.iter().any(|item| mixes_operators(item)) {
-            self.refuse(expressions, Refusal::MixedOperators);
+            self.refuse(expressions, Refusal::MixedOperators, file);
         }
 
         let profiles = profiles?;
@@ -143,7 +145,23 @@ impl<'a> Directives<'a> {
         self.startup.release.is_at_least(version) && !self.startup.is_legacy
     }
 
-    fn refuse(&self, list: &List, refusal: Refusal) {
-        self.startup.refusals.add(list.setting.key.span, refusal);
+    fn refuse(&self, list: &List, refusal: Refusal, file: Applies) {
+        refuse_file(self.startup, list.setting.key.span, refusal, file);
     }
+}
+
+/// Notes a mistake with which Spring refuses a file. It proves that the app does not start only if
+/// the file is sure to be read.
+pub(super) fn refuse_file(startup: &Startup, at: Span, refusal: Refusal, file: Applies) {
+    if file != Applies::Possibly {
+        startup.refusals.add(at, refusal);
+        return;
+    }
+
+    let why = format!(
+        "Spring refuses it if its profile is active: {}",
+        refusal.why()
+    );
+    let context = startup.evidence.context;
+    context.malformed("this config", &SyntaxError::new(at, why));
 }

@@ -1,37 +1,45 @@
-//! Parses a config file into its documents, and reports config that Spring would not accept.
+//! Parses a config file into its documents.
 
-use super::refusals::Refusal;
-use super::startup::Startup;
+use crate::runtime::Evidence;
 use crate::runtime::jvm::config::{Layer, LayerKind};
-use crate::source::{Doubt, Text};
+use crate::source::{Doubt, Span, Text};
 use crate::syntax::settings;
 
-/// Returns a layer for each document of a file, in the order in which they are written. A file
-/// that cannot be read gives one opaque layer. `format` is a file extension.
-pub(super) fn parse(startup: &Startup, text: &Text, format: &str, kind: LayerKind) -> Vec<Layer> {
-    let context = startup.evidence.context;
+/// What one config file holds.
+pub(super) struct Documents {
+    /// A layer for each document, in the order in which they are written.
+    pub layers: Vec<Layer>,
+    /// The first key that stands twice in one mapping.
+    pub duplicate_key: Option<Span>,
+}
+
+/// Parses a file. One that cannot be read gives one opaque layer. `format` is a file extension.
+pub(super) fn parse(evidence: &Evidence, text: &Text, format: &str, kind: LayerKind) -> Documents {
+    let context = evidence.context;
     let parsed = match settings::parse(format, text, &context.store.locator(text)) {
         Ok(parsed) if text.is_known() => parsed,
-        Ok(_) => return vec![unreadable(text)],
+        Ok(_) => return unreadable(text),
         Err(error) => {
             context.malformed("this config", &error);
-            return vec![unreadable(text)];
+            return unreadable(text);
         }
     };
 
-    if let Some(key) = &parsed.duplicate_key {
-        startup.refusals.add(key.span, Refusal::DuplicateKey);
-    }
-
-    parsed
+    let layers = parsed
         .documents
         .into_iter()
         .filter(|entries| !entries.is_empty())
-        .map(|entries| Layer::new(kind, entries))
-        .collect()
+        .map(|entries| Layer::new(kind, entries));
+    Documents {
+        layers: layers.collect(),
+        duplicate_key: parsed.duplicate_key.map(|key| key.span),
+    }
 }
 
-fn unreadable(text: &Text) -> Layer {
+fn unreadable(text: &Text) -> Documents {
     let what = "a config file that cannot be read";
-    Layer::opaque(Doubt::new(what, text.span.before()))
+    Documents {
+        layers: vec![Layer::opaque(Doubt::new(what, text.span.before()))],
+        duplicate_key: None,
+    }
 }

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::activation::{Applies, Directives};
-use super::documents;
+use super::activation::{Applies, Directives, refuse_file};
+use super::documents::{self, Documents};
 use super::locations::{FileFamily, Location, split_format_hint};
 use super::places::Places;
+use super::refusals::Refusal;
 use super::startup::Startup;
 use crate::runtime::jvm::config::{Layer, LayerKind, List};
 use crate::runtime::jvm::spring::profiles::Profiles;
@@ -28,7 +29,7 @@ pub(super) struct Loader<'a> {
     startup: &'a Startup<'a>,
     places: Places<'a>,
     /// The documents of each file, so that it is parsed, and its faults are reported, only once.
-    parsed: FxHashMap<Span, Vec<Layer>>,
+    parsed: FxHashMap<Span, Documents>,
     /// The first location that may hold config which we cannot see.
     doubt: Option<Doubt>,
 }
@@ -262,13 +263,14 @@ impl<'p, 'a> Pass<'p, 'a> {
         self.opened.push(text.span);
 
         let startup = self.loader.startup;
-        let documents = self
-            .loader
-            .parsed
-            .entry(text.span)
-            .or_insert_with(|| documents::parse(startup, text, origin.format, origin.kind));
+        let documents = self.loader.parsed.entry(text.span).or_insert_with(|| {
+            documents::parse(startup.evidence, text, origin.format, origin.kind)
+        });
 
-        for document in documents.clone() {
+        if let Some(at) = documents.duplicate_key {
+            refuse_file(startup, at, Refusal::DuplicateKey, origin.applies);
+        }
+        for document in documents.layers.clone() {
             self.read_document(document, origin);
         }
     }

@@ -36,29 +36,31 @@ impl Refusals {
 }
 
 impl Refusal {
+    /// A clause that says what is wrong.
+    pub(super) fn why(self) -> &'static str {
+        match self {
+            Self::DuplicateKey => "a key stands twice in one mapping of its config",
+            Self::JsonIsNoObject => "SPRING_APPLICATION_JSON is not a JSON object",
+            Self::LegacyProfilesKey => "Spring Boot 3 no longer accepts `spring.profiles`",
+            Self::ProfileChoosesProfiles => "a profile's own config may not choose profiles",
+            Self::MixedOperators => "a profile expression mixes `&` and `|`",
+        }
+    }
+
+    fn advice(self) -> &'static str {
+        match self {
+            Self::DuplicateKey => "merge the two, so that the key is written once",
+            Self::JsonIsNoObject => "write one object, such as `{\"server.port\": 8080}`",
+            Self::LegacyProfilesKey => "write `spring.config.activate.on-profile`",
+            Self::ProfileChoosesProfiles => {
+                "move it to config that applies to every profile, or use `spring.profiles.group`"
+            }
+            Self::MixedOperators => "add parentheses, as in `(a & b) | c`",
+        }
+    }
+
     fn to_fault(self, at: Span) -> SettingFault {
-        let (why, advice) = match self {
-            Self::DuplicateKey => (
-                "a key stands twice in one mapping of its config",
-                "merge the two, so that the key is written once",
-            ),
-            Self::JsonIsNoObject => (
-                "SPRING_APPLICATION_JSON is not a JSON object",
-                "write one object, such as `{\"server.shutdown\": \"graceful\"}`",
-            ),
-            Self::LegacyProfilesKey => (
-                "Spring Boot 3 no longer accepts `spring.profiles`",
-                "write `spring.config.activate.on-profile`",
-            ),
-            Self::ProfileChoosesProfiles => (
-                "a profile's own config may not choose profiles",
-                "move it to config that applies to every profile, or use `spring.profiles.group`",
-            ),
-            Self::MixedOperators => (
-                "a profile expression mixes `&` and `|`",
-                "add parentheses, as in `(a & b) | c`",
-            ),
-        };
-        faults::does_not_start(why, vec![Label::new(at, "Spring refuses this")], advice)
+        let labels = vec![Label::new(at, "Spring refuses this")];
+        faults::does_not_start(self.why(), labels, self.advice())
     }
 }
