@@ -1,5 +1,7 @@
 //! Tests of charts. All but the first need Helm on PATH, and so run only with `--ignored`.
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use serde_json::json;
 
 use crate::fix_properties::assert_fixes_do_no_harm;
@@ -122,4 +124,60 @@ fn helm_sees_no_file_outside_the_root_and_no_schema() {
     std::os::unix::fs::symlink(outside.path("grace"), project.path("chart/grace")).unwrap();
 
     assert_eq!(project.json(".")["workloads"][0]["grace_seconds"], 77);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_fix_lands_on_the_values_behind_an_application() {
+    let project = Case::load("helm/app-of-apps-keeps-the-origin").project();
+    let before = project.read("apps/values.yaml");
+
+    assert_eq!(project.run(". --fix").code, 0);
+
+    let all_but_the_last_value = before.strip_suffix("20\n").unwrap();
+    let expected = format!("{all_but_the_last_value}35\n");
+    assert_eq!(project.read("apps/values.yaml"), expected);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_fixed_parameter_stays_a_string() {
+    let project = Case::load("helm/parameter-keeps-its-origin").project();
+
+    assert_eq!(project.run(". --fix").code, 0);
+
+    assert_contains(&project.read("app.yaml"), "value: \"35\"");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_packed_chart_is_traced_to_the_users_values() {
+    let template = service()[MANIFEST].replace("Seconds: 45", "Seconds: {{ .Values.stop }}");
+    let files = [
+        (
+            "web/Chart.yaml",
+            "apiVersion: v2\nname: web\nversion: 1.0.0",
+        ),
+        ("web/templates/app.yaml", template.as_str()),
+    ];
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
+    for (path, text) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(text.len() as u64);
+        archive
+            .append_data(&mut header, path, text.as_bytes())
+            .unwrap();
+    }
+    let project = chart()
+        .with(TEMPLATE, "")
+        .with(VALUES, "stop: 20\nweb:\n  stop: 20\n")
+        .with("chart/charts/web-1.0.0.tgz", "");
+    let packed = archive.into_inner().unwrap().finish().unwrap();
+    std::fs::write(project.path("chart/charts/web-1.0.0.tgz"), packed).unwrap();
+
+    let report = project.json(".");
+    assert_contains(text(&report["findings"][0]["help"]), "`web.stop`");
+
+    assert_eq!(project.run(". --fix").code, 0);
+    assert_eq!(project.read(VALUES), "stop: 20\nweb:\n  stop: 35\n");
 }

@@ -208,7 +208,7 @@ pub(super) fn report_missing_path(context: &Context, path: &Text, repository: &s
 /// Runs property tests from a fixed seed. `GRACELINT_SEED` tries other inputs, and
 /// `GRACELINT_ROUNDS` more of them.
 #[cfg(test)]
-pub(super) fn fuzz_config() -> proptest::test_runner::Config {
+pub(in crate::deploy) fn fuzz_config() -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
 
     let number = |name| std::env::var(name).ok()?.parse::<u32>().ok();

@@ -92,3 +92,44 @@ fn unpack_templates(packed: &[u8]) -> Vec<PackedTemplate> {
     }
     templates
 }
+
+#[cfg(test)]
+mod tests {
+    use flate2::Compression;
+    use flate2::write::GzEncoder;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn packed_chart() -> Vec<u8> {
+        let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::none()));
+        for path in ["web/values.yaml", "web/templates/app.yaml"] {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(4);
+            archive
+                .append_data(&mut header, path, &b"a: 1"[..])
+                .unwrap();
+        }
+        archive.into_inner().unwrap().finish().unwrap()
+    }
+
+    #[test]
+    fn only_templates_are_read() {
+        let templates = unpack_templates(&packed_chart());
+
+        assert_eq!(templates.len(), 1);
+        assert_eq!(templates[0].path, "web/templates/app.yaml");
+        assert_eq!(templates[0].text, "a: 1");
+    }
+
+    proptest! {
+        #![proptest_config(crate::deploy::deployers::fuzz_config())]
+
+        #[test]
+        fn fuzz_damage_invents_no_template(place: prop::sample::Index, byte: u8) {
+            let mut packed = packed_chart();
+            *place.get_mut(&mut packed) = byte;
+            prop_assert!(unpack_templates(&packed).len() <= 1);
+        }
+    }
+}

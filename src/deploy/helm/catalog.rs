@@ -81,7 +81,8 @@ impl Catalog {
         }
 
         if let Some(version) = version {
-            complaints::other_version(context, chart, version, version.span);
+            let problem = complaints::other_version(context.store, chart, version, version.span);
+            context.record(problem);
         }
         Some(chart)
     }

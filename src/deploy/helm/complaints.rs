@@ -4,7 +4,7 @@ use super::chart::Chart;
 use super::release::Release;
 use super::runner::Failure;
 use super::stand_in;
-use crate::context::{Context, ProblemKind};
+use crate::context::{Context, Problem, ProblemKind};
 use crate::deploy::Object;
 use crate::deploy::kinds::Role;
 use crate::source::{FileId, MANIFEST_LIMIT, Span, Store};
@@ -46,18 +46,31 @@ pub(super) fn dependencies(context: &Context, release: &Release, output: &str, o
             message += &format!(", and chart {} has no workload without it", chart.name());
         }
 
-        let at = users_line(context.store, release, name.span);
-        context.complain(ProblemKind::Unavailable, at, message, SUPPLY_DEPENDENCIES);
+        let kind = ProblemKind::Unavailable;
+        let problem = Problem::new(kind, name.span, message, SUPPLY_DEPENDENCIES);
+        record_for(context, release, problem);
     }
 
     for member in chart.family() {
         if let Some(wanted) = &member.supplied_for
             && (member.metadata.is_library || output.contains(&format!("/{}/", wanted.key())))
+            && let Some(problem) =
+                other_version(context.store, member, &wanted.version, wanted.name.span)
         {
-            let at = users_line(context.store, release, wanted.name.span);
-            other_version(context, member, &wanted.version, at);
+            record_for(context, release, problem);
         }
     }
+}
+
+/// Records a problem that may lie in a chart of a `--source`. It is then shown because the release
+/// needs that chart, and only once however many releases do.
+fn record_for(context: &Context, release: &Release, mut problem: Problem) {
+    let users_line = users_line(context.store, release, problem.at);
+    if users_line != problem.at {
+        problem.shaped_by.push(users_line.file);
+        problem.shaped_by.extend(&release.deployment.shaped_by);
+    }
+    context.record([problem]);
 }
 
 fn runs_for_long(object: &Object) -> bool {
@@ -65,8 +78,7 @@ fn runs_for_long(object: &Object) -> bool {
     kind.is_some_and(|kind| kind.role != Role::Job)
 }
 
-/// The place itself, unless it is in a chart of a `--source`, where no finding is shown. Then it is
-/// the user's line that asks for that chart.
+/// The place itself, or if that is in a chart of a `--source`, the user's line that asks for it.
 fn users_line(store: &Store, release: &Release, at: Span) -> Span {
     match release.shared_chart_with(store, at.file) {
         Some(shared) => release.line_that_asks_for(shared),
@@ -74,24 +86,24 @@ fn users_line(store: &Store, release: &Release, at: Span) -> Span {
     }
 }
 
-/// Reports that a chart stands for a published one, if its version is not in the wanted range.
-pub(super) fn other_version(context: &Context, chart: &Chart, wanted: &str, at: Span) {
+/// The note that a chart stands for a published one, if its version is not in the wanted range.
+pub(super) fn other_version(
+    store: &Store,
+    chart: &Chart,
+    wanted: &str,
+    at: Span,
+) -> Option<Problem> {
     if chart.metadata.has_version_in(wanted) {
-        return;
+        return None;
     }
-    let store = context.store;
-    context.complain(
-        ProblemKind::Skipped,
-        at,
-        format!(
-            "version {wanted} of chart {} was not checked: version {} from `{}` was used in its \
-             place",
-            chart.name(),
-            chart.metadata.version(),
-            store.rooted(store.folder(chart.file)),
-        ),
-        "to check that very version, unpack it and name its folder with `--source`",
+    let message = format!(
+        "version {wanted} of chart {} was not checked: version {} from `{}` was used in its place",
+        chart.name(),
+        chart.metadata.version(),
+        store.rooted(store.folder(chart.file)),
     );
+    let help = "to check that very version, unpack it and name its folder with `--source`";
+    Some(Problem::new(ProblemKind::Skipped, at, message, help))
 }
 
 /// Reports values that only convention has put over a chart, and with which it does not render.

@@ -39,15 +39,3 @@ pub(super) use self::release::Release;
 pub use self::runner::{Content, Failure, Job, JobFile, Rendered, Runner};
 pub use self::shared::{FindingInChart, SharedChartAdvice};
 pub(super) use self::unused_values::report_unused_values;
-
-/// The settings of the property tests, whose number of rounds `GRACELINT_ROUNDS` raises.
-#[cfg(test)]
-fn fuzz_config() -> proptest::test_runner::Config {
-    let rounds = std::env::var("GRACELINT_ROUNDS").ok();
-    proptest::test_runner::Config {
-        cases: rounds.and_then(|rounds| rounds.parse().ok()).unwrap_or(256),
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    }
-}

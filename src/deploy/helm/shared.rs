@@ -9,7 +9,8 @@ use crate::source::{Span, Store};
 use crate::syntax::range_of;
 use crate::syntax::yaml::outline::{keys_upward, outline};
 
-/// The fields of a workload that findings ask to have changed.
+/// The fields of a workload that findings ask to have changed. A new hook comes before the grace
+/// period, which is only raised to make room for it.
 const FIELDS: [&str; 10] = [
     "lifecycle",
     "terminationGracePeriodSeconds",
@@ -56,29 +57,29 @@ pub(super) fn advise(
     let texts = TemplateTexts::of(store, &template);
 
     let is_in_output = finding.primary.file == rendering.output;
-    let points_at_users_values = is_in_output && is_users_value(store, rendering, finding.primary);
-    let mut fields = Vec::from(FIELDS);
-    let keys_at_primary = if is_in_output && !points_at_users_values {
-        keys_at(store, finding.primary)
-    } else {
-        Vec::new()
-    };
-    fields.retain(|field| {
-        keys_at_primary.contains(field) || finding.help.contains(&format!("`{field}"))
-    });
-
-    let mut advice = SharedChartAdvice {
-        help: String::new(),
-        users_line: None,
-    };
-    for field in fields {
-        let offer = texts.offer_for(field);
-        if is_in_output && !points_at_users_values && matches!(offer, Offer::Values(_)) {
-            advice.users_line = Some(chart.asked_for_at);
-        }
-        advice.help += &clause(chart.name, &template.prefix, field, &offer);
+    let points_into_the_chart = is_in_output && !is_users_value(store, rendering, finding.primary);
+    let mut keys_at_primary = Vec::new();
+    if points_into_the_chart {
+        keys_at_primary = keys_at(store, finding.primary);
     }
-    Some(advice)
+
+    let mut help = String::new();
+    let mut offers = Vec::new();
+    for field in FIELDS {
+        if keys_at_primary.contains(&field) || finding.help.contains(&format!("`{field}")) {
+            let offer = texts.offer_for(field);
+            help += &clause(chart.name, &template.prefix, field, &offer);
+            offers.push(offer);
+        }
+    }
+
+    // What only the chart can repair stays there, and so is one finding for all its users.
+    let values_repair_it = matches!(offers.first(), Some(Offer::Values(_)));
+    let mut users_line = None;
+    if points_into_the_chart && values_repair_it {
+        users_line = Some(chart.asked_for_at);
+    }
+    Some(SharedChartAdvice { help, users_line })
 }
 
 fn shared_chart<'a>(

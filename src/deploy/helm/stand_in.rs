@@ -254,7 +254,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(super::super::fuzz_config())]
+        #![proptest_config(crate::deploy::deployers::fuzz_config())]
 
         #[test]
         fn fuzz_damaged_templates_are_scanned(

@@ -258,7 +258,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(super::super::fuzz_config())]
+        #![proptest_config(crate::deploy::deployers::fuzz_config())]
 
         #[test]
         fn fuzz_the_lowest_version_of_a_range_is_in_it(text in "[0-3xv.*<>=!~^|, é-]{0,24}") {
