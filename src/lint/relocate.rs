@@ -100,6 +100,10 @@ impl Relocator<'_> {
         {
             self.grace_raise(fix, headroom);
         }
+        for aim in fix.intent.aims.clone() {
+            let places = self.charts.passed_through(self.store, aim.at);
+            fix.intent.aims.extend(places.into_iter().map(Aim::at));
+        }
         if let Some(cause) = &mut fix.shared_cause {
             *cause = self.editable(*cause).unwrap_or(self.source(*cause));
         }

@@ -31,7 +31,7 @@ fn without_helm_a_chart_is_reported_and_never_judged_as_text() {
     assert_eq!(findings(&report), ["warning not-analysed"]);
     assert_eq!(report["workloads"], json!([]));
 
-    assert_eq!(project.findings("--no-helm"), ["note not-analysed"]);
+    assert_eq!(project.findings("--no-helm"), ["warning not-analysed"]);
 }
 
 #[test]

@@ -82,6 +82,20 @@ impl Charts {
         Some(origin)
     }
 
+    /// The places in the outputs of other charts through which a value has come to this place, as
+    /// when a chart prints an Application. An edit to the value changes them all.
+    pub fn passed_through(&self, store: &Store, mut at: Span) -> Vec<Span> {
+        let mut places = Vec::new();
+        while let Some(rendering) = self.rendering_of(at)
+            && let Some(earlier) = origin::trace(store, rendering, at).editable
+            && self.rendering_of(earlier).is_some()
+        {
+            places.push(earlier);
+            at = earlier;
+        }
+        places
+    }
+
     /// What to add to a finding, if a chart that the user cannot edit defines its workload.
     pub fn shared_chart_advice(
         &self,

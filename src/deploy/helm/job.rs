@@ -24,6 +24,7 @@ pub(super) fn describe(context: &Context, release: &Release) -> Job {
     let mut job = Job {
         label: release.label(),
         files: Vec::new(),
+        is_repetition: false,
         arguments: Vec::from(["template", &name, "./chart", "--skip-tests"].map(String::from)),
     };
     add_chart(&mut job, store, release);

@@ -20,11 +20,15 @@ pub struct Job {
     /// The files to put in the otherwise empty folder in which Helm runs.
     pub files: Vec<JobFile>,
     pub arguments: Vec<String>,
+    /// Whether it is a second run on purpose, which shows what a chart fills in at random.
+    pub is_repetition: bool,
 }
 
 impl PartialEq for Job {
     fn eq(&self, other: &Self) -> bool {
-        self.arguments == other.arguments && self.files == other.files
+        self.is_repetition == other.is_repetition
+            && self.arguments == other.arguments
+            && self.files == other.files
     }
 }
 

@@ -125,9 +125,8 @@ impl<'a> ChartComparison<'a> {
     pub fn volatile_fields(&self) -> VolatileFields {
         let mut jobs = Vec::new();
         for Outputs { probe, .. } in &self.outputs {
-            // The runner remembers the result of an equal job, so this one has to differ.
             let mut job = probe.job.clone();
-            job.label.push_str(" once more");
+            job.is_repetition = true;
             jobs.push(job);
         }
 
