@@ -1,7 +1,7 @@
 //! Ties what cannot be followed to the overlays that deploy it.
 //!
-//! A release is written in a base, and the user names an overlay. The problem at the base's line has
-//! to be reported then, and only once however many overlays share that line.
+//! A release is written in a base, and the user names an overlay. The problem at the base's line
+//! has to be reported then, and only once however many overlays share that line.
 
 use std::collections::{BTreeMap, BTreeSet};
 
