@@ -9,7 +9,7 @@ use crate::source::{Span, Text};
 const CURLY_DOUBLE_QUOTES: [char; 2] = ['“', '”'];
 const CURLY_SINGLE_QUOTES: [char; 2] = ['‘', '’'];
 const QUOTES: [char; 2] = ['"', '\''];
-/// What may stand between two items, when the comma may have been forgotten.
+/// What may stand between two items. Blanks count, since the comma may have been forgotten.
 const SEPARATORS: [char; 3] = [' ', '\t', ','];
 
 /// The arguments of an ENTRYPOINT or CMD that look like the exec form and are not.

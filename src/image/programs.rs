@@ -29,6 +29,7 @@ pub enum Program {
     Init(Init),
     /// A program that stays as the app's parent and forwards nothing.
     SwallowsSignals,
+    /// `su` or `runuser`, which may stay as the parent and kill the app soon after the signal.
     SwitchUser,
     PackageManager,
     BuildTool,

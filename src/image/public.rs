@@ -4,6 +4,7 @@
 
 use crate::syntax::image_name::ImageName;
 
+/// Databases, caches and brokers.
 const DATA_STORES: &str = "\
     postgres postgresql postgis pgvector timescaledb mysql mysql-server mariadb percona mongo \
     mongodb redis redis-stack redis-stack-server valkey keydb dragonfly memcached cassandra \
@@ -13,6 +14,7 @@ const DATA_STORES: &str = "\
     rocketmq mosquitto eclipse-mosquitto emqx minio dynamodb-local documentdb-local \
     azure-sql-edge hazelcast";
 
+/// Sidecars that take no requests of the app: outbound proxies, log shippers, agents and the like.
 const HELPERS: &str = "\
     cloud-sql-proxy gce-proxy cloudsql-proxy alloydb-auth-proxy pgbouncer proxysql proxyv2 \
     fluent-bit fluentd filebeat promtail vector opentelemetry-collector \

@@ -4,7 +4,9 @@ use crate::source::Text;
 use crate::syntax::image_name::ImageName;
 
 /// What shows in the name or tag of a base that it is built on Windows.
-const NAME_MARKS: [&str; 5] = [
+const NAME_MARKS: [&str; 7] = [
+    "mcr.microsoft.com/windows/",
+    "/windows/server",
     "windowsserver",
     "nanoserver",
     "servercore",
@@ -18,22 +20,27 @@ const SHELLS: [&str; 2] = ["cmd", "powershell"];
 /// The public images whose plain tags, such as `python:3.13`, stand for a Windows build as well.
 const BUILT_FOR_BOTH: [&str; 4] = ["eclipse-temurin", "openjdk", "python", "golang"];
 
-/// Whether a public image may give a Windows host a build of its own. A tag that names a Linux
-/// distribution never does.
+/// Whether the tag of an official image may stand for a Windows build as well as a Linux one. A tag
+/// that names a Linux distribution never does.
 pub(super) fn may_share_tag(image: &str) -> bool {
     let name = ImageName::new(image);
-    let tag = image.strip_prefix(name.written).unwrap_or_default();
-    let mut words = tag.split('@').next().unwrap_or_default().split([':', '-']);
+    let mut words = name.tag.unwrap_or("latest").split('-');
     let is_plain = words.all(|word| {
         let is_version = word.starts_with(|first: char| first.is_ascii_digit());
-        is_version || matches!(word, "" | "jre" | "jdk" | "latest")
+        is_version || matches!(word, "jre" | "jdk" | "latest")
     });
-    is_plain && BUILT_FOR_BOTH.contains(&name.last_name())
+    // The whole repository is compared, since `example.com/python` is somebody else's build.
+    is_plain && BUILT_FOR_BOTH.contains(&name.repository())
 }
 
 /// Whether the name of an image, in lower case, is that of a Windows one.
 pub(super) fn is_image_name(name: &str) -> bool {
-    let mut words = name.split(['/', ':', '-', '_', '.']);
+    // The registry and the namespace say who publishes an image, and not what it is built on.
+    let image = ImageName::new(name);
+    let mut words = [image.last_name(), image.tag.unwrap_or("")]
+        .into_iter()
+        .flat_map(|part| part.split(['-', '_', '.']));
+
     words.any(|word| word == "windows") || NAME_MARKS.iter().any(|mark| name.contains(mark))
 }
 
@@ -56,6 +63,9 @@ mod tests {
             "mcr.microsoft.com/windows/servercore:ltsc2022",
             "mcr.microsoft.com/dotnet/aspnet:8.0-nanoserver-1809",
             "mcr.microsoft.com/dotnet/framework/aspnet:4.8",
+            "mcr.microsoft.com/windows:ltsc2019",
+            "mcr.microsoft.com/windows/insider:10.0",
+            "example.com/mirror/windows/server:ltsc2022",
             "python:3.13-windowsservercore",
             "example.com/base/jre:21-windows",
         ] {
@@ -70,5 +80,18 @@ mod tests {
         assert!(may_share_tag("eclipse-temurin:21-jre"));
         assert!(!may_share_tag("eclipse-temurin:21-jre-jammy"));
         assert!(!may_share_tag("ubuntu:24.04"));
+    }
+
+    #[test]
+    fn windows_in_the_registry_or_the_namespace_does_not_count() {
+        assert!(!is_image_name("example.com/windows-team/alpine"));
+        assert!(!is_image_name("windows.example.com:5000/alpine:3"));
+    }
+
+    #[test]
+    fn a_namesake_of_an_official_image_shares_no_tag_with_windows() {
+        assert!(may_share_tag("docker.io/library/python:3"));
+        assert!(!may_share_tag("corp.example/python:3"));
+        assert!(!may_share_tag("cgr.dev/chainguard/python"));
     }
 }

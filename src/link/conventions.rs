@@ -20,7 +20,7 @@ const GENERIC_FOLDERS: [&str; 13] = [
 /// The qualifiers of Dockerfiles, and the names of stages, that are not what is deployed.
 const DEVELOPMENT_WORDS: [&str; 6] = ["dev", "debug", "test", "local", "development", "ci"];
 
-/// The qualifiers of Dockerfiles that are. Quarkus generates a `Dockerfile.jvm`.
+/// The qualifiers of Dockerfiles that build what is deployed. Quarkus generates a `Dockerfile.jvm`.
 const PRODUCTION_WORDS: [&str; 4] = ["jvm", "prod", "production", "release"];
 
 pub(super) fn is_generic_folder(name: &str) -> bool {
@@ -62,6 +62,7 @@ pub(super) enum Suitability {
 }
 
 impl Suitability {
+    /// Rates a Dockerfile by its file name, for an image with this tag.
     pub(super) fn of(file_name: &str, image_tag: &str) -> Self {
         let Some(qualifier) = dockerfile_qualifier(file_name) else {
             return Self::Plain;

@@ -58,8 +58,9 @@ impl<'w> DeployedImage<'w> {
         paths::shared_depth(path, self.workload.home)
     }
 
-    /// Whether its command is a shell script of stock tools. Then the image is a toolbox, and not
-    /// the module that happens to be near.
+    /// Whether the container's command is a shell script that runs only stock tools such as
+    /// `sleep`. Its image is then a general-purpose one, and must not be guessed to be a nearby
+    /// module's.
     pub(super) fn runs_only_tools(&self) -> bool {
         let Some((program, arguments)) = self.container.command.split_first() else {
             return false;

@@ -88,6 +88,7 @@ impl<'s, 'a> NameIndex<'s, 'a> {
         }
     }
 
+    /// Indexes a module under one of its names.
     fn add_module(&mut self, name: &str, module: &'a Module<'a>) {
         let namesakes = self.by_name.entry(normalised(name)).or_default();
 

@@ -84,6 +84,7 @@ impl<'a> Search<'_, 'a> {
         );
     }
 
+    /// Words the result of the search for the debug log.
     fn outcome(&self, store: &Store) -> String {
         let link = match &self.state {
             State::Linked(link) => link,

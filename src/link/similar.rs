@@ -89,6 +89,7 @@ fn shortened(name: &str) -> Vec<&str> {
         parts.extend(name.get(dash + 1..));
     }
 
+    // A single letter or a common word would match unrelated modules.
     parts.retain(|part| part.len() > 1 && !COMMON_WORDS.contains(part));
     parts.sort_by_key(|part| Reverse(part.len()));
     parts

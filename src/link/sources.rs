@@ -32,6 +32,7 @@ pub struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
+    /// Indexes the Dockerfiles, but for those of dev containers, which are never deployed.
     pub fn new(context: &'a Context<'a>, modules: &'a Modules<'a>) -> Self {
         let store = context.store;
         let dockerfiles: Vec<FileId> = store

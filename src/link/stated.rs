@@ -84,6 +84,8 @@ impl<'r> RecipeIndex<'r> {
     }
 }
 
+/// Returns what a recipe builds an image from, with the module or builder that it leaves out filled
+/// in.
 fn source_of<'a>(sources: &Sources<'a>, image: &DeployedImage, recipe: &Recipe) -> Source<'a> {
     let module = recipe.module.as_deref();
     sources.complete(
@@ -115,6 +117,7 @@ fn best_recipes<'r>(
     let candidates = namesakes.iter().copied().filter(|recipe| {
         let built = ImageName::new(&recipe.image);
         let same_repository = built.repository() == deployed.repository();
+        // A development build counts only if exactly that image is deployed.
         if is_for_development(store, recipe) {
             same_repository && built.tag == deployed.tag
         } else {
@@ -135,6 +138,8 @@ fn best_recipes<'r>(
     })
 }
 
+/// Returns the folder of a recipe's module or Dockerfile. With neither, it is empty, and so near
+/// nothing.
 fn folder_built_by<'r>(store: &'r Store, recipe: &'r Recipe) -> &'r str {
     match (&recipe.module, &recipe.builder) {
         (Some(module), _) => module,
@@ -186,6 +191,8 @@ impl TagMatch {
     }
 }
 
+/// Returns an image's tag, if it can tell one build from another, which `latest` and a placeholder
+/// cannot.
 fn specific_tag(image: ImageName<'_>) -> Option<&str> {
     image
         .tag

@@ -54,11 +54,12 @@ impl<'a> Node<'a> {
     pub fn constant(self, name: &str) -> Option<Self> {
         let mut values = self.values_of(name);
         let value = values.next()?;
-        let is_stepped = self.file().walk().any(|node| {
+        // `values_of` sees only `=`, so `+=` and `++` are looked for here.
+        let is_updated_in_place = self.file().walk().any(|node| {
             node.operator_on(name)
                 .is_some_and(|operator| operator != "=")
         });
-        (values.next().is_none() && !is_stepped).then_some(value)
+        (values.next().is_none() && !is_updated_in_place).then_some(value)
     }
 
     /// Whether anything in the node assigns to `name`, or counts it up or down.

@@ -16,13 +16,14 @@ impl<'a> Node<'a> {
         self.part(Role::Body).unwrap_or(self)
     }
 
-    /// The parameters of a function or a lambda that are declared with a type or could be.
+    /// The parameters of a function or a lambda. The bare names of a Java lambda, as in `x -> …`,
+    /// are left out, since the grammar does not read them as declarations.
     pub fn parameters(self) -> impl Iterator<Item = Self> {
         self.parts(Role::Parameter)
             .filter(|parameter| parameter.is(Kind::Parameter))
     }
 
-    /// Whether a parameter takes any number of arguments.
+    /// Whether a parameter takes any number of arguments. Its `...` is kept as its operator.
     pub fn is_variadic(self) -> bool {
         self.part(Role::Operator).is_some()
     }
@@ -53,7 +54,8 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// The type that a member belongs to. For an anonymous class this may be a [`Kind::New`].
+    /// The type that a member belongs to, which is the parent of the body that holds the member.
+    /// For an anonymous class this may be a [`Kind::New`].
     pub fn owner(self) -> Option<Self> {
         let owner = self.parent()?.parent()?;
         matches!(owner.kind(), Kind::Type | Kind::New).then_some(owner)

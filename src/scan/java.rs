@@ -32,7 +32,8 @@ pub static JAVA: Language = Language {
     shape,
 };
 
-/// Says what a node of the Java grammar is in the model.
+/// Says what a node of the Java grammar is in the model: its kind, and the parts that give its
+/// children their roles. With no parts, the children are kept and have no particular role.
 fn shape(node: tree_sitter::Node, _text: &str) -> Shape {
     let (kind, parts): (Kind, &[Part]) = match node.kind() {
         "modifiers"

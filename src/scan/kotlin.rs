@@ -83,7 +83,8 @@ fn overwrite(text: &mut String, range: Range<usize>, filler: &str) {
     }
 }
 
-/// Says what a node of the Kotlin grammar is in the model.
+/// Says what a node of the Kotlin grammar is in the model: its kind, and the parts that give its
+/// children their roles. With no parts, the children are kept and have no particular role.
 fn shape(node: tree_sitter::Node, text: &str) -> Shape {
     let (kind, parts): (Kind, &[Part]) = match node.kind() {
         "value_argument" if has_token(node, "=") => (Kind::NamedArgument, VARIABLE),
@@ -119,6 +120,7 @@ fn shape(node: tree_sitter::Node, text: &str) -> Shape {
         "assignment" => (Kind::Assignment, BINARY),
         "as_expression" => (Kind::Cast, CAST),
 
+        // The grammar has no node for `break`, and reads it as a name.
         "identifier" if text == "break" => (Kind::Break, &[]),
         "identifier" => (Kind::Name, &[]),
         "this_expression" => (Kind::This, &[]),
@@ -138,6 +140,7 @@ fn shape(node: tree_sitter::Node, text: &str) -> Shape {
     Shape::Node(kind, parts)
 }
 
+/// Whether a keyword or a mark is a direct child of the node.
 fn has_token(node: tree_sitter::Node, token: &str) -> bool {
     node.children(&mut node.walk())
         .any(|child| child.kind() == token)

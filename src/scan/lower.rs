@@ -15,6 +15,12 @@ const DEPTH_LIMIT: usize = 400;
 /// A longer file is generated, and would take seconds to parse.
 const LENGTH_LIMIT: usize = 2 << 20;
 
+/// The index of the file's own node among a tree's entries.
+const ROOT_INDEX: usize = 0;
+
+/// The parts of a node that gives none of its children a role.
+const NO_PARTS: &[Part] = &[];
+
 thread_local! {
     static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
 }
@@ -74,11 +80,11 @@ fn lower_file(tree: &mut Tree, source: &str) {
         prefix_length,
     };
     let top = Place {
-        parent: 0,
+        parent: ROOT_INDEX,
         role: Role::Other,
         depth: 0,
     };
-    lowering.add_children(parsed.root_node(), &[], top);
+    lowering.add_children(parsed.root_node(), NO_PARTS, top);
     lowering.close(top.parent);
 }
 
@@ -148,10 +154,10 @@ impl Lowering<'_> {
             let text = self.text.get(node.byte_range()).unwrap_or_default();
             (self.tree.language.shape)(node, text)
         } else {
-            Shape::Node(Kind::Other, &[])
+            Shape::Node(Kind::Other, NO_PARTS)
         };
         let Shape::Node(kind, parts) = shape else {
-            self.add_children(node, &[], place);
+            self.add_children(node, NO_PARTS, place);
             return;
         };
 
@@ -182,6 +188,7 @@ impl Lowering<'_> {
         }
     }
 
+    /// Records that a node could not be read, unless an earlier gap is recorded already.
     fn note_gap(&mut self, node: tree_sitter::Node) {
         let offset = self.offset(node.start_byte());
         self.tree.first_gap.get_or_insert(offset);
@@ -219,6 +226,7 @@ fn children(node: tree_sitter::Node<'_>) -> Vec<Child<'_>> {
 }
 
 impl Part {
+    /// Whether this part picks out the child.
     fn fits(self, child: &Child) -> bool {
         match self {
             Self::Field(field, _) => child.field == Some(field),

@@ -103,14 +103,14 @@ fn an_annotated_kotlin_class_is_not_taken_for_an_expression() {
 }
 
 #[test]
-fn a_kotlin_call_with_a_type_and_a_lambda_is_no_comparison() {
+fn a_generic_kotlin_call_with_a_lambda_is_not_read_as_a_comparison() {
     let tree = parse(&KOTLIN, "fun run() {\nListener<Event> { f() }\n}");
 
     assert_eq!(guarded_calls(&tree), ["Listener", "f callback Listener"]);
 }
 
 #[test]
-fn a_kotlin_loop_stays_one_after_an_annotation() {
+fn an_annotated_kotlin_loop_is_still_read_as_a_loop() {
     let source = "fun run() {\n@Suppress(\"é\")\nfor (i in 0..9) {\nf()\n}\n}";
 
     assert_eq!(guarded_calls(&parse(&KOTLIN, source)), ["f loop"]);
@@ -155,7 +155,7 @@ fn words_leave_out_comments_and_imports() {
 }
 
 #[test]
-fn a_file_cut_off_anywhere_is_harmless() {
+fn a_file_cut_off_anywhere_gives_only_spans_inside_it() {
     let source =
         "import é.B\n@A(\"\\é\") class C { fun f(a: Int) = g('é', \"\"\"x\"\"\") /* é */ }";
     for (end, _) in source.char_indices() {

@@ -140,6 +140,7 @@ impl<'a> Iterator for Lexer<'a> {
 }
 
 impl<'a> Lexer<'a> {
+    /// Makes a word of the next `length` bytes, and moves past them.
     fn take_word(&mut self, kind: WordKind, length: usize) -> Option<Word<'a>> {
         let start = self.offset;
         self.offset += length;
@@ -147,6 +148,8 @@ impl<'a> Lexer<'a> {
         Some(Word { kind, text, start })
     }
 
+    /// Makes a word of the content of the string that starts here, and moves past its closing
+    /// quote.
     fn take_string(&mut self, quote: &Quote) -> Option<Word<'a>> {
         self.offset += quote.delimiter.len();
         let inside = self.source.as_bytes().get(self.offset..)?;
@@ -199,7 +202,8 @@ fn length_through(text: &[u8], end: &[u8]) -> usize {
     memchr::memmem::find(text, end).map_or(text.len(), |offset| offset + end.len())
 }
 
-/// Every byte of a character beyond ASCII counts, so no word ends inside a character.
+/// Whether a byte may be part of a name. Every byte of a character beyond ASCII counts, so no word
+/// ends inside a character.
 fn is_in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$') || !byte.is_ascii()
 }

@@ -1,9 +1,13 @@
 //! The implementations of the shell, which differ in how they treat signals and their last command.
 
-/// The releases of bash that stand for all others: those between them behave like one of these.
-pub(super) const BASH_4_2: u8 = 42;
-pub(super) const BASH_4_4: u8 = 44;
-pub(super) const BASH_5_1: u8 = 51;
+/// The releases of bash that differ in when they replace themselves with the last command of a `-c`
+/// string, oldest first. Each stands for the later releases too, up to the next one here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum BashVersion {
+    V4_2,
+    V4_4,
+    V5_1,
+}
 
 /// The implementation that runs a script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,8 +17,8 @@ pub enum Flavour {
     /// Alpine's `sh`.
     Busybox,
     Bash {
-        /// The major and the minor version as two digits, such as 44 for 4.4.
-        version: Option<u8>,
+        /// The release, or `None` if the image's name does not tell it.
+        version: Option<BashVersion>,
         /// Whether bash is called as `sh`, which puts it in POSIX mode.
         posix: bool,
     },
@@ -56,7 +60,7 @@ impl Flavour {
             Self::Bash {
                 version: None,
                 posix,
-            } => [BASH_4_2, BASH_4_4, BASH_5_1]
+            } => [BashVersion::V4_2, BashVersion::V4_4, BashVersion::V5_1]
                 .into_iter()
                 .map(|version| Self::Bash {
                     version: Some(version),

@@ -4,7 +4,7 @@
 //! Shells do so to save a process, and it decides whether the app or the shell gets SIGTERM. No
 //! standard covers it: the rules here follow the recordings of real shells among the tests.
 
-use super::flavour::{BASH_4_2, BASH_4_4, BASH_5_1, Flavour};
+use super::flavour::{BashVersion, Flavour};
 use super::trace::{Call, Trace};
 use crate::syntax::shell::{Block, Form, Statement};
 
@@ -32,9 +32,10 @@ impl Flavour {
                 version: Some(version),
                 ..
             } => candidate.replaces_bash(version),
-            // Debian's build of dash never does. A shell that is not fully known is asked about
-            // through `Flavour::decide`.
-            Self::Dash | Self::Bash { version: None, .. } | Self::Unknown => false,
+            // Debian's build of dash never execs by itself.
+            Self::Dash => false,
+            // Callers go through `Flavour::decide`, which replaces these with fully known shells.
+            Self::Bash { version: None, .. } | Self::Unknown => false,
         }
     }
 }
@@ -67,7 +68,7 @@ impl Candidate<'_> {
     }
 
     /// Bash execs only a last command that stands at the top level and has no redirection.
-    fn replaces_bash(&self, version: u8) -> bool {
+    fn replaces_bash(&self, version: BashVersion) -> bool {
         let is_last_at_top_level =
             last_form(&self.trace.script).is_some_and(|form| is_command_at(form, self.offset));
         // One line end may follow, but nothing after it.
@@ -85,7 +86,7 @@ impl Candidate<'_> {
 
     /// Returns whether this version execs the end of a line with the shape of the last one. Newer
     /// versions do so for more shapes.
-    fn bash_optimises_last_line(&self, version: u8) -> bool {
+    fn bash_optimises_last_line(&self, version: BashVersion) -> bool {
         let is_chained = self.last_statement.pipelines.len() > 1;
         let says_command = self
             .text
@@ -96,18 +97,19 @@ impl Candidate<'_> {
             // `a & app` and `a; b && app`
             Some(previous) if previous.background || is_chained => false,
             // `a; app`
-            Some(_) => version >= BASH_5_1,
+            Some(_) => version >= BashVersion::V5_1,
             // `command app`
-            None if says_command => version >= BASH_5_1,
+            None if says_command => version >= BashVersion::V5_1,
             // `a && app`
-            None if is_chained => version >= BASH_4_4,
+            None if is_chained => version >= BashVersion::V4_4,
             // `app`
             None => true,
         }
     }
 
-    /// Returns whether bash stays, in order to run a trap. Two versions overlook one.
-    fn trap_keeps_bash(&self, version: u8) -> bool {
+    /// Returns whether bash stays in front of the call because it has a trap to run. Bash 4.2 and
+    /// 4.4 each miss a trap in one position, and exec all the same.
+    fn trap_keeps_bash(&self, version: BashVersion) -> bool {
         let Some(trap) = self.first_trap() else {
             return false;
         };
@@ -117,10 +119,10 @@ impl Candidate<'_> {
             .is_some_and(|offset| offset >= self.last_statement.range.start);
         if is_in_last_statement {
             // Bash 4.4 overlooks the trap in `trap ... && app`.
-            version != BASH_4_4
+            version != BashVersion::V4_4
         } else {
             // Bash 4.2 overlooks a trap on an earlier line.
-            version != BASH_4_2
+            version != BashVersion::V4_2
         }
     }
 

@@ -25,7 +25,7 @@ mod trace;
 
 pub use environment::{Environment, Var};
 pub use evaluator::evaluate;
-pub use flavour::Flavour;
+pub use flavour::{BashVersion, Flavour};
 pub use invocation::Invocation;
 pub use machine::Machine;
 pub use options::{operands, option_values};

@@ -129,8 +129,11 @@ impl Variables for State {
                 Some(call_index) => Variable::Set(process_id(call_index)),
                 None => Variable::Unset,
             },
+            // The last exit status and the shell's process id are set, but only a real run knows
+            // them.
             "?" | "$" => Variable::Set(UNKNOWN.into()),
             "PWD" => Variable::Set(self.directory.to_string()),
+            // Scripts use this to find their own path, for which `$0` stands in.
             "BASH_SOURCE" => self.numbered_parameter(0),
             _ => match name.parse() {
                 Ok(number) => self.numbered_parameter(number),
@@ -144,7 +147,8 @@ impl Variables for State {
         positional.iter().map(Text::to_string).collect()
     }
 
-    /// Knows only the idioms by which a script finds its folder, such as `$(dirname "$0")`.
+    /// Returns what a command prints, if it is one of the idioms by which a script finds its
+    /// folder, such as `$(dirname "$0")`.
     fn output(&self, command: &str) -> Option<String> {
         if command.len() >= SUBSTITUTION_LENGTH_LIMIT {
             return None;

@@ -43,13 +43,13 @@ fn programs_with_fallback(script: &str) -> Vec<String> {
 }
 
 #[test]
-fn a_known_condition_takes_one_way() {
+fn a_known_condition_runs_only_the_branch_that_it_selects() {
     assert_eq!(calls(r#"if [ -n "$X" ]; then a; else b; fi"#), ["b"]);
     assert_eq!(calls("case $2 in se*|x) a;; *) b;; esac"), ["a"]);
 }
 
 #[test]
-fn an_unknown_condition_takes_both_ways() {
+fn an_unknown_condition_makes_calls_conditional_and_variables_unknown() {
     assert_eq!(
         calls("V=0; if [ -f /x ]; then a; V=1; fi; b $V"),
         ["?a", "b _"]
@@ -75,13 +75,13 @@ fn a_failing_guard_does_not_make_the_rest_conditional() {
 }
 
 #[test]
-fn recursion_ends_as_unknown() {
+fn endless_recursion_stops_with_a_call_of_an_unknown_program() {
     assert_eq!(last_call("f() { f; f; }; f"), "_");
     assert_eq!(last_call(". /app/run; . /app/run"), "_");
 }
 
 #[test]
-fn the_end_of_the_left_side_of_an_or_has_a_fallback() {
+fn the_call_whose_status_an_or_operator_tests_has_a_fallback() {
     for script in [
         "a || b",
         "a >/dev/null 2>&1 || b",
@@ -100,7 +100,7 @@ fn the_end_of_the_left_side_of_an_or_has_a_fallback() {
 }
 
 #[test]
-fn other_calls_have_no_fallback() {
+fn a_call_whose_status_reaches_no_or_operator_has_no_fallback() {
     for script in ["a && b", "a; true || b", "a '|| b'", "{ a & } || b"] {
         assert!(programs_with_fallback(script).is_empty(), "{script}");
     }

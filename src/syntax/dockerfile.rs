@@ -43,10 +43,19 @@ pub struct Instruction {
     pub is_deferred: bool,
     /// All that follows the keyword, with continued lines joined.
     pub arguments: Text,
-    /// The delimiter and the body of each heredoc.
-    pub heredocs: Vec<(String, Text)>,
+    /// The heredocs that the arguments open, in the order of their markers.
+    pub heredocs: Vec<Heredoc>,
     /// Where the instruction is written, without the bodies of its heredocs.
     pub span: Span,
+}
+
+/// The lines that follow an instruction with a `<<EOF`, up to the line `EOF`.
+#[derive(Clone, Debug)]
+pub struct Heredoc {
+    /// The word that closes it, without any quotes.
+    pub delimiter: String,
+    /// The lines before the delimiter, as they are written.
+    pub body: Text,
 }
 
 /// Returns the instructions of a Dockerfile, or the first fault for which BuildKit would refuse it.
@@ -174,18 +183,17 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the bodies of the heredocs that an instruction opens, which follow it in order.
-    fn heredocs(
-        &mut self,
-        keyword: &str,
-        arguments: &Text,
-    ) -> Result<Vec<(String, Text)>, SyntaxError> {
+    fn heredocs(&mut self, keyword: &str, arguments: &Text) -> Result<Vec<Heredoc>, SyntaxError> {
         let mut heredocs = Vec::new();
         for marker in heredoc_markers(keyword, arguments) {
             let Some(body) = self.heredoc_body(&marker) else {
                 let message = format!("the heredoc {} is never closed", marker.delimiter);
                 return Err(SyntaxError::new(arguments.span, message));
             };
-            heredocs.push((marker.delimiter, body));
+            heredocs.push(Heredoc {
+                delimiter: marker.delimiter,
+                body,
+            });
         }
         Ok(heredocs)
     }
@@ -275,7 +283,8 @@ impl HeredocMarker {
     }
 }
 
-/// Returns the heredocs that an instruction opens. Only a few can open any, and not in exec form.
+/// Returns the markers of the heredocs that an instruction opens. BuildKit looks for them only
+/// after a few keywords, and never in exec form.
 fn heredoc_markers(keyword: &str, arguments: &str) -> Vec<HeredocMarker> {
     let takes_heredocs = matches!(keyword, "RUN" | "COPY" | "ADD" | "ONBUILD");
     if !takes_heredocs || arguments.starts_with('[') || !arguments.contains("<<") {
@@ -300,7 +309,7 @@ mod tests {
     /// Shows an instruction with the body of each heredoc in angle brackets after it.
     fn show(instruction: &Instruction) -> String {
         let mut shown = format!("{} {}", instruction.keyword, instruction.arguments);
-        for (_, body) in &instruction.heredocs {
+        for Heredoc { body, .. } in &instruction.heredocs {
             shown.push_str(&format!("<{body}>"));
         }
         shown
@@ -328,7 +337,7 @@ mod tests {
     }
 
     #[test]
-    fn heredocs_may_stand_anywhere_in_a_command() {
+    fn a_heredoc_opens_mid_command_but_not_in_arithmetic_or_quotes() {
         let text = "FROM a\n\
                     RUN cat <<'EOF' > /run.sh\n\
                     CMD no\n\

@@ -64,6 +64,7 @@ pub fn quarkus(text: &str) -> Option<f64> {
     match terms(&text)[..] {
         [] => None,
         [term] if term.unit.is_empty() => term.with_unit("s").seconds(),
+        // `PT` cannot go before these two units. With them, Quarkus reads what Spring does.
         [term] if matches!(term.unit, "ms" | "d") => spring(&text),
         _ => iso_8601(&text).or_else(|| iso_8601(&format!("pt{text}"))),
     }
@@ -177,7 +178,7 @@ mod tests {
     }
 
     #[test]
-    fn spring_refuses_anything_else() {
+    fn spring_refuses_several_terms_blanks_fractions_and_other_units() {
         for text in [
             "1m30s", "30 s", "1.5s", "30sec", "1w", "PT30", "30s ", " 30s", "P", "PT", "PT1S1M", "",
         ] {

@@ -32,6 +32,7 @@ pub fn parse(name: &str, text: &str, locator: &Locator) -> Result<Settings, Synt
     })
 }
 
+/// Parses each YAML document, and flattens its nested keys into dotted ones.
 fn parse_yaml(text: &str, locator: &Locator) -> Result<Settings, SyntaxError> {
     let mut settings = Settings::default();
     for range in yaml::documents(text) {

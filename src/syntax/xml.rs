@@ -75,7 +75,8 @@ impl<'a> XmlSource<'a> {
         convert(document.root_element())
     }
 
-    /// Converts an element that stands `depth` levels below the root.
+    /// Converts an element that stands `depth` levels below the root. The depth only serves to
+    /// refuse a document that nests too deeply.
     fn element(&self, element: XmlNode, depth: usize) -> Result<Node, SyntaxError> {
         if depth > NESTING_LIMIT {
             let start = element.range().start;
@@ -124,7 +125,7 @@ impl<'a> XmlSource<'a> {
         })
     }
 
-    /// Words the parser's error, and locates it at the whole line where it occurred.
+    /// Turns the parser's error into ours, located at the whole line where it occurred.
     fn syntax_error(&self, error: &Error) -> SyntaxError {
         let line_index = error.pos().row.saturating_sub(1) as usize;
         let span = match lines(self.body).nth(line_index) {
@@ -141,6 +142,7 @@ impl<'a> XmlSource<'a> {
     }
 }
 
+/// Runs the XML parser, and lets it accept a `DOCTYPE`.
 fn parse_document(text: &str) -> Result<Document<'_>, Error> {
     // The XML form of a properties file starts with a `DOCTYPE`.
     let options = ParsingOptions {
@@ -206,7 +208,7 @@ mod tests {
     }
 
     #[test]
-    fn an_error_quotes_nothing() {
+    fn an_error_does_not_quote_the_document() {
         for text in [
             "<a>x<secret></a>",
             "<a>&secret-1;</a>",

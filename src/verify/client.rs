@@ -19,6 +19,9 @@ const MAX_POOLS: u32 = 8;
 /// Slow replies make a pool open more connections. It keeps this many of them for reuse.
 const IDLE_CONNECTIONS_PER_POOL: usize = 64;
 
+/// An agent that may keep no idle connection has to open a fresh one for each request.
+const NO_IDLE_CONNECTIONS: usize = 0;
+
 /// How a request reaches the service. The two ways meet different faults: a fresh connection
 /// follows the current routing, while a kept-alive one stays with its pod as that pod stops.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,7 +63,7 @@ impl Client {
         Ok(Self {
             request: request::build(args)?,
             expected_statuses: args.expect_status.clone(),
-            fresh: new_agent(args, &tls, 0),
+            fresh: new_agent(args, &tls, NO_IDLE_CONNECTIONS),
             pools: pools.collect(),
         })
     }
@@ -89,6 +92,7 @@ impl Client {
         Ok(())
     }
 
+    /// The agent for the request with this number. Kept-alive requests take the pools in turn.
     fn agent_for(&self, number: u64) -> &Agent {
         match Connection::of_request(number) {
             Connection::Fresh => &self.fresh,
@@ -141,6 +145,7 @@ fn tls_config(ca_file: Option<&Path>) -> Result<TlsConfig, Problem> {
         .build())
 }
 
+/// Reads the certificates of a PEM file, and passes over anything else in it, such as a key.
 fn read_certificates(path: &Path) -> Result<RootCerts, Problem> {
     let pem = request::read_file("--ca-file", path)?;
 

@@ -31,6 +31,7 @@ impl Fault {
         )
     }
 
+    /// Sorts an I/O error into a fault of the service or a shortage on this machine.
     fn from_io(error: &io::Error) -> Self {
         let os_code = error.raw_os_error();
         let is_out_of_files = os_code.is_some_and(|code| OUT_OF_FILES.contains(&code));
@@ -42,6 +43,7 @@ impl Fault {
             | ErrorKind::BrokenPipe
             | ErrorKind::UnexpectedEof => Self::Cut,
             ErrorKind::TimedOut => Self::Timeout,
+            // This machine has run out of local ports, memory or threads.
             ErrorKind::AddrNotAvailable
             | ErrorKind::AddrInUse
             | ErrorKind::OutOfMemory

@@ -95,6 +95,7 @@ impl Kubectl {
         Ok(Stream { process, reader })
     }
 
+    /// Starts kubectl. Its stderr goes to a file, which unlike a pipe cannot fill up and block it.
     fn spawn(&self, args: &[&str], stdout: Stdio) -> Result<Process, Problem> {
         let stderr = tempfile::tempfile()?;
         let spawned = Command::new("kubectl")

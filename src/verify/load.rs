@@ -139,6 +139,8 @@ struct Scheduler {
 }
 
 impl Scheduler {
+    /// Dispatches up to `limit` requests. It waits on the `stop` channel, so that a stop ends a
+    /// wait at once.
     fn run(&self, rate: u32, limit: u64) {
         for number in 0..limit {
             let wait = time_until(self.started + due(number, rate));

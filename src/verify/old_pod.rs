@@ -162,6 +162,7 @@ impl OldPod {
         }
     }
 
+    /// Records when a container's preStop hook first failed after the pod's deletion.
     pub(super) fn record_hook_failure(&mut self, container_name: &str, now: f64) {
         // A watch that reconnects repeats the hook failures of earlier liveness kills.
         if self.deleted_at.is_none() {
@@ -172,6 +173,7 @@ impl OldPod {
         }
     }
 
+    /// Records a step of the drain that a container has logged.
     pub(super) fn record_drain(&mut self, container_name: &str, drain: Drain, now: f64) {
         let Some(container) = self.container_mut(container_name) else {
             return;

@@ -156,6 +156,7 @@ impl Pod {
     /// The time from the request to delete this pod until one of its containers exited, in whole
     /// seconds of the cluster's clocks.
     pub(super) fn time_to_exit(&self, exit: &Terminated) -> Option<Duration> {
+        // The `deletionTimestamp` is the end of the grace period, and not the time of the request.
         let deadline = self.metadata.deletion_timestamp.as_ref()?;
         let grace = Duration::from_secs(self.metadata.deletion_grace_period_seconds);
         let deleted = humantime::parse_rfc3339(deadline)

@@ -37,8 +37,7 @@ pub(super) fn build(args: &Args) -> Result<Request, Problem> {
 pub(super) fn describe(request: &Request) -> String {
     let url = request.uri();
     let scheme = url.scheme_str().unwrap_or_default();
-    let authority = url.authority().map_or("", |authority| authority.as_str());
-    let host_and_port = authority.rsplit('@').next().unwrap_or_default();
+    let host_and_port = host_and_port(url);
     let query = if url.query().is_some() { "?..." } else { "" };
 
     let method = request.method();
@@ -59,7 +58,7 @@ fn text_or_file(flag: &str, value: &str) -> Result<Vec<u8>, Problem> {
     }
 }
 
-/// Reads an HTTP or HTTPS address that has a host.
+/// Reads an HTTP or HTTPS address that has a host, and whose port, if it states one, is valid.
 fn parse_url(text: &str) -> Option<Uri> {
     let url: Uri = text.parse().ok()?;
     let host = url.host()?;
@@ -68,11 +67,17 @@ fn parse_url(text: &str) -> Option<Uri> {
     }
 
     // ureq would send to the default port in place of one that it cannot read, such as 80800.
-    let states_port = !url.authority()?.as_str().ends_with(host);
+    let states_port = host_and_port(&url) != host;
     if states_port && url.port().is_none() {
         return None;
     }
     Some(url)
+}
+
+/// The `host` or `host:port` of an address as it is written, without any `user:password@`.
+fn host_and_port(url: &Uri) -> &str {
+    let authority = url.authority().map_or("", |authority| authority.as_str());
+    authority.rsplit('@').next().unwrap_or_default()
 }
 
 /// Reads the values of all `--header` flags.
@@ -97,4 +102,16 @@ fn parse_headers(values: &[String]) -> Result<HeaderMap, Problem> {
 fn parse_header(line: &str) -> Option<(HeaderName, HeaderValue)> {
     let (name, value) = line.split_once(':')?;
     Some((name.parse().ok()?, value.trim().parse().ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_url;
+
+    #[test]
+    fn a_bad_port_is_refused_even_if_it_ends_like_the_host() {
+        assert!(parse_url("http://0:80800").is_none());
+        assert!(parse_url("http://app:app").is_none());
+        assert!(parse_url("http://0:8080").is_some());
+    }
 }

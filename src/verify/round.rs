@@ -90,6 +90,8 @@ impl RoundRunner<'_> {
             if !load.is_finished() {
                 continue;
             }
+            // The restart must wait until the watch would see it. After a failure there will be
+            // none.
             if counts.failed > 0 || self.watch.is_live() {
                 break;
             }
@@ -128,6 +130,7 @@ impl RoundRunner<'_> {
         Ok(())
     }
 
+    /// Asks the cluster for the restart, and notes in the evidence whether it is known to be made.
     fn restart(&mut self) -> Result<(), Problem> {
         // If kubectl fails or is interrupted, its request may still have reached the cluster.
         if self.evidence.restart == Restart::NotMade {
@@ -138,6 +141,7 @@ impl RoundRunner<'_> {
         Ok(())
     }
 
+    /// Observes the rollout until it has finished. Fails if that takes longer than `--timeout`.
     fn wait_for_rollout(&mut self, load: &mut Load) -> Result<(), Problem> {
         let mut next_status = Instant::now();
         loop {
@@ -179,6 +183,7 @@ impl RoundRunner<'_> {
         self.show_progress(&phase, counts);
 
         console::check_interrupt()?;
+        // The load of a rollout ends by itself only when it has used up `--max-requests`.
         if load.is_finished() {
             return Err(Problem::RequestLimit(self.args.max_requests));
         }

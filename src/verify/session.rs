@@ -34,6 +34,8 @@ pub(super) fn gather(args: &Args) -> Evidence {
     evidence
 }
 
+/// Does the steps of the run, and adds to `evidence` as it goes, so that an early end loses
+/// nothing.
 fn run(args: &Args, evidence: &mut Evidence) -> Result<(), Problem> {
     let client = Client::new(args)?;
     evidence.target.request = Some(printable(&client.describe()));
@@ -52,7 +54,8 @@ fn run(args: &Args, evidence: &mut Evidence) -> Result<(), Problem> {
     result
 }
 
-/// Ctrl-C reaches kubectl too and makes it fail. The interrupt is then the real problem.
+/// Replaces a problem with the interrupt, if there was one. Ctrl-C reaches kubectl too and makes it
+/// fail, and that failure would mislead the user.
 fn prefer_interrupt(problem: Problem) -> Problem {
     if console::is_interrupted() {
         Problem::Interrupted
@@ -106,6 +109,7 @@ fn describe_plan(args: &Args, target: &Target, running_pods: usize) -> String {
     )
 }
 
+/// Runs the rounds that `--rounds` asks for, up to the first that fails.
 fn run_rounds(
     args: &Args,
     cluster: &Cluster,

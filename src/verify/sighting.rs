@@ -70,6 +70,7 @@ impl Reporter {
         (Self { sender }, receiver)
     }
 
+    /// Reports each state of a pod that a watch on pods prints, and each removal.
     pub(super) fn read_pod_changes(&self, output: impl Read) {
         for change in json_objects::<PodChange>(output) {
             let uid = change.object.metadata.uid.clone();
@@ -82,6 +83,8 @@ impl Reporter {
         }
     }
 
+    /// Reports the container of each event. The watch selects only the events of failed preStop
+    /// hooks.
     pub(super) fn read_hook_failures(&self, output: impl Read) {
         for event in json_objects::<Event>(output) {
             let source = event.involved_object;

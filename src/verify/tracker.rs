@@ -37,6 +37,7 @@ impl Tracker {
         old_pods.filter(|pod| pod.gone_at.is_some()).count()
     }
 
+    /// Applies a sighting to the pod that it is about, and notes whether an outage begins or ends.
     pub(super) fn record(&mut self, sighting: Sighting, now: f64) {
         match sighting {
             Sighting::Changed(pod) => {

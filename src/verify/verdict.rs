@@ -60,7 +60,8 @@ pub(super) fn judge(mut evidence: Evidence, prediction: Option<&Prediction>) -> 
     }
 }
 
-/// A failure is proof even from a run that ended early, while a pass needs a whole run.
+/// Decides the verdict. A failure is proof even from a run that ended early, while a pass needs a
+/// whole run.
 fn decide(evidence: &Evidence) -> Verdict {
     let may_have_restarted = evidence.restart != Restart::NotMade;
     if may_have_restarted && evidence.rounds.iter().any(Round::has_failed) {
@@ -100,7 +101,7 @@ fn blind_spot_notes(evidence: &Evidence) -> Vec<String> {
         .collect()
 }
 
-/// Notes on where the files and the run differ.
+/// Notes on where the files and the run differ. `pod` is any old pod, since all share one spec.
 fn disagreements(prediction: &Prediction, pod: &OldPod, causes: &[Cause]) -> Vec<String> {
     let mut notes = Vec::new();
 
@@ -165,6 +166,7 @@ fn slowest(
         .reduce(f64::max)
 }
 
+/// Turns a round into its part of the report, with its failures grouped into bursts.
 fn summarise(round: Round) -> RoundReport {
     RoundReport {
         baseline: round.baseline,

@@ -162,6 +162,7 @@ impl<'a> Watch<'a> {
         }
     }
 
+    /// Forgets the logs whose kubectl has ended, and notes a blind spot for any that failed.
     fn remove_ended_logs(&mut self) {
         let ended: Vec<_> = self.logs.extract_if(.., |_, log| log.has_ended()).collect();
         for (_, log) in ended {
@@ -207,6 +208,8 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
+    /// Whether a container's log is to be opened now: it is not open, and is either needed at once
+    /// or within the limit on logs that are opened ahead.
     fn should_open_log(&self, container: &ContainerId, occasion: LogOccasion) -> bool {
         if self.logs.contains_key(container) {
             return false;

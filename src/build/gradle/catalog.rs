@@ -71,6 +71,7 @@ impl Catalog {
         }
     }
 
+    /// Returns an entry of `[plugins]`, which is `id:version` or a table.
     fn plugin(&self, alias: &str) -> Option<Coordinates> {
         let entry = &self.root["plugins"][alias];
         let notation = notation(entry)?;
@@ -81,6 +82,7 @@ impl Catalog {
         })
     }
 
+    /// Returns an entry of `[libraries]`, which is `group:artifact:version` or a table.
     fn library(&self, alias: &str) -> Option<Coordinates> {
         let entry = &self.root["libraries"][alias];
         let notation = notation(entry)?;
@@ -104,6 +106,7 @@ impl Catalog {
     }
 }
 
+/// Pairs a name with the version from the same string, located at the whole entry.
 fn with_inline_version(name: &str, version: &str, entry: &Node) -> Coordinates {
     Coordinates {
         name: name.into(),

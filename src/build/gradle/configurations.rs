@@ -85,6 +85,7 @@ fn read_exclusion(script: &Script, arguments: Range<usize>) -> Exclusion {
 
 /// Returns the string in `name: "value"` or `name = "value"`. Any other value is empty.
 fn named_argument<'a>(script: &Script<'a>, arguments: Range<usize>, name: &str) -> Option<&'a str> {
+    // The value stands two tokens on, past the `:` or the `=`.
     let value = script.tokens.find_in(arguments, name)? + 2;
     if script.is_string(value) {
         Some(script.text(value))

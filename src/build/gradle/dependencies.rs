@@ -111,6 +111,7 @@ struct Declaration<'s> {
 }
 
 impl<'s> Declaration<'s> {
+    /// Splits the statement that starts at `keyword` into its arguments and its block.
     fn at(script: &'s Script<'s>, keyword: usize) -> Self {
         let rest = script.rest_of_statement(keyword);
         let block_start = script.tokens.find_in(rest.clone(), "{").unwrap_or(rest.end);
@@ -123,6 +124,7 @@ impl<'s> Declaration<'s> {
         }
     }
 
+    /// Whether a name, such as `project` or `platform`, stands among the arguments.
     fn mentions(&self, word: &str) -> bool {
         self.script
             .tokens
@@ -130,6 +132,7 @@ impl<'s> Declaration<'s> {
             .is_some()
     }
 
+    /// Whether the declaration imports versions, and adds no library.
     fn is_bom(&self) -> bool {
         self.script.tokens.is_at(self.keyword, "mavenBom")
             || self.mentions("platform")
@@ -145,6 +148,7 @@ impl<'s> Declaration<'s> {
         self.script.span(first.min(self.arguments.end - 1))
     }
 
+    /// Yields the string literals among some tokens, with their variables filled in.
     fn strings(&self, range: Range<usize>, project: &Project) -> impl Iterator<Item = Text> {
         self.script
             .strings(range)
@@ -182,6 +186,7 @@ impl<'s> Declaration<'s> {
             .collect()
     }
 
+    /// Makes the dependency on one of the declaration's libraries or sibling projects.
     fn dependency(
         &self,
         library: Coordinates,
@@ -201,6 +206,8 @@ impl<'s> Declaration<'s> {
             version: library.version,
             at: self.span(),
             sibling,
+            // At run time, even an `implementation` dependency reaches the modules that use this
+            // one.
             is_transitive: true,
             exclusions: exclusions.to_vec(),
         }

@@ -33,6 +33,7 @@ static IMAGE_PLUGINS: [ImagePlugin; 2] = [
     },
 ];
 
+/// Returns the plugin that a jar of this name brings onto the build's classpath.
 pub(super) fn plugin_in_artifact(artifact: &str) -> Option<&'static ImagePlugin> {
     IMAGE_PLUGINS
         .iter()
@@ -85,6 +86,7 @@ pub(super) fn read_settings(
     project.jvm.plugins.insert(position, applied);
 }
 
+/// Reads each statement of the block that opens at `brace` into `settings`.
 fn read_block(script: &Script, brace: usize, settings: &mut Node, project: &Project) {
     for statement in script.tokens.statements(brace) {
         read_setting(script, statement, settings, project);

@@ -129,7 +129,7 @@ impl<'a> Project<'a> {
         }
     }
 
-    /// Has a script read once the current one is done.
+    /// Schedules a script to be read once the current one is done.
     pub(super) fn push_script(&mut self, file: FileId, role: Role) {
         self.pending.push(PendingScript { file, role });
     }
@@ -198,6 +198,8 @@ impl<'a> Project<'a> {
         self.jvm
     }
 
+    /// Removes the dependencies that a configuration-wide `exclude` names, wherever they were
+    /// declared.
     fn apply_exclusions(&mut self) {
         for exclusion in &self.exclusions {
             self.jvm
@@ -213,6 +215,7 @@ impl<'a> Project<'a> {
         }
     }
 
+    /// Gives each applied plugin its version, which any of the scripts may have declared.
     fn apply_plugin_versions(&mut self) {
         for plugin in &mut self.jvm.plugins {
             plugin.version = last_version(&self.plugin_versions, &plugin.name);
@@ -230,6 +233,7 @@ impl<'a> Project<'a> {
         }
     }
 
+    /// Whether the project has modules below it and no sources of its own.
     fn only_groups_modules(&self) -> bool {
         let has_inner_modules = self
             .store
@@ -248,6 +252,7 @@ impl Exclusion {
     }
 }
 
+/// Returns the version that was declared last for a plugin, which overrides the earlier ones.
 fn last_version(declared: &[PluginVersion], id: &str) -> Option<Text> {
     let last = declared.iter().rfind(|plugin| plugin.id == id)?;
     Some(last.version.clone())

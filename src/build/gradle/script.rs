@@ -85,6 +85,7 @@ impl<'a> Script<'a> {
             .filter_map(|brace| self.block_name(brace))
     }
 
+    /// Returns the word before the block that opens at `brace`, passing over any arguments between.
     fn block_name(&self, brace: usize) -> Option<&'a str> {
         let previous = self.tokens.list.get(brace.checked_sub(1)?)?.partner;
         if self.tokens.is_at(previous, "(") {
@@ -134,6 +135,7 @@ impl<'a> Script<'a> {
             return Applies::No;
         }
 
+        // A `project(":name") { … }` block is for that one project, whichever script holds it.
         if self.is_inside(index, &["project"]) {
             let mut brackets = self.tokens.enclosing(index);
             if brackets.any(|bracket| self.opens_block_for(bracket, project)) {

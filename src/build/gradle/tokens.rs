@@ -228,6 +228,8 @@ impl<'a> Tokens<'a> {
         std::iter::successors(Some(index), |&current| self.previous_sibling(current)).skip(1)
     }
 
+    /// Returns the token before `index` in the same brackets, or the opener of a pair that ends
+    /// there.
     fn previous_sibling(&self, index: usize) -> Option<usize> {
         let previous = self.list.get(index.checked_sub(1)?)?;
         let opens_our_brackets = previous.partner >= index;
@@ -252,6 +254,7 @@ struct Lexeme<'a> {
 }
 
 impl<'a> Lexeme<'a> {
+    /// Cuts the first token from `source`, which must not start with a blank or a comment.
     fn at_start_of(source: &'a str) -> Self {
         let (kind, length) = match source.bytes().next() {
             Some(quote @ (b'"' | b'\'')) => return Self::string(source, quote),
@@ -267,6 +270,7 @@ impl<'a> Lexeme<'a> {
         }
     }
 
+    /// Cuts the string that `source` starts with. Only triple quotes let it span lines.
     fn string(source: &'a str, quote: u8) -> Self {
         let triple_quote = if quote == b'"' { "\"\"\"" } else { "'''" };
 
@@ -299,7 +303,8 @@ fn comment_length(source: &str) -> Option<usize> {
     Some(source.len() - after_comment.len())
 }
 
-/// Every byte outside ASCII counts, so that no character is cut in two.
+/// Whether a byte may be part of a name. Every byte outside ASCII counts, so that no character is
+/// cut in two.
 fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$') || !byte.is_ascii()
 }
@@ -361,7 +366,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn comments_and_strings_hide_their_brackets() {
+    fn brackets_in_comments_and_strings_are_not_paired() {
         let tokens =
             Tokens::new("f(1.5, /* ) */ \"a\\\")${g(\"x\")}\", '(', \"\"\"\n}\"\"\") // {\nnext");
 

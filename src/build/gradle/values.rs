@@ -60,7 +60,9 @@ pub(super) fn read_assignment(script: &Script, index: usize, project: &mut Proje
     }
 }
 
+/// Returns the index at which the value starts, if the token at `name` is being assigned to.
 fn start_of_assigned_value(script: &Script, name: usize) -> Option<usize> {
+    // The three forms are `x = value`, `extra["x"] = value` and `set("x", value)`.
     if script.tokens.matches(name + 1, &["="]) {
         Some(name + 2)
     } else if script.tokens.matches(name + 1, &["]", "="]) {

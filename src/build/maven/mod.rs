@@ -18,6 +18,9 @@ use crate::syntax::yaml::Node;
 /// How deep BOMs of the repository are followed, since they may import each other in a circle.
 const IMPORT_DEPTH_LIMIT: usize = 3;
 
+/// The import depth of a pom that is read for its own module.
+const NOT_IMPORTED: usize = 0;
+
 /// Reads a module from each pom in the store.
 pub(super) fn modules<'a>(context: &Context<'a>) -> Vec<Module<'a>> {
     let store = context.store;
@@ -37,7 +40,7 @@ pub(super) fn modules<'a>(context: &Context<'a>) -> Vec<Module<'a>> {
         .map(|pom| Module {
             folder: pom.folder,
             file: pom.file,
-            jvm: Some(effective_pom(&index, pom, 0)),
+            jvm: Some(effective_pom(&index, pom, NOT_IMPORTED)),
         })
         .collect()
 }
@@ -111,6 +114,8 @@ fn managed_versions(
     versions
 }
 
+/// Returns the dependencies of a pom and its parents that are not just for tests. One that the
+/// repository builds is given that module's folder.
 fn runtime_dependencies(index: &PomIndex, lineage: &Lineage, jvm: &Jvm) -> Vec<Dependency> {
     lineage
         .active_sections()

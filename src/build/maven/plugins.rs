@@ -63,6 +63,7 @@ fn read_plugin(name: &str, builds: &[&Node], jvm: &Jvm) -> Option<Plugin> {
     })
 }
 
+/// Yields the `<plugin>` elements of this name in a `<build>` or a `<pluginManagement>`.
 fn declarations_in<'a>(section: &'a Node, name: &str) -> impl Iterator<Item = &'a Node> {
     children(&section["plugins"]).filter(move |plugin| plugin["artifactId"].is(name))
 }
@@ -73,6 +74,7 @@ fn inherit(settings: &mut Node, element: &Node, jvm: &Jvm) {
     let is_unset = settings.is_null();
 
     match element.entries() {
+        // An element without children holds a text. An empty one leaves the setting open.
         [] if is_unset => {
             *settings = match properties::filled(jvm, element) {
                 Some(text) if !text.is_empty() => Node::string(&text),
@@ -92,6 +94,8 @@ fn inherit(settings: &mut Node, element: &Node, jvm: &Jvm) {
     }
 }
 
+/// Converts repeated elements, such as the `<arg>`s of `<args>`, to a list, with properties filled
+/// in.
 fn list_of_children(element: &Node, jvm: &Jvm) -> Node {
     let mut items = Vec::new();
     for child in children(element) {

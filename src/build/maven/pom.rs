@@ -112,6 +112,7 @@ impl<'p> Lineage<'p> {
         std::iter::once(self.pom).chain(self.parents.iter().copied())
     }
 
+    /// Returns the last parent that is in the repository, or the pom itself if none is.
     pub(super) fn topmost(&self) -> &'p Pom<'p> {
         self.parents.last().copied().unwrap_or(self.pom)
     }

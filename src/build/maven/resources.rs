@@ -44,6 +44,7 @@ fn main_resources<'p>(lineage: &Lineage<'p>) -> impl Iterator<Item = &'p Node> {
         .flat_map(children)
 }
 
+/// Yields the `<resource>` elements of all profiles, active or not.
 fn profile_resources<'p>(lineage: &Lineage<'p>) -> impl Iterator<Item = &'p Node> {
     lineage
         .profiles()
@@ -85,6 +86,7 @@ fn restores_dollar_delimiter(lineage: &Lineage, jvm: &Jvm) -> bool {
         .any(|plugin| configures_dollar_delimiter(&plugin["configuration"]))
 }
 
+/// Whether a plugin's configuration turns on Maven's default delimiters, or lists one with `$`.
 fn configures_dollar_delimiter(configuration: &Node) -> bool {
     configuration["useDefaultDelimiters"].is("true")
         || children(&configuration["delimiters"])

@@ -111,7 +111,7 @@ impl Command<'_> {
         })
     }
 
-    /// Reads `pack build IMAGE`.
+    /// Reads `pack build IMAGE`. `verb` is the position of `build`.
     fn pack_build(&self, verb: usize) -> Option<Recipe> {
         let image = *self.operands(verb).first()?;
         let builder = match self.option(&["--builder", "-B"]) {
@@ -126,11 +126,13 @@ impl Command<'_> {
         ))
     }
 
-    /// Reads the inputs of a `docker build` or its like, if its Dockerfile exists.
+    /// Reads the inputs of a `docker build` or its like, if its Dockerfile exists. `verb` is the
+    /// position of `build`, or of the word that stands for it.
     fn docker_build(&self, store: &Store, verb: usize) -> Option<DockerBuild> {
         let dockerfile = self.path_option(&["-f", "--file", "--dockerfile"]);
         let context = match self.build_context(verb) {
             Some(context) => context,
+            // The context is hidden in a variable, so the Dockerfile's folder is the best guess.
             None => paths::parent(dockerfile.as_deref()?).to_owned(),
         };
         let arguments = option_values(self.argv, &["--build-arg"])
@@ -157,6 +159,7 @@ impl Command<'_> {
         Some(paths::join(self.folder, operand))
     }
 
+    /// Makes the recipe of an image that is built from the module in the folder `module`.
     fn module_recipe(&self, image: Text, builder: Builder, module: String) -> Recipe {
         Recipe {
             image,

@@ -45,6 +45,8 @@ impl<'a> ComposeFile<'a> {
         }
     }
 
+    /// Reads one service, if it has a `build`. Without an `image`, Compose names the image after
+    /// it.
     fn recipe(&self, name: &Text, service: &Node) -> Option<Recipe> {
         let build = self.docker_build(&service["build"])?;
 
@@ -90,6 +92,7 @@ impl<'a> ComposeFile<'a> {
         Some(Text::new(self.expanded(image)?, image.span))
     }
 
+    /// Returns the text of a scalar, with its variables filled in.
     fn expanded(&self, scalar: &Node) -> Option<String> {
         scalar.str().map(|text| self.expand(text))
     }
@@ -99,6 +102,7 @@ impl<'a> ComposeFile<'a> {
         words::expand(text, &|name: &str| self.variable(name))
     }
 
+    /// Looks a variable up in `.env`.
     fn variable(&self, name: &str) -> Variable {
         let value = self
             .dotenv

@@ -27,7 +27,7 @@ pub fn read(context: &Context, modules: &Modules) -> Vec<Recipe> {
         .collect();
     let by_file: Vec<FileRecipes> = files
         .into_par_iter()
-        .map(|file| read_file(store, file))
+        .map(|file| read_file(store, modules, file))
         .collect();
 
     let mut recipes: Vec<Recipe> = modules
@@ -53,7 +53,9 @@ pub fn read(context: &Context, modules: &Modules) -> Vec<Recipe> {
     recipes
 }
 
-fn read_file(store: &Store, file: FileId) -> FileRecipes {
+/// Hands a file to the reader that its name calls for. Pipelines are known by their whole path, so
+/// their reader gets all other files, and passes over most.
+fn read_file(store: &Store, modules: &Modules, file: FileId) -> FileRecipes {
     let name = store.name(file).to_ascii_lowercase();
 
     if store.kind(file) == FileKind::Script {
@@ -61,7 +63,7 @@ fn read_file(store: &Store, file: FileId) -> FileRecipes {
     } else if name.contains("compose") {
         FileRecipes::from(compose::read(store, file))
     } else if name.starts_with("skaffold") {
-        FileRecipes::from(skaffold::read(store, file))
+        FileRecipes::from(skaffold::read(store, &modules.all, file))
     } else {
         pipelines::read(store, file)
     }

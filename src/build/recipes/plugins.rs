@@ -56,6 +56,7 @@ pub(super) fn read(store: &Store, module: &Module) -> Vec<Recipe> {
         .collect()
 }
 
+/// Returns the image that Jib's `to.image` names, in the plugin's settings or as a property.
 fn jib_image(jvm: &Jvm) -> Option<PluginImage> {
     let jib = jvm.plugin(&Jvm::JIB_PLUGINS)?;
     let name = jib.settings["to"]["image"]
@@ -68,6 +69,7 @@ fn jib_image(jvm: &Jvm) -> Option<PluginImage> {
     })
 }
 
+/// Returns the image that Spring Boot's plugin is told to build with buildpacks, if one is named.
 fn boot_image(jvm: &Jvm) -> Option<PluginImage> {
     let configured = jvm.plugin(&Jvm::BOOT_PLUGINS).and_then(|boot| {
         let in_maven = boot.settings["image"]["name"].text();
@@ -82,10 +84,12 @@ fn boot_image(jvm: &Jvm) -> Option<PluginImage> {
     })
 }
 
+/// Returns a property of the build, with the properties in its value filled in.
 fn property(jvm: &Jvm, name: &str) -> Option<Text> {
     jvm.properties.get(name).map(|value| jvm.interpolate(value))
 }
 
+/// Returns the images that fabric8's or Spotify's Maven plugin builds for the module in `folder`.
 fn docker_plugin_images(store: &Store, folder: &str, jvm: &Jvm) -> Vec<PluginImage> {
     let Some(plugin) = jvm.plugin(&[DOCKER_MAVEN_PLUGIN, DOCKERFILE_MAVEN_PLUGIN]) else {
         return Vec::new();

@@ -169,6 +169,8 @@ fn embedded_commands(text: &str, file: FileId) -> Vec<Text> {
         if let Some(folder) = enclosing_dir_step(preceding) {
             command = format!("cd {folder}; {command}");
         }
+        // Any variable that is left comes from the environment or from a function of Make, and
+        // would mean something else to the shell. So it is marked as unknown.
         commands.push(Text::new(
             template::blank_placeholders(&command),
             Span::new(file, range),

@@ -3,24 +3,7 @@
 //! The version matters because newer ones replace themselves with the last command of a `-c` string
 //! in more cases.
 
-/// The releases of bash that differ in that. Each stands for later ones too, up to the next.
-#[derive(Clone, Copy)]
-pub(super) enum BashVersion {
-    V4_2,
-    V4_4,
-    V5_1,
-}
-
-impl BashVersion {
-    /// Returns the version as [`crate::shell::Flavour`] takes it.
-    pub(super) fn number(self) -> u8 {
-        match self {
-            Self::V4_2 => 42,
-            Self::V4_4 => 44,
-            Self::V5_1 => 51,
-        }
-    }
-}
+use crate::shell::BashVersion;
 
 /// The parts of an image's name that tell which bash it has.
 struct Hint {

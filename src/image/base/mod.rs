@@ -3,11 +3,10 @@
 mod bash;
 mod table;
 
-use self::bash::BashVersion;
 use self::table::{Lacks, Row, Sh};
 use crate::context::{Settings, names_image};
 use crate::image::windows;
-use crate::shell::Flavour;
+use crate::shell::{BashVersion, Flavour};
 use crate::source::{Text, paths};
 
 /// The tools, apart from `sh`, about which the table says whether an image has them.
@@ -22,6 +21,8 @@ pub struct Base {
     bash_version: Option<BashVersion>,
     /// Whether its name or tag says that it is built on Windows.
     pub(super) is_windows: bool,
+    /// Whether a Windows host that pulls the same tag may get a Windows build.
+    may_have_windows_build: bool,
 }
 
 impl Base {
@@ -39,6 +40,7 @@ impl Base {
             row: table::find(&public_name),
             bash_version: bash::version_in(&public_name),
             is_windows: windows::is_image_name(&public_name),
+            may_have_windows_build: windows::may_share_tag(&public_name),
         }
     }
 
@@ -49,7 +51,7 @@ impl Base {
 
     /// Whether the image is a known one, and its tag has no build for Windows.
     pub(super) fn is_surely_linux(&self) -> bool {
-        self.is_known() && !windows::may_share_tag(&self.name)
+        self.is_known() && !self.may_have_windows_build
     }
 
     /// Whether the image holds a runtime and nothing else, as a distroless one does.
@@ -89,7 +91,7 @@ impl Base {
 
     /// Returns the shell that a file name such as `sh` or `bash` starts.
     pub(super) fn shell(&self, name: &str) -> Flavour {
-        let version = self.bash_version.map(BashVersion::number);
+        let version = self.bash_version;
         let sh = self.row.and_then(|row| row.sh);
 
         match (name, sh) {
@@ -107,10 +109,12 @@ impl Base {
         }
     }
 
+    /// Returns the image's ENTRYPOINT, if the table knows it. It is empty if the image has none.
     pub(super) fn entrypoint(&self) -> Option<Vec<Text>> {
         Some(self.located(self.row?.entrypoint.as_ref()?))
     }
 
+    /// Returns the image's CMD, if the table knows it. It is empty if the image has none.
     pub(super) fn command(&self) -> Option<Vec<Text>> {
         Some(self.located(self.row?.command.as_ref()?))
     }
@@ -150,7 +154,7 @@ mod tests {
     }
 
     #[test]
-    fn a_similar_name_is_another_image() {
+    fn a_name_that_only_resembles_a_public_one_is_not_known() {
         let private = base("example.com/eclipse-temurin-hardened:21");
         assert_eq!(private.has("sleep"), None);
     }

@@ -6,7 +6,9 @@ use crate::source::{UNKNOWN, paths};
 use crate::syntax::image_name::ImageName;
 
 const TABLE: &str = include_str!("../bases.tsv");
+/// The cell for a value that is not known.
 const UNKNOWN_CELL: &str = "?";
+/// The cell for a list that is known to be empty.
 const EMPTY_CELL: &str = "-";
 
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
@@ -148,6 +150,7 @@ impl Row {
 }
 
 impl Pattern {
+    /// Reads `repository:tag`. Without a tag, the pattern matches every tag.
     fn new(text: &str) -> Self {
         let (repository, tag) = text.split_once(':').unwrap_or((text, "*"));
         Self {

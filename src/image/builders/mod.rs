@@ -4,10 +4,11 @@ mod buildpack;
 mod jib;
 
 use crate::build::{Module, Version};
-use crate::source::{Span, Text, UNKNOWN};
+use crate::source::{Span, Text};
 
 /// The image that a tool uses by default, from one of its versions on.
 struct DefaultImage {
+    /// The leading numbers of the first such version, such as `[3, 2]`.
     since: &'static [u32],
     name: &'static str,
 }
@@ -26,7 +27,7 @@ fn default_image(
     {
         return Text::new(image.name, version_at);
     }
-    Text::new(UNKNOWN.to_string(), fallback_at)
+    Text::unknown(fallback_at)
 }
 
 /// Returns a Maven or Gradle property of a module, with the properties in its value filled in.

@@ -68,6 +68,7 @@ impl<'a> Reader<'a> {
         words.map(|word| self.assignment(word)).collect()
     }
 
+    /// Reads the word in this range as `NAME=value` or as a bare `NAME`.
     fn assignment(&self, word: Range<usize>) -> Assignment {
         let Some(name_length) = self.written(&word).find('=') else {
             return Assignment {

@@ -4,7 +4,7 @@ use super::Build;
 use super::stage::Stage;
 use crate::image::layer::{Destination, Layer, Origin};
 use crate::source::{Text, paths};
-use crate::syntax::dockerfile::Instruction;
+use crate::syntax::dockerfile::{Heredoc, Instruction};
 use crate::syntax::words;
 
 /// What shows that the source of an ADD is an archive to unpack or a URL to download.
@@ -70,7 +70,7 @@ pub(super) fn add_copy(build: &Build, stage: &mut Stage, instruction: &Instructi
     let mut heredocs = instruction.heredocs.iter();
     for source in &copy.sources {
         let (from, origin) = if source.starts_with("<<")
-            && let Some((delimiter, body)) = heredocs.next()
+            && let Some(Heredoc { delimiter, body }) = heredocs.next()
         {
             // Docker names the file of a heredoc after its delimiter.
             (delimiter.clone(), heredoc_origin(body, instruction))
@@ -94,13 +94,13 @@ pub(super) fn add_copy(build: &Build, stage: &mut Stage, instruction: &Instructi
 /// Adds the layer of a RUN, and one for the file that it writes if it is `cat <<EOF > FILE`.
 pub(super) fn add_run(stage: &mut Stage, instruction: &Instruction) {
     let mut text = instruction.arguments.to_string();
-    for (_, body) in &instruction.heredocs {
+    for Heredoc { body, .. } in &instruction.heredocs {
         text.push('\n');
         text.push_str(body);
     }
     stage.image.layers.push(Layer::Run(text.into()));
 
-    if let [(_, body)] = instruction.heredocs.as_slice()
+    if let [Heredoc { body, .. }] = instruction.heredocs.as_slice()
         && let Some(file) = file_written_by_cat(&instruction.arguments)
     {
         let path = stage.absolute_path(file);
@@ -123,6 +123,7 @@ fn origin_named(build: &Build, name: &str) -> Origin {
     }
 }
 
+/// Whether ADD unpacks or downloads a source, so that what arrives is not a file of the checkout.
 fn is_unpacked_or_downloaded(source: &str, instruction: &Instruction) -> bool {
     let mut marks = ARCHIVE_OR_URL_MARKS.iter();
     instruction.keyword == "ADD" && marks.any(|mark| source.contains(mark))

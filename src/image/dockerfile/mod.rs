@@ -197,6 +197,7 @@ impl<'a> Build<'a> {
         }
     }
 
+    /// Applies an ARG that stands before the first FROM, whose values the FROM lines can use.
     fn declare_global_arguments(&mut self, instruction: &Instruction) {
         let assignments =
             assignments::of_arg(self.context.store, &instruction.arguments, &|name: &str| {

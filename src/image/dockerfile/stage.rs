@@ -61,11 +61,13 @@ impl Stage {
         self.image.environment.export(name, value);
     }
 
+    /// Applies a SHELL, which may also show that the image is one for Windows.
     pub(super) fn set_shell(&mut self, store: &Store, arguments: &Text) {
         self.shell = exec_form(store, arguments);
         self.image.is_windows |= self.shell.as_deref().is_some_and(windows::is_shell);
     }
 
+    /// Applies a STOPSIGNAL.
     pub(super) fn set_stop_signal(&mut self, arguments: &Text) {
         let signal = self.expand(arguments);
         self.image.stop_signal = if signal.contains(UNKNOWN) {
@@ -75,6 +77,7 @@ impl Stage {
         };
     }
 
+    /// Applies a CMD. It is now the stage's own, so a later ENTRYPOINT keeps it.
     pub(super) fn set_command(&mut self, store: &Store, instruction: &Instruction) {
         self.image.command = Some(self.read_argv(store, instruction));
         self.inherits_command = false;

@@ -11,6 +11,7 @@ const STAGE_LIMIT: usize = 64;
 /// The extensions that show that the source of a COPY is a file and not a folder.
 const FILE_EXTENSIONS: [&str; 7] = [".jar", ".war", ".sh", ".crt", ".yml", ".yaml", ".json"];
 
+/// The folders of an image in which a file is taken for a system tool.
 const SYSTEM_FOLDERS: [&str; 3] = ["/bin/", "/usr/", "/sbin/"];
 
 /// How the name of a build stage's folder starts if the folder may hold system tools.
@@ -116,7 +117,8 @@ impl Search<'_> {
         }
     }
 
-    /// Finds a file in the first of the folders, which the build context may be, that has it.
+    /// Reads a file of the checkout. `folders` are the candidates for the build context, and the
+    /// first one that has the file is used.
     fn in_context(&self, folders: &[String], source: &str) -> Option<Found> {
         let source = source.trim_start_matches('/');
         let file = folders

@@ -164,6 +164,7 @@ impl<'a> Files<'a> {
             .collect()
     }
 
+    /// Returns the volume that holds a path. Where mounts nest, the deepest hides the others.
     fn innermost_mount(&self, path: &str) -> Option<&'a Mount> {
         self.mounts
             .iter()

@@ -46,6 +46,7 @@ impl<'a> Runs<'a> {
             .any(|word| word == name)
     }
 
+    /// Whether any of them runs a package manager, which may add any system tool.
     pub(super) fn install_packages(self) -> bool {
         self.programs()
             .any(|program| PACKAGE_MANAGERS.contains(&paths::name(program)))

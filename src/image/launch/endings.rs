@@ -29,6 +29,7 @@ pub(super) enum Rank {
 }
 
 impl Rank {
+    /// Ranks a call by its program, looking through wrappers such as `env`.
     fn of(call: &Call) -> Self {
         let Some((program, arguments)) = without_wrappers(&call.argv).split_first() else {
             return Self::Step;

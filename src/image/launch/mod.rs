@@ -134,6 +134,7 @@ fn start_command(image: &Image, container: Option<&Container>) -> Vec<Text> {
     }
 }
 
+/// Returns the image's variables, overridden by the container's.
 fn start_environment(image: &Image, container: Option<&Container>) -> Environment {
     if let Some(container) = container {
         return image.environment.under(&container.environment);
@@ -145,6 +146,7 @@ fn start_environment(image: &Image, container: Option<&Container>) -> Environmen
     environment
 }
 
+/// Returns the container's `workingDir`, or else the image's WORKDIR.
 fn start_directory(image: &Image, container: Option<&Container>) -> String {
     match container.and_then(|container| container.node["workingDir"].str()) {
         Some(directory) => paths::join("/", directory),

@@ -47,6 +47,7 @@ struct Trap<'a> {
 }
 
 impl Trap<'_> {
+    /// Returns the outcome that blames this trap.
     fn fails(&self, fault: TrapFault, loss: Loss) -> Forwarding {
         Forwarding::Fails {
             fault,
@@ -84,6 +85,7 @@ impl<'a> ParentShell<'a> {
         }
     }
 
+    /// Judges a shell that is blocked on the app. Its trap cannot run until the app has ended.
     fn with_app_in_foreground(&self) -> Forwarding {
         let Some(trap) = self.trap_for(stop_signal(self.process), self.app.index) else {
             return Forwarding::NoTrap;
@@ -99,6 +101,8 @@ impl<'a> ParentShell<'a> {
         trap.fails(TrapFault::BlockedByApp, Loss::Hang)
     }
 
+    /// Judges a shell that has started the app with `&`. Whether its trap runs in time depends on
+    /// the idle command, such as `wait` or `tail -f`, at which it sits meanwhile.
     fn with_app_in_background(&self) -> Forwarding {
         // The shell is at this command when the signal comes. A single short sleep is long over.
         let lasting_idle = self
@@ -253,6 +257,7 @@ impl<'a> ParentShell<'a> {
         }
     }
 
+    /// Finds the trap that this shell has set for a signal when the call at an index runs.
     fn trap_for(&self, signal: &str, index: usize) -> Option<Trap<'a>> {
         find_trap(self.trace, index, signal, self.flavour)
     }
@@ -363,6 +368,7 @@ fn is_short_sleep(call: &Call) -> bool {
     sleep_seconds(call).is_some_and(|seconds| seconds <= SHORT_SLEEP_SECONDS)
 }
 
+/// Whether a call is a sleep that may end early enough for a trap to run before SIGKILL.
 fn may_end_within_grace(call: &Call) -> bool {
     call.program() == "sleep"
         && sleep_seconds(call).is_none_or(|seconds| seconds < USUAL_GRACE_SECONDS)

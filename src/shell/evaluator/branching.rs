@@ -28,6 +28,7 @@ impl Evaluator<'_> {
     ) -> Flow {
         let start = self.state.clone();
         let mut joined: Option<State> = None;
+        // If every path jumps away, the whole does too. It aborts only if all of them abort.
         let mut last_jump = Jump::Abort;
         let mut may_have_exited = false;
 

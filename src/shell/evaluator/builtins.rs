@@ -36,6 +36,7 @@ impl Evaluator<'_> {
             "eval" => self.eval(operands, written)?,
             "." | "source" => self.source_file(operands.first()?),
             "read" | "getopts" | "let" => {
+                // These set variables from input. Every operand is taken for the name of one.
                 for variable in operands {
                     self.assign_unknown(variable.clone(), variable.span);
                 }
@@ -109,6 +110,7 @@ impl Evaluator<'_> {
             return self.run_text(text);
         }
 
+        // A setup file may set variables too, but is not worth naming as a doubt in a finding.
         if SHELL_SETUP_FILES.iter().any(|name| path.ends_with(name)) {
             self.state.environment.open = true;
         } else {
@@ -133,6 +135,7 @@ impl Evaluator<'_> {
         }
     }
 
+    /// Moves to `target`, and keeps the old directory in `OLDPWD` for a later `cd -`.
     fn change_directory(&mut self, target: &Text) {
         let previous = Text::new(&*self.state.directory, target.span);
         self.state.directory = paths::join(&previous, target).into();

@@ -73,6 +73,7 @@ impl Evaluator<'_> {
         })
     }
 
+    /// Records a function together with the current script, to which the ranges of its body refer.
     fn define_function(&mut self, name: &Range<usize>, body: &Rc<Block>) {
         let function = Function {
             name: self.script.slice(name).to_owned(),
@@ -103,6 +104,8 @@ impl Evaluator<'_> {
                 continue;
             }
 
+            // A loop whose condition still holds, and that no path leaves, never reaches what
+            // follows.
             let may_break = self.loop_exits != loop_exits_before;
             let is_endless = !may_break && self.run_loop_condition(while_loop)? == Status::Success;
             if is_endless {
@@ -173,6 +176,7 @@ impl Evaluator<'_> {
         let value = words::expand(self.script.slice(value), &self.state);
         let nothing = Block::new();
         let mut possible = Vec::new();
+        // This runs if none of the `possible` arms matches: the first sure match, or else nothing.
         let mut fallback = &nothing;
 
         for arm in arms {
@@ -193,6 +197,8 @@ impl Evaluator<'_> {
         self.run_one_of(&possible)
     }
 
+    /// Decides whether any pattern of a `case` arm matches the value. A lone `*` matches even a
+    /// value that is not known.
     fn match_arm(&self, arm: &CaseArm, value: &str) -> ArmMatch {
         let patterns: Vec<String> = arm
             .patterns

@@ -14,6 +14,7 @@ impl Evaluator<'_> {
 
         for statement in earlier {
             self.in_scope(|shell| {
+                // In `{ a; b; } || c`, only the status of `b` decides whether `c` runs.
                 shell.has_fallback = false;
                 shell.run_statement(statement)
             })?;
@@ -21,6 +22,7 @@ impl Evaluator<'_> {
         self.run_statement(last)
     }
 
+    /// Runs a statement, in a child process if it ends in `&`. Its last call then becomes `$!`.
     fn run_statement(&mut self, statement: &Statement) -> Flow {
         if !statement.background {
             return self.run_and_or_list(&statement.pipelines);
@@ -40,7 +42,7 @@ impl Evaluator<'_> {
     /// Runs pipelines that are joined by `&&` and `||`.
     fn run_and_or_list(&mut self, pipelines: &[Pipeline]) -> Flow {
         let mut status = Status::Success;
-        let mut follows_question = false;
+        let mut follows_test = false;
 
         for (index, pipeline) in pipelines.iter().enumerate() {
             let next = pipelines.get(index + 1);
@@ -55,17 +57,18 @@ impl Evaluator<'_> {
                 }
                 // The author of `migrate && app` expects `migrate` to succeed, so `app` counts as
                 // always run. The author of `[ -f x ] && app` expects either answer.
-                (Some(Operator::And), Status::Unknown) if follows_question => {
+                (Some(Operator::And), Status::Unknown) if follows_test => {
                     self.run_maybe(|shell| shell.run_list_item(pipeline, next))?
                 }
                 _ => self.run_list_item(pipeline, next)?,
             };
-            follows_question = is_question(&self.calls[first_call..]);
+            follows_test = is_only_a_test(&self.calls[first_call..]);
         }
         Ok(status)
     }
 
-    /// Runs one pipeline of an and-or list, in which `next` follows it.
+    /// Runs one pipeline of an and-or list. If a `next` one follows, the operator between them
+    /// tests its status, which exempts it from `set -e`.
     fn run_list_item(&mut self, pipeline: &Pipeline, next: Option<&Pipeline>) -> Flow {
         self.in_scope(|shell| {
             if let Some(next) = next {
@@ -95,9 +98,10 @@ impl Evaluator<'_> {
     }
 }
 
-/// Returns whether a pipeline that made these calls may have done no more than ask a question. A
-/// builtin test makes no call at all, and a conditional call may not have happened.
-fn is_question(calls: &[Call]) -> bool {
+/// Returns whether a pipeline that made these calls may have done no more than test something, as
+/// `[ -f x ]` and `grep -q` do. A builtin test makes no call at all, and a conditional call may not
+/// have happened.
+fn is_only_a_test(calls: &[Call]) -> bool {
     calls
         .iter()
         .all(|call| call.is_conditional() || call.program() == "grep")

@@ -37,10 +37,12 @@ impl Evaluator<'_> {
                 None => return Ok(Status::Success),
                 // `command -v java` only asks whether the program exists.
                 Some("-v" | "-V") => return Ok(Status::Unknown),
+                // The words before the program are dropped: the prefix, and any option that it has.
                 Some("-a") => ["exec", "-a", "NAME"].len(),
                 Some("--") => ["exec", "--"].len(),
                 Some(_) => 1,
             };
+            // The last word always stays, since a call must have a program.
             argv.drain(..prefix_length.min(argv.len() - 1));
         }
 
@@ -83,6 +85,7 @@ impl Evaluator<'_> {
         }
     }
 
+    /// Runs a function's body with `arguments` as `$1` onwards, and then restores the caller's.
     fn run_function(&mut self, function: Function, arguments: &[Text]) -> Flow {
         let outer_arguments = Rc::clone(&self.state.arguments);
         self.state.set_positional(arguments);
@@ -102,8 +105,8 @@ impl Evaluator<'_> {
         std::mem::replace(&mut self.state, outer_state)
     }
 
-    /// Returns how the script goes on after a call. A program is known to fail only if it is
-    /// missing.
+    /// Returns how the script goes on after a call. `exit` and `exec` end it. Any other program has
+    /// an unknown status, unless the machine lacks it and so it is sure to fail.
     fn flow_after(&self, call: &Call) -> Flow {
         let Some((program, arguments)) = call.argv.split_first() else {
             return Ok(Status::Unknown);

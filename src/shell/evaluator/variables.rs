@@ -16,6 +16,7 @@ pub(super) enum Export {
 }
 
 impl Evaluator<'_> {
+    /// Sets a variable. One that was exported stays so, as in a real shell.
     pub(super) fn assign(&mut self, name: Text, value: Text, export: Export) {
         let old = self.state.environment.get(&name);
         let was_exported = old.is_some_and(|var| var.exported);
@@ -29,7 +30,7 @@ impl Evaluator<'_> {
 
     /// Sets a variable to a value that the files do not show, and locates that value at `span`.
     pub(super) fn assign_unknown(&mut self, name: Text, span: Span) {
-        self.assign(name, Text::new(UNKNOWN.to_string(), span), Export::AsBefore);
+        self.assign(name, Text::unknown(span), Export::AsBefore);
     }
 
     /// Runs `NAME=value`, `NAME+=value`, or the bare `NAME` in `export NAME`.
@@ -121,6 +122,7 @@ impl Evaluator<'_> {
     }
 }
 
+/// Returns whether a word starts with a variable or the output of a command, and so hides its name.
 fn starts_with_substitution(word: &str) -> bool {
     word.trim_start_matches('"').starts_with(['$', '`'])
 }

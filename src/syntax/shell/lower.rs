@@ -51,8 +51,9 @@ impl Lowering<'_> {
         block
     }
 
-    /// The grammar groups `a && b > f | c` as `((a && b) > f) | c`, which no shell does. So its
-    /// grouping is ignored: the parts are visited from left to right, and grouped afresh.
+    /// Turns a node into a statement. The grammar groups `a && b > f | c` as `((a && b) > f) | c`,
+    /// which no shell does. So its grouping is ignored: the parts are visited from left to right,
+    /// and grouped afresh.
     fn statement(self, node: Node) -> Statement {
         let mut pipelines = Vec::new();
         let mut current = empty_pipeline(None);
@@ -99,7 +100,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// Returns `None` for a command that is not understood, is incomplete, or nests too deeply.
+    /// Turns a node into the kind of command that it is. Returns `None` for a command that is not
+    /// understood, is incomplete, or nests too deeply.
     fn form(self, node: Node) -> Option<Form> {
         if self.depth > DEPTH_LIMIT {
             return None;
@@ -146,7 +148,8 @@ impl Lowering<'_> {
         Some(form)
     }
 
-    /// The grammar parses `[ ... ]` as an expression, while a shell sees a command with words.
+    /// Turns `[ ... ]` into a simple command. The grammar parses it as an expression, while a shell
+    /// sees plain words, so its text is split afresh.
     fn test_command(self, node: Node) -> Option<Form> {
         let start = node.start_byte();
         let words = words::split(self.text.get(node.byte_range())?)
@@ -220,6 +223,7 @@ fn empty_pipeline(operator: Option<Operator>) -> Pipeline {
     }
 }
 
+/// Sorts a command's parts into its leading assignments and its words, and drops its redirections.
 fn simple_command(node: Node, parts: &[Node]) -> Form {
     let assignments = parts
         .iter()

@@ -34,6 +34,7 @@ pub fn parse(text: &str) -> Block {
     }
 }
 
+/// Returns tree-sitter's tree for a script, unless the script is too long to be worth parsing.
 fn concrete_tree(text: &str) -> Option<Tree> {
     if text.len() > LENGTH_LIMIT {
         return None;

@@ -30,6 +30,8 @@ pub fn expand(word: &str, variables: &dyn Variables) -> String {
     expand_at_depth(word, variables, 0)
 }
 
+/// Does the work of [`expand`] for a word inside `depth` quotes and parameters, such as the default
+/// in `${A:-word}`. The depth is carried along so that `DEPTH_LIMIT` bounds the recursion.
 fn expand_at_depth(word: &str, variables: &dyn Variables, depth: usize) -> String {
     let mut expansion = Expansion::new(variables, Context::Assignment);
     expansion.depth = depth;
@@ -118,6 +120,7 @@ impl<'a> Expansion<'a> {
     fn add_unit(&mut self, unit: &str, quoting: Quoting) {
         if let Some(escaped) = unit.strip_prefix('\\') {
             match escaped {
+                // A backslash before a line end joins the two lines.
                 "\n" => {}
                 "$" | "\"" | "\\" | "`" => self.push(escaped, None),
                 // Between double quotes, a backslash before anything else stays.
@@ -138,6 +141,7 @@ impl<'a> Expansion<'a> {
         }
     }
 
+    /// Expands what stands between double quotes, unless it is nested too deeply to follow.
     fn add_double_quoted(&mut self, inside: &str) {
         if self.depth >= DEPTH_LIMIT {
             self.push_unknown(None);
@@ -174,6 +178,7 @@ impl<'a> Expansion<'a> {
         }
     }
 
+    /// Returns the value of `${NAME}` with its operation applied, or `None` if that is not known.
     fn parameter_value(&self, name: &str, operation: &str) -> Option<String> {
         if name.is_empty() || self.depth >= DEPTH_LIMIT {
             return None;
@@ -215,7 +220,8 @@ impl<'a> Expansion<'a> {
         self.push(&UNKNOWN.to_string(), variable);
     }
 
-    /// Adds text to the current field, or starts a field with it.
+    /// Adds text to the current field, or starts a field with it. `variable` names the variable
+    /// that the text comes from, if any, so that a finding can point at where that is set.
     fn push(&mut self, text: &str, variable: Option<&str>) {
         match self.fields.last_mut() {
             Some(field) if self.continues_field => {

@@ -36,7 +36,7 @@ mod tests {
     }
 
     #[test]
-    fn only_unquoted_values_split() {
+    fn only_an_unquoted_value_is_split_into_fields() {
         assert_eq!(
             expand_line(r#"x$OPTS "$OPTS" $NONE "$NONE" '$OPTS' a\ b"#),
             ["x-a", "-b", "-a  -b", "", "$OPTS", "a b"]
@@ -52,7 +52,7 @@ mod tests {
     }
 
     #[test]
-    fn what_the_files_do_not_decide_is_unknown() {
+    fn unseen_variables_command_output_and_other_operators_are_unknown() {
         assert_eq!(
             expand_line(r#"$SECRET/bin/java -D=$(a "b)") ${JAR/x/y}"#),
             ["?/bin/java", "-D=?", "?"]

@@ -44,10 +44,12 @@ pub(super) fn apply(
     let operand = characters.as_str();
 
     match operator {
+        // `-` and `=` give a default for a variable that is not set, and `?` makes that an error.
         '-' | '=' | '?' if is_set => Some(value),
         '-' | '=' => Some(expand(operand)),
         // The other operators need the whole value.
         _ if value.contains(UNKNOWN) => None,
+        // `+` is the reverse of `-`: it gives its word only if the variable is set.
         '+' if is_set => Some(expand(operand)),
         '+' => Some(String::new()),
         '#' | '%' => {

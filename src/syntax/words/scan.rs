@@ -5,6 +5,9 @@ use std::ops::Range;
 /// Quotes and substitutions are followed to this depth, so that none can overflow the stack.
 pub(super) const DEPTH_LIMIT: usize = 32;
 
+/// The depth of a unit that no quote or substitution encloses.
+const TOP_LEVEL: usize = 0;
+
 /// Splits text into words at the white space that is outside quotes and substitutions.
 pub fn split(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
@@ -16,7 +19,7 @@ pub fn split(text: &str) -> Vec<Range<usize>> {
         while let Some(byte) = bytes.get(end)
             && !byte.is_ascii_whitespace()
         {
-            end = end_of_unit(bytes, end, 0);
+            end = end_of_unit(bytes, end, TOP_LEVEL);
         }
 
         let is_line_continuation = &bytes[start..end] == b"\\\n";
@@ -39,7 +42,7 @@ pub fn unquoted(text: &str) -> impl Iterator<Item = (String, Range<usize>)> {
 /// Splits off the escape, quoted string or substitution that `text` starts with. Of `$NAME`, only
 /// the `$` is split off.
 pub(super) fn split_first_unit(text: &str) -> (&str, &str) {
-    let end = end_of_unit(text.as_bytes(), 0, 0);
+    let end = end_of_unit(text.as_bytes(), 0, TOP_LEVEL);
     text.split_at_checked(end).unwrap_or((text, ""))
 }
 
@@ -57,7 +60,7 @@ fn end_of_unit(bytes: &[u8], start: usize, depth: usize) -> usize {
         [b'$', b'{', ..] => end_of_enclosure(bytes, start + 2, b'}', depth),
         [b'$', b'(', ..] => end_of_enclosure(bytes, start + 2, b')', depth),
         // Inside a substitution parentheses come in pairs, as in `$((1 + 2))`.
-        [b'(', ..] if depth > 0 => end_of_enclosure(bytes, start + 1, b')', depth),
+        [b'(', ..] if depth > TOP_LEVEL => end_of_enclosure(bytes, start + 1, b')', depth),
         _ => start + 1,
     }
 }

@@ -89,6 +89,7 @@ pub(super) struct TreeBuilder {
 }
 
 impl TreeBuilder {
+    /// Adds a scalar, and remembers it for later aliases if it has an anchor.
     pub(super) fn add_scalar(&mut self, scalar: Node, anchor: Option<Anchor>) {
         self.add(scalar, Size::LEAF, anchor);
     }

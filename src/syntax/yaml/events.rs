@@ -101,7 +101,7 @@ impl Document<'_> {
         }
     }
 
-    /// Words and locates an error of the parser.
+    /// Turns the parser's error into ours, with a plainer message where the cause is a common one.
     fn syntax_error(&self, error: &ScanError) -> SyntaxError {
         // An error at the very end is moved back, so that it points at a line with text on it.
         let reported = error.marker().byte_offset().unwrap_or(0);

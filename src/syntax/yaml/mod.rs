@@ -47,7 +47,7 @@ mod tests {
     }
 
     #[test]
-    fn spans_are_bytes_from_the_start_of_the_stream() {
+    fn a_span_counts_bytes_from_the_start_of_the_stream() {
         let text = "# é\n---\na:\n  - \"订单\" # note\n";
 
         let span = read(text).unwrap()["a"].items()[0].span;

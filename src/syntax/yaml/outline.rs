@@ -78,6 +78,7 @@ fn split_key(content: &str) -> Option<(&str, &str)> {
     Some((key, value))
 }
 
+/// Cuts a value at ` #`. Quotes are not looked at, so a quoted ` #` cuts it too.
 fn without_comment(value: &str) -> &str {
     value.split_once(" #").map_or(value, |(before, _)| before)
 }

@@ -63,6 +63,7 @@ enum KillMoment {
 }
 
 impl KillMoment {
+    /// Works out the moment of a kill that came `killed_after` seconds after the deletion.
     fn of(pod: &OldPod, container: &OldContainer, killed_after: f64) -> Self {
         if killed_after + CLOCK_SLACK_SECONDS < pod.grace_seconds {
             return Self::BeforeDeadline;

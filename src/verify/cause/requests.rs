@@ -38,6 +38,7 @@ pub(super) fn routing_lags(round: &Round) -> Vec<f64> {
     lags
 }
 
+/// The symptom that one failed request shows, or `None` if a symptom of a container explains it.
 fn symptom_of(round: &Round, failure: &Failure) -> Option<Symptom> {
     if coincides_with_kill(round, failure) {
         return None;
@@ -73,7 +74,8 @@ struct FailedRequest<'a> {
 }
 
 impl FailedRequest<'_> {
-    /// No old app had been told to stop, so a sidecar left early or a new pod was not ready.
+    /// The symptom of a failure before any old app was told to stop. A sidecar may have left early,
+    /// or a new pod may not have been ready.
     fn failed_before_any_stop(&self) -> Symptom {
         let mut rules = Vec::new();
         rules.extend(self.sidecar_rule());
@@ -81,7 +83,8 @@ impl FailedRequest<'_> {
         Symptom::new("requests failed before any old app was told to stop", rules)
     }
 
-    /// The request was routed to a pod that had closed its port, which a preStop delay prevents.
+    /// The symptom of a request that was routed to a pod which had closed its port. A preStop delay
+    /// prevents that.
     fn found_nothing_listening(&self) -> Option<Symptom> {
         // A failed hook is already a symptom, and a more exact one.
         if self.app.hook_failed_at.is_some() {
@@ -106,7 +109,8 @@ impl FailedRequest<'_> {
         Some(Symptom::new(evidence, rules))
     }
 
-    /// The request reached the app and was not answered properly, which a drain prevents.
+    /// The symptom of a request that reached the app and was not answered properly. A drain
+    /// prevents that.
     fn failed_in_progress(&self, round: &Round) -> Option<Symptom> {
         let app = self.app;
         let exited_by_itself = app.exit_code.is_some() && !app.is_killed();
@@ -132,6 +136,7 @@ impl FailedRequest<'_> {
         }
     }
 
+    /// The symptom of a request that failed in progress although the app logged a drain.
     fn failed_despite_drain(&self, round: &Round) -> Option<Symptom> {
         // Closing the port resets the connections that had not been accepted yet. Such a reset has
         // the same cause as the requests that then found the port closed.

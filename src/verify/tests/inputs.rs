@@ -66,7 +66,7 @@ fn workloads_are_named_as_kubectl_names_them() {
 }
 
 #[test]
-fn counts_and_durations_are_bounded() {
+fn an_option_with_an_invalid_value_is_refused() {
     for flag in [
         "--rate=0",
         "--rate=1001",
@@ -90,7 +90,7 @@ fn a_request_is_described_without_its_secrets() {
 }
 
 #[test]
-fn an_address_must_be_whole() {
+fn a_url_needs_an_http_scheme_a_host_and_a_valid_port() {
     for url in [
         "http://localhost",
         "https://a:b@[::1]/",
@@ -136,7 +136,7 @@ fn a_canary_with_the_same_labels_is_not_the_workloads_pod() {
 }
 
 #[test]
-fn a_daemon_set_is_settled_by_its_counts_of_nodes() {
+fn a_daemon_set_is_settled_once_every_node_has_an_updated_pod() {
     assert!(daemon_set(2).is_settled());
     assert!(!daemon_set(1).is_settled());
 }
@@ -149,7 +149,7 @@ fn a_strategy_that_leaves_old_pods_cannot_be_verified() {
 }
 
 #[test]
-fn a_hooks_sleeps_are_added_up() {
+fn the_sleeps_of_a_hook_are_added_up() {
     let two_sleeps = ["sh", "-c", "/bin/sleep 0.5; sleep 1m"];
 
     assert_eq!(sleep_of(json!({"sleep": {"seconds": 7}})), Some(7.0));

@@ -138,7 +138,7 @@ fn only_the_expected_statuses_succeed() {
 }
 
 #[test]
-fn each_kind_of_broken_connection_is_told_apart() {
+fn a_cut_reply_a_timeout_and_a_refusal_are_told_apart() {
     let half_a_body = "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf";
     assert_eq!(outcome_of(half_a_body, &[]), Err(Fault::Cut));
 

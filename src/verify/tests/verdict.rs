@@ -116,7 +116,7 @@ fn a_failed_hook_is_diagnosed_by_its_command() {
 }
 
 #[test]
-fn a_kill_fails_the_run_and_is_put_down_to_what_came_before_it() {
+fn the_cause_of_a_kill_depends_on_how_far_the_shutdown_had_got() {
     draining()
         .exits(137, 40.0)
         .drops(Fault::Cut, 40.0)
@@ -142,7 +142,7 @@ fn a_kill_fails_the_run_and_is_put_down_to_what_came_before_it() {
 }
 
 #[test]
-fn a_silent_kill_is_put_down_to_what_starts_the_app() {
+fn the_cause_of_a_kill_with_no_logged_drain_depends_on_the_command() {
     let cases: [(&[&str], &str); 5] = [
         (&[], "shell-form-entrypoint"),
         (
@@ -161,7 +161,7 @@ fn a_silent_kill_is_put_down_to_what_starts_the_app() {
 }
 
 #[test]
-fn cut_requests_are_put_down_to_the_drain() {
+fn the_cause_of_a_cut_request_depends_on_what_was_logged_of_the_drain() {
     with_cut_request()
         .exits(143, 15.1)
         .assert_fails_by("graceful-shutdown-off");
@@ -179,7 +179,7 @@ fn cut_requests_are_put_down_to_the_drain() {
 }
 
 #[test]
-fn an_aborted_drain_fails_the_run_although_none_of_our_requests_did() {
+fn an_aborted_drain_fails_the_run_even_if_no_request_failed() {
     let report = draining()
         .logs(Drain::Aborted, 25.0)
         .exits(143, 26.0)
@@ -293,7 +293,7 @@ fn failures_are_grouped_by_kind_and_time() {
 }
 
 #[test]
-fn the_files_settle_the_cause_and_are_compared_with_the_run() {
+fn a_finding_decides_the_cause_and_the_report_shows_the_predicted_budget() {
     let prediction = Prediction {
         grace_seconds: Some(45.0),
         containers: vec![PredictedContainer {

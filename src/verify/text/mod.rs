@@ -48,11 +48,12 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     write_verdict(report, out)
 }
 
-/// A round that ended during its baseline has no old pods.
+/// Whether a round got as far as its restart. One that ended during its baseline has no old pods.
 fn had_rollout(round: &RoundReport) -> bool {
     !round.pods.is_empty()
 }
 
+/// Prints a cause. In a run that did not fail, it is headed as a warning.
 fn write_cause(cause: &Cause, verdict: Verdict, out: &mut dyn Write) -> io::Result<()> {
     let heading = match verdict {
         Verdict::Failed => "Likely cause",
@@ -117,6 +118,7 @@ fn stated_or(seconds: Option<f64>, absent: &str) -> String {
     }
 }
 
+/// Prints the verdict with its totals or, for an incomplete run, with what stopped it.
 fn write_verdict(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let (word, colour) = match report.verdict {
         Verdict::Passed => ("PASSED", AnsiColor::Green),

@@ -71,6 +71,7 @@ pub(super) fn write(number: usize, round: &RoundReport, out: &mut dyn Write) -> 
     Ok(())
 }
 
+/// The line for a burst of failed requests, at the time of its first one.
 fn burst_entry(burst: &Burst) -> Entry {
     let requests = count(burst.fresh + burst.kept_alive, "request");
     let seconds = burst.to - burst.from;
@@ -119,6 +120,7 @@ fn pod_entries(pod: &OldPod) -> Vec<Entry> {
     entries
 }
 
+/// The lines for what was seen of a container's hook, its drain and its exit.
 fn container_entries(pod: &OldPod, container: &OldContainer) -> Vec<Entry> {
     let mut entries = Vec::new();
     if let Some(time) = container.hook_failed_at {
@@ -137,6 +139,7 @@ fn container_entries(pod: &OldPod, container: &OldContainer) -> Vec<Entry> {
     entries
 }
 
+/// The line for a container's exit, if that was seen. Only a kill counts as a fault.
 fn exit_entry(pod: &OldPod, container: &OldContainer) -> Option<Entry> {
     let time = container.exited_at?;
     let code = container.exit_code?;

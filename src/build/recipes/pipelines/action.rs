@@ -67,6 +67,7 @@ fn metadata_images<'a>(workflow: &'a Node, tags: &str) -> Option<&'a Node> {
     }
 }
 
+/// Whether an expression such as `${{ steps.meta.outputs.tags }}` reads an output of this step.
 fn refers_to_step(expression: &str, step: &Node) -> bool {
     step["id"]
         .str()

@@ -99,6 +99,8 @@ fn visit(node: &Node, outer: &Scope, found: &mut FileRecipes) {
     }
 }
 
+/// Reads a mapping in each way that a step can build an image: as an action's inputs, as a step of
+/// Cloud Build, and as shell code. A way that does not fit finds nothing.
 fn read_step(step: &Node, scope: &Scope, found: &mut FileRecipes) {
     found.recipes.extend(action::recipes(&step["with"], scope));
     read_cloud_build_step(step, scope, found);
@@ -116,6 +118,7 @@ fn read_cloud_build_step(step: &Node, scope: &Scope, found: &mut FileRecipes) {
         return;
     }
 
+    // Cloud Build fills in substitutions such as `$PROJECT_ID` when it runs, so they are unknown.
     let argv: Vec<Text> = step["args"]
         .texts()
         .iter()

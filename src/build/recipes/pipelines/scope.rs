@@ -113,6 +113,7 @@ impl<'a> Scope<'a> {
             .map(|text| Text::new(self.fill(text), scalar.span))
     }
 
+    /// Returns the value of the innermost binding of a name, among those short enough to fill in.
     fn look_up(&self, name: &str) -> Option<&str> {
         let binding = self
             .bindings

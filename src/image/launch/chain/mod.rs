@@ -111,6 +111,7 @@ impl<'a> Chain<'a> {
         is_script.then_some(text)
     }
 
+    /// Follows the command that a wrapper such as `env` execs, with the variables that it adds.
     fn follow_wrapper(&mut self, wrapper: &Process, wrapped: &Wrapped) {
         let mut command = wrapper.exec(wrapped.command);
         for word in wrapped.assignments {
@@ -122,6 +123,8 @@ impl<'a> Chain<'a> {
         self.follow(command);
     }
 
+    /// Follows a runtime such as `python` or `node`, which is the app unless it runs a known
+    /// server.
     fn follow_interpreter(&mut self, interpreter: Process) {
         // `python -m gunicorn` is gunicorn.
         if let [option, command @ ..] = interpreter.arguments()
@@ -146,11 +149,15 @@ impl<'a> Chain<'a> {
 
     /// Whether the files show the script that an interpreter runs, and it never names SIGTERM.
     fn entry_file_lacks_handler(&self, interpreter: &Process) -> bool {
-        let Some(entry_file) = operands(interpreter.arguments(), &[]).first() else {
+        // Each runtime has other options, so none is taken to have a value. A value that is then
+        // mistaken for the entry file is seldom a file that can be read.
+        let options_with_value = [];
+        let Some(entry_file) = operands(interpreter.arguments(), &options_with_value).first()
+        else {
             return false;
         };
         let path = paths::join(&interpreter.directory, entry_file);
-        let text = self.files.script(&path, "/");
+        let text = self.files.script(&path, &interpreter.directory);
         text.is_some_and(|text| !text.contains("SIGTERM"))
     }
 

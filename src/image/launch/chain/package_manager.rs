@@ -11,6 +11,7 @@ use crate::shell::{Machine, operands};
 use crate::source::{Text, paths};
 use crate::syntax::yaml;
 
+/// The options of npm, pnpm and Yarn that take the next word as their value.
 const OPTIONS_WITH_VALUE: [&str; 4] = ["--prefix", "--cwd", "--filter", "-w"];
 
 const TASKS_WITHOUT_SERVER: [&str; 5] = ["test", "install", "ci", "build", "lint"];
@@ -20,6 +21,8 @@ const TASKS_WITHOUT_SERVER: [&str; 5] = ["test", "install", "ci", "build", "lint
 const ASSUMED_COMMAND: [&str; 2] = ["node", "server.js"];
 
 impl Chain<'_> {
+    /// Follows the script that a package manager runs, and reports a fault of the shell between
+    /// them as the package manager's, since the user never wrote that shell.
     pub(super) fn follow_package_manager(&mut self, manager: &Process) {
         let name = manager.name();
         let Some(task) = server_task(manager) else {
@@ -40,6 +43,8 @@ impl Chain<'_> {
                 PackageManagerFault::YarnExitsEarly,
                 Certainty::Depends("Yarn's version"),
             ),
+            // Nothing stands between the package manager and the app, as when the script says
+            // `exec`.
             None => return,
             Some(Certainty::Fragile) => (
                 PackageManagerFault::ReliesOnImplicitExec,

@@ -95,6 +95,7 @@ impl Chain<'_> {
             every_path_loses_signal &= on_this_path.any(Obstacle::is_certain);
         }
 
+        // A loss is certain only if the script has no path on which the signal may get through.
         if !every_path_loses_signal {
             for obstacle in self.launch.obstacles.iter_mut().skip(before_script) {
                 if obstacle.is_certain() {
@@ -238,6 +239,8 @@ impl Script<'_> {
         ))
     }
 
+    /// Returns the obstacle of a command that gets the signal only because this shell execs it
+    /// unasked.
     fn implicit_exec_obstacle(&self, call: &Call) -> Obstacle {
         let cause = Cause::InlineShell(InlineShellFault::ImplicitExec(self.describe(call)));
         let loss = Loss::behind(self.shell);
@@ -260,7 +263,8 @@ impl Script<'_> {
         Obstacle::new(cause, call.span, Loss::behind(self.shell), certainty)
     }
 
-    /// Files a fault under the kind of script that this is.
+    /// Wraps a fault in the cause for a `-c` string or for a script file, which different rules
+    /// report.
     fn cause(&self, fault: ScriptFault) -> Cause {
         if self.is_inline {
             Cause::InlineShell(InlineShellFault::AsInScript(fault))
@@ -287,6 +291,7 @@ impl Script<'_> {
         }
     }
 
+    /// Decides whether a command's first word is a program, which is all that `exec` can run.
     fn kind_of(&self, call: &Call) -> CommandKind {
         let word = call.argv.first().map_or("", Text::as_str);
         if BUILTINS.contains(&word) {
@@ -310,6 +315,7 @@ impl Script<'_> {
         }
     }
 
+    /// Decides where a command stands. Of several constructs around it, a pipeline counts first.
     fn position_of(&self, call: &Call) -> Position {
         let place = call.place;
         if place.piped {

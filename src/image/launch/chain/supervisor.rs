@@ -15,6 +15,7 @@ const USUAL_CONFIG_PATHS: [&str; 4] = [
 ];
 
 impl Chain<'_> {
+    /// Follows each program of the configuration as a child of supervisord.
     pub(super) fn follow_supervisor(&mut self, supervisor: &Process) {
         let Some(config) = self.supervisor_config(supervisor) else {
             return self.record_unknown("the configuration of supervisord is not in these files");

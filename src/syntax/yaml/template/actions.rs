@@ -175,7 +175,7 @@ mod tests {
     }
 
     #[test]
-    fn a_condition_is_a_hole_and_its_end_is_not() {
+    fn an_if_action_is_recorded_as_a_hole_but_its_end_action_is_not() {
         let holes = mask_actions(TEMPLATE).unwrap().holes;
 
         let written: Vec<&str> = holes.into_iter().map(|hole| &TEMPLATE[hole]).collect();

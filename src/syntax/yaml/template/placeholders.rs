@@ -90,6 +90,7 @@ fn strip_placeholder(text: &str) -> Option<&str> {
         }
     }
 
+    // What is left is a bare `$NAME`, which ends where its name does.
     let name_and_rest = text.strip_prefix('$')?;
     Some(name_and_rest.trim_start_matches(is_name_character))
 }
@@ -103,7 +104,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn placeholders_of_any_tool_are_unknown() {
+    fn shell_variables_and_template_actions_become_unknown() {
         let blanked = blank_placeholders("${R}/a_b-$X:{{ t }}");
 
         assert_eq!(blanked.replace(UNKNOWN, "?"), "?/a_b-?:?");
