@@ -11,7 +11,7 @@ use crate::support::project::{Project, Run};
 fn project_with_helm(script: &str) -> Project {
     let project = Project::empty()
         .with("chart/Chart.yaml", "name: orders\nversion: 1.0.0\n")
-        .with("bin/helm", &format!("#!/bin/sh\n{script}\n"));
+        .with("bin/helm", format!("#!/bin/sh\n{script}\n"));
     fs::set_permissions(project.path("bin/helm"), Permissions::from_mode(0o755)).unwrap();
     fs::create_dir(project.path("scratch")).unwrap();
     project
