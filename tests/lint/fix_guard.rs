@@ -234,3 +234,59 @@ fn a_default_in_a_template_is_overridden_by_its_value() {
 
     assert_values_become(&project, "size: 1\nwait: 45\n");
 }
+
+/// Returns an Application that deploys the chart with these lines under `helm`.
+fn application(name: &str, helm: &str) -> String {
+    format!(
+        "apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: {name}
+spec:
+  destination: {{namespace: {name}}}
+  source:
+    repoURL: https://git.example.com/shop.git
+    path: chart
+    helm:
+{helm}"
+    )
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn values_inside_an_application_are_fixed_there() {
+    for helm in [
+        "      valuesObject:\n        grace: 25\n",
+        "      values: |\n        grace: 25\n",
+        "      parameters: [{name: grace, value: '25'}]\n",
+    ] {
+        let project = chart().with("apps/shop.yaml", application("shop", helm));
+
+        let run = project.run(FIX_ALL);
+
+        let fixed = application("shop", &helm.replace("25", "45"));
+        assert_eq!(project.read("apps/shop.yaml"), fixed, "{}", run.stderr);
+        assert_eq!(project.read(VALUES), "grace: 20\n");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn an_offered_value_is_filled_in_the_application_and_not_in_the_chart_that_others_share() {
+    let container = [
+        "{{- with .Values.lifecycle }}",
+        "lifecycle: {{ toJson . }}",
+        "{{- end }}",
+    ];
+    let helm = "      values: |\n        grace: 25\n";
+    let project = chart()
+        .with(API, server("api", &[GRACE_FROM_VALUE], &container))
+        .with(VALUES, "grace: 20\nlifecycle: {}\n")
+        .with("apps/shop.yaml", application("shop", helm));
+
+    let run = project.run(FIX_ALL);
+
+    assert_eq!(project.findings("."), [""; 0], "{}", run.stderr);
+    assert_contains(&project.read("apps/shop.yaml"), "\n        lifecycle:\n");
+    assert_eq!(project.read(VALUES), "grace: 20\nlifecycle: {}\n");
+}
