@@ -1,5 +1,6 @@
 //! The commands that lint files: plain `gracelint`, with or without fixes, and `gracelint budget`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::args::{BudgetArgs, LintArgs};
@@ -199,11 +200,15 @@ fn show_diff(workspace: &Workspace, fixed: &Fixed, differ: &Differ) -> Result<Ex
 
 /// Says which fixes were refused, and then how many were made, in a line that starts with `verb`.
 fn tell_fixes(fixed: &Fixed, verb: &str) {
+    // The variants of one workload are often refused for the same reason.
+    let mut lines = BTreeSet::new();
     for (identity, reason) in &fixed.refusals {
         let rule = &identity.rule;
         let workload = identity.workload.as_deref();
         let subject = workload.or(identity.path.as_deref()).unwrap_or("");
-        let line = format!("Not fixed: {rule} in {subject}: {reason}.");
+        lines.insert(format!("Not fixed: {rule} in {subject}: {reason}."));
+    }
+    for line in lines {
         say(&printable(&line));
     }
 
