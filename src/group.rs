@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::rules::{Confidence, Finding, Level, RULES, Rule, Target};
-use crate::source::{Label, STDIN, Span, Store, printable};
+use crate::source::{Label, Span, Store, printable};
 
 /// The most related labels that a group shows, so that a cause with 1,000 workloads stays readable.
 const RELATED_LIMIT: usize = 100;
@@ -87,7 +87,7 @@ pub fn group<'a>(store: &Store, findings: &'a [Finding]) -> Vec<Group<'a>> {
 }
 
 impl<'a> Group<'a> {
-    /// Gives `None` if there are no members.
+    /// Merges findings that have one cause. Gives `None` if there are none.
     fn new(store: &Store, members: Vec<&'a Finding>) -> Option<Self> {
         let (&first, others) = members.split_first()?;
         let targets: Vec<&Target> = members
@@ -95,7 +95,8 @@ impl<'a> Group<'a> {
             .filter_map(|member| member.target.as_ref())
             .collect();
 
-        // If the members' numbers differ, only the words without them are true of all.
+        // Messages may differ in a workload's own numbers, such as its grace period. Only the
+        // cause, which leaves those out, is then true of every member.
         let messages_differ = others.iter().any(|member| member.message != first.message);
         let predicate = match &first.cause {
             Some(cause) if messages_differ => cause,
@@ -128,14 +129,6 @@ impl<'a> Group<'a> {
             first,
             members,
         })
-    }
-
-    /// The label to attach it to. Standard input is no file that a code host could show.
-    pub fn anchor(&self, store: &Store) -> &Label {
-        std::iter::once(&self.primary)
-            .chain(&self.related)
-            .find(|label| store.path(label.span.file) != STDIN)
-            .unwrap_or(&self.primary)
     }
 
     /// The message, with the variants in which it holds.
@@ -182,7 +175,8 @@ fn add_labels<'a>(store: &Store, shown: &mut Vec<&'a Label>, member: &'a Finding
     }
 }
 
-/// Whether showing `shown` makes `label` needless. A hidden label only asks for its line.
+/// Whether showing `shown` makes `label` needless. A hidden label has no text and only names a
+/// line, so any other label on that line will do.
 fn covers(store: &Store, shown: &Label, label: &Label) -> bool {
     if !label.is_hidden() {
         return shown == label;
@@ -194,7 +188,8 @@ fn printable_label(label: &Label) -> Label {
     Label::new(label.span, printable(&label.text))
 }
 
-/// A hash of the rule, the file and the workload.
+/// A hash of the rule, the file and the workload. It leaves out lines and messages, so that an edit
+/// nearby does not make a code host see a new finding.
 fn fingerprint(store: &Store, finding: &Finding) -> String {
     let file = finding.primary.span.file;
     let path = store.rooted(store.path(file));

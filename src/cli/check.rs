@@ -145,7 +145,7 @@ fn write_baseline(
     };
 
     let baseline = Baseline::of(&workspace.store, &judged.findings).over(older);
-    workspace::write_file(path, OutputKind::Baseline, &baseline.to_json())?;
+    workspace::write_file(path, OutputKind::Baseline, &baseline.to_json()?)?;
     let shown_path = printable(&path.to_string_lossy());
     let count = judged.findings.len();
     say(&format!("Wrote {count} findings to {shown_path}."));

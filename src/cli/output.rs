@@ -22,7 +22,7 @@ pub(super) enum View {
 pub(super) fn emit(mut report: Report, view: View, output: &Output) -> Result<(), Failure> {
     // Files come first, so that they do not depend on the terminal's width.
     for file in &output.output {
-        let styled = render(&report, view, file.format);
+        let styled = render(&report, view, file.format)?;
         let plain = anstream::adapter::strip_str(&styled).to_string();
         workspace::write_file(&file.path, OutputKind::Report, &plain)?;
     }
@@ -30,7 +30,7 @@ pub(super) fn emit(mut report: Report, view: View, output: &Output) -> Result<()
     if let Some((Width(columns), _)) = terminal_size_of(std::io::stdout()) {
         report.width = usize::from(columns).clamp(MIN_COLUMNS, report.width);
     }
-    print(&render(&report, view, output.format))?;
+    print(&render(&report, view, output.format)?)?;
 
     // The other formats are for programs, so their closing line goes to standard error.
     if output.format != Format::Text {
@@ -39,14 +39,14 @@ pub(super) fn emit(mut report: Report, view: View, output: &Output) -> Result<()
     Ok(())
 }
 
-fn render(report: &Report, view: View, format: Format) -> String {
+fn render(report: &Report, view: View, format: Format) -> Result<String, Failure> {
     if format != Format::Text {
         return report.render(format);
     }
 
     let body = match view {
-        View::Findings => report.render(format),
+        View::Findings => report.render(format)?,
         View::Budgets => report.render_budgets(),
     };
-    body + &report.closing_line() + "\n"
+    Ok(body + &report.closing_line() + "\n")
 }

@@ -64,7 +64,8 @@ impl Budget {
         sum(&self.counted(tier))
     }
 
-    /// The first tier whose total does not fit in the grace period.
+    /// The first tier whose total does not fit in the grace period. The worst case is left out,
+    /// since any grace period is too short for work that is stuck.
     pub fn overflow(&self, grace: f64) -> Option<Tier> {
         // Sleeps that take exactly all the time leave none for the app to stop in.
         let certain = self.total(Tier::Certain);
@@ -77,7 +78,7 @@ impl Budget {
             .find(|&tier| self.total(tier) > grace)
     }
 
-    /// Whether it fits, with less than the margin left.
+    /// Whether the budget fits in the grace period, but leaves less than `margin` seconds of it.
     pub fn is_tight(&self, grace: f64, margin: f64) -> bool {
         let total = self.total(Tier::Configured);
         total > 0.0 && grace - total < margin && self.overflow(grace).is_none()

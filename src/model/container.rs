@@ -23,6 +23,7 @@ pub struct ContainerModel<'a> {
     pub spec: &'a Container,
     /// The Dockerfile and module that its image is built from, if they were found.
     pub link: Option<&'a Link<'a>>,
+    /// Its image, and the app that the image starts.
     pub running: ImageModel,
     pub hook: Hook,
     pub budget: Budget,
@@ -32,7 +33,8 @@ pub struct ContainerModel<'a> {
     pub served_by: Option<Span>,
     /// Whether its image has a `sleep` program, if known.
     pub has_sleep: Option<bool>,
-    /// The HTTP requests of its probes, but for those that the app's own code answers.
+    /// The HTTP requests of its probes, but for those that the app's code answers in place of its
+    /// framework.
     pub probe_requests: Vec<ProbeRequest<'a>>,
 }
 

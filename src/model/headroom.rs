@@ -15,10 +15,13 @@ pub struct Headroom {
     grace: Option<f64>,
     /// The seconds that the budget needs today, the margin for cleaning up included.
     needed: f64,
+    /// Whether an ordinary shutdown may need more time than `needed` says.
     is_open_ended: bool,
+    /// The longest that the pod's node waits when it is taken away.
     node_limit: f64,
 }
 
+/// Where a fix writes the grace period.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum GraceSlot {
     /// It is set to this number.
@@ -64,13 +67,14 @@ impl Headroom {
         Some(needed as u64)
     }
 
-    /// Whether the node honours the present grace period, and would not honour this one.
+    /// Whether raising the grace period to `seconds` would take it past the node's limit.
     pub fn outgrows_node(&self, seconds: u64) -> bool {
         let is_honoured_now = self.grace.is_some_and(|grace| grace <= self.node_limit);
         is_honoured_now && seconds as f64 > self.node_limit
     }
 }
 
+/// Finds where the grace period can be written, or says why it cannot be.
 fn grace_slot(workload: &Workload) -> Result<GraceSlot, &'static str> {
     if let Some(at) = workload.grace.stated_at() {
         return Ok(GraceSlot::Value(at));

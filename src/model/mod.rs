@@ -4,6 +4,7 @@
 
 mod budget;
 mod container;
+mod exec_probe;
 mod headroom;
 mod hook;
 mod modeller;

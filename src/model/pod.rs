@@ -88,6 +88,7 @@ impl Pod<'_> {
         }
     }
 
+    /// The room that a container's budget leaves in the pod's grace period.
     pub fn headroom(&self, container: &ContainerModel) -> Headroom {
         let margin = self.settings.cleanup_margin;
         Headroom::new(self.workload, &container.budget, margin, self.node_limit())

@@ -72,6 +72,7 @@ pub struct Proxy {
 }
 
 impl Proxy {
+    /// Describes a container if it is a known proxy that the kubelet stops together with the app.
     pub(super) fn describe(container: &Container, hook: &Hook) -> Option<Self> {
         // The kubelet stops a native sidecar only after the app, so it cannot exit too early.
         if container.is_native_sidecar {

@@ -82,7 +82,8 @@ impl Policy {
             }
         }
 
-        // What was not analysed might be just what an ignore is for.
+        // An ignore that has hidden nothing may be meant for an input that was not checked, so none
+        // is reported as unused in such a run.
         if findings.iter().any(|finding| finding.rule.is_about_input()) {
             return judged;
         }

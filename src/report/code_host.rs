@@ -12,8 +12,8 @@ pub(super) const WHOLE_REPOSITORY: &str = ".";
 /// The most places that a description names, so that an annotation stays short.
 const PLACE_LIMIT: usize = 8;
 
-/// The line to which a code host attaches a finding: its first label in the repository, or else
-/// the definition of a workload that has the fault.
+/// The line to which a code host attaches a finding: its first label in the repository, or else the
+/// definition of a workload that has the fault. It is `None` if the repository has neither.
 pub(super) fn anchor(report: &Report, group: &Group) -> Option<Span> {
     let labelled = labels(group).map(|label| label.span);
     let workloads = group

@@ -37,10 +37,10 @@ enum Severity {
     Critical,
 }
 
-pub(super) fn render(report: &Report) -> String {
+pub(super) fn render(report: &Report) -> serde_json::Result<String> {
     let groups = report.groups.iter();
     let issues: Vec<Issue> = groups.map(|group| issue(report, group)).collect();
-    serde_json::to_string_pretty(&issues).unwrap_or_default() + "\n"
+    Ok(serde_json::to_string_pretty(&issues)? + "\n")
 }
 
 fn issue<'a>(report: &Report, group: &'a Group) -> Issue<'a> {

@@ -137,7 +137,7 @@ impl Serialize for Number {
     }
 }
 
-pub(super) fn render(report: &Report) -> String {
+pub(super) fn render(report: &Report) -> serde_json::Result<String> {
     let store = report.store;
     let findings = report
         .groups
@@ -156,7 +156,7 @@ pub(super) fn render(report: &Report) -> String {
         summary: &report.summary,
         coverage: Coverage::new(store, &report.summary),
     };
-    serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"
+    Ok(serde_json::to_string_pretty(&document)? + "\n")
 }
 
 impl<'a> Finding<'a> {

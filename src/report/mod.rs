@@ -14,6 +14,7 @@ mod snippet;
 mod summary;
 mod text;
 
+use std::error::Error;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
@@ -94,17 +95,19 @@ impl<'a> Report<'a> {
         Self { repository, ..self }
     }
 
-    pub fn render(&self, format: Format) -> String {
-        match format {
+    /// Renders the report. An error is a bug of ours, and must fail the run: to a code host, an
+    /// empty report would say that there are no findings.
+    pub fn render(&self, format: Format) -> Result<String, Box<dyn Error + Send + Sync>> {
+        Ok(match format {
             Format::Text => text::render_full(self),
             Format::Short => text::render_short(self),
-            Format::Json => json::render(self),
-            Format::Sarif => sarif::render(self),
+            Format::Json => json::render(self)?,
+            Format::Sarif => sarif::render(self)?,
             Format::Github => github::render(self),
-            Format::Gitlab => gitlab::render(self),
+            Format::Gitlab => gitlab::render(self)?,
             Format::Markdown => markdown::render(self),
-            Format::Html => html::render(self),
-        }
+            Format::Html => html::render(self)?,
+        })
     }
 
     /// The text of `gracelint budget`.
@@ -132,6 +135,7 @@ impl<'a> Report<'a> {
 }
 
 impl AvailableFix {
+    /// Gives `None` if the group has no fix, or if its edits cannot be made in these files.
     fn of(store: &Store, group: &Group) -> Option<Self> {
         Some(Self {
             applicability: group.first.fix.as_ref()?.applicability(),
@@ -140,7 +144,8 @@ impl AvailableFix {
     }
 }
 
-/// The labels that explain a group to a person: the worded ones of its first member.
+/// The labels that explain a group to a person: those of its first member that have text. The other
+/// members would only repeat them in other files.
 fn explaining_labels<'a>(group: &'a Group) -> impl Iterator<Item = &'a Label> {
     let of_first_member = group.related.iter().take(group.first_related);
     std::iter::once(&group.primary)

@@ -104,7 +104,8 @@ fn render_list(report: &Report, example: &Group, listed: &[Group]) -> String {
     format!("{code}, {} more:\n{lines}\n", listed.len())
 }
 
-/// A group's headline, cut down to its workloads and variants if the example has said the rest.
+/// A group's headline for the list below `example`. If both have the same message, that has been
+/// shown already, and only the workloads and variants are left.
 fn headline_after(example: &Group, group: &Group) -> String {
     let headline = group.headline();
     if group.workloads.is_empty() || group.first.message != example.first.message {

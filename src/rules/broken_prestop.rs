@@ -4,7 +4,7 @@ use super::{Applicability, Check, Finding, Level, Rule, hook};
 use crate::kubernetes::PreStop;
 use crate::model::{ContainerModel, HookDefect, HookFault, MeantCommand, Pod, PodContainer};
 use crate::runtime::Remedy;
-use crate::source::{Change, Label, Literal};
+use crate::source::{Change, Label, Literal, mask_command};
 
 pub static RULE: Rule = Rule {
     id: "broken-prestop",
@@ -65,8 +65,9 @@ fn rewrite(
         path: vec!["command"],
         with: Literal::Strings(meant.argv.clone()),
     };
+    let shown = mask_command(&format!("command: {:?}", meant.argv));
     Some(Remedy {
-        advice: format!("write `command: {:?}`", meant.argv),
+        advice: format!("write `{shown}`"),
         changes: vec![change],
         adds,
     })
@@ -100,6 +101,7 @@ fn cause(defect: &HookDefect) -> String {
         }
         HookDefect::EmptyCommand => "its command is empty".into(),
         HookDefect::UnsplitCommand(line) => {
+            let line = mask_command(line);
             format!("no shell splits `{line}`, so it is looked for as one file name")
         }
         HookDefect::NotExecutable(name) => {
@@ -117,11 +119,23 @@ fn cause(defect: &HookDefect) -> String {
         }
         HookDefect::SleepWithoutOperand => "`sleep` gets no operand, so it fails at once".into(),
         HookDefect::SleepOnVariable(word) => {
+            let word = shown_operand(word);
             format!("hooks expand no variables, so `sleep` gets the text `{word}`")
         }
         HookDefect::SleepOnNonsense(word) => {
+            let word = shown_operand(word);
             format!("`sleep` does not take `{word}`, so it fails at once")
         }
+    }
+}
+
+/// An operand of `sleep` as a message may quote it. One with several words, such as
+/// `10 && unlock KEY`, holds the rest of a command line.
+fn shown_operand(operand: &str) -> String {
+    if operand.contains(char::is_whitespace) {
+        mask_command(operand)
+    } else {
+        operand.to_owned()
     }
 }
 

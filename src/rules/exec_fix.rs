@@ -55,6 +55,8 @@ fn in_container(at: Span, PodContainer { pod, container }: PodContainer) -> Fix 
     }
 }
 
+/// Inserts `exec` and adds a hook that sleeps, as one fix. If the hook cannot be added, neither is
+/// `exec`.
 fn with_new_hook(exec: Change, PodContainer { pod, container }: PodContainer) -> Fix {
     let mut delay = missing_prestop::add_delay(pod, container);
 

@@ -230,6 +230,7 @@ impl Finding {
             self.level = Level::Warning;
         } else {
             self.level = Level::Note;
+            // A mere note proves no verdict, so one that was set becomes unknown.
             self.verdict = self.verdict.and(Some(Verdict::Unknown));
         }
         self

@@ -16,7 +16,8 @@ pub(super) struct Overrun<'a> {
 }
 
 impl<'a> Overrun<'a> {
-    /// Gives `None` unless `tier` is the first that does not fit, so only one rule reports it.
+    /// The overrun of a tier, if that is the first tier that does not fit. Each tier has its rule,
+    /// and so only one of them reports a container.
     pub(super) fn of(pod: &'a Pod, container: &'a ContainerModel, tier: Tier) -> Option<Self> {
         let grace = pod.grace()?;
         if container.budget.overflow(grace) != Some(tier) {
@@ -25,7 +26,8 @@ impl<'a> Overrun<'a> {
         Some(Self::new(pod, container, tier, grace))
     }
 
-    /// Gives `None` unless the budget fits, but runs into the margin for cleaning up.
+    /// The totals of a budget that fits, but runs into the margin for cleaning up. Gives `None` for
+    /// any other.
     pub(super) fn of_margin(pod: &'a Pod, container: &'a ContainerModel) -> Option<Self> {
         let grace = pod.grace()?;
         if !container
@@ -93,7 +95,8 @@ impl<'a> Overrun<'a> {
         Some(finding)
     }
 
-    /// Whether there are such steps, and the others alone would fit in the grace period.
+    /// Whether the overrun depends on the steps that `is_left_out` picks: they take time, and the
+    /// other steps alone would fit in the grace period.
     fn fits_without(&self, is_left_out: fn(&Step) -> bool) -> bool {
         let others = self.steps.iter().filter(|step| !is_left_out(step));
         let remaining: f64 = others.map(|step| step.counted()).sum();
@@ -113,12 +116,15 @@ impl<'a> Overrun<'a> {
         Some(label)
     }
 
+    /// Names a grace period that is long enough.
     fn help(&self) -> Option<String> {
         let headroom = self.pod.headroom(self.container);
+        // The remedy adds no step, so the budget as it is has to fit.
+        let added_seconds = 0.0;
         Some(format!(
             "set `{}: {}`, which leaves {} to clean up; or shorten the steps",
             headroom.key,
-            headroom.raise_for(0.0)?,
+            headroom.raise_for(added_seconds)?,
             Seconds(self.pod.settings.cleanup_margin)
         ))
     }

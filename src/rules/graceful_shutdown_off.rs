@@ -26,7 +26,8 @@ fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Option<Finding
     Some(finding.remedy(app.drain_remedy.clone(), Applicability::Unsafe, deployed))
 }
 
-/// An app that closes nothing loses work even if it takes no requests.
+/// Reports an app whose framework does not shut down at all. It closes nothing, and so loses work
+/// even if it takes no requests.
 fn no_shutdown_at_all(switch: &ShutdownSwitch, deployed: Option<PodContainer>) -> Finding {
     // A job usually ends by itself, and seldom gets the signal.
     let is_job = deployed.is_some_and(|deployed| deployed.pod.role() == Role::Job);
@@ -37,7 +38,7 @@ fn no_shutdown_at_all(switch: &ShutdownSwitch, deployed: Option<PodContainer>) -
         .verdict(Verdict::NoDrain)
 }
 
-/// A server that does not drain matters only where requests reach it.
+/// Reports a server that does not drain, if requests reach it.
 fn no_drain(app: &App, PodContainer { pod, container }: PodContainer) -> Option<Finding> {
     // This leaves out Knative, which drains in front of the app and stops it only afterwards.
     let takes_requests = container.served_by.is_some() || app.registry.is_some();

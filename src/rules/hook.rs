@@ -15,7 +15,8 @@ pub(super) fn replace_with_sleep_action(pre_stop: &PreStop, seconds: u64) -> Cha
     }
 }
 
-/// Gives the verdict "no delay" if the fault leaves a container that takes requests without one.
+/// Gives a finding the verdict "no delay" if its container takes requests and, with its hook not
+/// working, closes its port at once.
 pub(super) fn with_lost_delay(finding: Finding, pod: &Pod, container: &ContainerModel) -> Finding {
     if pod.serves(container) && container.budget.has_no_delay() && pod.routing_lag() > 0.0 {
         finding.verdict_for(&container.spec.name, Verdict::NoDelay)

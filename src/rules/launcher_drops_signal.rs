@@ -6,7 +6,7 @@ use super::{Check, Finding, Level, Rule, script_without_exec, shell_form_entrypo
 use crate::image::launch::{Cause, LauncherFault, PackageManagerFault, PackageScript};
 use crate::image::{Image, advice_for};
 use crate::model::{ImageModel, PodContainer};
-use crate::source::Label;
+use crate::source::{Label, mask_command};
 
 pub static RULE: Rule = Rule {
     id: "launcher-drops-signal",
@@ -105,11 +105,12 @@ fn explain_package_script(script: &PackageScript, image: &Image) -> Explanation 
 
     let words = script.app_command.iter();
     let quoted: Vec<String> = words.map(|word| format!("{word:?}")).collect();
+    let instruction = mask_command(&format!("CMD [{}]", quoted.join(", ")));
     Explanation {
         cause,
         label,
         related,
-        help: format!("start the app itself, as in `CMD [{}]`", quoted.join(", ")),
+        help: format!("start the app itself, as in `{instruction}`"),
         without_exec: None,
     }
 }

@@ -33,7 +33,8 @@ fn check(_: &Pod, container: &ContainerModel) -> Option<Finding> {
     Some(finding.help(repair.advice).fix(fix))
 }
 
-/// Without the source, a path that by convention checks every indicator is all the evidence.
+/// Reports a probe of an app whose source is not here. The only evidence is then a path that by
+/// convention checks every indicator.
 fn check_path_alone(probed: &ProbeRequest) -> Option<Finding> {
     let path = &probed.request.path;
     let instead = urls::liveness_path_for(path)?;

@@ -4,7 +4,7 @@ use super::{Applicability, Check, Confidence, Finding, Fix, Level, Rule};
 use crate::image::launch::CannotStart;
 use crate::image::{AlmostJson, Image, JsonMistake, advice_for};
 use crate::model::ImageModel;
-use crate::source::{Change, Label, Span, Text};
+use crate::source::{Change, Label, Span, Text, mask_command};
 
 pub static RULE: Rule = Rule {
     id: "malformed-entrypoint",
@@ -66,7 +66,7 @@ fn almost_json(json: &AlmostJson) -> Finding {
     };
     let change = Change::replace(json.at, repaired);
     finding
-        .help(format!("write `{repaired}`"))
+        .help(format!("write `{}`", mask_command(repaired)))
         .fix(Some(Fix::new(Applicability::Safe, vec![change])))
 }
 

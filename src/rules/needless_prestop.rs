@@ -43,7 +43,8 @@ fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
     )
 }
 
-/// Callers may also come through a registry, and a sidecar sleeps to outlast the app.
+/// Whether a sleep may have a purpose without a Service: callers may come through a registry, and a
+/// sidecar sleeps to outlast the app.
 fn has_other_reason(pod: &Pod, container: &ContainerModel) -> bool {
     let uses_registry = container.app().is_some_and(|app| app.registry.is_some())
         || container.hook.steps_after_deregistration().is_some();

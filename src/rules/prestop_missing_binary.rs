@@ -52,7 +52,8 @@ fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
     Some(hook::with_lost_delay(finding, pod, container))
 }
 
-/// A hook that only sleeps becomes the sleep action. Any other needs a change to the image.
+/// Replaces a hook that only sleeps with the sleep action. For any other hook it advises a change
+/// to the image.
 fn remedy(pod: &Pod, pre_stop: &PreStop, program: &str, meant_sleep: Option<f64>) -> Remedy {
     match meant_sleep {
         Some(sleep) if pod.settings.has_sleep_action() => {

@@ -35,6 +35,7 @@ fn check(_: &ImageModel, deployed: Option<PodContainer>) -> Vec<Finding> {
         .collect()
 }
 
+/// Reports a probe that names a port which its container does not declare.
 fn check_port_name(probed: &ProbeRequest) -> Option<Finding> {
     // The kubelet discards the result of a probe that it cannot send. For liveness that means
     // only that it is never checked.
@@ -48,6 +49,7 @@ fn check_port_name(probed: &ProbeRequest) -> Option<Finding> {
     Some(RULE.finding(Level::Error, label, message).help(help))
 }
 
+/// Reports a probe whose URL the app's framework does not serve.
 fn check_url(deployed: PodContainer, probed: &ProbeRequest) -> Option<Finding> {
     let request = &probed.request;
     let app = deployed.container.app()?;
@@ -90,7 +92,7 @@ fn check_url(deployed: PodContainer, probed: &ProbeRequest) -> Option<Finding> {
     Some(finding)
 }
 
-/// Gives `None` if the app answers the probe, or may do so.
+/// Says why the app does not answer a probe. Gives `None` if it does, or may do so.
 fn refusal<'a>(app: &'a App, probed: &ProbeRequest) -> Option<Refusal<'a>> {
     let request = &probed.request;
 
@@ -133,7 +135,8 @@ fn refusal<'a>(app: &'a App, probed: &ProbeRequest) -> Option<Refusal<'a>> {
     })
 }
 
-/// Containers share the pod's ports, so another one may be what answers the probe.
+/// Whether another container declares the port. Containers share the pod's ports, so that one may
+/// be what answers the probe.
 fn is_port_of_another_container(deployed: PodContainer, port: i64) -> bool {
     let port = port.to_string();
     deployed

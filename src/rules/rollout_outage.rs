@@ -38,6 +38,8 @@ fn finding(outage: &Outage) -> Finding {
     let primary = Label::new(outage.at, "no pod is left to serve");
     let replicas = outage.count_at.map(|at| Label::new(at, "the replicas"));
     let finding = RULE.finding(level, primary, message(outage.cause));
+    // Recreate stops every pod however many there are, so the count is only context. In the other
+    // cases it is a part of the fault.
     let mut finding = match outage.cause {
         OutageCause::Recreate => finding.related(replicas),
         _ => finding.also_caused_by(replicas),

@@ -17,7 +17,8 @@ pub(super) fn faults(
     all.filter(move |fault| fault.flaw == kind)
 }
 
-/// A repaired setting takes effect for the first time, so its fix is never safe.
+/// Reports a faulty setting. Its fix is never safe, since the repaired setting takes effect for the
+/// first time.
 pub(super) fn finding(
     rule: &'static Rule,
     level: Level,

@@ -145,7 +145,8 @@ impl<'a> Dependant<'a> {
         ))
     }
 
-    /// The seconds for which a proxy should stay: the whole grace period if the need is not known.
+    /// The seconds for which a proxy should stay. If the need is not known, that is the whole grace
+    /// period.
     fn enough(&self) -> f64 {
         if self.need > 0.0 {
             self.need.ceil()

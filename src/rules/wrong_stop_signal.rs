@@ -66,7 +66,7 @@ fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Option<Finding
     Some(finding)
 }
 
-/// Gives `None` if the app drains on the signal, or may do so.
+/// Says how a stop signal fails the app. Gives `None` if the app drains on it, or may do so.
 fn mismatch(
     running: &ImageModel,
     deployed: Option<PodContainer>,

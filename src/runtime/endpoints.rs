@@ -147,7 +147,8 @@ impl Endpoints {
     }
 }
 
-/// The health group that the last part of a path asks for.
+/// The health group that the last part of a path asks for. That of the aggregate has the empty
+/// name.
 fn group_meant_by(path: &str) -> &str {
     match path.rsplit('/').next().unwrap_or("") {
         "livez" => "liveness",

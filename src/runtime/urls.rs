@@ -5,8 +5,13 @@
 const AGGREGATE_HEALTH: &str = "/actuator/health";
 /// Spring Boot's shutdown endpoint.
 const SHUTDOWN: &str = "/actuator/shutdown";
-/// Spring Cloud's endpoint for the app's own status in its registry, in both of its spellings.
-const REGISTRY_STATUS: [&str; 2] = ["serviceregistry", "service-registry"];
+/// How the path of Spring Cloud's endpoint for the app's status in its registry ends: today, and
+/// in the two earlier forms.
+const REGISTRY_STATUS: [&str; 3] = [
+    "/serviceregistry",
+    "/service-registry",
+    "/service-registry/instance-status",
+];
 /// The APIs of Eureka, Nacos and Consul.
 const REGISTRY_APIS: [&str; 3] = ["/eureka/", "/nacos/", "/v1/agent/"];
 
@@ -26,7 +31,16 @@ pub fn is_shutdown_endpoint(url: &str) -> bool {
 
 /// Whether a URL is the app's own endpoint for its status in a registry, which changes on POST.
 pub fn is_registry_status(url: &str) -> bool {
-    REGISTRY_STATUS.iter().any(|name| url.contains(name))
+    // The host must not count, since a registry's server is often called `service-registry`.
+    let path = path_of(url);
+    REGISTRY_STATUS.iter().any(|ending| path.ends_with(ending))
+}
+
+/// The path of a URL, whose scheme may be left out.
+fn path_of(url: &str) -> &str {
+    let url = without_query(url);
+    let address = url.split_once("://").map_or(url, |(_, address)| address);
+    address.trim_start_matches(|character| character != '/')
 }
 
 /// Whether a URL belongs to a registry's own API.
@@ -38,4 +52,24 @@ pub fn is_registry_api(url: &str) -> bool {
 pub fn without_query(path: &str) -> &str {
     let (path, _query) = path.split_once('?').unwrap_or((path, ""));
     path.trim_end_matches('/')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_its_path_makes_a_url_the_status_endpoint() {
+        assert!(is_registry_status(
+            "localhost:8080/actuator/serviceregistry"
+        ));
+        assert!(is_registry_status(
+            "http://localhost/actuator/service-registry?status=DOWN"
+        ));
+
+        assert!(!is_registry_status(
+            "http://service-registry:8761/eureka/apps/x"
+        ));
+        assert!(!is_registry_status("http://service-registry"));
+    }
 }

@@ -20,7 +20,7 @@ pub use fact::{Doubt, Fact, Label, Phrase, Seconds};
 pub use file::{File, MANIFEST_LIMIT, STDIN, SizeLimit, decode};
 pub use kind::FileKind;
 pub use position::Position;
-pub use redact::{harmless, mask_commands, mask_secrets, printable};
+pub use redact::{harmless, mask_command, mask_commands, mask_secrets, printable};
 pub use scope::Scope;
 pub use span::{FileId, Locator, Span, Text, UNKNOWN};
 pub use store::{LinkFault, Listing, Store, Symlink, UnfollowedLink};

@@ -23,13 +23,21 @@ pub fn mask_secrets(text: &str) -> Cow<'_, str> {
     mask(text, secrets::in_file(text))
 }
 
+/// Masks one of the user's commands, so that a message can quote it. Its program and the names of
+/// its options stay.
+pub fn mask_command(command: &str) -> String {
+    let mut hidden = commands::hidden_words(command);
+    hidden.extend(secrets::in_file(command));
+    mask(command, hidden).into_owned()
+}
+
 /// Masks credentials, and all words of commands but those that are known to be harmless.
 ///
 /// The text is a part of a file, of which the lines from the offset `first_line` on are to be
 /// shown. A label on a single word says that the finding is about that word, so it stays, unless it
 /// looks like a credential.
 pub fn mask_commands(text: &str, first_line: usize, labels: &[Range<usize>]) -> String {
-    let mut masked = mask(text, commands::hidden_words(text, first_line)).into_owned();
+    let mut masked = mask(text, commands::hidden_words_from(text, first_line)).into_owned();
 
     for label in labels {
         // Masking splits no character, so a range of the text is a range of the masked text too.
@@ -42,11 +50,14 @@ pub fn mask_commands(text: &str, first_line: usize, labels: &[Range<usize>]) -> 
     mask(&masked, secrets::in_file(text)).into_owned()
 }
 
+/// Whether a labelled text is one word, apart from its quotes. A list or an XML element may hold
+/// several with no space between them.
 fn is_single_word(text: &str) -> bool {
     let unquoted = text.trim_matches(['"', '\'']);
     !unquoted.contains(|character: char| character.is_whitespace() || "\"'[<".contains(character))
 }
 
+/// Overwrites the ranges with stars. The text is copied only if there is something to hide.
 fn mask(text: &str, ranges: Vec<Range<usize>>) -> Cow<'_, str> {
     let mut masked = Cow::Borrowed(text);
 
@@ -67,7 +78,10 @@ fn mask_byte(byte: u8) -> char {
     }
 }
 
-/// Returns the bytes to hide in the commands that a message quotes between backticks.
+/// Returns the bytes to hide in the quotations between backticks that may be commands.
+///
+/// This is a guess, for quoted input that is not known to be a command: the value of a setting, or
+/// the complaint of another tool. Whoever quotes a command masks it with [`mask_command`].
 fn hidden_words_in_quotations(message: &str) -> Vec<Range<usize>> {
     let mut hidden = Vec::new();
     let mut start = 0;
@@ -75,7 +89,7 @@ fn hidden_words_in_quotations(message: &str) -> Vec<Range<usize>> {
     for (index, part) in message.split('`').enumerate() {
         let is_quotation = index % 2 == 1;
         if is_quotation && may_be_users_command(part) {
-            for word in commands::hidden_words(part, 0) {
+            for word in commands::hidden_words(part) {
                 hidden.push(start + word.start..start + word.end);
             }
         }
@@ -84,8 +98,8 @@ fn hidden_words_in_quotations(message: &str) -> Vec<Range<usize>> {
     hidden
 }
 
-/// Whether a quotation is more than the one word that a message is about, and is no advice on how
-/// to run a tool.
+/// Whether a quotation may be a command of the user's. It is not if it is a single word, such as
+/// the name of a key, or if it starts as our own advice on running a tool does.
 fn may_be_users_command(quotation: &str) -> bool {
     match quotation.split_once(char::is_whitespace) {
         Some((first_word, _)) => {
@@ -135,6 +149,12 @@ mod tests {
             printable(r#"write `CMD ["node", "app.js", "--id", "abc"]`"#),
             r#"write `CMD ["node", "app.js", "--id", "***"]`"#
         );
+    }
+
+    #[test]
+    fn a_command_is_masked_whatever_its_program_and_despite_backticks() {
+        assert_eq!(mask_command("git fetch abc"), "git ***** ***");
+        assert_eq!(mask_command("unlock `id` abc"), "unlock `**` ***");
     }
 
     #[test]

@@ -44,6 +44,20 @@ fn hooks_are_masked() {
 }
 
 #[test]
+fn a_command_with_a_backtick_or_a_well_known_program_is_masked_in_the_message() {
+    for command in [
+        r#"["unlock `id` sesame"]"#,
+        r#"["git fetch sesame"]"#,
+        r#"[sleep, "5 && unlock `id` sesame"]"#,
+    ] {
+        assert_hidden(&with_hook(command), "broken-prestop");
+    }
+
+    let almost_json = with_entrypoint("ENTRYPOINT ['java', '`id`', 'sesame']");
+    assert_hidden(&almost_json, "malformed-entrypoint");
+}
+
+#[test]
 fn start_commands_are_masked() {
     let shell_form = with_entrypoint("ENTRYPOINT java \\\n  -Ddoor=sesame -jar app.jar sesame");
     assert_hidden(&shell_form, "shell-form-entrypoint");

@@ -26,6 +26,7 @@ pub struct Hook {
     deregistered_at_step: Option<usize>,
 }
 
+/// A sleep whose length is a plain number in the hook, so that a fix can change it.
 #[derive(Clone, Copy)]
 pub struct AdjustableSleep {
     pub seconds: f64,
@@ -77,6 +78,8 @@ impl Hook {
         self.add_step(Fact::unknown(why, Some(at)), Vec::new());
     }
 
+    /// Adds a step during which the app still serves. `because` labels further lines that make it
+    /// count.
     fn add_step(&mut self, seconds: Fact<f64>, because: Vec<Label>) {
         // Once the app is stopping, the container ends with it, however long the hook would go on.
         if self.stops_app.is_some() {
@@ -99,6 +102,7 @@ impl Hook {
         }
     }
 
+    /// Notes that the command at `at` starts the app's shutdown.
     pub(super) fn mark_stop(&mut self, at: Span, stop: Stop) {
         self.stops_app.get_or_insert(at);
         self.stops_app_directly |= stop == Stop::Directly;
@@ -109,6 +113,7 @@ impl Hook {
         self.deregistered_at_step.get_or_insert(self.steps.len());
     }
 
+    /// Records a defect, unless the hook has a fault already. Only the first is reported.
     pub(super) fn mark_broken(&mut self, at: Span, defect: HookDefect) {
         self.fault.get_or_insert(HookFault::Broken {
             at,
@@ -117,6 +122,7 @@ impl Hook {
         });
     }
 
+    /// Records a program that the image lacks, unless the hook has a fault already.
     pub(super) fn mark_missing(&mut self, program: Text) {
         self.fault.get_or_insert(HookFault::MissingProgram {
             program,

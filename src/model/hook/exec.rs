@@ -100,7 +100,8 @@ impl<'a> ExecHook<'a> {
         self.hook
     }
 
-    /// The kubelet runs a hook with the container's variables and working directory.
+    /// The surroundings of the first command. The kubelet runs a hook with the variables and the
+    /// working directory of its container.
     fn start(&self) -> Surroundings {
         let image = self.files.image;
         let directory = self.container.node["workingDir"].str();
@@ -160,7 +161,8 @@ impl<'a> ExecHook<'a> {
     fn check_runnable(&mut self, program: &Text, around: &Surroundings) -> bool {
         let name = paths::name(program);
 
-        // Inside a script, the name may also be one of the shell's builtins.
+        // The kubelet needs the program as a file. Inside a script, the name may also be one of the
+        // shell's builtins, which `lacks` allows for.
         let is_missing = if around.depth == 0 {
             self.files.has(program, &around.directory) == Some(false)
         } else {
@@ -191,12 +193,15 @@ impl<'a> ExecHook<'a> {
         around.has_fallback && self.files.has(other, "/") == Some(true)
     }
 
-    /// A program whose text we do not have may take any time, and may leave the registry.
+    /// Records a program whose text we do not have. It may take any time, and may take the app out
+    /// of its registry.
     fn unseen(&mut self, why: String, at: Span) {
         self.hook.mark_deregistration();
         self.hook.add_unknown(why, at);
     }
 
+    /// Follows a `sleep`. Its length counts only if it is known and the hook is sure to wait for
+    /// it.
     fn sleep(&mut self, operands: &[Text], at: Span, around: &Surroundings) {
         // The runtime waits for a background job only while that holds the hook's output open.
         if around.place.background && around.place.redirected {
@@ -220,6 +225,7 @@ impl<'a> ExecHook<'a> {
         !word.is_known() || is_substituted || word.starts_with(['<', '_'])
     }
 
+    /// Follows `kill`, `pkill` or `killall`, and notes if it stops the app.
     fn kill(&mut self, argv: &[Text], at: Span, around: &Surroundings) {
         let Some(Kill { signal, targets }) = Kill::in_command(argv, around.shell) else {
             return;
@@ -291,7 +297,8 @@ impl<'a> ExecHook<'a> {
         }
     }
 
-    /// Follows a script that is run by its own name, and so by the interpreter on its first line.
+    /// Follows a script that is run by its own name. The kernel then starts the interpreter on its
+    /// `#!` line, so the hook fails if the image lacks that.
     fn executable(&mut self, text: &Text, argv: &[Text], around: &Surroundings) {
         let is_run_by_kubelet = around.depth == 0 && argv.first() == self.argv.first();
         if is_run_by_kubelet
@@ -354,7 +361,8 @@ fn interpreter_of(script: &str) -> Option<&str> {
     words.find(|word| !word.ends_with("/env"))
 }
 
-/// A file with no `#!` line counts, since shells run such a file as a script.
+/// Whether a shell runs this file. One with no `#!` line counts, since shells run such a file as a
+/// script.
 fn is_shell_script(text: &str) -> bool {
     let first_line = text.lines().next().unwrap_or("");
     let Some(interpreter) = first_line.strip_prefix("#!") else {

@@ -38,6 +38,8 @@ pub(super) fn follow(hook: &mut Hook, store: &Store, behaviour: &Behaviour, requ
     }
 }
 
+/// Whether a path is that of the framework's shutdown endpoint, by convention or by the app's
+/// config.
 fn is_shutdown_endpoint(app: Option<&App>, path: &str) -> bool {
     let configured = app.and_then(|app| app.endpoints.shutdown.as_ref());
     urls::is_shutdown_endpoint(path) || configured.is_some_and(|endpoint| endpoint.path == path)

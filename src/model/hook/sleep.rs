@@ -49,7 +49,8 @@ fn defect_of(operand: &Text) -> HookDefect {
     }
 }
 
-/// Whether the command itself holds the number. A variable that gives it may have other uses.
+/// Whether the number stands in the command itself. If a variable gives it, a fix must not change
+/// it, since that variable may have other uses.
 fn is_written_in_place(store: &Store, operand: &Text, command: Span) -> bool {
     let written = store.slice(operand.span).trim_matches(['"', '\'']);
     command.contains(operand.span) && written == operand.as_str()

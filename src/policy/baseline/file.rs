@@ -94,7 +94,7 @@ impl Baseline {
     }
 
     /// The text of its file. The entries are sorted, so that a change shows as a small diff.
-    pub fn to_json(&self) -> String {
+    pub fn to_json(&self) -> serde_json::Result<String> {
         let mut findings = Vec::new();
         for (cause, severities) in &self.accepted {
             findings.extend(severities.iter().map(|severity| Entry {
@@ -109,7 +109,7 @@ impl Baseline {
             findings,
             from_version_1: self.version1.clone(),
         };
-        serde_json::to_string_pretty(&file).unwrap_or_default() + "\n"
+        Ok(serde_json::to_string_pretty(&file)? + "\n")
     }
 }
 

@@ -48,7 +48,8 @@ impl Baseline {
         baseline
     }
 
-    /// Keeps what an older baseline accepts too, for a run that cannot tell what is stale.
+    /// Adds all that an older baseline accepts. A run that has left inputs or rules out needs this,
+    /// since it cannot tell which of the older entries are stale.
     pub fn over(mut self, older: Self) -> Self {
         for (cause, severities) in older.accepted {
             widen(self.accepted.entry(cause).or_default(), &severities);
@@ -107,7 +108,8 @@ fn widen(accepted: &mut Vec<Severity>, others: &[Severity]) {
     }
 }
 
-/// Removes the last of `accepted` that covers `found`, and says whether there was one.
+/// Removes the mildest of `accepted` that covers `found`, and says whether there was one. That
+/// leaves the worse entries for worse findings. The list has the worst first.
 fn take_mildest_covering(accepted: &mut Vec<Severity>, found: Severity) -> bool {
     let Some(index) = accepted.iter().rposition(|entry| entry.covers(found)) else {
         return false;

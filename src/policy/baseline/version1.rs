@@ -181,7 +181,9 @@ impl<'a> Matcher<'a> {
         })
     }
 
-    /// Of the free entries under a key that fit and are as bad as `level`, the closest one.
+    /// The index of the best entry under a key, among those that `fits` accepts, that are as bad as
+    /// `level`, and that the finding's variant has not used. The same name is best, then the
+    /// longest names, then the mildest level.
     fn best_entry(
         &self,
         key: &Key,
@@ -333,7 +335,7 @@ mod tests {
     }
 
     #[test]
-    fn an_entry_for_an_overlay_follows_that_overlay_alone() {
+    fn an_entry_for_an_overlay_hides_a_finding_only_in_deployments_of_that_overlay() {
         let store = store();
         let entries = [entry("Deployment/shop", Some("dev"))];
         let mut matcher = Matcher::new(&store, &entries);
@@ -343,7 +345,7 @@ mod tests {
     }
 
     #[test]
-    fn an_entry_for_plain_files_follows_them_into_a_deployer_but_not_into_an_overlay() {
+    fn an_entry_for_plain_files_hides_a_finding_under_a_deployer_but_not_in_an_overlay() {
         let store = store();
         let entries = [entry("Deployment/shop", None)];
         let mut matcher = Matcher::new(&store, &entries);

@@ -128,6 +128,7 @@ fn existing_path(disk: &dyn Disk, folder: &str, written: &str) -> Result<String,
     Ok(path)
 }
 
+/// The absolute form of the path of a `[[chart]]`, which must hold a chart unless it is a glob.
 fn chart_folder(disk: &dyn Disk, folder: &str, written: &str) -> Result<String, String> {
     if paths::is_glob(written) {
         return Ok(paths::join(folder, written));
@@ -139,6 +140,7 @@ fn chart_folder(disk: &dyn Disk, folder: &str, written: &str) -> Result<String, 
     Ok(path)
 }
 
+/// Checks that the name after `like` is that of a base image whose shell and tools we know.
 fn known_base(name: &str) -> Result<String, String> {
     let base = Base::new(Text::new(name, Span::NOWHERE), &Settings::default());
     if !base.is_known() {

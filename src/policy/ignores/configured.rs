@@ -140,6 +140,7 @@ impl<'a> ConfiguredIgnores<'a> {
         let names = Names::of(finding.target.as_ref());
         let texts = names.all().chain(paths_of(self.store, finding));
         let mut keys: FxHashSet<Option<&str>> = texts.flat_map(words).map(Some).collect();
+        // An entry with no required word may match any finding.
         keys.insert(None);
 
         let mut is_hidden = false;

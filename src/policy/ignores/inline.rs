@@ -68,6 +68,8 @@ impl<'a> InlineIgnores<'a> {
             };
 
             let labelled = lines_of(self.store, label.span);
+            // A file may have thousands of comments, so those that end before the label are skipped
+            // by bisection.
             let passed = comments.partition_point(|comment| comment.reach < *labelled.start());
             for comment in comments.get(passed..).unwrap_or_default() {
                 if comment.lines.start() > labelled.end() {
@@ -98,6 +100,7 @@ impl<'a> InlineIgnores<'a> {
         is_hidden
     }
 
+    /// Marks the mentions of a rule inside an annotation's value as used.
     fn mark_used_within(&mut self, value: Span, rule: &str) {
         let passed = self
             .written
@@ -122,6 +125,8 @@ impl<'a> InlineIgnores<'a> {
     }
 }
 
+/// The lines that a span touches. Its end is exclusive, so a span that ends with a line break does
+/// not touch the next line.
 fn lines_of(store: &Store, span: Span) -> RangeInclusive<usize> {
     let last_byte = Span {
         start: span.end.saturating_sub(1).max(span.start),

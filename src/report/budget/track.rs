@@ -95,6 +95,7 @@ fn draw(timeline: &Timeline, seconds: Range<f64>, symbol: char, style: Style) ->
         }
     }
 
+    // The part of the bar that comes after SIGKILL is drawn in another colour.
     let first_late = deadline.unwrap_or(COLUMNS).clamp(start, end);
     let [before, in_time, late, after] =
         [0..start, start..first_late, first_late..end, end..COLUMNS]
@@ -105,6 +106,7 @@ fn draw(timeline: &Timeline, seconds: Range<f64>, symbol: char, style: Style) ->
     )
 }
 
+/// The column in which a time falls. Times beyond the axis fall in its last column.
 fn column_of(timeline: &Timeline, seconds: f64) -> usize {
     let last_column = COLUMNS - 1;
     let column = (seconds / timeline.length * last_column as f64).round() as usize;

@@ -62,12 +62,7 @@ struct WorkloadKey<'a> {
 
 type FindingsByWorkload<'a> = FxHashMap<WorkloadKey<'a>, Vec<&'a FindingView<'a>>>;
 
-/// Renders the page. The templates are built in, so an error is our bug, and is shown in its place.
-pub(super) fn render(report: &Report) -> String {
-    render_page(report).unwrap_or_else(|error| error.to_string())
-}
-
-fn render_page(report: &Report) -> Result<String, Error> {
+pub(super) fn render(report: &Report) -> Result<String, Error> {
     let store = report.store;
     let templates = templates()?;
 

@@ -16,7 +16,7 @@ use super::{AvailableFix, Report, code_host};
 use crate::fix::Edit;
 use crate::group::Group;
 use crate::rules::{RULES, Rule};
-use crate::source::{Span, Store, mask_commands, mask_secrets, printable};
+use crate::source::{Span, Store, mask_command, mask_secrets, printable};
 
 /// The bytes of a path that a URI has to escape: all but `/` and RFC 3986's unreserved ones.
 const URI_ESCAPES: &AsciiSet = &NON_ALPHANUMERIC
@@ -26,13 +26,14 @@ const URI_ESCAPES: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_')
     .remove(b'~');
 
-pub(super) fn render(report: &Report) -> String {
+pub(super) fn render(report: &Report) -> serde_json::Result<String> {
     let results = report
         .groups
         .par_iter()
         .zip(report.fixes())
         .map(|(group, fix)| result(report, group, fix.as_ref()))
-        .filter_map(|result| to_raw_value(&result).ok());
+        .map(|result| to_raw_value(&result))
+        .collect::<Result<_, _>>()?;
     let driver = ToolComponent {
         name: "gracelint",
         rules: RULES.iter().copied().map(descriptor).collect(),
@@ -45,10 +46,10 @@ pub(super) fn render(report: &Report) -> String {
         runs: [Run {
             tool: Tool { driver },
             column_kind: "unicodeCodePoints",
-            results: results.collect(),
+            results,
         }],
     };
-    serde_json::to_string(&log).unwrap_or_default() + "\n"
+    Ok(serde_json::to_string(&log)? + "\n")
 }
 
 fn descriptor(rule: &Rule) -> ReportingDescriptor {
@@ -99,13 +100,15 @@ fn result<'a>(report: &Report, group: &'a Group, fix: Option<&'a AvailableFix>) 
     }
 }
 
-/// Every label but the anchor that a viewer could open.
+/// The places that a result links to: its labels in files that the code host has, apart from the
+/// `anchor`, which is the result's own location. They are numbered for the links in [`message`].
 fn related_locations(report: &Report, group: &Group, anchor: Option<Span>) -> Vec<RelatedLocation> {
     let labels = code_host::labels(group)
         .filter(|label| Some(label.span) != anchor && code_host::can_show(report, label.span.file));
 
     let mut locations = Vec::new();
     for (id, label) in (1..).zip(labels) {
+        // A link needs a text and a hidden label has none, so its place stands in.
         let text = if label.is_hidden() {
             let at = code_host::location(report, label.span);
             escape(&format!("{}:{}", printable(&at.path), at.line))
@@ -121,7 +124,7 @@ fn related_locations(report: &Report, group: &Group, anchor: Option<Span>) -> Ve
     locations
 }
 
-/// The text of a result. GitHub shows a related location only if this links to it.
+/// The text of a result. It links to each related location, since GitHub shows no others.
 fn message(report: &Report, group: &Group, related: &[RelatedLocation]) -> Message {
     let headline = escape(&group.headline());
     let mut text = format!("{headline}.\nTo fix it: {}.", escape(&group.help));
@@ -176,17 +179,21 @@ fn proposed_fix<'a>(report: &Report, group: &Group, edits: &'a [Edit]) -> Option
     })
 }
 
-/// Whether an edit's text needs masking, after which it would damage the file. An edit that
-/// replaces a command repeats the user's words, while one that only inserts text has none of them.
+/// Whether the text that an edit writes may hold a secret. Such a fix is left out of the report,
+/// since a viewer that applied a masked one would write stars into the file.
 fn may_show_secret(store: &Store, edit: &Edit) -> bool {
-    let replaces_words = store.slice(edit.at).contains([' ', ',']);
-    if replaces_words {
-        mask_commands(&edit.text, 0, &[]) != edit.text
+    // An edit that replaces several words rewrites a command, and repeats the user's operands.
+    // Any other edit writes words of ours, which the stricter masking of commands would hide too.
+    let rewrites_command = store.slice(edit.at).contains([' ', ',']);
+
+    if rewrites_command {
+        mask_command(&edit.text) != edit.text
     } else {
         mask_secrets(&edit.text) != edit.text
     }
 }
 
+/// Gathers edits that are all in one file. Gives `None` if there are none.
 fn artifact_change<'a>(report: &Report, edits_of_file: &[&'a Edit]) -> Option<ArtifactChange<'a>> {
     let file = edits_of_file.first()?.at.file;
     let replacements = edits_of_file.iter().map(|edit| Replacement {

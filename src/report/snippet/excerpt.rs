@@ -62,6 +62,8 @@ fn clip(store: &Store, label: &Label) -> Label {
     Label::new(Span::new(span.file, start..end), label.text.clone())
 }
 
+/// Whether two labels share an excerpt: the second starts close behind the first, on the same line
+/// or the next.
 fn are_neighbours(store: &Store, span: Span, next: Span) -> bool {
     span.file == next.file
         && store.line_of(next) <= store.line_of(span.after()) + 1
@@ -117,8 +119,8 @@ impl Excerpt {
     }
 }
 
-/// The bytes to show on each side of the labels. There are none on one line with a Secret, whose
-/// values have no telltale names, and none in a binary file.
+/// The bytes to show on each side of the labels. There are none in a binary file, and none on a
+/// line that holds a Secret as JSON, whose values masking could not tell from others.
 fn safe_margin(source: &str, labelled: Range<usize>, lines: Range<usize>) -> usize {
     let on_same_lines = widen(source, labelled.clone(), GUARD_REACH, lines);
     let nearby = widen(source, labelled, GUARD_REACH, 0..source.len());

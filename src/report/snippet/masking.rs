@@ -32,7 +32,8 @@ pub(super) fn masked(store: &Store, shown: Span, labels: &[Label]) -> Vec<u8> {
     bytes.unwrap_or_default().to_vec()
 }
 
-/// Widens a span by the context. It starts at the start of a line, unless its own line is too long.
+/// Widens a span by the text that masking needs around it. The result starts at the start of a
+/// line, unless that is further back than [`CONTEXT_BEFORE`].
 fn with_context(store: &Store, shown: Span) -> Span {
     let source = store.text(shown.file);
     let Range { start, end } = shown.range();
@@ -54,6 +55,8 @@ fn within(context: Span, span: Span) -> Range<usize> {
     start.saturating_sub(base)..end.saturating_sub(base)
 }
 
+/// Whether the shown text may be part of a command, going by the kind of its file. Masking other
+/// text as a command would hide nearly all of it.
 fn may_hold_command(store: &Store, shown: Span) -> bool {
     match store.kind(shown.file) {
         FileKind::JvmSource | FileKind::AppConfig => false,

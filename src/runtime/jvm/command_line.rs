@@ -235,6 +235,7 @@ pub fn long_option(word: &Text) -> Option<Entry> {
     assignment(word, "--")
 }
 
+/// Parses a word that is `prefix`, a key, and then `=value` or nothing.
 fn assignment(word: &Text, prefix: &str) -> Option<Entry> {
     let rest = word.strip_prefix(prefix)?;
     let (key, value) = rest.split_once('=').unwrap_or((rest, ""));

@@ -42,6 +42,7 @@ pub(super) fn repair(code: &Code, endpoints: &Endpoints, probed: &Health) -> Liv
     }
 }
 
+/// A repair that takes more than a new path in the probe, and so has no fix.
 fn by_hand(advice: impl Into<String>) -> LivenessRepair {
     LivenessRepair {
         advice: advice.into(),

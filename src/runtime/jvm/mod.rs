@@ -20,8 +20,8 @@ use crate::source::Store;
 pub(super) struct Jvm;
 
 impl Runtime for Jvm {
-    /// A start command that we cannot follow may end in a JVM, so only another known program
-    /// rules it out.
+    /// Whether the process may be a JVM. A start command that we cannot follow may end in one, so
+    /// only another known program rules it out.
     fn runs(&self, evidence: &Evidence) -> bool {
         let program = evidence.process().map(Process::program);
         !matches!(program, Some(Program::Server | Program::Interpreter))

@@ -18,11 +18,18 @@ use self::words::Expected;
 /// How many strings within strings are read. Deeper ones are hidden whole.
 const NESTING_LIMIT: usize = 4;
 
-/// Returns the bytes to hide in a text, from the line that starts at `first_line` on.
+/// Returns the bytes to hide in a whole text.
+pub(super) fn hidden_words(text: &str) -> Vec<Range<usize>> {
+    let mut reader = Reader::new(text);
+    reader.read(0..text.len());
+    reader.hidden
+}
+
+/// Returns the bytes to hide in a text, from the line that starts at the offset `first_line` on.
 ///
 /// The earlier lines tell whether that line goes on with a command, a list or a block scalar.
-pub(super) fn hidden_words(text: &str, first_line: usize) -> Vec<Range<usize>> {
-    let mut reader = Reader::new(text, Expected::Program, 0);
+pub(super) fn hidden_words_from(text: &str, first_line: usize) -> Vec<Range<usize>> {
+    let mut reader = Reader::new(text);
     reader.read(start_of_entry(text, first_line)..text.len());
     reader.hidden
 }
@@ -52,12 +59,13 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(text: &'a str, expected: Expected, depth: usize) -> Self {
+    /// Makes a reader that stands at the start of a line, outside any string.
+    fn new(text: &'a str) -> Self {
         Self {
             text,
             hidden: Vec::new(),
-            expected,
-            depth,
+            expected: Expected::Program,
+            depth: 0,
             allows_key: true,
             is_script: true,
             is_inside_word: false,
@@ -109,6 +117,8 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// In a script, a new line starts a new command. Elsewhere it may be the next item of a list,
+    /// so a word on it is no longer taken for plain text.
     fn start_line(&mut self) {
         if self.is_script {
             self.expected = Expected::Program;
@@ -127,7 +137,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// After a key, a separator starts a list, whose first item may be a program.
+    /// Reads a bracket, a comma or a list marker. After a key it starts a list, whose first item
+    /// may be a program. After plain text, what follows it may be anything.
     fn read_separator(&mut self) {
         self.leave_value(Expected::Program);
         if self.expected == Expected::Plain {
@@ -135,6 +146,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Works out from a key what its value may be.
     fn read_key(&mut self, range: &Range<usize>) {
         let name = self.slice(range).trim_matches(['\\', '"', ':', '=', ' ']);
 
@@ -203,9 +215,13 @@ impl<'a> Reader<'a> {
         } else {
             Expected::Operand
         };
-        let mut reader = Self::new(self.text, first, self.depth + 1);
-        reader.allows_key = false;
-        reader.is_script = false;
+        let mut reader = Self {
+            expected: first,
+            depth: self.depth + 1,
+            allows_key: false,
+            is_script: false,
+            ..Self::new(self.text)
+        };
         reader.read(inside);
         self.hidden.append(&mut reader.hidden);
 
@@ -226,6 +242,7 @@ impl<'a> Reader<'a> {
         self.read_single_word(range);
     }
 
+    /// Hides the part of a word that is not known to be harmless, which is always its end.
     fn read_single_word(&mut self, range: Range<usize>) {
         let word = self.slice(&range);
         let shown = if self.is_inside_word && self.expected != Expected::Plain {
@@ -255,6 +272,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Does what [`Self::advance_over`] does, for a word that stands in a program's place.
     fn advance_over_program(&mut self, word: &str) -> usize {
         // Variables may be set in front of the program.
         if let Some(shown) = words::shown_of_assignment(word) {
@@ -273,6 +291,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Does what [`Self::advance_over`] does, for an option or an operand.
     fn advance_over_operand(&mut self, word: &str) -> usize {
         if let Some(next) = words::after_known_program(word) {
             self.expected = next;
@@ -296,7 +315,8 @@ impl<'a> Reader<'a> {
         matches!(self.expected, Expected::Program | Expected::WrappedProgram)
     }
 
-    /// Notes that a key's value has turned out not to be one word.
+    /// Notes that a key's value has turned out not to be one word, and so no plain setting. `next`
+    /// is what its next word is then taken for. Outside a value this does nothing.
     fn leave_value(&mut self, next: Expected) {
         if self.expected == Expected::Value {
             self.expected = next;

@@ -2,11 +2,7 @@
 
 use proptest::prelude::*;
 
-use crate::source::mask_commands;
-
-fn masked(text: &str) -> String {
-    mask_commands(text, 0, &[])
-}
+use crate::source::{mask_command, mask_commands};
 
 #[test]
 fn programs_options_and_operators_stay_and_operands_go() {
@@ -33,12 +29,12 @@ fn programs_options_and_operators_stay_and_operands_go() {
         ),
     ];
     for (command, expected) in cases {
-        assert_eq!(masked(command), expected);
+        assert_eq!(mask_command(command), expected);
     }
 }
 
 #[test]
-fn no_operand_is_shown_however_the_command_is_written() {
+fn an_operand_is_hidden_in_scripts_dockerfiles_yaml_json_and_xml() {
     for command in [
         "vault login hunter2",
         "unlock --pin 4242",
@@ -46,6 +42,7 @@ fn no_operand_is_shown_however_the_command_is_written() {
         "tool -p 'a; hunter2'",
         "tool -p \"a && hunter2\"",
         "tool -p a&hunter2",
+        "tool `id` hunter2",
         "tool -p $hunter2",
         "tool \\\n  hunter2",
         "tool # was: tool hunter2",
@@ -74,7 +71,7 @@ fn no_operand_is_shown_however_the_command_is_written() {
         "<entrypoint><arg>tool</arg>\n<arg>hunter2</arg></entrypoint>",
         "entrypoint = ['tool',\n  'hunter2']",
     ] {
-        let shown = masked(command);
+        let shown = mask_command(command);
         assert!(
             !shown.contains("hunter2") && !shown.contains("4242"),
             "{shown}"
@@ -100,17 +97,19 @@ fn harmless_lines_are_shown_whole() {
         "{\"name\": \"orders\", \"scripts\": {\"start\": \"node server.js\"}}",
         "CMD serve  # gracelint: ignore shell-form-entrypoint",
     ] {
-        assert_eq!(masked(line), line);
+        assert_eq!(mask_command(line), line);
     }
 }
 
 #[test]
 fn a_label_on_one_word_shows_it_and_a_label_on_several_does_not() {
     let command = "serve --mode fast --id abc";
-    let whole = 0..command.len();
+    let first_line = 0;
+    let on_fast = 13..17;
+    let on_all = 0..command.len();
 
     assert_eq!(
-        mask_commands(command, 0, &[13..17, whole]),
+        mask_commands(command, first_line, &[on_fast, on_all]),
         "serve --mode fast --id ***"
     );
 }
@@ -120,13 +119,14 @@ fn a_line_is_read_as_part_of_the_entry_above_it() {
     let text = "name: it's\ncommand:\n  - tool\n  - hunter2";
     let last_line = text.rfind('\n').unwrap_or_default() + 1;
 
-    assert!(mask_commands(text, last_line, &[]).ends_with("- tool\n  - *******"));
+    let no_labels = [];
+    assert!(mask_commands(text, last_line, &no_labels).ends_with("- tool\n  - *******"));
 }
 
 proptest! {
     #[test]
-    fn any_text_keeps_its_length_and_its_lines(text in r#"[-a1é$#:=;&|<>{}\[\],'"\\ \n]{0,40}"#) {
-        let shown = masked(&text);
+    fn masking_keeps_length_and_lines(text in r#"[-a1é$#:=;&|<>{}\[\],'"\\ \n]{0,40}"#) {
+        let shown = mask_command(&text);
 
         prop_assert_eq!(shown.len(), text.len());
         prop_assert_eq!(shown.lines().count(), text.lines().count());

@@ -6,10 +6,11 @@
 use std::ops::Range;
 
 /// Characters after which a shell may run another program.
-const OPERATORS: &str = ";&|(`";
+const OPERATORS: &str = ";&|(";
 
-/// The other characters that end a word.
-const PUNCTUATION: &str = "[]{},)<>\\";
+/// The other characters that end a word. A backtick is among them, since it may close a
+/// substitution, after which come operands and no program.
+const PUNCTUATION: &str = "[]{},)<>\\`";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -48,6 +49,7 @@ pub(super) struct Token {
 }
 
 impl Token {
+    /// Makes a token at the start of a text. [`split`] moves it to its place.
     fn new(kind: Kind, length: usize) -> Self {
         Self {
             kind,
@@ -133,6 +135,8 @@ fn block_start(text: &str) -> Option<Token> {
     Some(Token::new(kind, text.len() - after.len()))
 }
 
+/// The length of the `name:`, `"name":` or `name =` that a text starts with, if it does. In JSON
+/// inside a string, the quotes have backslashes.
 fn key_length(text: &str) -> Option<usize> {
     let unquoted = text.trim_start_matches('\\').strip_prefix('"');
     let name = unquoted.unwrap_or(text);
@@ -204,6 +208,7 @@ fn closing_quote(inside: &str, quote: &str) -> Option<usize> {
     None
 }
 
+/// Reads an XML tag such as `<arg>` or `</arg>`.
 fn tag(text: &str) -> Option<Token> {
     let name = text.strip_prefix('<')?;
     let after = name.trim_start_matches(is_in_name).strip_prefix('>')?;

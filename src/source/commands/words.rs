@@ -173,7 +173,8 @@ pub(super) fn shown_of_assignment(word: &str) -> Option<usize> {
     Some(word.len() - value.len() + shown_of_value(value))
 }
 
-/// Whether an option or a variable is one whose number may be shown.
+/// Whether the name of an option or a variable says that its value is a port or a time. Any other
+/// number may be a PIN.
 pub(super) fn takes_number(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     NUMERIC_OPTION_ENDINGS

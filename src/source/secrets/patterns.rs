@@ -243,7 +243,8 @@ impl Family {
     }
 }
 
-/// The values in a match, as offsets from `base`. There are none if its name is a harmless one.
+/// The ranges of the values in a match, whose window starts at the offset `base`. There are none if
+/// the match has a name such as `secretName`, which holds no secret.
 fn captured_values(captures: &Captures, base: usize) -> Vec<Range<usize>> {
     let name = captures.name("name");
     let mut values = Vec::new();
@@ -259,7 +260,8 @@ fn captured_values(captures: &Captures, base: usize) -> Vec<Range<usize>> {
     values
 }
 
-/// The secret that a captured value stands for, if any. That of `|` is the block below it.
+/// The secret that a captured value stands for, unless the value is harmless. For a `|`, the secret
+/// is the block of lines below it.
 fn secret_at(text: &str, value: Range<usize>) -> Option<Range<usize>> {
     let before = text.get(..value.start)?;
     let written = text.get(value.clone())?;
@@ -278,7 +280,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_pattern_compiles_and_captures_something() {
+    fn every_pattern_compiles_and_has_a_capture_group() {
         for family in &FAMILIES {
             for pattern in family.patterns.iter() {
                 assert!(pattern.captures_len() > 1, "{pattern}");

@@ -31,6 +31,7 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     found
 }
 
+/// Whether a word is long, and changes between classes of character more often than a name does.
 fn looks_random(word: &[u8]) -> bool {
     if word.len() < MIN_LENGTH {
         return false;
@@ -43,7 +44,8 @@ fn looks_random(word: &[u8]) -> bool {
     changes as f64 >= word.len() as f64 * MIN_CHANGE_RATE
 }
 
-/// Lower case after a capital is no change, since that is how every word of a name starts.
+/// Whether two neighbouring characters are of different classes. Lower case after a capital does
+/// not count, since that is how every word of a name starts.
 fn is_change(byte: u8, next: u8) -> bool {
     byte.is_ascii_digit() != next.is_ascii_digit()
         || (byte.is_ascii_lowercase() && next.is_ascii_uppercase())

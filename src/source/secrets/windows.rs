@@ -43,7 +43,8 @@ fn trigger_offsets(lower_text: &str, triggers: &[&str]) -> Vec<usize> {
     offsets
 }
 
-/// Goes back from `offset` over its line and `count` more that are not blank.
+/// The start of the line that holds `offset`, or of the one that is `count` lines above it. Blank
+/// lines are not counted.
 fn start_of_lines_before(text: &str, offset: usize, count: usize) -> usize {
     let before = text.as_bytes().get(..offset).unwrap_or_default();
     memchr::memrchr_iter(b'\n', before)
@@ -52,7 +53,8 @@ fn start_of_lines_before(text: &str, offset: usize, count: usize) -> usize {
         .map_or(0, |line_break| line_break + 1)
 }
 
-/// Goes on from `offset` over its line and `count` more that are not blank.
+/// The end of the line that holds `offset`, or of the one that is `count` lines below it. Blank
+/// lines are not counted.
 fn end_of_lines_after(text: &str, offset: usize, count: usize) -> usize {
     let after = text.as_bytes().get(offset..).unwrap_or_default();
     memchr::memchr_iter(b'\n', after)
@@ -62,7 +64,8 @@ fn end_of_lines_after(text: &str, offset: usize, count: usize) -> usize {
         .map_or(text.len(), |line_break| line_break + 1)
 }
 
-/// Commas count as blank, because the patterns skip them together with white space.
+/// Whether the line that ends at a line break is blank. Commas count as blank, because the patterns
+/// skip them together with white space.
 fn ends_blank_line(text: &str, line_break: usize) -> bool {
     let before = text.get(..line_break).unwrap_or_default();
     before

@@ -53,6 +53,18 @@ pub(super) fn stereotype(class: Node<'_>) -> Option<Node<'_>> {
         .find(|annotation| is_stereotype(annotation.name()))
 }
 
+/// Whether a class has a `@Scope` that names another scope than the default, `singleton`.
+pub(super) fn has_non_singleton_scope(class: Node) -> bool {
+    let Some(annotation) = class.annotation("Scope") else {
+        return false;
+    };
+    let scope = attribute(annotation, "value").or_else(|| attribute(annotation, "scopeName"));
+
+    scope.is_some_and(|scope| {
+        scope.string() != Some("singleton") && !scope.mentions(&["SCOPE_SINGLETON"])
+    })
+}
+
 /// Whether an annotation is `@Profile`, `@Conditional` or one of the `@ConditionalOn...` family.
 pub(super) fn is_condition(annotation: Node) -> bool {
     let name = annotation.name();

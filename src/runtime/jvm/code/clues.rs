@@ -156,7 +156,8 @@ struct Clue {
     word: &'static str,
     meaning: Meaning,
     position: Position,
-    /// A weak clue counts only in a file whose text also has the word of one that is not weak.
+    /// Whether the word is too common to count by itself. It then counts only in a file that also
+    /// has the word of a strong clue.
     is_weak: bool,
 }
 

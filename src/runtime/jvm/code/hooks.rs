@@ -31,7 +31,7 @@ fn task_waits<'a>(code: Node<'a>, visit: Visit<'a>) -> Vec<Wait> {
 
     // Types are not resolved, so each thing that the code names is tried until one has waits.
     for node in code.walk().filter(|node| may_name_task(*node)) {
-        if !visit.spend(1) {
+        if !visit.take_step() {
             break;
         }
         let waits = named_task_waits(node, visit).unwrap_or_default();

@@ -54,8 +54,8 @@ pub struct Code {
 }
 
 impl Code {
-    /// Builds the prefilter. In a small run that takes as long as a whole stage, so it pays to call
-    /// this beside one.
+    /// Builds the search for clues. In a small run that takes as long as a whole stage, so it pays
+    /// to call this in parallel with an earlier one.
     pub fn prepare() {
         clues::prepare();
     }
@@ -147,7 +147,8 @@ impl Code {
         uses.map(|used| used.at)
     }
 
-    /// Whether the file of a close listener that waits also takes the app out of its registry.
+    /// Whether the app seems to leave its registry by itself before it waits: a file has both a
+    /// close listener with a wait and a call that deregisters.
     pub fn deregisters_on_close(&self) -> bool {
         self.waits
             .iter()
@@ -158,7 +159,8 @@ impl Code {
             })
     }
 
-    /// Whether the app sets security rules, and none of them is for the actuator.
+    /// Whether the app's security rules may turn a probe away: it sets some, and none of them names
+    /// the actuator.
     pub fn guards_actuator(&self) -> bool {
         self.uses(Mark::SecurityChain) && !self.uses(Mark::ActuatorRule)
     }

@@ -57,7 +57,8 @@ impl<'a> Survey<'a> {
             .any(|sighting| sighting.meaning == meaning)
     }
 
-    /// Nothing is believed of a file with an unbalanced bracket, except that it may take time.
+    /// The facts of a file with an unbalanced bracket at this offset, as while it is being typed.
+    /// Its tree cannot be trusted, so all that is recorded is that its shutdown code may take time.
     fn half_typed_facts(&self, bracket: usize) -> Facts {
         let mut facts = Facts::default();
         if self.has(Meaning::ShutdownCode) {
@@ -89,6 +90,7 @@ impl<'a> Survey<'a> {
         facts
     }
 
+    /// The marks that the file shows, each with its place.
     fn marks(&self) -> Vec<MarkUse> {
         let mut marks = Vec::new();
         for Sighting { name, meaning } in &self.sightings {
@@ -104,6 +106,7 @@ impl<'a> Survey<'a> {
             marks.push(MarkUse { mark, at });
         }
 
+        // A rule that permits a pattern such as `/actuator/**` names the actuator too.
         if self.has(Meaning::PermitAll)
             && let Some(at) = self.liveness_pattern()
         {
@@ -128,7 +131,8 @@ impl<'a> Survey<'a> {
             || (self.has(Meaning::Closeable) && self.may_declare_bean())
     }
 
-    /// Whether a stereotype's name stands where that of an annotation, perhaps qualified, would.
+    /// Whether the file seems to have an annotation such as `@Component`, or its qualified form.
+    /// This goes by the words alone, to spare a parse of each closeable class.
     fn may_declare_bean(&self) -> bool {
         self.language.words(self.text).any(|word| {
             let before = self.text.get(..word.start).unwrap_or_default();

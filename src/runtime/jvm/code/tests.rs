@@ -1,7 +1,7 @@
 //! Tests of what is found in single files, and of which files are parsed for it.
 
 use super::sources::{ModuleFiles, SourceFile};
-use super::{Code, Mark};
+use super::{Code, Mark, Moment};
 use crate::context::{Context, Settings};
 use crate::source::Store;
 
@@ -31,6 +31,7 @@ fn waits(name: &str, source: &str) -> Vec<String> {
     described
 }
 
+/// The waits of a `@PreDestroy` method with this body.
 fn java_teardown(body: &str) -> Vec<String> {
     let source = format!("@Component class A {{ @PreDestroy void close() {{ {body} }} }}");
     waits("A.java", &source)
@@ -61,7 +62,7 @@ fn a_closeable_class_that_is_no_bean_is_not_parsed() {
 }
 
 #[test]
-fn a_weak_clue_needs_another_in_its_file() {
+fn a_weak_clue_counts_only_in_a_file_that_has_a_strong_one() {
     let alone = "class A { void f() { user.profiles(1); } }";
     let on_builder = "class A { void f() { new SpringApplicationBuilder().profiles(\"a\"); } }";
 
@@ -135,4 +136,32 @@ fn a_kotlin_lambda_is_a_listener_by_its_type() {
     }";
 
     assert_eq!(waits("A.kt", source), ["Sleep 2"]);
+}
+
+#[test]
+fn a_closeable_bean_is_closed_only_if_its_scope_is_singleton() {
+    let class = "class A implements Closeable { void close() { Thread.sleep(2000); } }";
+
+    for scope in [r#""singleton""#, "BeanDefinition.SCOPE_SINGLETON"] {
+        let singleton = format!("@Component @Scope({scope}) {class}");
+        assert_eq!(waits("A.java", &singleton), ["Sleep 2"], "{scope}");
+    }
+    let prototype = format!(r#"@Component @Scope("prototype") {class}"#);
+    assert!(waits("A.java", &prototype).is_empty());
+}
+
+#[test]
+fn the_highest_phase_may_be_written_as_a_number() {
+    for (phase, moment) in [
+        ("2147483647", Moment::FirstPhase),
+        ("2147483646", Moment::Teardown),
+    ] {
+        let source = format!(
+            "@Component class A implements SmartLifecycle {{
+                int getPhase() {{ return {phase}; }}
+                void stop() {{ Thread.sleep(2000); }}
+            }}"
+        );
+        assert_eq!(read("A.java", &source).waits[0].moment, moment, "{phase}");
+    }
 }

@@ -146,7 +146,8 @@ impl Config<'_> {
         }]
     }
 
-    /// Finds the first key of the main config file: the lowest that is sure to apply.
+    /// Finds a key beside which a new one can be added: the first of the main config file, which is
+    /// the file of lowest priority that is sure to apply.
     fn key_in_main_file(&self) -> Option<Span> {
         self.layers
             .iter()

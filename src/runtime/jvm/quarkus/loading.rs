@@ -20,6 +20,7 @@ struct Source {
 /// Returns the app's effective config, and what could override it unseen.
 pub(super) fn load<'a>(evidence: &Evidence<'a>) -> (Config<'a>, Option<Doubt>) {
     let command_line = CommandLine::read(evidence);
+    // The config says which profiles are active, so it is first read with none.
     let without_profiles = config_for(evidence, &command_line, &[]);
     let (profiles, profile_doubt) = active_profiles(&without_profiles);
 
@@ -73,6 +74,7 @@ fn config_for<'a>(
             layers.push(Layer::new(kind, of_profile));
         }
 
+        // A key for a profile starts with `%`, and a variable for one with `_`.
         let plain = entries
             .into_iter()
             .filter(|entry| !entry.key.starts_with(['%', '_']));

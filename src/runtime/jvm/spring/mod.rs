@@ -34,6 +34,7 @@ const BOOT_ARTIFACTS: [&str; 3] = [
     "spring-cloud-config-server",
 ];
 
+/// Dependencies that show an app to be built on another framework.
 const OTHER_FRAMEWORKS: [&str; 5] = [
     "micronaut-*",
     "helidon-*",

@@ -71,6 +71,8 @@ fn contains_any(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| contains(text, word))
 }
 
+/// Whether a bean depends on a condition, or is marked as no candidate for injection. It then
+/// cannot be counted on to replace a bean of Boot's.
 fn is_optional(method: Node) -> bool {
     let class = method.enclosing_named_type();
     method.annotations().any(is_condition)

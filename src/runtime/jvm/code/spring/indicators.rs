@@ -16,6 +16,7 @@ pub fn indicators(root: Node) -> Vec<CustomIndicator> {
     indicators
 }
 
+/// The indicator that a method makes, if it is a `@Bean` method that returns one.
 fn from_bean_method(method: Node) -> Option<CustomIndicator> {
     let bean = method.annotation("Bean")?;
     if !made_class(method).ends_with(SUFFIX) {
@@ -31,6 +32,8 @@ fn from_bean_method(method: Node) -> Option<CustomIndicator> {
     })
 }
 
+/// The indicator that a file defines as a class, if it has one with a `health` or `doHealthCheck`
+/// method.
 fn from_class(root: Node) -> Option<CustomIndicator> {
     let check = root
         .functions()

@@ -46,6 +46,8 @@ pub(super) fn lambda_waits<'a>(lambda: Node<'a>, visit: Visit<'a>) -> Vec<Wait> 
     waits
 }
 
+/// The waits in the code that a listener runs on close. Unless that code guards against it, it runs
+/// again for each child context.
 fn listener_waits<'a>(region: Region<'a>, visit: Visit<'a>) -> Vec<Wait> {
     let checks_context = runs_once(region.code);
     waits_in_region(region, visit.at(Moment::CloseListener { checks_context }))
@@ -89,7 +91,8 @@ struct CloseCode<'a> {
     is_conditional: bool,
 }
 
-/// All of a listener that is declared for the event, or else what its test for the event leads to.
+/// The part of a listener that runs on close. That is its whole body if its signature names the
+/// event, and otherwise the code that its test for the event's type leads to.
 fn close_code(method: Node<'_>) -> Option<CloseCode<'_>> {
     let body = method.body();
     let event = method

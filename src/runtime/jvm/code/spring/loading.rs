@@ -1,6 +1,8 @@
 //! Whether Spring is sure to load a class: by an annotation, a scan of its package or a list.
 
-use crate::runtime::jvm::code::annotations::{annotations_mention, stereotype};
+use crate::runtime::jvm::code::annotations::{
+    annotations_mention, has_non_singleton_scope, stereotype,
+};
 use crate::runtime::jvm::code::sources::{Sources, class_name};
 use crate::scan::{Kind, Node, WordKind};
 use crate::source::{FileId, Store};
@@ -10,7 +12,8 @@ use crate::syntax::contains;
 /// names it.
 pub(super) fn is_surely_a_bean(class: Node, sources: Sources) -> bool {
     if stereotype(class).is_some() {
-        return !annotations_mention(class, &["Lazy", "Scope"]);
+        // Such a bean is made only once something asks for it.
+        return !annotations_mention(class, &["Lazy"]) && !has_non_singleton_scope(class);
     }
     is_used_in_its_file(class)
         || is_named_in_another_file(class, sources)

@@ -10,7 +10,7 @@ pub fn pool_waits<'a>(call: Node<'a>, visit: Visit<'a>) -> Vec<Wait> {
     let (Some(unit), Some(amount)) = (unit_of_setter(call.name()), call.only_argument()) else {
         return Vec::new();
     };
-    if !visit.spend(1) {
+    if !visit.take_step() {
         return Vec::new();
     }
 
@@ -20,7 +20,7 @@ pub fn pool_waits<'a>(call: Node<'a>, visit: Visit<'a>) -> Vec<Wait> {
     vec![wait; pool_count(call, visit)]
 }
 
-/// The seconds in the unit that a method takes, if it is one that sets a pool's wait.
+/// The unit of a method's argument, in seconds, if the method is one that sets a pool's wait.
 fn unit_of_setter(method: &str) -> Option<f64> {
     match method {
         "awaitTerminationPeriod" | "setTaskTerminationTimeout" | "taskTerminationTimeout" => {
@@ -46,7 +46,7 @@ fn pool_count(call: Node, visit: Visit) -> usize {
 
     let mut callers = 0;
     for method in call.file().functions() {
-        if is_bean_method(method) && method.body().mentions(&[helper.name()]) && visit.spend(1) {
+        if is_bean_method(method) && method.body().mentions(&[helper.name()]) && visit.take_step() {
             callers += 1;
         }
     }

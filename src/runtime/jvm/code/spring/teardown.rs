@@ -1,7 +1,9 @@
 //! The methods that Spring calls to stop and to destroy a bean.
 
 use super::beans::made_class;
-use crate::runtime::jvm::code::annotations::{annotations_mention, attribute_text, stereotype};
+use crate::runtime::jvm::code::annotations::{
+    annotations_mention, attribute_text, has_non_singleton_scope, stereotype,
+};
 use crate::runtime::jvm::code::wait::{Moment, Wait};
 use crate::runtime::jvm::code::waits::{Visit, waits_in};
 use crate::scan::{Kind, Node};
@@ -78,7 +80,9 @@ fn closes_singleton(close: Node) -> bool {
     // Spring calls `destroy()` in place of `close()` if a bean has both.
     let is_closed = close.is_member_of(&["AutoCloseable", "Closeable"])
         && !close.is_member_of(&["DisposableBean"]);
-    let is_scoped = annotations_mention(class, &["Scope", "RequestScope", "SessionScope"]);
+    // Spring destroys only singletons when its context closes.
+    let is_scoped = has_non_singleton_scope(class)
+        || annotations_mention(class, &["RequestScope", "SessionScope"]);
 
     is_closed && stereotype(class).is_some() && !is_scoped
 }
@@ -93,9 +97,18 @@ fn stops_in_first_phase(method: Node) -> bool {
             .all(returns_highest_phase)
 }
 
+/// Whether a `getPhase` method returns `Integer.MAX_VALUE`, and nothing that is derived from it.
 fn returns_highest_phase(get_phase: Node) -> bool {
     let is_lowered = get_phase.has_operator("-") || get_phase.has_operator("/");
-    get_phase.mentions(&["MAX_VALUE", "DEFAULT_PHASE"]) && !is_lowered
+    let names_highest = get_phase.mentions(&["MAX_VALUE", "DEFAULT_PHASE"])
+        || get_phase.all(Kind::Number).any(is_highest_int);
+
+    names_highest && !is_lowered
+}
+
+/// Whether a literal is the value of `Integer.MAX_VALUE`.
+fn is_highest_int(literal: Node) -> bool {
+    literal.text().replace('_', "").parse() == Ok(i32::MAX)
 }
 
 /// All methods of the class that a method is in.

@@ -8,6 +8,8 @@ use crate::source::{Fact, Span};
 /// A millisecond in seconds. It is the unit of `Thread.sleep`, and of a `Duration` here.
 pub const MILLISECOND: f64 = 1e-3;
 
+const MILLISECONDS_PER_SECOND: f64 = 1e3;
+
 /// How many names and conversions deep a value is followed. Constants may refer to each other.
 const DEPTH_LIMIT: usize = 8;
 
@@ -82,7 +84,9 @@ impl<'a> Evaluator<'a> {
         let is_integer_type = matches!(receiver.text(), "Long" | "Integer" | "Int");
 
         match receiver.kind() {
-            Kind::Number => Some(self.evaluate(receiver)? * unit_seconds(name)? * 1e3),
+            Kind::Number => {
+                Some(self.evaluate(receiver)? * unit_seconds(name)? * MILLISECONDS_PER_SECOND)
+            }
             Kind::This => self.constant(name, member.file()),
             Kind::Name if is_integer_type && name == "MAX_VALUE" => Some(f64::INFINITY),
             Kind::Name => match self.visit.other_file(receiver.text(), member) {
@@ -105,7 +109,7 @@ impl<'a> Evaluator<'a> {
         match receiver.value_name()? {
             "Duration" => {
                 let unit = unit_seconds(method.strip_prefix("of")?)?;
-                Some(self.evaluate(argument)? * unit * 1e3)
+                Some(self.evaluate(argument)? * unit * MILLISECONDS_PER_SECOND)
             }
             unit => {
                 let from = unit_seconds(unit)?;
@@ -117,7 +121,7 @@ impl<'a> Evaluator<'a> {
 
     /// The value of a name that is set once, as seen from `used_at`.
     fn constant(self, name: &str, used_at: Node<'a>) -> Option<f64> {
-        if !self.visit.spend(1) {
+        if !self.visit.take_step() {
             return None;
         }
 

@@ -129,8 +129,8 @@ impl<'a> CallSite<'a> {
         Some(self.limited_wait(limit))
     }
 
-    /// Whether an `await()` may be that of Awaitility, which only starts a chain and never returns
-    /// null.
+    /// Whether an `await()` may be Awaitility's, which does not block but starts a chain of calls.
+    /// That one never returns null, so a `?.` after it shows another.
     fn may_be_awaitility(&self) -> bool {
         let is_null_checked = self.call.parent().map(Node::operator) == Some("?.");
         self.call.role() == Role::Receiver && !is_null_checked
@@ -179,7 +179,8 @@ impl<'a> CallSite<'a> {
         Fact::stated(f64::INFINITY, self.span())
     }
 
-    /// A wait for some work. A limit such as `Long.MAX_VALUE` is no limit.
+    /// Makes a wait for some work, which is unlimited if its limit is infinite, as `Long.MAX_VALUE`
+    /// is taken to be.
     fn limited_wait(&self, limit: Fact<f64>) -> Wait {
         if limit.value() == Some(f64::INFINITY) {
             self.wait(WaitKind::Unlimited, limit)
@@ -192,7 +193,8 @@ impl<'a> CallSite<'a> {
         Wait::new(self.visit.moment, kind, length, self.span())
     }
 
-    /// The call with the last name of its receiver, which keeps a long chain out of the label.
+    /// The place to label: the call, with only the last name of its receiver, which keeps a long
+    /// chain out of the label.
     fn span(&self) -> Span {
         let call = self.call.span_from_name();
         match self.receiver {

@@ -145,12 +145,14 @@ impl Reach {
     }
 }
 
-/// Whether some code checks that it runs only once.
+/// Whether some code has a sign of guarding against a second run: it asks which context is closing,
+/// or flips an atomic flag.
 pub fn runs_once(code: Node) -> bool {
     code.mentions(&ONCE_TESTS)
 }
 
-/// Whether a node is in an arm of an `if` that may really be skipped.
+/// Whether a node is in an arm of an `if` that may be skipped. An `if` that only prevents a second
+/// run does not count.
 pub fn is_under_if(node: Node) -> bool {
     node.guards(node.file()).into_iter().any(|guard| {
         let is_if = matches!(guard, Guard::Branch { choice, .. } if choice.is(Kind::If));
@@ -184,6 +186,7 @@ fn follows_early_return(call: Node, region: Region) -> bool {
         .any(|exit| !exit.enclosing(Kind::If).is_some_and(is_once_test))
 }
 
+/// Whether a lambda is passed to one of the Kotlin functions that run it there and then.
 fn runs_at_once(lambda: Node) -> bool {
     let taker = lambda.passed_to().map_or("", Node::name);
     lambda.is_written_in(&KOTLIN) && RUN_AT_ONCE.contains(&taker)
@@ -216,7 +219,8 @@ impl CallWait<'_> {
         (self.wait.kind == WaitKind::Limited && seconds.is_finite()).then_some(seconds)
     }
 
-    /// The offset of the arm that the wait is in, for the choice that starts at an offset.
+    /// The start of the arm that the wait is in, of the `if` or `switch` that starts at
+    /// `choice_start`. It is `None` if the wait is outside that choice, or cannot be weighed.
     fn arm_of(&self, choice_start: usize, region: Region) -> Option<usize> {
         self.comparable_seconds()?;
         let mut guards = self.call.guards(region.code).into_iter();

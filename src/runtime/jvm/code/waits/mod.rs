@@ -26,7 +26,7 @@ pub(super) fn waits_in<'a>(code: Node<'a>, visit: Visit<'a>) -> Vec<Wait> {
 pub(super) fn waits_in_region<'a>(region: Region<'a>, visit: Visit<'a>) -> Vec<Wait> {
     let mut found = Vec::new();
     for call in region.calls() {
-        if visit.spend(1) {
+        if visit.take_step() {
             let waits = call_waits(call, region, visit);
             found.extend(waits.into_iter().map(|wait| CallWait { call, wait }));
         }

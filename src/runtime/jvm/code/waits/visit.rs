@@ -63,8 +63,13 @@ impl<'a> Visit<'a> {
         })
     }
 
+    /// Counts one step, and says whether the limit allows it.
+    pub fn take_step(self) -> bool {
+        self.spend(1)
+    }
+
     /// Counts some steps, and says whether the limit allows them.
-    pub fn spend(self, steps: usize) -> bool {
+    fn spend(self, steps: usize) -> bool {
         self.steps.set(self.steps.get() + steps);
         !self.is_spent()
     }

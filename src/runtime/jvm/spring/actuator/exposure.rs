@@ -99,6 +99,7 @@ pub(super) fn conflicting_access(boot: &Boot) -> Option<SettingFault> {
 pub(super) fn is_exposed(settings: &mut UrlSettings, id: &str) -> bool {
     let included = settings.items(EXPOSURE_INCLUDE);
     let is_included = if included.is_empty() {
+        // By default Boot exposes `health`, and before 2.5 `info` as well.
         id == "health" || (id == "info" && settings.boot.release.is_before(&[2, 5]))
     } else {
         names_endpoint(&included, id)

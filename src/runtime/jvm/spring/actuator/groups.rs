@@ -16,6 +16,9 @@ const GROUP_LIMIT: usize = 100;
 /// The first Boot in which a group can have an additional path.
 pub(super) const ADDITIONAL_PATH_SINCE: [u32; 2] = [2, 6];
 
+/// The first Boot that has health groups.
+const GROUPS_SINCE: [u32; 2] = [2, 2];
+
 /// A group that Boot adds for a Kubernetes probe.
 pub(super) struct ProbeGroup {
     name: &'static str,
@@ -52,7 +55,7 @@ pub(super) struct Group<'a> {
 pub(super) fn list<'a>(boot: &'a Boot, has_probe_groups: bool) -> Option<Vec<Group<'a>>> {
     let mut groups: Vec<Group> = Vec::new();
 
-    if !boot.release.is_before(&[2, 2]) {
+    if !boot.release.is_before(&GROUPS_SINCE) {
         for (property, _) in boot.config.properties() {
             if let Some(name) = group_name(property)
                 && groups.iter().all(|group| group.name != name)
@@ -164,6 +167,7 @@ impl<'a> Group<'a> {
         faults
     }
 
+    /// Reports an `additional-path` that Boot refuses at start-up.
     fn invalid_additional_path(&self, boot: &Boot) -> Option<SettingFault> {
         if self.configured_at.is_none() || !boot.release.is_at_least(&ADDITIONAL_PATH_SINCE) {
             return None;

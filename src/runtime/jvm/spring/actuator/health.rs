@@ -10,6 +10,9 @@ use crate::runtime::jvm::spring::boot::Boot;
 use crate::runtime::jvm::spring::keys;
 use crate::runtime::{Health, SettingFault};
 
+/// The name of the group that holds every indicator, whose URL is that of the endpoint itself.
+const AGGREGATE: &str = "";
+
 /// An app's health URLs, and the settings of its groups that stop it from starting.
 #[derive(Default)]
 pub(super) struct HealthUrls {
@@ -26,7 +29,7 @@ pub(super) fn describe<'a>(settings: &mut UrlSettings<'a>, routes: &'a Routes) -
 
     let mut found = HealthUrls::default();
     let everything: Vec<&Indicator> = indicators.iter().collect();
-    found.urls.push(endpoint.url("", &everything));
+    found.urls.push(endpoint.url(AGGREGATE, &everything));
 
     let Some(groups) = groups::list(boot, endpoint.has_probe_groups) else {
         settings.give_up();
@@ -82,7 +85,7 @@ impl<'a> HealthEndpoint<'a> {
         }
     }
 
-    /// Describes the URL of a group or an indicator. An empty `name` gives the aggregate.
+    /// Describes the URL of a group, of an indicator or of the [`AGGREGATE`].
     fn url(&self, name: &str, members: &[&Indicator]) -> Health {
         let path = if name.is_empty() {
             self.path.clone()
@@ -177,6 +180,7 @@ fn has_probe_groups(settings: &mut UrlSettings) -> bool {
     }
 
     let stated = stated.or_else(|| settings.text("management.health.probes.enabled"));
+    // The probe groups came with Boot 2.3.
     if boot.release.is_before(&[2, 3]) {
         return false;
     }
@@ -212,7 +216,8 @@ fn fails_when_down(config: &Config, group: &str) -> bool {
         .unwrap_or(true)
 }
 
-/// Answers for the status mapping whose keys start with `prefix`, or `None` if there is none.
+/// Whether the status mapping whose keys start with `prefix` gives DOWN a failing HTTP status.
+/// Returns `None` if the config has no such mapping.
 fn mapping_fails_when_down(config: &Config, prefix: &str) -> Option<bool> {
     let canonical_prefix = canonical(prefix);
     let mut layers = config.layers.iter();

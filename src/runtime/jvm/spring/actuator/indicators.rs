@@ -84,6 +84,7 @@ pub(super) fn are_all_known(boot: &Boot) -> bool {
 /// Lists the indicators that come with the actuator itself.
 fn built_in(boot: &Boot) -> Vec<Indicator> {
     let mut ids = vec!["diskSpace", "ping"];
+    // Boot 3.4 adds an indicator for the certificates of SSL bundles.
     if boot.release.is_at_least(&[3, 4]) {
         ids.push("ssl");
     }
@@ -205,6 +206,7 @@ fn boot_makes_client(boot: &Boot, service: &Service, exclusions: &[String]) -> b
         return !is_excluded(service, "Sender", exclusions)
             && boot.config.get("spring.mail.host").is_some();
     }
+    // The client's own auto-configuration has no role in its name: `MongoAutoConfiguration`.
     !is_excluded(service, "", exclusions)
 }
 
@@ -218,6 +220,7 @@ enum Placement {
     Unknown,
 }
 
+/// Works out whether a service is shared, or is one that each replica may run inside itself.
 fn placement(boot: &Boot, service: &Service) -> Placement {
     let classpath = &boot.evidence.classpath;
 

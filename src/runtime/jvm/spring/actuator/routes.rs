@@ -42,11 +42,12 @@ impl Routes {
         };
 
         let context_path = context_path(settings);
+        // A separate management server has a prefix of its own, whose key Boot 2.4 renamed.
         let management_root = match management_port {
             Some(_) if boot.release.is_before(&[2, 4]) => {
-                settings.path("management.server.servlet.context-path", "")
+                settings.prefix("management.server.servlet.context-path")
             }
-            Some(_) => settings.path("management.server.base-path", ""),
+            Some(_) => settings.prefix("management.server.base-path"),
             None => context_path.clone(),
         };
 
@@ -109,11 +110,11 @@ fn context_path(settings: &mut UrlSettings) -> String {
 }
 
 fn mvc_path(settings: &mut UrlSettings) -> String {
-    settings.path(CONTEXT_PATH, "") + &settings.path("spring.mvc.servlet.path", "")
+    settings.prefix(CONTEXT_PATH) + &settings.prefix("spring.mvc.servlet.path")
 }
 
 fn webflux_path(settings: &mut UrlSettings) -> String {
-    settings.path("spring.webflux.base-path", "")
+    settings.prefix("spring.webflux.base-path")
 }
 
 fn jersey_path(settings: &mut UrlSettings) -> String {
@@ -122,8 +123,8 @@ fn jersey_path(settings: &mut UrlSettings) -> String {
         settings.give_up();
     }
 
-    let context_path = settings.path(CONTEXT_PATH, "");
-    let application_path = settings.path("spring.jersey.application-path", "");
+    let context_path = settings.prefix(CONTEXT_PATH);
+    let application_path = settings.prefix("spring.jersey.application-path");
     context_path + application_path.trim_end_matches("/*")
 }
 

@@ -68,6 +68,11 @@ impl<'a> UrlSettings<'a> {
         list.items
     }
 
+    /// Returns a prefix of paths, as [`Self::path`] does. It is empty unless it is set.
+    pub(super) fn prefix(&mut self, key: &str) -> String {
+        self.path(key, "")
+    }
+
     /// Returns a part of a path, with a slash at its start and none at its end, or else nothing.
     pub(super) fn path(&mut self, key: &str, default: &str) -> String {
         let stated = self.text(key);

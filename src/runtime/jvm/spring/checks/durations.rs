@@ -6,6 +6,8 @@ use crate::runtime::{Remedy, SettingFault, SettingFaultKind};
 use crate::source::{Change, Seconds, Span, Store};
 use crate::syntax::duration;
 
+const MILLISECONDS_PER_SECOND: f64 = 1e3;
+
 /// Tries to bind `text` as a duration. The error is advice on what to write instead.
 pub(super) fn bind(text: &str) -> Result<(), String> {
     if duration::spring(text).is_some() {
@@ -93,15 +95,16 @@ impl Misread<'_> {
             );
         }
 
+        // The bare number that Spring has read as milliseconds was meant as seconds.
         let meant = if self.lacks_unit() {
-            (self.seconds.abs() * 1e3).round()
+            (self.seconds.abs() * MILLISECONDS_PER_SECOND).round()
         } else {
             self.seconds.abs()
         };
         let value = if self.can_add_unit {
             Seconds(meant).to_string()
         } else {
-            (meant * 1e3).to_string()
+            (meant * MILLISECONDS_PER_SECOND).to_string()
         };
         let adds = meant - self.seconds.max(0.0);
 

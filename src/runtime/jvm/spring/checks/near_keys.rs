@@ -116,6 +116,7 @@ fn misplaced(letters: &str) -> Option<&'static str> {
     })
 }
 
+/// Finds the real key for one of the [`IMAGINED_KEYS`].
 fn imagined(letters: &str) -> Option<&'static str> {
     IMAGINED_KEYS
         .iter()

@@ -56,6 +56,7 @@ pub(super) fn check(boot: &Boot, drain: &Drain) -> Strays {
     }
 }
 
+/// Lists the properties that are nearly a shutdown key, and that neither Boot nor the app reads.
 fn find_strays<'a>(boot: &'a Boot) -> Vec<Stray<'a>> {
     // With no workload, any profile may be the one that is deployed.
     let checks_every_profile = boot.evidence.pod.is_none();

@@ -36,6 +36,7 @@ fn settings_to_check(boot: &Boot, key: &str) -> Vec<Setting> {
         .collect()
 }
 
+/// Reports the first thing that is wrong with one value, if anything is.
 fn check_setting(
     boot: &Boot,
     drain: &Drain,

@@ -120,6 +120,7 @@ fn surely_fails(condition: &Condition, boot: &Boot) -> bool {
     }
 }
 
+/// Turns a wait into a step, whose tier says how sure it is to take its time.
 fn step_of(wait: &Wait) -> Step {
     let place = match wait.moment {
         Moment::CloseListener { .. } => "the close listener",

@@ -80,6 +80,7 @@ fn parse_mode(text: &str) -> Option<bool> {
     }
 }
 
+/// Whether the app's Boot drains when `server.shutdown` is not set.
 fn default_mode(boot: &Boot) -> Fact<bool> {
     let release = &boot.release;
     if release.version().is_none() {
@@ -99,6 +100,7 @@ fn hand_made_drain(code: &Code) -> Option<&Wait> {
     (customizer_at.file == wait.at.file).then_some(wait)
 }
 
+/// Says how to turn the drain on, which adds the phase timeout to the budget.
 fn remedy(boot: &Boot, graceful: &Fact<bool>, phase_timeout: &Fact<f64>) -> Remedy {
     if boot.release.is_before(&keys::DRAIN_SINCE) {
         return Remedy::advice(

@@ -16,7 +16,7 @@ use super::boot::Boot;
 use super::keys;
 use crate::runtime::jvm::code::Mark;
 use crate::runtime::{Registry, Remedy, UnawaitedWork};
-use crate::source::{Change, Fact, Label, Span};
+use crate::source::{Change, Fact, Span};
 use crate::syntax::duration;
 
 /// The default of [`keys::PHASE_TIMEOUT`], in seconds.
@@ -123,6 +123,7 @@ struct DisabledHook {
 }
 
 impl DisabledHook {
+    /// Finds what turns the hook off, unless something else may still close the context.
     fn find(boot: &Boot) -> Option<Self> {
         // The setting beats the code, whichever way it is set.
         if let Some(flag) = boot.config.flag(keys::REGISTER_HOOK) {

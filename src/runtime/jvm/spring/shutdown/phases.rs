@@ -64,7 +64,8 @@ pub(super) fn steps(
     let kafka = KAFKA.step(evidence, timeout);
     let pools = pool_work.map(|at| busy_step("running tasks", at, timeout.clone()));
 
-    // Each item is one phase, and `or` joins its members, the longest first.
+    // Each item is one phase, and `or` picks the longest of its members that the app has. Boot 3
+    // moved the web server to a later phase than the listeners, and 3.4 moved the pools behind it.
     let phases = if boot.release.is_before(&[3]) {
         vec![web.or(jms).or(rabbit), kafka]
     } else if boot.release.is_before(&[3, 4]) {

@@ -211,7 +211,8 @@ impl<'a> Pool<'a> {
         } else if self.has_virtual_threads {
             self.kind.has_phase_on_virtual_threads
         } else {
-            // The flag does to Boot's pool what that call does to the app's.
+            // `await-termination=true` takes Boot's pool out of its phase, as
+            // `setWaitForTasksToCompleteOnShutdown(true)` does with a pool of the app's.
             self.awaits.is_none()
         }
     }
@@ -244,6 +245,8 @@ impl<'a> Pool<'a> {
             .any(|made_at| self.has_wait_in_file_of(made_at))
     }
 
+    /// Whether the file that holds `at` has any wait. We do not know which pool a wait is for, so
+    /// one in the file that makes a pool is taken to be for that pool.
     fn has_wait_in_file_of(&self, at: Span) -> bool {
         self.code.waits.iter().any(|wait| wait.at.file == at.file)
     }

@@ -117,6 +117,7 @@ pub(super) fn departure(boot: &Boot) -> Option<Departure> {
              (and expose that endpoint), then sleep {staleness}s"
         ),
     };
+    // Eureka's client deregisters when the context closes, and so does a Nacos client that sleeps.
     let client_deregisters = client.product == Product::Eureka || sleep.is_some();
 
     let registry = Some(Registry {
