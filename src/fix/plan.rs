@@ -75,7 +75,7 @@ fn draft_all<'a>(
     store: &Store,
     bundle: &Bundle<'a>,
     earlier: &Refusals,
-) -> Result<Vec<Draft<'a>>, Obstacle> {
+) -> Result<Vec<Draft<'a>>, Box<Obstacle>> {
     let mut drafts = Vec::new();
     for member in &bundle.members {
         let identity = Identity::of(store, member);
@@ -83,7 +83,7 @@ fn draft_all<'a>(
             Some(reason) => Err(reason.clone()),
             None => Draft::new(store, member).map_err(String::from),
         };
-        drafts.push(draft.map_err(|reason| Obstacle { identity, reason })?);
+        drafts.push(draft.map_err(|reason| Box::new(Obstacle { identity, reason }))?);
     }
     Ok(drafts)
 }

@@ -260,7 +260,7 @@ fn fix_and_check(sample: &Sample, setup: Setup, apply: fn(&Project, Setup, &str)
         assert_eq!(patched.read(&path), fixed.read(&path), "{path}\n{patch}");
     }
 
-    // Each fix of the server needs a longer grace period, so where that is tangled up, none is made.
+    // Each fix of the server needs a longer grace period, so a tangled one stops them all.
     let after = fixed.json(".");
     assert_eq!(budgets_of("jobs", &after), budgets_of("jobs", &before));
     let is_changed = budgets_of("api", &after) != budgets_of("api", &before);

@@ -49,7 +49,7 @@ impl Charts {
     }
 }
 
-/// The dotted path of the value that gives `field`, in the mapping of the template line `neighbour`.
+/// The dotted path of the value that gives `field`, beside the template line `neighbour`.
 fn value_for_field<'a>(
     store: &'a Store,
     template: &Template,

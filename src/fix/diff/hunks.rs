@@ -1,4 +1,4 @@
-//! Writes the hunks of a unified diff, with context that stops short of lines that must stay hidden.
+//! Writes the hunks of a unified diff, with context that stops short of any hidden line.
 
 use std::ops::Range;
 

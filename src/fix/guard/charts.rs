@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::fields::differences;
 use super::permits::{Permits, SideEffect, TemplateOutput, VolatileFields};
 use super::schema;
-use crate::deploy::helm::{Content, Job, JobFile, Probe, Runner};
+use crate::deploy::helm::{Job, Probe, Runner};
 use crate::fix::damage::{Flaw, new_flaws};
 use crate::source::{FileId, Locator, Store};
 use crate::syntax::yaml::{self, Node};

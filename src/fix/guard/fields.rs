@@ -42,7 +42,7 @@ impl FieldPath {
         sibling
     }
 
-    /// The path without the names of its items, which other values may make a chart spell otherwise.
+    /// The path without the names of its items, which may depend on a chart's values.
     pub fn for_any_item(&self) -> Self {
         let mut general = self.clone();
         for step in &mut general.0 {

@@ -45,10 +45,10 @@ fn check_change(schema: &str, old: &str, new: &str) -> Result<(), String> {
     compiler.set_default_draft(Draft::V7);
 
     let mut schemas = Schemas::new();
-    let compiled = compiler
+    compiler
         .add_resource(SCHEMA_ADDRESS, parse(schema)?)
-        .and_then(|()| compiler.compile(SCHEMA_ADDRESS, &mut schemas));
-    let index = match compiled {
+        .map_err(|_| UNREADABLE)?;
+    let index = match compiler.compile(SCHEMA_ADDRESS, &mut schemas) {
         Ok(index) => index,
         Err(CompileError::LoadUrlError { .. } | CompileError::UnsupportedUrlScheme { .. }) => {
             return Err("refers to another schema, which gracelint does not fetch".into());
