@@ -12,7 +12,7 @@ use crate::fix::{Differ, Fixed, Fixer};
 use crate::lint::Outcome;
 use crate::policy::Judged;
 use crate::policy::baseline::Baseline;
-use crate::report::{Report, Summary};
+use crate::report::{Report, Summary, counted};
 use crate::rules::Finding;
 use crate::source::{Store, printable};
 use crate::workspace::{self, OutputKind, Repository, Workspace};
@@ -73,7 +73,7 @@ pub(super) fn budget(args: &BudgetArgs) -> Result<Exit, Failure> {
 
     let judged = apply_policy(&workspace, &outcome);
     let summary = summarise(store, &outcome, &judged);
-    let report = Report::new(store, &judged.findings, &outcome.sheets, summary)
+    let report = Report::new(store, &judged.findings, &outcome.workloads, summary)
         .in_repository(Repository::find(&workspace.linter.scope));
     output::emit(report, View::Budgets, &args.output)?;
     require_no_bug(&outcome)?;
@@ -107,7 +107,7 @@ fn report_findings(
     let summary = summarise(store, outcome, &judged);
     let findings = &judged.findings;
 
-    let report = Report::new(store, findings, &outcome.sheets, summary)
+    let report = Report::new(store, findings, &outcome.workloads, summary)
         .in_repository(Repository::find(&workspace.linter.scope));
     output::emit(report, View::Findings, &args.output)?;
 
@@ -215,11 +215,4 @@ fn tell_fixes(fixed: &Fixed, verb: &str) {
     let findings = counted(fixed.count, "finding");
     let files = counted(fixed.originals.len(), "file");
     say(&format!("{verb} {findings} in {files}."));
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    match count {
-        1 => format!("1 {noun}"),
-        _ => format!("{count} {noun}s"),
-    }
 }

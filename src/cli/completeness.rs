@@ -15,7 +15,7 @@ const NAMED_INPUT_LIMIT: usize = 10;
 /// Fails if a folder or standard input held nothing to check, as that must not pass for a clean
 /// run. A named file may well hold nothing, since a pre-commit hook passes any file that changed.
 pub(super) fn require_input(workspace: &Workspace, outcome: &Outcome) -> Result<(), Failure> {
-    let checked_something = !outcome.sheets.is_empty()
+    let checked_something = !outcome.workloads.is_empty()
         || outcome.standalone > 0
         || !outcome.bugs.is_empty()
         || outcome.findings.iter().any(|finding| finding.is_selected);

@@ -40,7 +40,7 @@ fn find_workload<'a>(
 ) -> Result<&'a WorkloadSummary, String> {
     let id = format!("{}/{}", args.kind(), args.name());
     let candidates: Vec<&WorkloadSummary> = outcome
-        .sheets
+        .workloads
         .iter()
         .filter(|workload| workload.id() == id && may_be_in(workload, args.namespace()))
         .collect();

@@ -37,7 +37,7 @@ pub struct Linter {
 pub struct Outcome {
     pub findings: Vec<Finding>,
     /// The summaries of the selected workloads.
-    pub sheets: Vec<WorkloadSummary>,
+    pub workloads: Vec<WorkloadSummary>,
     /// The number of selected Dockerfiles and apps that no workload runs.
     pub standalone: usize,
     /// How many of those have a start command that could not be followed to the app.

@@ -18,7 +18,7 @@ const COMPUTED: &str = "a template computes it, so there is no one line to chang
 pub(super) fn apply(store: &Store, charts: &Charts, outcome: &mut Outcome) {
     let relocator = Relocator { store, charts };
     outcome
-        .sheets
+        .workloads
         .par_iter_mut()
         .for_each(|workload| relocator.workload(workload));
     outcome
@@ -117,7 +117,6 @@ impl Relocator<'_> {
         fix.intent.aims.push(Aim::beside(at, headroom.key));
 
         match (slot, self.editable(at)) {
-            (GraceSlot::Value(_), Ok(written)) if written == at => {}
             (GraceSlot::Value(_), Ok(written)) => fix.intent.aims.push(Aim::at(written)),
             // The field is not rendered, or its number is computed, as by `| default 30`.
             _ => {

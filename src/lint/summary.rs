@@ -1,6 +1,6 @@
 //! A workload's budget, links and verdict, kept for the reports once its model is gone.
 
-use crate::image::launch::Signal;
+use crate::image::launch::{Loss, Signal};
 use crate::image::public;
 use crate::kubernetes::Mesh;
 use crate::model::{Budget, ContainerModel, Pod};
@@ -72,7 +72,7 @@ impl WorkloadSummary {
     pub(super) fn new(pod: &Pod, findings: &[Finding]) -> Self {
         let workload = pod.workload;
         let mut containers: Vec<ContainerSummary> = pod
-            .members
+            .containers
             .iter()
             .map(|container| ContainerSummary::new(pod, container))
             .collect();
@@ -210,7 +210,7 @@ impl ContainerSummary {
             hangs: launch
                 .obstacles
                 .first()
-                .is_some_and(|obstacle| !obstacle.cuts),
+                .is_some_and(|obstacle| obstacle.loss == Loss::Hang),
             chain,
             graceful: app.and_then(|app| app.graceful.value()),
             prestop_seconds: container.hook.seconds(),

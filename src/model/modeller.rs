@@ -23,7 +23,7 @@ impl<'a> Modeller<'a> {
     pub fn pod(&'a self, workload: &'a Workload<'a>, links: &'a [Option<Link<'a>>]) -> Pod<'a> {
         let kubernetes_minor = workload.variant.kubernetes_minor;
         let settings = self.context.settings.for_cluster(kubernetes_minor);
-        let members = workload
+        let containers = workload
             .containers
             .iter()
             .zip(links)
@@ -32,7 +32,7 @@ impl<'a> Modeller<'a> {
 
         Pod {
             workload,
-            members,
+            containers,
             settings,
         }
     }

@@ -16,7 +16,7 @@ const AUTOSCALER_LIMIT: f64 = 600.0;
 /// A workload with the model of each of its containers.
 pub struct Pod<'a> {
     pub workload: &'a Workload<'a>,
-    pub members: Vec<ContainerModel<'a>>,
+    pub containers: Vec<ContainerModel<'a>>,
     pub settings: Cow<'a, Settings>,
 }
 
@@ -52,7 +52,7 @@ impl Pod<'_> {
             return None;
         }
 
-        let proxy = self.members.iter().find(|container| {
+        let proxy = self.containers.iter().find(|container| {
             self.serves(container)
                 && public::is_reverse_proxy(&container.spec.image)
                 && container.budget.delay().is_some_and(|delay| delay > 0.0)

@@ -20,7 +20,7 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 pub use self::location::place;
-pub use self::summary::Summary;
+pub use self::summary::{Summary, counted};
 use crate::fix::{self, Edit};
 use crate::group::{self, Group};
 use crate::lint::WorkloadSummary;

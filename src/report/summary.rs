@@ -55,7 +55,7 @@ impl Summary {
 
         let mut summary = Self {
             files: store.opened().count(),
-            workloads: outcome.sheets.len(),
+            workloads: outcome.workloads.len(),
             standalone: outcome.standalone,
             unknown_signals: outcome.standalone_unknown,
             unchecked: unchecked_inputs.len(),
@@ -65,7 +65,7 @@ impl Summary {
         };
 
         let containers = outcome
-            .sheets
+            .workloads
             .iter()
             .flat_map(|workload| &workload.containers)
             .filter(|container| container.image.is_some());
@@ -149,7 +149,7 @@ fn describe_findings(groups: &[Group]) -> String {
 }
 
 /// Puts a count before a noun, as in "1 file" and "2 files".
-pub(super) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     match count {
         1 => format!("1 {noun}"),
         _ => format!("{count} {noun}s"),

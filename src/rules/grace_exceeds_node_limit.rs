@@ -46,7 +46,7 @@ fn check(pod: &Pod) -> Option<Finding> {
 
 fn help(pod: &Pod, limit: f64) -> String {
     let needed = pod
-        .members
+        .containers
         .iter()
         .map(|container| container.budget.total(Tier::Configured))
         .fold(0.0, f64::max);

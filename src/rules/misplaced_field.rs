@@ -39,7 +39,7 @@ fn container_without_hook<'p, 'a>(
         return None;
     }
 
-    let mut containers = pod.members.iter();
+    let mut containers = pod.containers.iter();
     containers.find(|container| match &misplaced.container {
         Some(name) => container.spec.name.as_str() == name,
         None => pod.serves(container) && container.budget.has_no_delay(),

@@ -50,5 +50,5 @@ fn has_other_reason(pod: &Pod, container: &ContainerModel) -> bool {
         || container.hook.steps_after_deregistration().is_some();
     let is_helper = container.proxy.is_some() || public::is_helper(&container.spec.image);
 
-    uses_registry || (is_helper && pod.members.len() > 1)
+    uses_registry || (is_helper && pod.containers.len() > 1)
 }

@@ -141,7 +141,7 @@ fn is_port_of_another_container(deployed: PodContainer, port: i64) -> bool {
     let port = port.to_string();
     deployed
         .pod
-        .members
+        .containers
         .iter()
         .filter(|other| !std::ptr::eq(*other, deployed.container))
         .any(|other| other.spec.declares_port(&port))

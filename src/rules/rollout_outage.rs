@@ -21,7 +21,7 @@ fn check(pod: &Pod) -> Vec<Finding> {
     };
 
     // A workload that takes no requests drops none while it is down.
-    let mut containers = pod.members.iter();
+    let mut containers = pod.containers.iter();
     if !containers.any(|container| pod.serves(container)) {
         return Vec::new();
     }

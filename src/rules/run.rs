@@ -15,7 +15,7 @@ pub fn check_pod(pod: &Pod) -> Vec<Finding> {
             }
         }
 
-        for container in &pod.members {
+        for container in &pod.containers {
             for mut finding in check_container(&rule.check, pod, container) {
                 finding.target = Some(Target::of_container(pod, container));
                 findings.push(finding);

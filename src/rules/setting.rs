@@ -14,7 +14,7 @@ pub(super) fn faults(
         .app()
         .into_iter()
         .flat_map(|app| &app.setting_faults);
-    all.filter(move |fault| fault.flaw == kind)
+    all.filter(move |fault| fault.kind == kind)
 }
 
 /// Reports a faulty setting. Its fix is never safe, since the repaired setting takes effect for the

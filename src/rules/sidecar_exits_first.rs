@@ -35,7 +35,7 @@ fn check(pod: &Pod) -> Vec<Finding> {
 
     let mut findings = Vec::new();
     for proxy in pod
-        .members
+        .containers
         .iter()
         .filter_map(|container| container.proxy.as_ref())
     {
@@ -103,7 +103,7 @@ impl<'a> Dependant<'a> {
     /// Of the containers that are no sidecars, the one that drains for longest, or else the first.
     fn slowest_in(pod: &'a Pod) -> Option<Self> {
         let mut slowest: Option<Self> = None;
-        for container in &pod.members {
+        for container in &pod.containers {
             if container.proxy.is_some() || container.spec.is_native_sidecar {
                 continue;
             }

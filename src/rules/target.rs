@@ -47,7 +47,7 @@ impl Target {
         target.headroom = Some(pod.headroom(container));
 
         // The workload's name is enough for its only container, or for the one named after it.
-        if pod.members.len() > 1 && name != pod.workload.name {
+        if pod.containers.len() > 1 && name != pod.workload.name {
             target.subject = format!("{} (container {name})", target.subject);
         }
         target

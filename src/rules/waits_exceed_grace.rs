@@ -19,7 +19,7 @@ fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
     }
 
     // An injected proxy is no container of the manifest, so the first one stands in for it.
-    if !std::ptr::eq(container, pod.members.first()?) {
+    if !std::ptr::eq(container, pod.containers.first()?) {
         return None;
     }
     check_injected_proxy(pod)

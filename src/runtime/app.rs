@@ -49,7 +49,7 @@ pub struct Remedy {
 ///
 /// Unlike other faults it carries its own words, since only the runtime knows its keys.
 pub struct SettingFault {
-    pub flaw: SettingFaultKind,
+    pub kind: SettingFaultKind,
     /// What the app does with the setting, as a predicate that follows the workload's name.
     pub message: String,
     /// The lines behind the fault, the setting itself first. Never empty.

@@ -3,6 +3,9 @@
 use super::flavour::Flavour;
 use crate::source::{Text, paths};
 
+/// `--`, and the options by which pkill and killall select processes or wait for them.
+const SELECTING_OPTIONS: [&str; 8] = ["--", "-f", "-P", "-x", "-n", "-o", "-e", "-w"];
+
 /// A `kill`, `pkill` or `killall` command that sends a signal.
 pub struct Kill<'a> {
     /// The signal, as [`signal_name`] spells it.
@@ -47,9 +50,9 @@ fn signal_and_targets(arguments: &[Text]) -> (&str, &[Text]) {
         return (signal, targets);
     }
 
-    // Any other first option names the signal, but for `--` and those by which pkill selects.
+    // Any other first option names the signal.
     if let [option, targets @ ..] = arguments
-        && !matches!(option.as_str(), "--" | "-f" | "-P")
+        && !SELECTING_OPTIONS.contains(&option.as_str())
         && let Some(signal) = option.strip_prefix('-')
     {
         return (signal, targets);
@@ -75,4 +78,19 @@ pub fn signal_name(spelling: &str) -> String {
         name => name.trim_start_matches("SIG"),
     };
     name.to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::Span;
+
+    #[test]
+    fn an_option_that_selects_processes_is_no_signal() {
+        let argv = ["pkill", "-x", "java"].map(|word| Text::new(word, Span::NOWHERE));
+
+        let kill = Kill::in_command(&argv, Flavour::Unknown).unwrap();
+
+        assert_eq!(kill.signal, "TERM");
+    }
 }

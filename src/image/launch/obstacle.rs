@@ -13,8 +13,6 @@ pub struct Obstacle {
     /// The command that is at fault.
     pub at: Span,
     pub loss: Loss,
-    /// Whether `loss` is [`Loss::Cut`].
-    pub cuts: bool,
     pub certainty: Certainty,
 }
 
@@ -24,7 +22,6 @@ impl Obstacle {
             cause,
             at,
             loss,
-            cuts: loss == Loss::Cut,
             certainty,
         }
     }

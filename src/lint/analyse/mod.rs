@@ -106,7 +106,7 @@ impl Linter {
                 .any(|file| self.selects(store, file))
         {
             outcome
-                .sheets
+                .workloads
                 .push(WorkloadSummary::new(&pod, &outcome.findings));
             outcome.selects_long_running = is_long_running(linked.workload);
         }
@@ -149,7 +149,7 @@ impl Outcome {
     /// Adds what was found on one more workload or image.
     fn append(&mut self, mut part: Self) {
         self.findings.append(&mut part.findings);
-        self.sheets.append(&mut part.sheets);
+        self.workloads.append(&mut part.workloads);
         self.standalone += part.standalone;
         self.standalone_unknown += part.standalone_unknown;
         self.selects_long_running |= part.selects_long_running;

@@ -72,7 +72,7 @@ fn a_panic_names_its_workload_and_leaves_the_rest_checked() {
     assert_eq!(outcome.bugs.len(), 1);
     assert!(outcome.bugs[0].starts_with("Pod/orders was not checked: gracelint has a bug"));
 
-    let judged: Vec<String> = outcome.sheets.iter().map(|judged| judged.id()).collect();
+    let judged: Vec<String> = outcome.workloads.iter().map(|judged| judged.id()).collect();
     assert_eq!(judged, ["Pod/cache"]);
 }
 
@@ -82,5 +82,5 @@ fn a_panic_names_an_image_that_no_workload_runs() {
 
     assert_eq!(places, ["orders/Dockerfile"]);
     assert_eq!(outcome.bugs.len(), 1);
-    assert_eq!(outcome.sheets.len(), 1);
+    assert_eq!(outcome.workloads.len(), 1);
 }

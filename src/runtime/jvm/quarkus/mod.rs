@@ -81,7 +81,7 @@ fn version(evidence: &Evidence, extension: &Dependency) -> Option<Version> {
 
 fn delay_not_enabled(delay: &Fact<f64>) -> SettingFault {
     SettingFault {
-        flaw: SettingFaultKind::Ignored,
+        kind: SettingFaultKind::Ignored,
         message: format!("ignores `{DELAY}`, because the delay is not enabled"),
         labels: delay.labels("never waited for"),
         remedy: Remedy::advice(format!(

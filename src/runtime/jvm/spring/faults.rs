@@ -7,7 +7,7 @@ use crate::source::{Label, Span};
 /// Reports a key that the app never reads. `why` is a clause that gives the reason.
 pub(super) fn never_read(key: &str, at: Span, why: &str, remedy: Remedy) -> SettingFault {
     SettingFault {
-        flaw: SettingFaultKind::Ignored,
+        kind: SettingFaultKind::Ignored,
         message: format!("never reads `{key}`: {why}"),
         labels: vec![Label::new(at, "has no effect")],
         remedy,
@@ -17,7 +17,7 @@ pub(super) fn never_read(key: &str, at: Span, why: &str, remedy: Remedy) -> Sett
 /// Reports a setting that stops the app at start-up. `why` is a clause that gives the reason.
 pub(super) fn does_not_start(why: &str, labels: Vec<Label>, advice: &str) -> SettingFault {
     SettingFault {
-        flaw: SettingFaultKind::Invalid,
+        kind: SettingFaultKind::Invalid,
         message: format!("does not start: {why}"),
         labels,
         remedy: Remedy::advice(advice),

@@ -230,7 +230,7 @@ fn check_stack(layers: &[String]) -> usize {
 fn budgets(workspace: &Workspace) -> Vec<String> {
     let outcome = workspace.linter.run(&workspace.store);
     let mut budgets = Vec::new();
-    for container in &outcome.sheets[0].containers {
+    for container in &outcome.workloads[0].containers {
         let drain = container.budget.total(Tier::Drain);
         let verdict = serde_json::json!(container.verdict);
         budgets.push(format!("{:?} {drain} {verdict}", container.graceful));

@@ -62,7 +62,7 @@ pub(super) fn unintended(
     };
 
     Some(SettingFault {
-        flaw: SettingFaultKind::Unintended,
+        kind: SettingFaultKind::Unintended,
         message: format!("reads `{}` as {reading}", key.name),
         labels: setting.labels("not what was meant"),
         remedy: misread.remedy(),

@@ -73,7 +73,7 @@ fn needless_grace_destroy(config: &Config) -> Option<SettingFault> {
     let flag = config.true_flag("spring.datasource.dynamic.grace-destroy")?;
 
     Some(SettingFault {
-        flaw: SettingFaultKind::IgnoredHarmlessly,
+        kind: SettingFaultKind::IgnoredHarmlessly,
         message: "closes its pools at once on shutdown: `grace-destroy` acts only when a \
                   datasource is replaced at run time"
             .into(),

@@ -89,7 +89,7 @@ impl StatedWait {
         };
 
         SettingFault {
-            flaw: SettingFaultKind::Ignored,
+            kind: SettingFaultKind::Ignored,
             message: format!(
                 "ignores `{}`: Dubbo takes a bare number there, so its {DEFAULT_WAIT}s stand",
                 setting.key

@@ -279,7 +279,7 @@ impl<'a> Pool<'a> {
             name, period_key, ..
         } = self.kind;
         Some(SettingFault {
-            flaw: SettingFaultKind::Ignored,
+            kind: SettingFaultKind::Ignored,
             message: format!("does not wait for its {name}: `await-termination` has no period"),
             labels: awaits.labels("waits for nothing"),
             remedy: Remedy::advice(format!(
