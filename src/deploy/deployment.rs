@@ -42,6 +42,9 @@ pub(super) struct Deployment {
 pub(super) enum Basis {
     /// Something states it, or there are no other values. It is a fault if it does not render.
     Stated,
+    /// Something states it, but its values are partly unseen or rest on a guess. If it does not
+    /// render, the real values may well do.
+    Partial,
     /// The names of files suggest it. It need not render, as long as other values do.
     Convention,
     /// It counts only if the chart renders with none of the values that convention suggests.

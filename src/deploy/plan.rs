@@ -8,12 +8,12 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Variant;
 use super::deployers::{Authority, Deployer};
-use super::deployment::{Declaration, Deployment, Source};
+use super::deployment::{Basis, Declaration, Deployment, Source};
 use super::inventory::Inventory;
 use super::limits::{self, Ancestry};
-use crate::source::{FileKind, Store};
+use super::{Variant, VariantKind};
+use crate::source::{FileId, FileKind, Store};
 
 /// Stands for all the deployments that have the same [`Deployment::recipe`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,8 +79,16 @@ impl<'a> Planner<'a> {
             }
         }
 
+        let guessed = outputs_of_guesses(rendered);
         let mut plan = Vec::new();
-        for (deployer, deployment) in declared {
+        for (deployer, mut deployment) in declared {
+            let declared_at = deployment.declared_at;
+            if declared_at.is_some_and(|at| guessed.contains(&at.file))
+                && matches!(deployment.source, Source::Chart(_))
+            {
+                deployment.basis = Basis::Partial;
+            }
+
             if claims.allow(&deployment, deployer.authority)
                 && let Some(deployment) = self.ancestry.end_cycle(context, deployment)
             {
@@ -99,6 +107,23 @@ impl<'a> Planner<'a> {
         let next = RecipeId(self.ids.len());
         *self.ids.entry(deployment.recipe()).or_insert(next)
     }
+}
+
+/// The outputs of the charts that were rendered with their defaults for lack of anything better, or
+/// with partial values. What those declare may lack values that the real install passes on.
+fn outputs_of_guesses(rendered: &[Variant]) -> FxHashSet<FileId> {
+    let mut outputs = FxHashSet::default();
+    for variant in rendered {
+        let deployment = &variant.deployment;
+        let has_only_defaults = !variant.is_declared && deployment.values.is_empty();
+
+        if variant.kind == VariantKind::Chart
+            && (has_only_defaults || deployment.basis == Basis::Partial)
+        {
+            outputs.extend(variant.objects.iter().map(|object| object.at.file));
+        }
+    }
+    outputs
 }
 
 /// Keeps the first declaration of each recipe, and gives it the declaring files of the others.

@@ -65,7 +65,11 @@ impl Charts {
 
     /// The lines of a chart that are behind a place, or `None` if that is in no chart's output.
     pub fn origin(&self, store: &Store, at: Span) -> Option<Origin> {
-        let mut origin = origin::trace(store, self.rendering_of(at)?, at);
+        let rendering = self.rendering_of(at)?;
+        let mut origin = origin::trace(store, rendering, at);
+        if rendering.release.is_piped() {
+            origin.editable = None;
+        }
 
         // The values may be those of an Application that another chart has printed. That output is
         // older than this one, so the search ends.
@@ -156,7 +160,7 @@ impl Batch {
     fn report_failures(&self, context: &Context) {
         let mut reported_charts = FxHashSet::default();
         for (release, failure) in &self.failures {
-            let is_stated = release.deployment.basis == Basis::Stated;
+            let is_stated = matches!(release.deployment.basis, Basis::Stated | Basis::Partial);
             let has_values = !release.deployment.values.is_empty();
 
             match failure {

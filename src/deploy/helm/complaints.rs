@@ -1,11 +1,13 @@
 //! Tells the user which charts were not checked, why, and what to do about it.
 
 use super::chart::Chart;
+use super::metadata::Dependency;
 use super::release::Release;
 use super::runner::Failure;
 use super::stand_in;
 use crate::context::{Context, Problem, ProblemKind};
 use crate::deploy::Object;
+use crate::deploy::deployment::Basis;
 use crate::deploy::kinds::Role;
 use crate::source::{FileId, MANIFEST_LIMIT, Span, Store};
 use crate::syntax::range_of;
@@ -14,11 +16,18 @@ use crate::syntax::yaml::outline::outline;
 /// How much of Helm's error is shown, in characters.
 const MESSAGE_LIMIT: usize = 400;
 
+/// How many of those come from the start of a longer error. It names the template there, and gives
+/// the cause only at its end, after each `include` on the way.
+const START_LENGTH: usize = 120;
+
 const SUPPLY_DEPENDENCIES: &str = "run `helm dependency build` in the chart first, or name a \
     checkout that holds the dependency with `--source`; gracelint fetches nothing";
 
 const SUPPLY_VALUES: &str = "supply the values that it is deployed with: `--values FILE`, \
     `--set K=V`, or `[[chart]]` in gracelint.toml";
+
+const SUPPLY_UNSEEN_VALUES: &str = "some of its values are not in the files; give this chart, or \
+    the one that declares it, its values in a `[[chart]]` in gracelint.toml";
 
 /// Reports a release that is not rendered because of `--no-helm`.
 pub(super) fn helm_is_off(context: &Context, release: &Release) {
@@ -169,12 +178,35 @@ fn does_not_render(context: &Context, release: &Release, error: &str) {
         Some(line) if release.at() == release.chart.at => users_line(store, release, line),
         _ => release.at(),
     };
-    context.complain(
-        ProblemKind::NotBuilt,
-        at,
-        not_checked(release, &format!("it does not render: {error}")),
-        help_for(&release.chart, error),
-    );
+    let message = not_checked(release, &format!("it does not render: {error}"));
+
+    // Only a chart that was given all that the real install gives it can be called broken.
+    if let Some(wanted) = dependency_in_another_version(&release.chart) {
+        let help = format!(
+            "it asks for version {} of {}, and another was used; unpack that one, and name its \
+             folder with `--source`",
+            wanted.version.as_str(),
+            wanted.name
+        );
+        context.complain(ProblemKind::Unavailable, at, message, help);
+    } else if release.deployment.basis == Basis::Partial || release.deployment.doubt.is_some() {
+        context.complain(ProblemKind::Unavailable, at, message, SUPPLY_UNSEEN_VALUES);
+    } else {
+        let help = help_for(&release.chart, error);
+        context.complain(ProblemKind::NotBuilt, at, message, help);
+    }
+}
+
+/// The first dependency for which a chart outside the wanted range of versions was taken.
+fn dependency_in_another_version(chart: &Chart) -> Option<&Dependency> {
+    for member in chart.family() {
+        if let Some(wanted) = &member.supplied_for
+            && !member.metadata.has_version_in(&wanted.version)
+        {
+            return Some(wanted);
+        }
+    }
+    None
 }
 
 fn not_checked(release: &Release, reason: &str) -> String {
@@ -226,7 +258,19 @@ fn summarise(stderr: &str) -> String {
     {
         error.truncate(quote);
     }
-    error.chars().take(MESSAGE_LIMIT).collect()
+    without_middle(error)
+}
+
+/// Shortens an error that is longer than the limit.
+fn without_middle(error: String) -> String {
+    let excess = error.chars().count().saturating_sub(MESSAGE_LIMIT);
+    if excess == 0 {
+        return error;
+    }
+
+    let start: String = error.chars().take(START_LENGTH).collect();
+    let end: String = error.chars().skip(START_LENGTH + excess).collect();
+    format!("{start} ... {end}")
 }
 
 /// The template line that an error names, as in `orders/templates/app.yaml:12:5`.

@@ -151,7 +151,47 @@ pub(super) fn find_all(store: &Store, catalog: &Catalog) -> FxHashMap<FileId, Ve
             }
         }
     }
+
+    for files in found.values_mut() {
+        settle_common_files(store, files);
+    }
     found
+}
+
+/// Tells values that all environments share from an environment that is called `base` or `global`.
+/// The latter states its name under the same key as another environment does.
+fn settle_common_files(store: &Store, files: &mut [Environment]) {
+    if !files.iter().any(|values| values.purpose == Purpose::Common) {
+        return;
+    }
+
+    let mut naming_keys = FxHashSet::default();
+    for values in files.iter() {
+        if values.purpose != Purpose::Common {
+            naming_keys.extend(keys_with_its_name(store, values.file));
+        }
+    }
+
+    for values in files {
+        if values.purpose == Purpose::Common {
+            let keys = keys_with_its_name(store, values.file);
+            if keys.iter().any(|key| naming_keys.contains(key)) {
+                values.purpose = Purpose::OtherEnvironment;
+            }
+        }
+    }
+}
+
+/// The top-level keys whose value is a word of the file's name, as `stage: qa` in `values-qa.yaml`.
+fn keys_with_its_name(store: &Store, file: FileId) -> Vec<String> {
+    let values = read_values(store, file).unwrap_or_default();
+    let mut keys = Vec::new();
+    for entry in values.entries() {
+        if words_of(store.name(file)).any(|word| entry.value.is(word)) {
+            keys.push(entry.key.to_string());
+        }
+    }
+    keys
 }
 
 fn inside(store: &Store, chart: &Chart) -> Vec<Environment> {

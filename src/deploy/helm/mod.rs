@@ -25,6 +25,7 @@ mod search;
 mod shared;
 mod stand_in;
 mod transcript;
+mod unknown_numbers;
 mod unused_values;
 mod value_reference;
 mod version;

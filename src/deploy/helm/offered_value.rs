@@ -30,6 +30,10 @@ impl Charts {
     /// the place `at` of its output.
     pub fn offered_value(&self, store: &Store, at: Span, field: &str) -> Option<ValueSlot> {
         let rendering = self.rendering_of(at)?;
+        if rendering.release.is_piped() {
+            return None;
+        }
+
         let template = rendering.template_at(store, at);
         let neighbour = self.origin(store, at)?.template;
 

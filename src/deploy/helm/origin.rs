@@ -101,7 +101,9 @@ impl<'a> SourceFiles<'a> {
                 let whole = ScopedFile::whole(file);
                 match path.split_once('/') {
                     Some(("templates", _)) if is_partial(path) => templates.push(whole),
-                    Some(("templates" | "charts" | "ci", _)) | None => {}
+                    Some(("templates" | "charts" | "ci" | "tests" | "unittests", _)) | None => {}
+                    // A library's templates read the files of the chart that calls them.
+                    Some(_) if member.metadata.is_library => {}
                     // These are the values of other environments.
                     Some((folder, _)) if ENVIRONMENT_FOLDERS.contains(&folder) => {}
                     // `.Files.Get` may bring in any other file, which then acts like values.

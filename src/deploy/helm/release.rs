@@ -60,6 +60,11 @@ impl Release {
         is_concerned
     }
 
+    /// Whether its output was piped in. It cannot be rendered again, so no fix can be checked.
+    pub(super) fn is_piped(&self) -> bool {
+        self.deployment.name.is_none()
+    }
+
     /// What `--verbose` calls it.
     pub(super) fn label(&self) -> String {
         let variant = self.deployment.name.as_deref().unwrap_or("");

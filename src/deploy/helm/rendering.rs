@@ -3,9 +3,9 @@
 use memchr::memmem;
 
 use super::chart::Template;
-use super::complaints;
 use super::release::Release;
 use super::stand_in::{self, Hidden};
+use super::{complaints, unknown_numbers};
 use crate::context::Context;
 use crate::deploy::manifest::{self, Reading};
 use crate::deploy::{Object, Variant};
@@ -41,6 +41,7 @@ impl Rendering {
             settle_default_namespace(&mut objects);
         }
         self.doubt_stand_ins(store, &mut objects);
+        unknown_numbers::restore(store, self, &mut objects);
         complaints::dependencies(context, release, store.text(self.output), &objects);
 
         release.deployment.variant(store, objects)

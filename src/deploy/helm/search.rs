@@ -1,6 +1,7 @@
 //! Looks in templates and values files for the line that is most like a rendered one.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use super::release::ScopedFile;
 use crate::source::{Span, Store, paths};
@@ -10,8 +11,12 @@ use crate::syntax::yaml::outline::{Line, keys_upward, outline, upward};
 /// How much a line is like a rendered one. The fields are compared in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Likeness {
+    /// Whether the line is outside any manifest of another kind.
+    fits_kind: bool,
     /// How many keys agree, from the line's own upward.
     pub shared_keys: usize,
+    /// Whether no key above the line disagrees. Only a whole manifest shows all of those.
+    fits_outer_keys: bool,
     /// Whether the lines before them agree, which tells the items of a list apart.
     previous_line_agrees: bool,
     has_same_value: bool,
@@ -68,13 +73,18 @@ impl<'a> Search<'a> {
         let text = self.store.text(source.file);
         let lines = outline(text);
 
+        let manifests = manifests_in(&lines, self.rendered);
         let mut candidates = Vec::new();
         for (position, line) in lines.iter().enumerate() {
             if is_candidate(line, target)
                 && let Some(keys) = source.local_keys(keys_upward(&lines, position))
             {
+                let shared_keys = shared_length(&keys, &target_keys);
+                let manifest = manifest_at(&manifests, position);
                 let likeness = Likeness {
-                    shared_keys: shared_length(&keys, &target_keys),
+                    fits_kind: manifest.is_none_or(|manifest| manifest.fits_kind),
+                    shared_keys,
+                    fits_outer_keys: manifest.is_none() || shared_keys == keys.len(),
                     previous_line_agrees: match (previous_output(&lines, position), before_target) {
                         (Some(source), Some(rendered)) => could_render_as(source, rendered),
                         _ => false,
@@ -126,6 +136,57 @@ struct Candidate {
     /// Its index in the file's outline.
     position: usize,
     likeness: Likeness,
+}
+
+/// A document of a template that is a whole manifest.
+struct Manifest {
+    /// The indexes of its lines in the template's outline.
+    lines: Range<usize>,
+    /// Whether its `kind` could render as that of the rendered document.
+    fits_kind: bool,
+}
+
+/// The manifests in an outline, in order. Values files and most named templates have none.
+fn manifests_in(lines: &[Line], rendered: &[Line]) -> Vec<Manifest> {
+    let Some(rendered_kind) = top_level(rendered, "kind").next() else {
+        return Vec::new();
+    };
+
+    let mut manifests = Vec::new();
+    let mut start = 0;
+    for document in lines.split_inclusive(ends_document) {
+        let end = start + document.len();
+        let has_key = |key| top_level(document, key).next().is_some();
+
+        if has_key("apiVersion") && has_key("kind") {
+            // The branches of an `if` may each have a kind.
+            let mut kinds = top_level(document, "kind");
+            manifests.push(Manifest {
+                lines: start..end,
+                fits_kind: kinds.any(|kind| could_render_as(kind, rendered_kind)),
+            });
+        }
+        start = end;
+    }
+    manifests
+}
+
+fn manifest_at(manifests: &[Manifest], position: usize) -> Option<&Manifest> {
+    let passed = manifests.partition_point(|manifest| manifest.lines.end <= position);
+    let manifest = manifests.get(passed)?;
+    manifest.lines.contains(&position).then_some(manifest)
+}
+
+/// Whether a line of a template is a separator, or the start of a named template.
+fn ends_document(line: &Line) -> bool {
+    let action = line.value.trim_start_matches(['{', '-', ' ']);
+    line.key.is_empty() && (line.value == "---" || action.starts_with("define \""))
+}
+
+/// The lines with this key that no other holds.
+fn top_level<'l, 't>(lines: &'l [Line<'t>], key: &'l str) -> impl Iterator<Item = &'l Line<'t>> {
+    let lines = lines.iter();
+    lines.filter(move |line| line.parent.is_none() && line.key == key)
 }
 
 /// How many lines of a block are in a rendered document, and how many are not.

@@ -49,6 +49,11 @@ fn is_stray(store: &Store, catalog: &Catalog, file: FileId) -> bool {
     if !paths::name(path).contains("values") || store.is_only_in_a_source(path) {
         return false;
     }
+
+    // A workflow that checks or generates values is often named after them.
+    if paths::name(paths::parent(path)) == "workflows" && store.text(file).contains("\njobs:") {
+        return false;
+    }
     let Some(words) = ValuesPath::new(&store.rooted(path)) else {
         return false;
     };
@@ -84,6 +89,7 @@ fn may_deploy(store: &Store, file: FileId) -> bool {
     match store.kind(file) {
         FileKind::Kustomization => true,
         FileKind::Data | FileKind::AppConfig if store.text(file).contains("apiVersion") => true,
+        FileKind::Data if store.text(file).contains("\nreleases:") => true,
         _ => store.path(file).contains("helmfile"),
     }
 }

@@ -153,7 +153,8 @@ impl<'a> Mentions<'a> {
     }
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
+/// The names, keys and functions in a part of a template.
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|character: char| !character.is_alphanumeric() && !matches!(character, '_' | '-'))
 }
 

@@ -41,8 +41,7 @@ impl Build<'_, '_> {
         objects: &mut Vec<Object>,
     ) {
         for entry in kustomization.node[field].items() {
-            let text = self.patch_text(kustomization, entry);
-            let Some(patches) = text.and_then(|text| self.parse_documents(&text)) else {
+            let Some(patches) = self.patches_of(kustomization, entry) else {
                 let at = entry["path"].text().map_or(entry.span, |path| path.span);
                 self.doubt = Some(Doubt::new("a patch that cannot be read", at));
                 continue;
@@ -52,6 +51,18 @@ impl Build<'_, '_> {
                 self.apply_patch(patch, entry, objects);
             }
         }
+    }
+
+    /// Returns the patches that an entry holds or names, or `None` if they cannot be read.
+    fn patches_of(&mut self, kustomization: &Kustomization, entry: &Node) -> Option<Vec<Node>> {
+        // Flux's beta APIs write a patch in place, where Kustomize takes a string.
+        let in_place = &entry["patch"];
+        if in_place.is_map() || in_place.is_list() {
+            return Some(vec![in_place.clone()]);
+        }
+
+        let text = self.patch_text(kustomization, entry)?;
+        self.parse_documents(&text)
     }
 
     /// Returns the text of the patch that an entry holds or names.

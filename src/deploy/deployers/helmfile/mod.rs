@@ -6,9 +6,9 @@ use self::state::{PIPE_IT, State};
 use super::references::{self, IfMissing};
 use crate::context::{Context, ProblemKind};
 use crate::deploy::Variant;
-use crate::deploy::deployment::{Declaration, Deployment, Inline, Layer};
+use crate::deploy::deployment::{Basis, Declaration, Deployment, Inline, Layer};
 use crate::deploy::inventory::Inventory;
-use crate::source::{Span, Store, Text, UNKNOWN, paths};
+use crate::source::{Doubt, FileId, Span, Store, Text, UNKNOWN, paths};
 use crate::syntax::yaml::{Node, template};
 
 /// The lists of values files and maps, lowest priority first.
@@ -60,7 +60,7 @@ pub(super) fn declare(inventory: &Inventory, _rendered: &[Variant]) -> Vec<Decla
     let context = inventory.context;
     let mut declarations = Vec::new();
 
-    for state in state::read_all(context) {
+    for state in state::read_all(context, &inventory.loose_files) {
         if let Some(at) = state.template_at {
             let message = "this helmfile was not checked: it is a template";
             context.complain(ProblemKind::Unavailable, at, message, PIPE_IT);
@@ -121,8 +121,37 @@ fn declaration(inventory: &Inventory, state: &State, written: &Node) -> Option<D
         release_name: Some(name.to_string()),
         namespace: release["namespace"].str().map(str::to_owned),
         shaped_by: vec![state.file],
+        doubt: doubt_of_secrets(context, folder, release),
+        basis: match release["secrets"].items() {
+            [] => Basis::Stated,
+            _ => Basis::Partial,
+        },
         ..Deployment::of(source)
     }))
+}
+
+/// Reports the encrypted values of a release that may shape its shutdown, and gives the doubt that
+/// they cast. SOPS leaves the keys readable, so a file that is at hand can show that it does not.
+fn doubt_of_secrets(context: &Context, folder: &str, release: &Node) -> Option<Doubt> {
+    let store = context.store;
+    let is_harmless = |file: &FileId| {
+        let text = store.text(*file);
+        text.contains("\nsops:") && !references::mentions_shutdown(text)
+    };
+
+    let mut doubt = None;
+    for secret in release["secrets"].items() {
+        let files = match secret.str() {
+            Some(path) => references::matching_files(store, folder, path),
+            None => Vec::new(),
+        };
+        if files.is_empty() || !files.iter().all(is_harmless) {
+            let message = "these values were not checked: they are encrypted";
+            context.complain(ProblemKind::Skipped, secret.span, message, PIPE_IT);
+            doubt.get_or_insert(Doubt::new("encrypted values", secret.span));
+        }
+    }
+    doubt
 }
 
 /// The first thing in a release that only Helmfile can evaluate.
@@ -138,9 +167,6 @@ fn obstacle(release: &Node) -> Option<Obstacle> {
     let mut files = VALUES_LISTS.iter().flat_map(|key| release[key].texts());
     if let Some(path) = files.find(|path| path.ends_with(".gotmpl")) {
         return found(path.span, "these values are a template");
-    }
-    if let Some(secret) = release["secrets"].items().first() {
-        return found(secret.span, "these values are encrypted");
     }
     for key in UNSUPPORTED_KEYS {
         if let Some(at) = release.key_span(key) {

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::context::{Context, ProblemKind};
 use crate::deploy::deployers::references;
 use crate::source::{FileId, FileKind, Locator, Span, Store, paths};
-use crate::syntax::range_of;
 use crate::syntax::yaml::{self, Entry, Node};
+use crate::syntax::{contains, range_of};
 
 /// The help for whatever only Helmfile can render. A lint must not run it, since its hooks and
 /// template functions run other programs.
@@ -23,6 +23,9 @@ const JOINED_LISTS: [&str; 7] = [
     "setStringTemplate",
 ];
 
+/// The top-level keys that tell a helmfile from values which happen to list releases.
+const TELLING_KEYS: [&str; 3] = ["helmDefaults:", "repositories:", "helmfiles:"];
+
 /// How many templates one release may inherit from, at any depth. The limit ends a cycle.
 const INHERIT_LIMIT: usize = 32;
 
@@ -34,15 +37,26 @@ pub(super) struct State {
     pub node: Node,
 }
 
-/// The helmfiles that have one of the usual names, and those that these list, in path order.
-pub(super) fn read_all(context: &Context) -> Vec<State> {
+/// The helmfiles that have one of the usual names, and those that these list, in path order. If
+/// there are none, those of the `loose_files` count that look like one.
+pub(super) fn read_all(context: &Context, loose_files: &[FileId]) -> Vec<State> {
     let store = context.store;
     let candidates = store.of_kind(FileKind::Data);
     let candidates = candidates.chain(store.of_kind(FileKind::Other));
-    let mut pending: Vec<FileId> = candidates
-        .filter(|&file| is_helmfile(store.path(file)))
-        .collect();
+    let named = candidates.filter(|&file| is_helmfile(store.path(file)));
 
+    let states = read_with_nested(context, named.collect());
+    if !states.is_empty() {
+        return states;
+    }
+
+    // `helmfile --file` takes any name. Beside a usual one, such a file is more likely its base.
+    let loose_files = loose_files.iter().copied();
+    let alike = loose_files.filter(|&file| looks_like_helmfile(store, file));
+    read_with_nested(context, alike.collect())
+}
+
+fn read_with_nested(context: &Context, mut pending: Vec<FileId>) -> Vec<State> {
     let mut seen = BTreeSet::new();
     let mut states = Vec::new();
     while let Some(file) = pending.pop() {
@@ -64,6 +78,22 @@ fn is_helmfile(path: &str) -> bool {
         && [".yaml", ".yml", ".gotmpl"]
             .iter()
             .any(|end| name.ends_with(end))
+}
+
+/// Whether a file lists releases of charts, beside a setting of Helmfile's.
+fn looks_like_helmfile(store: &Store, file: FileId) -> bool {
+    // Helmwave's file has the same keys, and other rules.
+    let name = store.name(file);
+    if name.ends_with(".json") || name.starts_with("helmwave") {
+        return false;
+    }
+
+    let text = store.text(file);
+    let has_key = |key: &str| text.lines().any(|line| line.starts_with(key));
+    contains(text, "releases:")
+        && contains(text, "chart:")
+        && has_key("releases:")
+        && TELLING_KEYS.into_iter().any(has_key)
 }
 
 impl State {
@@ -221,7 +251,7 @@ mod tests {
         let settings = Settings::default();
         let mut all_values = Vec::new();
 
-        for state in read_all(&Context::new(&store, &settings)) {
+        for state in read_all(&Context::new(&store, &settings), &[]) {
             for release in state.node["releases"].items() {
                 let values = state.with_inherited(release).ok().map(|release| {
                     let paths = release["values"].texts();
