@@ -37,26 +37,25 @@ pub(super) struct State {
     pub node: Node,
 }
 
-/// The helmfiles that have one of the usual names, and those that these list, in path order. If
-/// there are none, those of the `loose_files` count that look like one.
+/// The helmfiles that have one of the usual names, the `loose_files` that look like one, and the
+/// files that all these list, in path order.
 pub(super) fn read_all(context: &Context, loose_files: &[FileId]) -> Vec<State> {
     let store = context.store;
     let candidates = store.of_kind(FileKind::Data);
     let candidates = candidates.chain(store.of_kind(FileKind::Other));
-    let named = candidates.filter(|&file| is_helmfile(store.path(file)));
+    let named: Vec<FileId> = candidates
+        .filter(|&file| is_helmfile(store.path(file)))
+        .collect();
 
-    let states = read_with_nested(context, named.collect());
-    if !states.is_empty() {
-        return states;
+    // `helmfile --file` takes any name. But a file that a helmfile mentions may be only its base.
+    let mut pending = named.clone();
+    for &file in loose_files {
+        let mentions_it = |&helmfile: &FileId| store.text(helmfile).contains(store.name(file));
+        if looks_like_helmfile(store, file) && !named.iter().any(mentions_it) {
+            pending.push(file);
+        }
     }
 
-    // `helmfile --file` takes any name. Beside a usual one, such a file is more likely its base.
-    let loose_files = loose_files.iter().copied();
-    let alike = loose_files.filter(|&file| looks_like_helmfile(store, file));
-    read_with_nested(context, alike.collect())
-}
-
-fn read_with_nested(context: &Context, mut pending: Vec<FileId>) -> Vec<State> {
     let mut seen = BTreeSet::new();
     let mut states = Vec::new();
     while let Some(file) = pending.pop() {
