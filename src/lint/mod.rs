@@ -19,7 +19,7 @@ use crate::context::{Context, Problem, Settings};
 use crate::deploy::{self, Deployed, Request, helm};
 use crate::rules::{self, Finding, Fix};
 use crate::runtime::jvm::code::Code;
-use crate::source::{FileId, FileKind, Scope, Store};
+use crate::source::{FileId, FileKind, Scope, Span, Store};
 
 /// All that a lint needs besides the files. It can be run again after they change.
 pub struct Linter {
@@ -46,6 +46,8 @@ pub struct Outcome {
     pub fragments: usize,
     /// What was linted, for the fixer to compare with what its edits give.
     pub deployed: Option<Arc<Deployed>>,
+    /// The commands of start scripts that some container needs to stay without `exec`.
+    commands_without_exec_fix: Vec<Span>,
     /// Whether some workloads were not modelled, because the named paths do not concern them.
     skips_workloads: bool,
     /// Whether a workload that runs until it is stopped is among the selected ones.
@@ -134,8 +136,8 @@ impl Linter {
 
     /// Tells the rules whether a workload that this run has not modelled may run a command.
     fn settle_exec_fixes(&self, store: &Store, outcome: &mut Outcome) {
+        let is_all_checked = self.sees_all_that_runs(outcome);
         let findings = &mut outcome.findings;
-        let is_all_checked = !findings.iter().any(|found| found.rule.is_about_input());
         let mut charts = store.of_kind(FileKind::Chart);
         let skips_charts =
             self.chart_filter(store).is_some() && charts.any(|chart| !self.selects(store, chart));
@@ -145,6 +147,34 @@ impl Linter {
         rules::settle_exec_fixes(findings, |command| {
             is_all_checked && (!is_narrow || self.selects(store, command.file))
         });
+    }
+
+    /// Whether every workload was checked as the files deploy it, and can be told from its image.
+    fn sees_all_that_runs(&self, outcome: &Outcome) -> bool {
+        let mut findings = outcome.findings.iter();
+        let has_unchecked_input = findings.any(|finding| finding.rule.is_about_input());
+
+        // A pipe, `--values` and `--set` show one environment, in place of those in the files.
+        let mut flags = self
+            .settings
+            .charts
+            .iter()
+            .filter(|chart| chart.path.is_none());
+        let shows_one_environment = self.stdin.is_some()
+            || flags.any(|flags| !flags.values.is_empty() || !flags.set.is_empty());
+
+        // An image that is not traced to its source may be built from any of our Dockerfiles.
+        let mut containers = outcome
+            .workloads
+            .iter()
+            .flat_map(|workload| &workload.containers);
+        let has_untraced_server = containers.any(|container| {
+            container.wants_link
+                && container.routing_lag.is_some()
+                && container.budget.has_no_delay()
+        });
+
+        !has_unchecked_input && !shows_one_environment && !has_untraced_server
     }
 
     /// The scope outside which charts need not be rendered, if there is one.

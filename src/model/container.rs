@@ -98,7 +98,21 @@ impl ContainerModel<'_> {
 
     /// Whether it is a known app that declares a port, whether or not a Service sends to that.
     pub fn listens(&self) -> bool {
-        self.app().is_some() && !self.spec.node["ports"].items().is_empty()
+        self.app().is_some() && self.declares_a_port()
+    }
+
+    /// Whether anything suggests that it takes connections. What sends them may be missing from
+    /// the files, or be written in a way that we cannot match to it.
+    pub fn may_listen(&self) -> bool {
+        let has_server = self.app().is_some_and(|app| app.graceful.get().is_some());
+        has_server
+            || self.declares_a_port()
+            || self.running.image.exposes_port
+            || !self.probe_requests.is_empty()
+    }
+
+    fn declares_a_port(&self) -> bool {
+        !self.spec.node["ports"].items().is_empty()
     }
 
     /// The image's name as the manifest writes it, placeholders included.

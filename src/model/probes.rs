@@ -39,7 +39,7 @@ pub(super) fn requests<'a>(
 
 /// Whether the app's code has a handler for a path that its framework does not serve.
 ///
-/// A controller may answer `/actuator/health` in an app with no actuator. Rules see only the
+/// An app may answer a conventional health URL with a controller of its own. Rules see only the
 /// framework's endpoints, and would report such a probe as not served.
 fn has_handler_in_place_of_framework(
     store: &Store,

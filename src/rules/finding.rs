@@ -143,6 +143,12 @@ impl Finding {
         self.labels().take(1 + self.offending_related)
     }
 
+    /// Whether its target is the container of this name.
+    pub fn is_about(&self, container: &str) -> bool {
+        let target = self.target.as_ref();
+        target.is_some_and(|target| target.container.as_deref() == Some(container))
+    }
+
     /// The verdict that it gives the container of this name, if it gives one.
     pub fn verdict_on(&self, container: &str) -> Option<Verdict> {
         let of_target = self.target.as_ref()?.container.as_deref();

@@ -48,7 +48,7 @@ mod setting;
 mod target;
 mod verdict;
 
-pub use exec_fix::settle_exec_fixes;
+pub use exec_fix::{commands_without_exec_fix, settle_exec_fixes, veto_exec_fixes};
 pub use finding::{Confidence, Finding, Level};
 pub use fix::{Applicability, Fix, Intent};
 pub use rule::Rule;

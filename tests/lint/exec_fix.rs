@@ -7,6 +7,19 @@ use crate::support::report::{first_container, items, text};
 const SHELL_FORM: &str = "FROM eclipse-temurin:21-jre\nEXPOSE 8080\nCMD java -jar a.jar\n";
 const RUNS_SCRIPT: &str = "FROM eclipse-temurin:21-jre\nCOPY run.sh /\nCMD [\"/run.sh\"]\n";
 
+/// A job that runs the service's image. Lines can be appended to its container.
+const JOB: &str = "\
+apiVersion: batch/v1
+kind: Job
+metadata: {name: export}
+spec:
+  template:
+    spec:
+      containers:
+        - name: export
+          image: registry.example.com/shop/orders:1
+";
+
 fn has_exec(project: &Project) -> bool {
     project.read("Dockerfile").contains("exec java")
 }
@@ -32,9 +45,9 @@ fn with_undelayed_copy() -> Project {
 
 #[test]
 fn it_is_safe_with_a_delay_or_with_no_traffic() {
-    let unserved = Project::service_without_hook().replacing(MANIFEST, "kind: Service", "kind: X");
+    let job = Project::empty().with(MANIFEST, JOB);
 
-    for project in [Project::service(), unserved] {
+    for project in [Project::service(), job] {
         let project = project.with("Dockerfile", SHELL_FORM);
         let manifest = project.read(MANIFEST);
         assert!(!reported(&project, ".", "help").contains("preStop"));
@@ -200,4 +213,44 @@ fn a_shebang_with_crlf_is_noted_unless_something_converts_it() {
     ] {
         assert!(project.findings(".").is_empty());
     }
+}
+
+#[test]
+fn a_server_whose_service_is_not_in_the_files_may_still_get_traffic() {
+    let project = Project::service_without_hook()
+        .replacing(MANIFEST, "kind: Service", "kind: X")
+        .with("Dockerfile", SHELL_FORM);
+
+    assert_contains(&reported(&project, ".", "fix"), "unsafe");
+}
+
+#[test]
+fn a_delay_that_is_shorter_than_the_lag_makes_it_unsafe() {
+    let project = Project::service()
+        .replacing(MANIFEST, r#"["sleep", "10"]"#, r#"["sleep", "1"]"#)
+        .with("Dockerfile", SHELL_FORM);
+
+    assert_contains(&reported(&project, ".", "fix"), "unsafe");
+}
+
+#[test]
+fn a_run_on_one_environment_makes_it_unsafe() {
+    let project = Project::service().with("Dockerfile", SHELL_FORM);
+
+    assert_contains(&reported(&project, ". --set hook=true", "fix"), "unsafe");
+}
+
+#[test]
+fn it_is_not_put_into_a_script_that_another_container_sources() {
+    let script = "#!/bin/sh\njava -jar a.jar\n";
+    let service = Project::service()
+        .with("Dockerfile", RUNS_SCRIPT)
+        .with("run.sh", script);
+    let job = format!("{JOB}          command: [sh, -c, '. /run.sh; aws s3 cp out s3://b']\n");
+    let project = service.with("k8s/export.yaml", job);
+
+    let run = project.run("--fix --unsafe-fixes");
+
+    assert_contains(&run.stderr, "another container runs the same command");
+    assert_eq!(project.read("run.sh"), script);
 }

@@ -39,6 +39,8 @@ pub struct Launch {
     pub trap_sleeps: Vec<Fact<f64>>,
     /// The names of the programs that keep running above the app, outermost first.
     pub parents: Vec<String>,
+    /// Each command that a script of the chain runs, also in the files that it sources.
+    pub script_commands: Vec<Span>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]

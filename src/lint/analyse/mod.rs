@@ -77,6 +77,7 @@ impl Linter {
         for part in parts {
             outcome.append(part);
         }
+        rules::veto_exec_fixes(&mut outcome.findings, &outcome.commands_without_exec_fix);
         outcome
     }
 
@@ -91,6 +92,15 @@ impl Linter {
             findings: rules::check_pod(&pod),
             ..Outcome::default()
         };
+
+        for container in &pod.containers {
+            let findings = outcome
+                .findings
+                .iter()
+                .filter(|finding| finding.is_about(&container.spec.name));
+            let commands = rules::commands_without_exec_fix(&container.running, findings);
+            outcome.commands_without_exec_fix.extend(commands);
+        }
 
         // Naming a workload's manifest or build file selects all its findings. Naming any other of
         // its files selects only those that label that file, but still shows its budget.
@@ -130,6 +140,7 @@ impl Linter {
         let is_deployable = has_image || running.app().is_some();
         let is_unknown = has_image && running.launch.signal() == Signal::Unknown;
         Outcome {
+            commands_without_exec_fix: rules::commands_without_exec_fix(&running, findings.iter()),
             findings,
             standalone: usize::from(is_deployable),
             standalone_unknown: usize::from(is_unknown),
@@ -153,6 +164,8 @@ impl Outcome {
         self.standalone += part.standalone;
         self.standalone_unknown += part.standalone_unknown;
         self.selects_long_running |= part.selects_long_running;
+        self.commands_without_exec_fix
+            .append(&mut part.commands_without_exec_fix);
         self.bugs.append(&mut part.bugs);
     }
 }

@@ -80,6 +80,9 @@ impl Chain<'_> {
             trace: shell::evaluate(self.files.store, &self.files, text, state),
         };
 
+        let commands = script.trace.calls.iter().map(|call| call.span);
+        self.launch.script_commands.extend(commands);
+
         let endings = endings(&script.trace);
         if endings.is_empty() {
             return self.record_unknown("its script starts no program that could be the app");
