@@ -145,7 +145,8 @@ pub struct Problem {
     pub kind: ProblemKind,
     pub message: String,
     pub help: String,
-    /// The files besides that of `at` whose naming selects it, such as the overlay that deploys it.
+    /// Further files that select the problem when the user names them, such as the overlay that
+    /// deploys the input.
     pub shaped_by: Vec<FileId>,
     /// Whether the run judged no long-running workload at all. That is known only at its end.
     pub run_judged_nothing: bool,

@@ -118,6 +118,7 @@ impl Balancer {
         Some(slowest)
     }
 
+    /// Returns the first product of which an object carries a mark.
     fn shown_by(object: &Object) -> Option<Self> {
         PRODUCTS.iter().find_map(|product| {
             let at = product.marks.iter().find_map(|mark| mark.find_in(object))?;

@@ -28,7 +28,7 @@ pub struct Cluster<'a> {
     /// Objects by the hash of a [`Key`], so that a key may borrow a short-lived name. Hashes can
     /// collide, so whoever looks an object up has to check that it really matches.
     index: FxHashMap<u64, Vec<Placed<'a>>>,
-    /// Whether a deployer declares any variant.
+    /// Whether a deployer, such as Argo CD or Flux, declares any variant.
     has_deployers: bool,
 }
 
@@ -110,6 +110,7 @@ impl<'a> Cluster<'a> {
         uses
     }
 
+    /// Files an object under each name that it has or had before an overlay renamed it.
     fn index_names(&mut self, placed: Placed<'a>) {
         let kind = placed.object.kind();
         let is_shared = placed.variant.shares_objects() && SHARED_KINDS.contains(&kind);
@@ -124,6 +125,7 @@ impl<'a> Cluster<'a> {
         }
     }
 
+    /// Files a route or an autoscaler under each Service or workload that it names.
     fn index_referents(&mut self, placed: Placed<'a>) {
         for name in references::referents(placed.object) {
             for scope in self.routing_scopes(placed) {
@@ -192,6 +194,7 @@ impl<'a> Cluster<'a> {
         self.find_in_scope(from, Scope::Shared, kind, name)
     }
 
+    /// Does as [`Self::find`] within one scope. The filter weeds out collisions of hashes.
     fn find_in_scope(
         &self,
         from: Placed<'a>,
@@ -221,7 +224,8 @@ impl<'a> Cluster<'a> {
         self.nearest(from, namesakes)
     }
 
-    /// Finds the objects beside `from` that refer to the Service or the workload of this name.
+    /// Finds the objects that may be deployed with `from`, and that refer to the Service or the
+    /// workload of this name. Only the nearest scope that has any counts.
     pub(super) fn referring_to(
         &self,
         from: Placed<'a>,
@@ -238,7 +242,8 @@ impl<'a> Cluster<'a> {
         referrers.into_iter()
     }
 
-    /// Finds the Services beside `from` that select pods with these labels.
+    /// Finds the Services that may be deployed with `from`, and that select pods with these labels.
+    /// Only the nearest scope that has any counts.
     pub(super) fn services_selecting(&self, from: Placed<'a>, labels: &Node) -> Vec<&'a Object> {
         for scope in self.routing_scopes(from) {
             let pod_labels = labels.entries().iter().map(Label::of);
@@ -302,7 +307,8 @@ impl<'a> Cluster<'a> {
         let is_routing = !matches!(key, Key::Named { .. });
         self.listed_under(key)
             .filter(move |other| {
-                // Each release of a chart and each copy of an overlay brings its own routing.
+                // Two variants from one folder, such as two releases of a chart, each bring their
+                // own Services and routes, so neither uses those of the other.
                 let home = &other.variant.home;
                 let is_copy = is_routing && home.is_some() && *home == from.variant.home;
                 other.variant_id == from.variant_id || (!is_copy && self.is_beside(*other, from))
@@ -316,8 +322,8 @@ impl<'a> Cluster<'a> {
             return false;
         }
 
-        // A variant that has its own version of `from` is an alternative. The plain files are no
-        // one deployment, so of them that proves nothing.
+        // A variant that has its own version of `from` is an alternative to it, as staging is to
+        // production. That does not hold for the plain files, which may mix many deployments.
         let scope = Scope::Variant(other.variant_id);
         let kind = from.object.kind();
         let has_namesake = from.object.names().any(|name| {
@@ -327,6 +333,7 @@ impl<'a> Cluster<'a> {
         !has_namesake || other.variant.kind == VariantKind::Plain
     }
 
+    /// Returns all that is filed under a key's hash, whatever its variant and namespace.
     fn listed_under(&self, key: Key) -> impl Iterator<Item = Placed<'a>> + use<'a, '_> {
         let listed = self.index.get(&FxBuildHasher.hash_one(key));
         listed.into_iter().flatten().copied()

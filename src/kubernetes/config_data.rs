@@ -44,6 +44,7 @@ impl<'n> ConfigReference<'n> {
         reference
     }
 
+    /// Makes the reference from the two alternative fields, of which at most one is set.
     fn either(config_map: &'n Node, secret: &'n Node) -> Self {
         let (kind, node) = if secret.is_null() {
             ("ConfigMap", config_map)

@@ -46,6 +46,7 @@ const MADE_KINDS: &[MadeKind] = &[
 /// What one file of the plain manifests holds.
 #[derive(Default)]
 struct Contents {
+    /// The number of objects that an API server has printed. See [`is_live`].
     live_objects: usize,
     has_service: bool,
     has_live_service: bool,
@@ -59,6 +60,7 @@ pub(super) struct Dumps {
 }
 
 impl Dumps {
+    /// Finds the dumps among the plain files. What a chart or an overlay puts out is never one.
     pub fn find(store: &Store, variants: &[Variant]) -> Self {
         let mut by_file = FxHashMap::<FileId, Contents>::default();
         let plain = variants.iter().filter(|variant| variant.name.is_none());
@@ -74,7 +76,8 @@ impl Dumps {
         }
         let has_live_service = by_file.values().any(|contents| contents.has_live_service);
 
-        // A file with one such object is most likely a manifest that began as an export.
+        // A file with a single live object is most likely a manifest that began as an export. A
+        // single one that is piped in comes straight from `kubectl`.
         by_file.retain(|&file, contents| match contents.live_objects {
             0 => false,
             1 => store.path(file) == STDIN,
@@ -86,11 +89,13 @@ impl Dumps {
         }
     }
 
+    /// Whether an object is in one of the dumps.
     pub fn hold(&self, object: &Object) -> bool {
         self.by_file.contains_key(&object.at.file)
     }
 
-    /// Whether an object is in a dump for which Services were not asked. Every cluster has some.
+    /// Whether an object is in a dump that was made without asking for Services. Every cluster has
+    /// some, so their absence then says nothing about the object's traffic.
     pub fn lack_services_for(&self, object: &Object) -> bool {
         let contents = self.by_file.get(&object.at.file);
         !self.has_live_service && contents.is_some_and(|contents| !contents.has_service)
@@ -105,7 +110,8 @@ fn is_live(object: &Object) -> bool {
         || status.any(|entry| entry.value.str().is_some_and(|value| value != "0"))
 }
 
-/// Whether a workload is made by another that is among the objects, and is judged in its place.
+/// Whether a workload is made by another that is among the objects. The maker is then judged in its
+/// place.
 pub(super) fn has_maker<'a>(cluster: &Cluster<'a>, placed: Placed<'a>) -> bool {
     let object = placed.object;
     let is_present = |kind: &str, name: &str| {
@@ -121,7 +127,8 @@ pub(super) fn has_maker<'a>(cluster: &Cluster<'a>, placed: Placed<'a>) -> bool {
             return false;
         }
 
-        // A dump may leave out the ReplicaSet or Job in between, whose name extends its maker's.
+        // A dump may have a Pod and its Deployment, and not the ReplicaSet or Job in between. That
+        // one's name is its maker's plus a suffix, as in `orders-5d9c7b`.
         let stem = name.rsplit_once('-').map_or("", |(stem, _suffix)| stem);
         is_present(kind, name) || makers_of(kind).iter().any(|maker| is_present(maker, stem))
     })

@@ -66,7 +66,8 @@ fn import_all<'a>(
 }
 
 /// Follows the `valueFrom` of the variable that is named at `name_at`. Returns `None` if the
-/// variable stays unset, which it does if an optional key is known to be missing.
+/// variable stays unset, which it does if an optional key is known to be missing. Any other value
+/// that the files do not show, such as a `fieldRef`, is `UNKNOWN`.
 fn referenced_value<'a>(
     cluster: &Cluster<'a>,
     workload: Placed<'a>,

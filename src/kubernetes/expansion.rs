@@ -21,6 +21,7 @@ pub(super) fn expand(text: &Text, environment: &Environment) -> Text {
         let (literal, marked) = rest.split_at(start);
         expanded.push_str(literal);
 
+        // `$$` is the kubelet's escape, by which `$$(NAME)` stays `$(NAME)`.
         if let Some(after) = marked.strip_prefix("$$") {
             expanded.push('$');
             rest = after;

@@ -95,6 +95,7 @@ impl PreStop {
             "sleep" => sleep_handler(entry),
             "exec" => exec_handler(entry),
             "httpGet" => http_handler(action, container, doubt),
+            // Unknown keys make a hook misshapen, so `tcpSocket` is the one handler that is left.
             _ => Handler::Tcp,
         };
 
@@ -140,6 +141,7 @@ fn exec_handler(exec: &Entry) -> Handler {
     }
 }
 
+/// Reads an `httpGet` hook. With a `doubt`, an unseen patch may declare the port that it names.
 fn http_handler(http_get: &Node, container: &Node, doubt: Option<&Doubt>) -> Handler {
     let port = &http_get["port"];
     if doubt.is_none() && probe::is_undeclared_port(port, container) {

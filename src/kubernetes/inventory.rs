@@ -43,12 +43,14 @@ impl<'a> Cluster<'a> {
     }
 }
 
+/// Lists the objects that run pods, less those that another one makes or stands in for.
 fn candidates<'a>(cluster: &Cluster<'a>) -> Vec<Candidate<'a>> {
     let mut candidates = Vec::new();
     let mut lent_templates = FxHashSet::default();
 
     for placed in cluster.objects() {
         let object = placed.object;
+        // An Argo Rollout may take its pod template from the workload that `workloadRef` names.
         let reference = &object.spec()["workloadRef"];
 
         if let Some(kind) = reference["kind"].str()

@@ -55,7 +55,8 @@ pub struct Mesh {
     pub kind: MeshKind,
     /// The label or annotation that asks for the injection.
     pub at: Span,
-    /// This is false where a recent mesh would inject a native sidecar instead.
+    /// Whether the proxy is sure to be an ordinary container. This is false where a recent mesh
+    /// would inject a native sidecar instead.
     pub surely_classic: bool,
     /// The seconds from the pod's deletion until the proxy stops carrying the app's traffic.
     pub lifetime: Fact<f64>,
@@ -143,6 +144,7 @@ fn namespace_metadata<'a>(cluster: &Cluster<'a>, placed: Placed<'a>) -> &'a Node
     }
 }
 
+/// Reads what is asked of Istio, or returns `None` if it injects no proxy into the pod.
 fn istio_injection(
     store: &Store,
     metadata: &Metadata,
@@ -169,6 +171,8 @@ fn istio_injection(
     })
 }
 
+/// Returns how long Istio's proxy outlives SIGTERM. Both arguments are a `ProxyConfig`, and the
+/// pod's overrides the mesh's.
 fn istio_lifetime(pod_config: &Node, mesh_config: &Node) -> Fact<f64> {
     let setting = |path| first_present([pod_config.at(path), mesh_config.at(path)]);
 
@@ -185,6 +189,7 @@ fn istio_lifetime(pod_config: &Node, mesh_config: &Node) -> Fact<f64> {
     }
 }
 
+/// Reads what is asked of Linkerd, or returns `None` if it injects no proxy into the pod.
 fn linkerd_injection(metadata: &Metadata) -> Option<Injection> {
     let switch = metadata.setting("linkerd.io/inject")?;
     if !switch.is("enabled") && !switch.is("ingress") {
@@ -222,6 +227,7 @@ fn declares_proxy(template: &Node, kind: MeshKind) -> bool {
 }
 
 /// Whether a container only tunes the proxy that Istio will inject, and leaves its shutdown alone.
+/// `image: auto` is how Istio marks a container whose image it is to fill in.
 pub(super) fn is_plain_override(container: &Node) -> bool {
     container["image"].is("auto") && container["lifecycle"].is_null()
 }
@@ -245,6 +251,7 @@ impl IstioDefaults {
     }
 }
 
+/// Returns Istio's `MeshConfig`, if the object is one of the two kinds that can hold it.
 fn istio_mesh_config(store: &Store, object: &Object) -> Option<Node> {
     match object.kind() {
         "IstioOperator" => Some(object.spec()["meshConfig"].clone()),

@@ -63,6 +63,7 @@ fn sources(volume: &Node) -> impl Iterator<Item = ConfigReference<'_>> {
     sources.iter().map(ConfigReference::in_volume)
 }
 
+/// Whether a ConfigMap or Secret source sets a mode, for all of its files or for any one.
 fn sets_file_mode(source: &Node) -> bool {
     let mut items = source["items"].items().iter();
     !source["defaultMode"].is_null() || items.any(|item| !item["mode"].is_null())

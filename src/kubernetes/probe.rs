@@ -91,6 +91,7 @@ impl Request {
     }
 }
 
+/// Resolves a port that is written as a number, or as a name that the container declares.
 fn port_number(port: &Node, container: &Node) -> Option<i64> {
     let written = port.str()?;
     let mut declared = container["ports"].items().iter();

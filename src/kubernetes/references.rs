@@ -42,7 +42,8 @@ pub(super) fn backends(route: &Object) -> Vec<&str> {
         .collect()
 }
 
-/// `backend` and `serviceName` are how `v1beta1` spelt `defaultBackend` and `service.name`.
+/// Returns the Service names in an Ingress. `backend` and `serviceName` are how `v1beta1` spelt
+/// `defaultBackend` and `service.name`.
 fn ingress_backends(spec: &Node) -> Vec<&Node> {
     let rules = spec["rules"].items().iter();
     rules

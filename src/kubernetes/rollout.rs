@@ -80,6 +80,8 @@ impl Outage {
         }
     }
 
+    /// Finds the outage of a rolling update that may stop every replica. `strategy` is the mapping
+    /// with `maxUnavailable` and `maxSurge`, which round down and up as in Kubernetes.
     fn of_rolling_update(strategy: &Node, replicas: i64) -> Option<Self> {
         let max_unavailable = &strategy["maxUnavailable"];
         let max_surge = &strategy["maxSurge"];
@@ -99,6 +101,7 @@ impl Outage {
         Some(Self::new(OutageCause::AllUnavailable { replicas }, at))
     }
 
+    /// Finds the outage of an OpenKruise CloneSet that may stop every replica.
     fn of_clone_set(object: &Object, replicas: i64) -> Option<Self> {
         let strategy = &object.spec()["updateStrategy"];
         let max_unavailable = &strategy["maxUnavailable"];
@@ -120,6 +123,7 @@ impl Outage {
         Some(Self::new(OutageCause::AllUnavailable { replicas }, at))
     }
 
+    /// Finds the outage of a StatefulSet with one replica, which stops before its successor starts.
     fn of_stateful_set(object: &Object, replicas: i64) -> Option<Self> {
         // With `OnDelete` a change restarts nothing, and the owner picks the moment.
         if replicas != 1 || object.spec()["updateStrategy"]["type"].is("OnDelete") {
@@ -135,6 +139,7 @@ impl Outage {
         Some(Self::new(OutageCause::SingleStatefulReplica, at))
     }
 
+    /// Finds the outage of a DaemonSet. The number of nodes is unknown, so only `100%` proves one.
     fn of_daemon_set(object: &Object) -> Option<Self> {
         let max_unavailable = &object.spec()["updateStrategy"]["rollingUpdate"]["maxUnavailable"];
         if !max_unavailable.is("100%") {
@@ -214,7 +219,8 @@ fn can_be_shared(claim: &Object) -> bool {
         .any(|mode| mode.ends_with("Many"))
 }
 
-/// Returns the fewest replicas that a workload runs with. An autoscaler overrides `replicas`.
+/// Returns the fewest replicas that a workload runs with, or `None` if the files do not settle
+/// that. An autoscaler overrides `replicas`, and an unset count is taken as 1.
 pub(super) fn fewest_replicas<'a>(cluster: &Cluster<'a>, workload: Placed<'a>) -> Option<i64> {
     let object = workload.object;
     let autoscaler = object
@@ -237,6 +243,7 @@ pub(super) fn fewest_replicas<'a>(cluster: &Cluster<'a>, workload: Placed<'a>) -
     }
 }
 
+/// Whether `autoscaler` has this workload as its `scaleTargetRef`.
 fn scales(autoscaler: &Object, workload: &Object) -> bool {
     let target = &autoscaler.spec()["scaleTargetRef"];
     // KEDA lets the kind be left out.

@@ -70,6 +70,7 @@ fn services_of<'a>(cluster: &Cluster<'a>, workload: Placed<'a>, labels: &Node) -
         .collect()
 }
 
+/// Finds the Ingresses and routes that have one of these Services as a backend.
 fn routes_to<'a>(
     cluster: &Cluster<'a>,
     workload: Placed<'a>,
@@ -101,6 +102,8 @@ fn unsafe_retries(route: &Object) -> Vec<Span> {
     settings
 }
 
+/// Whether a rule of a VirtualService repeats requests of any method that the app may have acted
+/// on.
 fn istio_rule_retries_unsafely(rule: &Node) -> bool {
     let retries = &rule["retries"];
     // A rule that picks its methods is trusted to pick idempotent ones.

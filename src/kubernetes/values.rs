@@ -7,8 +7,9 @@ pub(super) fn is_unfilled(node: &Node) -> bool {
     node.str().is_some_and(template::has_placeholder) || node.plain().is_some_and(is_bare_token)
 }
 
-/// Whether an unquoted word looks like `GRACE_PERIOD`, which a script replaces with `sed`. A word
-/// that starts with a digit, such as `30S`, is a mistyped number instead.
+/// Whether an unquoted word has a capital, as `GRACE_PERIOD` does, and so is taken for a token that
+/// a script replaces with `sed`. A word that starts with a digit, such as `30S`, is a mistyped
+/// number instead.
 fn is_bare_token(word: &str) -> bool {
     let has_capital = word.contains(|letter: char| letter.is_ascii_uppercase());
     let starts_with_digit = word.starts_with(|letter: char| letter.is_ascii_digit());

@@ -15,6 +15,7 @@ use crate::source::{Doubt, Fact, FileId, Span, Store, Text, paths};
 use crate::syntax::SyntaxError;
 use crate::syntax::yaml::Node;
 
+/// Kubernetes' default for `terminationGracePeriodSeconds`.
 const DEFAULT_GRACE_SECONDS: f64 = 30.0;
 /// Knative's default for `timeoutSeconds`, which it also uses as the grace period.
 const KNATIVE_DEFAULT_GRACE_SECONDS: f64 = 300.0;
@@ -38,12 +39,15 @@ pub struct Workload<'a> {
     pub traffic: Traffic<'a>,
     /// Whether it comes from a dump of a cluster, in which names repeat across namespaces.
     is_dumped: bool,
-    /// Whether that dump has no Services, so that finding none for it proves nothing.
+    /// Whether it comes from a dump with no Services, so that finding none for it proves nothing.
     lacks_services: bool,
+    /// The proxy that a service mesh injects as an ordinary container.
     pub mesh: Option<Mesh>,
+    /// The update strategy, if it lets every replica go at once.
     pub outage: Option<Outage>,
     /// How many times a rollout waits for old pods to stop, if the files say.
     pub rollout_waits: Option<u32>,
+    /// The shutdown fields that the API server drops or rejects.
     pub misplaced: Vec<Misplaced>,
     /// The seconds to which a spot node limits the grace period, and what selects such a node.
     pub node_limit: Option<(f64, Span)>,
@@ -190,8 +194,8 @@ fn looks_like_patch(store: &Store, object: &Object, kind: &WorkloadKind, templat
         return true;
     }
 
-    // A controller finds its pods by their labels. Examples often leave them out as well, so their
-    // absence counts only where there is an overlay to be a patch of.
+    // A controller finds its pods by their labels, so a whole workload has some. But example
+    // manifests often leave them out too, so their absence marks a patch only near a kustomization.
     let needs_labels = kind.role == Role::LongRunning && kind.name != "Pod";
     let lacks_labels = needs_labels && template["metadata"]["labels"].is_null();
     lacks_labels && is_near_kustomization(store, object.at.file)
@@ -231,6 +235,8 @@ fn running_containers<'a>(
     containers
 }
 
+/// Reads the grace period. A malformed one counts as unset, and is reported as a misplaced field.
+/// `doubt` is what may add fields to the workload that we do not see.
 fn grace_period(pod_spec: &Node, role: Role, doubt: Option<&Doubt>) -> Fact<f64> {
     let written = match role {
         Role::Knative => &pod_spec["timeoutSeconds"],

@@ -54,8 +54,10 @@ struct Territory<'a> {
 }
 
 impl Territory<'_> {
+    /// Returns the reason why a fix may not edit this file, if there is one.
     fn check(&mut self, file: FileId) -> Result<(), &'static str> {
-        // A file that is a source by itself was given with `--values`.
+        // A file that the user gave by name may be edited. Among the sources, those are the files
+        // from `--values`.
         let path = self.store.path(file);
         let mut given = self.scope.named.iter().chain(&self.scope.sources);
         if !self.store.is_on_disk(file) || given.any(|given| given == path) {
@@ -71,6 +73,7 @@ impl Territory<'_> {
         answer
     }
 
+    /// Returns the reason why a fix may not edit the files in this folder, if there is one.
     fn check_folder(&self, folder: &str) -> Result<(), &'static str> {
         let scope = self.scope;
         let is_source = scope
@@ -82,12 +85,14 @@ impl Territory<'_> {
             return Err(IN_SOURCE);
         }
 
+        // Only a checkout that holds neither the root nor a named path can be foreign.
         let mut unnamed = paths::ancestors(folder).take_while(|above| !self.holds_named(above));
         let Some(checkout) = unnamed.find(|above| self.store.is_checkout(above)) else {
             return Ok(());
         };
 
-        // Clones that lie side by side in a named folder are what the user means.
+        // A checkout that is inside no other is one of several clones in a named folder, and the
+        // user means those to be fixed.
         let mut outer = paths::ancestors(checkout).skip(1);
         if is_source || outer.any(|above| self.store.is_checkout(above)) {
             return Err(IN_CHECKOUT);

@@ -115,7 +115,8 @@ impl Linter {
         }
     }
 
-    /// Whether the run has judged no long-running workload.
+    /// Whether the run has judged no long-running workload, in which case input that may hide one
+    /// fails it.
     ///
     /// A pre-commit hook names the files that changed, which may well hold none. So a run on files
     /// alone goes by the whole root, and fails only where a run on the root would.
@@ -126,6 +127,8 @@ impl Linter {
             return !outcome.selects_long_running;
         }
 
+        // A chart that this run has not rendered may hold the workload that a run on the root
+        // finds.
         let mut chart_folders = store
             .of_kind(FileKind::Chart)
             .map(|chart| store.folder(chart));
@@ -134,7 +137,8 @@ impl Linter {
         !outcome.has_long_running && !may_skip_a_chart
     }
 
-    /// Tells the rules whether a workload that this run has not modelled may run a command.
+    /// Marks an `exec` fix as unsafe if a workload that this run has not modelled may run the same
+    /// command. Without a preStop delay, that workload would start to drop requests.
     fn settle_exec_fixes(&self, store: &Store, outcome: &mut Outcome) {
         let is_all_checked = self.sees_all_that_runs(outcome);
         let findings = &mut outcome.findings;
@@ -149,12 +153,14 @@ impl Linter {
         });
     }
 
-    /// Whether every workload was checked as the files deploy it, and can be told from its image.
+    /// Whether the run has seen all that may run our images: no input went unchecked, no
+    /// environment was left out, and no server that lacks a delay has an image of unknown source.
     fn sees_all_that_runs(&self, outcome: &Outcome) -> bool {
         let mut findings = outcome.findings.iter();
         let has_unchecked_input = findings.any(|finding| finding.rule.is_about_input());
 
-        // A pipe, `--values` and `--set` show one environment, in place of those in the files.
+        // A pipe, `--values` and `--set` show one environment, in place of those in the files. The
+        // chart setting with no path is the one that holds those flags.
         let mut flags = self
             .settings
             .charts

@@ -27,6 +27,7 @@ pub(super) fn apply(store: &Store, charts: &Charts, outcome: &mut Outcome) {
         .for_each(|finding| relocator.finding(finding));
 }
 
+/// Each method named after a type moves the spans in a value of that type to the chart's files.
 struct Relocator<'a> {
     store: &'a Store,
     charts: &'a Charts,
@@ -72,6 +73,8 @@ impl Relocator<'_> {
         }
     }
 
+    /// Asks for advice to users who cannot edit the chart. It goes by places in the chart's output,
+    /// so it has to be called before the finding is moved.
     fn shared_chart_advice(&self, finding: &Finding) -> Option<SharedChartAdvice> {
         let in_chart = FindingInChart {
             workload: finding.target.as_ref()?.at,
@@ -100,10 +103,12 @@ impl Relocator<'_> {
         {
             self.grace_raise(fix, headroom);
         }
+        // A value may reach this chart through another's output, which the edit then changes too.
         for aim in fix.intent.aims.clone() {
             let places = self.charts.passed_through(self.store, aim.at);
             fix.intent.aims.extend(places.into_iter().map(Aim::at));
         }
+        // Fixes that come from one line of a chart are tied, whichever release rendered them.
         if let Some(cause) = &mut fix.shared_cause {
             *cause = self.editable(*cause).unwrap_or(self.source(*cause));
         }
@@ -127,7 +132,8 @@ impl Relocator<'_> {
         }
     }
 
-    /// A label on a value moves to the values file, and a further one shows where it is used.
+    /// Moves a finding's labels. One on a value moves to the values file, and a further label then
+    /// shows the template line that uses it.
     fn labels(&self, finding: &mut Finding) {
         let mut uses = Vec::new();
         for label in std::iter::once(&mut finding.primary).chain(&mut finding.related) {
@@ -227,8 +233,8 @@ impl Relocator<'_> {
         }
     }
 
-    /// From a key to the last line that is indented under it. A template is not valid YAML, so
-    /// indentation is all that there is to go by.
+    /// Returns the span from a key to the last line that is indented under it. A template is not
+    /// valid YAML, so indentation is all that there is to go by.
     fn whole_entry(&self, key: Span) -> Span {
         let lines = outline(self.store.text(key.file));
         let key_line = lines

@@ -7,7 +7,8 @@ use crate::source::{Change, Label, Span, Store};
 /// The reason that is given for a fix that has no line in the user's files.
 const NOT_THE_USERS: &str = "the line to change is in a packed or shared chart";
 
-/// Adds the advice to a finding whose places have been moved out of the chart's output.
+/// Adds the advice to a finding whose places have been moved out of the chart's output. The finding
+/// then points at the user's line if there is one, and loses a fix that would edit the chart.
 pub(super) fn adapt(store: &Store, finding: &mut Finding, advice: SharedChartAdvice) {
     finding.help += &advice.help;
 
@@ -29,6 +30,7 @@ pub(super) fn adapt(store: &Store, finding: &mut Finding, advice: SharedChartAdv
     let can_raise_grace =
         fix.grace_value.is_some() || headroom.any(|headroom| headroom.slot.is_ok());
 
+    // A fix with no changes of its own only raises the grace period.
     let is_possible = match &fix.changes {
         Ok(changes) if changes.is_empty() => can_raise_grace,
         Ok(changes) => !changes.iter().flat_map(Change::spans).any(is_shared),

@@ -23,7 +23,7 @@ pub struct WorkloadSummary {
     pub receives_traffic: Option<bool>,
     /// How many times a rollout waits for old pods to stop, if the files say.
     pub rollout_waits: Option<u32>,
-    /// Those of the manifest, and then any proxy that a mesh injects.
+    /// The containers of the manifest, and then any proxy that a mesh is sure to inject as one.
     pub containers: Vec<ContainerSummary>,
 }
 
@@ -160,6 +160,7 @@ impl WorkloadSummary {
 /// The worst verdict that a finding gives the container. Nothing is judged here, so a verdict
 /// cannot disagree with the findings. With no finding it fits, if all of it could be checked.
 fn verdict(pod: &Pod, container: &ContainerSummary, findings: &[Finding]) -> Verdict {
+    // If the input cannot show whether requests arrive, a missing delay may or may not drop some.
     let may_need_delay =
         pod.workload.receives_traffic().is_none() && container.budget.has_no_delay();
     let is_fully_known = pod.grace().is_some()
@@ -225,6 +226,7 @@ impl ContainerSummary {
         }
     }
 
+    /// Sums up a mesh's proxy, which no manifest describes. Its whole budget is its lifetime.
     fn of_injected_proxy(mesh: &Mesh) -> Self {
         let drain = Step::new("proxy drain", Tier::Configured, mesh.lifetime.clone());
         Self {
@@ -237,6 +239,7 @@ impl ContainerSummary {
     }
 }
 
+/// Returns a sentence for each thing that limits how far a container's budget can be trusted.
 fn caveats(pod: &Pod, container: &ContainerModel) -> Vec<String> {
     let mut caveats = Vec::new();
     if pod.workload.receives_traffic().is_none() {

@@ -51,7 +51,7 @@ pub enum Change {
     },
 }
 
-/// The place among a chart's values for one that is empty or missing.
+/// The place at which to write a chart's value that is now empty or missing.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ValueSlot {
     /// The key of the empty entry, or else of a neighbour for the new one.

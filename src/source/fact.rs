@@ -137,7 +137,8 @@ impl Label {
         }
     }
 
-    /// Makes a label that is never printed. It only shows where a finding belongs.
+    /// Makes a label that is never printed. It ties a finding to one more place, so that, for one
+    /// thing, naming the file of that place selects the finding.
     pub fn hidden(span: Span) -> Self {
         Self::new(span, "")
     }

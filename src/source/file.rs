@@ -77,6 +77,7 @@ impl File {
         }
     }
 
+    /// Replaces the text in memory. The disk is not touched.
     pub(super) fn set_text(&mut self, text: String) {
         // An edit is saved with the line ends that the file had.
         let had_crlf = matches!(self.content.get(), Some(Ok(old)) if old.first_line_had_crlf);

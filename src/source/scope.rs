@@ -17,7 +17,8 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// The folder that paths in SARIF and annotations start from.
+    /// The folder that the paths in fingerprints, baselines and variant names start from. Those in
+    /// SARIF and annotations do so only if there is no repository.
     pub fn base(&self) -> &str {
         self.root.as_deref().unwrap_or(&self.working_directory)
     }

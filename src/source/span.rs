@@ -173,6 +173,7 @@ impl Locator {
         Text::new(value, self.span(range))
     }
 
+    /// Maps an offset in the decoded string to one in the file, by the last anchor before it.
     fn file_offset(&self, decoded_offset: usize) -> Option<u32> {
         let offset = decoded_offset as u32;
         let anchors = &self.alignment.anchors;
@@ -199,6 +200,8 @@ struct Anchor {
 }
 
 impl Anchor {
+    /// Whether both strings have advanced equally since `earlier`, which makes this anchor
+    /// needless.
     fn is_in_step_with(self, earlier: Self) -> bool {
         self.written - earlier.written == self.decoded - earlier.decoded
     }
@@ -308,7 +311,7 @@ mod tests {
     }
 
     #[test]
-    fn an_expanded_string_points_at_all_of_its_source() {
+    fn text_from_a_variable_gets_a_wider_span_that_covers_the_variable() {
         assert_eq!(find("sleep 10", "sleep $N", "10"), "sleep $N");
         assert_eq!(find("a; sleep 10", "a; sleep $N", "sleep 10"), "sleep $N");
     }

@@ -51,9 +51,10 @@ pub struct Store {
     added: boxcar::Vec<File>,
     disk: Box<dyn Disk>,
     working_directory: String,
+    /// The folder from which [`Self::rooted`] spells paths.
     base: String,
     checkouts: Vec<String>,
-    /// The root and the named paths.
+    /// The root, the named paths, and where links in those lead.
     users_paths: Vec<String>,
 }
 
@@ -154,7 +155,8 @@ impl Store {
         relative_unless_stdin(path, &self.working_directory)
     }
 
-    /// A path from the root, which is the same wherever the run starts.
+    /// A path from the root, which is the same wherever the run starts. With no root, it is from
+    /// the working directory.
     pub fn rooted(&self, path: &str) -> String {
         relative_unless_stdin(path, &self.base)
     }

@@ -72,7 +72,7 @@ pub(super) fn real_paths(paths: &[PathBuf]) -> Result<Vec<String>, Error> {
     paths.iter().map(|path| real_path(path)).collect()
 }
 
-/// The text of a file that belongs to gracelint, such as the config.
+/// The text of a file that is no input, such as gracelint's config or a file of Git's.
 pub(super) fn read_text(path: &Path) -> Result<String, Error> {
     // This rejects pipes and devices.
     real_path(path)?;
@@ -93,8 +93,10 @@ pub(super) fn starts_like_a_dockerfile(path: &str) -> bool {
         return false;
     }
 
+    // A backslash continues an instruction on the next line.
     let text = decode(&head).replace("\\\n", " ");
     for line in text.lines() {
+        // Flags such as `--platform` may stand between `FROM` and the image.
         let mut words = line
             .split_whitespace()
             .filter(|word| !word.starts_with("--"));
@@ -102,7 +104,7 @@ pub(super) fn starts_like_a_dockerfile(path: &str) -> bool {
             None if line.trim().is_empty() => {}
             Some("ARG" | "arg") => {}
             Some(word) if word.starts_with('#') => {}
-            // Python's `from x import y` and a sentence both go on in other ways.
+            // Only `AS` may follow the image. That rules out Python's `from x import y`, and prose.
             Some("FROM" | "from") => return matches!(words.nth(1), None | Some("AS" | "as")),
             _ => return false,
         }

@@ -64,7 +64,8 @@ impl WorkTree {
         holds_tracked_file || search.is_ok()
     }
 
-    /// Linked work trees share most of their state with the main one, which `commondir` names.
+    /// Returns the folder with `config` and `info`. A linked work tree shares that of the main one,
+    /// which its `commondir` file names.
     fn common_directory(&self) -> PathBuf {
         match read_text(&self.git_directory.join("commondir")) {
             Ok(common) => self.git_directory.join(common.trim()),
@@ -72,6 +73,7 @@ impl WorkTree {
         }
     }
 
+    /// Returns the tracked paths, sorted. An index that cannot be read tracks nothing.
     fn read_index(&self) -> Vec<String> {
         let hash = self.hash_kind();
         let mut tracked = Vec::new();
@@ -101,6 +103,7 @@ impl WorkTree {
         files
     }
 
+    /// Reads `extensions.objectFormat` from Git's config. It decides the size of an index entry.
     fn hash_kind(&self) -> HashKind {
         let config = read_text(&self.common_directory().join("config")).unwrap_or_default();
         let mut settings = config.lines().filter_map(|line| line.split_once('='));

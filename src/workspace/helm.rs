@@ -91,7 +91,8 @@ impl HelmProgram {
     }
 }
 
-/// Neither the arguments nor Helm's message are traced, since `--set` may hold a secret.
+/// Runs a job so that an interrupt waits for its clean-up, and logs how it went. Neither the
+/// arguments nor Helm's message are logged, since `--set` may hold a secret.
 fn run_and_trace(job: &Job) -> Rendered {
     let started = Instant::now();
     let result = interrupt::finish_first(|| run(job));
@@ -112,6 +113,7 @@ fn private_folder() -> io::Result<tempfile::TempDir> {
     builder.prefix("gracelint-").tempdir()
 }
 
+/// Writes a job's files to a temporary folder, runs Helm there, and returns what it printed.
 fn run(job: &Job) -> Rendered {
     let scratch = private_folder()?;
     let folder = scratch.path();

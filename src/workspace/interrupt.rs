@@ -29,8 +29,8 @@ pub fn count() -> usize {
     COUNT.load(Ordering::SeqCst)
 }
 
-/// Does some work, before whose end no interrupt ends the process. The work has to watch the
-/// [`count`], and to clean up and return soon after that rises.
+/// Runs `work`, and keeps an interrupt from ending the process until it has returned. The work has
+/// to watch the [`count`], and to clean up and return soon after that rises.
 pub(super) fn finish_first<T>(work: impl FnOnce() -> T) -> T {
     // With no handler, the work still gets done, and only an interrupt leaves it half finished.
     if let Err(error) = install_handler() {
@@ -50,6 +50,8 @@ pub(super) fn finish_first<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Installs the handler on the first call. `ctrlc` refuses a second, so later calls repeat the
+/// first one's result.
 fn install_handler() -> Result<(), String> {
     static OUTCOME: OnceLock<Result<(), String>> = OnceLock::new();
     let outcome =
@@ -57,6 +59,7 @@ fn install_handler() -> Result<(), String> {
     outcome.clone()
 }
 
+/// Counts an interrupt. Unless that is deferred, it waits for unfinished work and ends the process.
 fn handle() {
     let is_deferred = IS_DEFERRED.load(Ordering::SeqCst);
     COUNT.fetch_add(1, Ordering::SeqCst);

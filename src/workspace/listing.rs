@@ -40,8 +40,8 @@ pub(super) fn list(scope: &Scope, excluded: &Gitignore) -> Listing {
     listing
 }
 
-/// The paths outside the named ones to which links inside them lead. To name a folder is to name
-/// what is linked into it, though findings show the real paths.
+/// The targets of the links that lead out of a named folder, other than to a folder above the link.
+/// Naming a folder also selects what is linked into it, and findings show the real paths.
 pub(super) fn linked_from_named(listing: &Listing, scope: &Scope) -> Vec<String> {
     let mut targets = Vec::new();
     for link in &listing.symlinks {
@@ -130,6 +130,7 @@ fn add_link(listing: &mut Listing, path: String, excluded: &Gitignore) {
     listing.symlinks.push(Symlink { path, target });
 }
 
+/// Records a link that is not followed, so that the user is told of it.
 fn note_unfollowed(listing: &mut Listing, path: String, fault: LinkFault) {
     // Tools link their hidden settings and caches into a project, and those deploy nothing.
     if !paths::name(&path).starts_with('.') {

@@ -43,7 +43,8 @@ const STDIN_ARGUMENT: &str = "-";
 /// What the user asks to have read. Relative paths start at the working directory.
 #[derive(Default)]
 pub struct Options {
-    /// The files and folders to report on, with `-` for standard input. None means the root.
+    /// The files and folders to report on, with `-` for standard input. If there are none, it is
+    /// `root`, or else the working directory.
     pub paths: Vec<PathBuf>,
     pub root: Option<PathBuf>,
     /// Further folders of evidence.
@@ -112,6 +113,7 @@ impl Workspace {
 
         settings.kubernetes_minor = options.kubernetes_minor.or(settings.kubernetes_minor);
         settings.use_helm = !options.no_helm;
+        // A setting with no path applies `--values` and `--set` to every chart.
         settings.charts.push(ChartSetting {
             path: None,
             values,
@@ -143,6 +145,7 @@ fn is_stdin(path: &Path) -> bool {
     path == Path::new(STDIN_ARGUMENT)
 }
 
+/// Reads the piped manifests, and refuses input that is too large or holds no object.
 fn read_stdin() -> Result<String, Error> {
     // One byte more than the limit shows whether the input goes on.
     let mut stdin = std::io::stdin().take(MANIFEST_LIMIT.bytes() + 1);
@@ -153,7 +156,8 @@ fn read_stdin() -> Result<String, Error> {
         return Err(Error::StdinTooLarge);
     }
 
-    // A renderer that fails prints nothing, and the shell drops its exit code.
+    // A renderer that fails prints no object, and the shell drops its exit code. That must not pass
+    // as a clean run. Every object has a `kind`.
     let text = decode(&bytes);
     let mut lines = text
         .lines()

@@ -87,7 +87,7 @@ fn work_tree(folder: &str) -> Option<&str> {
     paths::ancestors(folder).find(|above| is_work_tree(above))
 }
 
-/// In a submodule or a linked work tree, `.git` is a file.
+/// Whether a folder is the top of a work tree. In a submodule or a linked one, `.git` is a file.
 fn is_work_tree(folder: &str) -> bool {
     Path::new(folder).join(".git").exists()
 }

@@ -69,6 +69,7 @@ impl Found {
     fn add(&mut self, Entry { path, file_type }: Entry) {
         if file_type.is_file() {
             let mut file = File::new(path);
+            // A name such as `Dockerfile.py` may be source code, so the first lines decide.
             if file.kind == FileKind::Other
                 && FileKind::may_be_dockerfile(paths::name(&file.path))
                 && starts_like_a_dockerfile(&file.path)
@@ -236,6 +237,7 @@ impl Walk<'_> {
         found.merge(below.reduce(Found::default, Found::merge))
     }
 
+    /// Lists one folder. One that is nested too deeply fails like one that cannot be read.
     fn entries(self, folder: &str) -> io::Result<Vec<Entry>> {
         if self.depth > DEPTH_LIMIT {
             let message = format!("folders nest deeper than the limit of {DEPTH_LIMIT}");

@@ -27,6 +27,7 @@ pub(crate) fn violations(header: &Header, run: &Run) -> Vec<String> {
         }
     }
 
+    // Any error or warning has to be expected, and has to fail the run.
     let mut expected_code = 0;
     for finding in findings {
         if finding["severity"] == "note" {

@@ -91,11 +91,14 @@ fn main() -> ExitCode {
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
+/// Makes the test for one case. One that needs Helm runs only with `--ignored`.
 fn trial(name: String) -> Trial {
     let needs_helm = case::needs_helm(&name);
     Trial::test(name.clone(), move || check(&Case::load(&name))).with_ignored_flag(needs_helm)
 }
 
+/// Runs a case. Its header and the relevance of its files are checked before the snapshot, so that
+/// an update cannot write a report that contradicts them.
 fn check(case: &Case) -> Result<(), Failed> {
     if case::needs_helm(&case.name) && Command::new("helm").arg("version").output().is_err() {
         return Err("this case needs `helm` on PATH".into());

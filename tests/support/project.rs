@@ -117,6 +117,7 @@ impl Project {
         command
             .args(arguments.split_whitespace())
             .current_dir(self.root())
+            // A developer's shell may force colours, which would change the output.
             .env_remove("CLICOLOR_FORCE")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -174,7 +175,8 @@ impl Run {
             .unwrap_or_else(|_| panic!("no report, exit {}: {}", self.code, self.stderr))
     }
 
-    /// Asserts the exit code, and that the standard error holds these words.
+    /// Asserts that the run ended with this exit code, and that its standard error holds these
+    /// words anywhere.
     #[track_caller]
     pub(crate) fn assert_ends_with(&self, code: i32, words: &str) {
         assert_eq!(self.code, code, "{}", self.stderr);

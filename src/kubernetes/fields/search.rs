@@ -19,7 +19,8 @@ const FREE_FORM: [&str; 7] = [
     "triggers",
 ];
 
-/// How many letters a misspelling may lack, which lets `terminationGracePeriod` through.
+/// How many letters shorter than a field's name a key may be and still be compared with it. It
+/// leaves room for `terminationGracePeriod`.
 const MAX_MISSING_LETTERS: usize = 8;
 
 /// A field that bears on shutdown.
@@ -149,6 +150,8 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
+    /// Checks every entry in and below `node`, which is at `level` unless it is the pod spec.
+    /// Nothing below a faulty entry is checked.
     fn visit(&mut self, node: &'a Node, mut level: Level) {
         if std::ptr::eq(node, self.pod_spec) {
             level = Level::PodSpec;
@@ -247,6 +250,7 @@ impl<'a> Search<'a> {
     /// Returns the edit that moves an entry to where it belongs, unless that place is taken or it
     /// is not plain which container is meant.
     fn move_home(&self, entry: &Entry, field: Field) -> Option<Change> {
+        // The moved entry is written next to `neighbour`, a key that its new mapping should have.
         let (mapping, neighbour) = match field.home {
             FieldHome::PodSpec => (self.pod_spec, "containers"),
             FieldHome::Container | FieldHome::Lifecycle => (self.meant_container()?, "image"),

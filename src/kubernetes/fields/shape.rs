@@ -63,6 +63,7 @@ fn check_hook(hook: &Node) -> Option<Misplaced> {
         .or_else(|| check_seconds(PRE_STOP, &hook["sleep"]["seconds"]))
 }
 
+/// Finds a key of the hook that is no handler, and offers to correct a mistake of case.
 fn check_handler_names(hook: &Node) -> Option<Misplaced> {
     // A grace period in here is reported in its own right, as being at the wrong level.
     let mut keys = hook.entries().iter().map(|entry| &entry.key);
@@ -79,6 +80,7 @@ fn check_handler_names(hook: &Node) -> Option<Misplaced> {
     Some(Misplaced::new(PRE_STOP, unknown.span, fault).with_remedy(remedy))
 }
 
+/// Checks that a `sleep` handler, if there is one, is a mapping with no key but `seconds`.
 fn check_sleep(sleep: &Node) -> Option<Misplaced> {
     if sleep.str().is_some() {
         let remedy = sleep
@@ -96,6 +98,8 @@ fn check_sleep(sleep: &Node) -> Option<Misplaced> {
     Some(Misplaced::new(PRE_STOP, unknown.span, fault))
 }
 
+/// Checks that an `exec` handler, if the hook has one, has a `command` that is a list with no
+/// unquoted number in it.
 fn check_exec(hook: &Node) -> Option<Misplaced> {
     let exec_key = hook.key_span("exec")?;
     let command = &hook["exec"]["command"];

@@ -38,6 +38,7 @@ pub(super) fn standalone(
     })
 }
 
+/// Makes the problem which says that `name`, defined at `at`, was not checked because of a panic.
 fn bug_at(at: Span, name: &str, panic: &Panic) -> Problem {
     let location = panic.location.as_deref().unwrap_or("?");
     Problem::new(
@@ -48,6 +49,8 @@ fn bug_at(at: Span, name: &str, panic: &Panic) -> Problem {
     )
 }
 
+/// Records the problem, which becomes a finding. The outcome carries it too, so that the run fails
+/// even if the user ignores that finding.
 fn report(context: &Context, problem: Problem) -> Outcome {
     let bugs = vec![problem.message.clone()];
     context.record([problem]);

@@ -33,6 +33,7 @@ impl Linter {
             || Cluster::new(store, variants),
             || recipes::read(context, modules),
         );
+        // `passed_over` counts the objects that look like workloads, and are only patches.
         let (workloads, passed_over) = cluster.workloads(context);
 
         let mut outcome = Outcome {
@@ -77,10 +78,12 @@ impl Linter {
         for part in parts {
             outcome.append(part);
         }
+        // Containers share start scripts, so an `exec` fix has to suit every one that runs them.
         rules::veto_exec_fixes(&mut outcome.findings, &outcome.commands_without_exec_fix);
         outcome
     }
 
+    /// Models one workload and checks it, and sums it up if the user has named one of its files.
     fn judge_workload<'a>(
         &self,
         modeller: &'a Modeller<'a>,
@@ -93,6 +96,7 @@ impl Linter {
             ..Outcome::default()
         };
 
+        // Collects the script commands that this pod needs as they are, to veto other pods' fixes.
         for container in &pod.containers {
             let findings = outcome
                 .findings
@@ -123,6 +127,7 @@ impl Linter {
         outcome
     }
 
+    /// Models and checks an image or app that no workload runs. It has no budget to sum up.
     fn judge_standalone<'a>(&self, modeller: &'a Modeller<'a>, source: &Source<'a>) -> Outcome {
         let store = modeller.context.store;
         let running = modeller.standalone(source);

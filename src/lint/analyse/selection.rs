@@ -42,7 +42,7 @@ pub(super) fn concerned<'a>(
         }
     }
 
-    // A file that is not plainly some workloads' own, such as a parent pom, may concern any.
+    // A named file that belongs to no workload, such as a parent pom, may concern any of them.
     if without_owner.is_empty() {
         owners
     } else {

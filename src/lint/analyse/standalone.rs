@@ -53,7 +53,7 @@ pub(super) fn find<'a>(
     found
 }
 
-/// Whether a folder lies under a named path, or holds one.
+/// Whether a folder lies under a named path or holds one, or the run models everything.
 fn is_in_scope(linter: &Linter, folder: &str) -> bool {
     let mut named = linter.scope.named.iter().chain(&linter.scope.linked);
     linter.models_everything

@@ -65,7 +65,7 @@ fn lint(further_files: &[(&str, &str)]) -> (Outcome, Vec<String>) {
 }
 
 #[test]
-fn a_panic_names_its_workload_and_leaves_the_rest_checked() {
+fn a_workload_that_panics_is_reported_and_the_others_are_still_checked() {
     let (outcome, places) = lint(&[("orders.yaml", &pod("orders", "shop/orders"))]);
 
     assert_eq!(places, ["orders.yaml"]);
@@ -77,7 +77,7 @@ fn a_panic_names_its_workload_and_leaves_the_rest_checked() {
 }
 
 #[test]
-fn a_panic_names_an_image_that_no_workload_runs() {
+fn an_image_that_panics_outside_any_workload_is_reported_at_its_dockerfile() {
     let (outcome, places) = lint(&[]);
 
     assert_eq!(places, ["orders/Dockerfile"]);

@@ -7,7 +7,7 @@ use crate::workspace::{Options, Workspace};
 
 const SHA1_BYTES: usize = 20;
 
-/// An index that lists these paths, which have to be in order.
+/// An index in this version of Git's format that lists these paths, which have to be in order.
 fn index(version: u32, hash_bytes: usize, paths: &[&str]) -> Vec<u8> {
     let mut bytes = b"DIRC".to_vec();
     bytes.extend(version.to_be_bytes());
@@ -15,13 +15,17 @@ fn index(version: u32, hash_bytes: usize, paths: &[&str]) -> Vec<u8> {
 
     let mut previous = "";
     for path in paths {
+        // The 40 bytes of times and `stat` data, and the hash, none of which is read.
         let mut entry = vec![1; 40 + hash_bytes];
+        // The flags. In version 3 they have the extended bit, and so two more bytes follow.
         if version == 3 {
             entry.extend([0x40, 0, 0x20, 0]);
         } else {
             entry.extend([0, 0]);
         }
 
+        // Version 4 says how many bytes to drop from the previous path, and what to append. Earlier
+        // versions have the whole path, and pad the entry.
         if version == 4 {
             let pairs = previous.bytes().zip(path.bytes());
             let shared = pairs.take_while(|(a, b)| a == b).count();
@@ -37,6 +41,7 @@ fn index(version: u32, hash_bytes: usize, paths: &[&str]) -> Vec<u8> {
     bytes
 }
 
+/// Spells a number as Git's index does, in at most two bytes of seven bits each.
 fn variable_integer(number: usize) -> Vec<u8> {
     match number {
         0..128 => vec![number as u8],
@@ -44,6 +49,7 @@ fn variable_integer(number: usize) -> Vec<u8> {
     }
 }
 
+/// A repository that ignores `out/` and `*-prod.yaml`, and has committed one file of each.
 fn with_ignored_folder() -> Project {
     let project = Project::of(&[
         (".git/config", ""),

@@ -61,6 +61,7 @@ fn the_analysis_opens_no_file_and_starts_no_program() {
     let workspace = open(&source_folder);
     let store = &workspace.store;
     let files = store.listing(workspace.linter.scope.base());
+    // An empty listing would pass the loop below.
     assert!(files.iter().any(|(path, _)| *path == "lib.rs"));
 
     for (path, file) in files {
@@ -71,7 +72,7 @@ fn the_analysis_opens_no_file_and_starts_no_program() {
 }
 
 #[test]
-fn io_is_told_from_our_own_names() {
+fn the_search_for_io_finds_std_and_passes_over_our_names_that_look_alike() {
     assert_eq!(io_in("use std::{fmt, fs};"), Some("fs"));
     assert_eq!(io_in("std::process::exit(1)"), Some("process"));
     assert_eq!(io_in("std::path::Path::new(a).is_dir()"), Some("is_dir"));

@@ -97,7 +97,8 @@ fn may_concern(store: &Store, problem: &Problem, overlay: &Variant, all: &[Varia
     is_of_unknown_overlay || concerns(store, problem, overlay)
 }
 
-/// Asserts that the real Kustomize gives the same objects. It is false if they cannot be compared.
+/// Asserts that the real Kustomize gives the same objects. Returns false if it refuses the overlay,
+/// or if ours have unknown values, so that they cannot be compared.
 fn builds_alike(overlay: &Variant) -> bool {
     let home = overlay.home.as_deref().unwrap();
     let Some(printed) = kustomize_build(Path::new(home)) else {

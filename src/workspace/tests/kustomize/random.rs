@@ -217,7 +217,8 @@ fn check_stack(layers: &[String]) -> usize {
         return 0;
     };
 
-    // The names in references are not compared. Equal budgets show that we follow them rightly.
+    // The objects' references to one another are left out of the comparison. To check that we
+    // follow them, the budgets must equal those from linting the real Kustomize's output.
     let app_alone = Project::of(APP);
     let mut piped = open(app_alone.root());
     piped.linter.stdin = Some(piped.store.add(STDIN.into(), printed));

@@ -113,6 +113,7 @@ impl<'a> Directives<'a> {
         }
     }
 
+    /// Returns the profiles to which the document is limited, by the keys that its Boot knows.
     fn profile_expressions(&self) -> Option<List> {
         if self.startup.release.is_before(&[2, 4]) {
             return self.list(LEGACY_ON_PROFILE);
@@ -121,12 +122,15 @@ impl<'a> Directives<'a> {
             .or_else(|| self.list(LEGACY_ON_PROFILE))
     }
 
+    /// Returns the first setting by which the document itself turns profiles on.
     fn choice_of_profiles(&self) -> Option<List> {
         KEYS_THAT_CHOOSE_PROFILES
             .iter()
             .find_map(|key| self.list(key))
     }
 
+    /// Whether the document is limited to a cloud platform other than the app's, which is
+    /// Kubernetes unless an override forces another.
     fn is_for_another_platform(&self) -> bool {
         let Some(wanted) = self.list("spring.config.activate.on-cloud-platform") else {
             return false;

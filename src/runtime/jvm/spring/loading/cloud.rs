@@ -164,6 +164,7 @@ fn split_file_name(key: &str) -> Option<(&str, &str)> {
         .filter(|(_, extension)| CONFIG_MAP_FORMATS.contains(extension))
 }
 
+/// Whether a file's stem ends in an active profile, as `orders-prod` does.
 fn is_for_active_profile(stem: &str, profiles: &Profiles) -> bool {
     profiles
         .active

@@ -59,6 +59,8 @@ impl<'a> Loader<'a> {
         let names = config_names(startup);
         let mut pass = Pass::new(self, profiles);
 
+        // Spring Cloud reads `bootstrap.*` from the default locations, and the app's files beat it.
+        // The empty base here and below says that no file imports these locations.
         if startup.uses_bootstrap {
             for group in default_groups() {
                 pass.import(&[group], &["bootstrap".into()], "");
@@ -182,6 +184,7 @@ impl<'p, 'a> Pass<'p, 'a> {
         let mut families = Vec::new();
 
         for text in group.split(';').map(str::trim) {
+            // With the client turned off, no config server is asked.
             if text.contains("configserver:") && overrides.is_false("spring.cloud.config.enabled") {
                 continue;
             }
@@ -200,6 +203,7 @@ impl<'p, 'a> Pass<'p, 'a> {
                 self.layers.push(FoundLayer { layer, applies });
             }
             for family in contents.families {
+                // With no infix, these are the plain files, such as `application.yml`.
                 self.read_family(&family, "", Applies::Always);
                 families.push(family);
             }
@@ -256,6 +260,7 @@ impl<'p, 'a> Pass<'p, 'a> {
         }
     }
 
+    /// Reads each document of a file, unless this pass has read the file or reached its limit.
     fn read_file(&mut self, text: &Text, origin: Origin) {
         if self.opened.contains(&text.span) || self.opened.len() > FILE_LIMIT {
             return;
@@ -287,6 +292,8 @@ impl<'p, 'a> Pass<'p, 'a> {
         };
         self.add_document(document, applies);
 
+        // `spring.config.import` came with Boot 2.4. The imports of a document that only may apply
+        // are left out, since they would be added as if they were sure to apply.
         let follows_imports = applies != Applies::Possibly && !startup.release.is_before(&[2, 4]);
         if follows_imports && let Some(imports) = directives.list(IMPORT) {
             let names = config_names(startup);

@@ -83,6 +83,7 @@ impl Location {
         }
     }
 
+    /// Splits the location at its colon. One with no scheme is a `file:`.
     fn scheme_and_path(&self) -> (&str, &str) {
         self.url.split_once(':').unwrap_or(("file", &self.url))
     }
@@ -105,6 +106,7 @@ impl Location {
                 let from_root = from_root.trim_start_matches('/');
                 self.files(places, LayerKind::Packaged, from_root, names)
             }
+            // A shortcut: a container that holds only jars has nothing to find.
             "file" if self.is_optional && !places.has_external_files => Contents::default(),
             "file" | "configtree" => {
                 let absolute = paths::join(places.evidence.directory(), path);
@@ -146,6 +148,8 @@ impl Location {
         }
     }
 
+    /// Returns a family for each of the `names` in a folder, or unseen config if the folder is
+    /// required and is not in the files.
     fn folder(&self, places: &Places, kind: LayerKind, path: &str, names: &[String]) -> Contents {
         let folders = matching_folders(places, path);
         let families: Vec<FileFamily> = names
@@ -165,6 +169,8 @@ impl Location {
         Contents::of_families(families)
     }
 
+    /// Returns the family of one file, or unseen config if the file is required and is not in the
+    /// files.
     fn file(&self, places: &Places, kind: LayerKind, path: &str) -> Contents {
         let (path, format_hint) = split_format_hint(path);
         if !self.is_optional && places.read(kind, path).is_none() {
@@ -196,8 +202,9 @@ impl Location {
 
     /// Finds a volume whose content is not in the files, and that may put config into `folder`.
     fn unseen_volume(&self, places: &Places, folder: &str) -> Option<Doubt> {
-        // Boot's default locations include the working directory, and most volumes below that
-        // hold something else. So there a volume needs further signs of being config.
+        // Boot's default locations include the working directory, and most volumes below that hold
+        // something else. So at a default location only a ConfigMap or a Secret counts, and one
+        // that is mounted further down only if the folder is called `config`.
         let is_named = self.at != Span::NOWHERE;
         let is_for_config = is_named || paths::name(folder.trim_end_matches('/')) == "config";
 

@@ -45,6 +45,7 @@ pub(super) fn load<'a>(evidence: &Evidence<'a>, release: &Release) -> Loaded<'a>
     let location_doubt = loader.take_doubt();
     let config_map_doubt = cloud::add_config_map(&startup, &mut loader, &profiles, &mut config);
 
+    // Messages name one source of unseen config, so the first that is found stands for all.
     let doubt = config_map_doubt
         .or(location_doubt)
         .or_else(|| evidence.environment().unseen.clone())
@@ -54,6 +55,7 @@ pub(super) fn load<'a>(evidence: &Evidence<'a>, release: &Release) -> Loaded<'a>
         .or_else(|| evidence.module?.unsure_resources(evidence.context.store));
     config.is_open |= doubt.is_some();
 
+    // Without the app's module, its jar may hold any config, at the lowest priority.
     if config.build.is_none() {
         config.layers.push(config_in_image(evidence));
     }
@@ -92,6 +94,7 @@ fn below<'a>(overrides: &Config<'a>, files: Vec<Layer>) -> Config<'a> {
     overrides.with_layers(layers)
 }
 
+/// Returns a doubt if the app's code may set properties or configure its web server.
 fn config_in_code(evidence: &Evidence) -> Option<Doubt> {
     let at = evidence.code.first_use(Mark::ConfigInCode)?;
     Some(Doubt::new("the app's own code", at))

@@ -52,7 +52,8 @@ impl<'a> Startup<'a> {
     }
 }
 
-/// Reads the sources that beat every config file.
+/// Reads the sources that beat every config file, in Boot's order from the highest: arguments,
+/// `SPRING_APPLICATION_JSON`, system properties and variables.
 pub(super) fn overrides<'a>(
     evidence: &Evidence<'a>,
     command_line: &CommandLine,
