@@ -68,27 +68,34 @@ fn check_url(deployed: PodContainer, probed: &ProbeRequest) -> Option<Finding> {
         None => format!("{effect}: nothing answers {} on port {port}", request.path),
     };
 
-    // If the app serves that very path, it is the port that is wrong.
     let path = request.path.trim_end_matches('/');
-    let finding = if refusal.instead.is_some_and(|health| health.path == path) {
-        RULE.finding(
-            Level::Error,
-            Label::new(request.port_at, "not served"),
-            message,
+    let served_path = refusal.instead.map(|health| health.path.as_str());
+
+    // A prefix before a path that the app serves is most likely a context path. If there is config
+    // that we do not see, it is probably set there, and changing the probe would break it.
+    let has_extra_prefix =
+        served_path.is_some_and(|served| path != served && path.ends_with(served));
+    let (level, help) = if has_extra_prefix && app.doubt.is_some() {
+        (
+            Level::Warning,
+            "check that the app's config sets this prefix as its context path".to_owned(),
         )
-        .related([Label::hidden(request.path.span)])
     } else {
-        RULE.finding(
-            Level::Error,
-            Label::new(request.path.span, "not served"),
-            message,
-        )
+        (Level::Error, refusal.help)
+    };
+
+    // If the app serves that very path, it is the port that is wrong.
+    let finding = if served_path == Some(path) {
+        RULE.finding(level, Label::new(request.port_at, "not served"), message)
+            .related([Label::hidden(request.path.span)])
+    } else {
+        RULE.finding(level, Label::new(request.path.span, "not served"), message)
     };
 
     let finding = finding
         .related(refusal.labels.iter().cloned())
         .unless_overridden_by(app.doubt.as_ref())
-        .help(refusal.help);
+        .help(help);
     Some(finding)
 }
 
