@@ -44,6 +44,7 @@ fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
     let finding = RULE
         .finding_on_first(level, labels, message)?
         .confidence(confidence)
+        .overflow(lag, delay)
         .remedy(
             lengthen(container, delay, lag),
             Applicability::Unsafe,

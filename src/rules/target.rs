@@ -1,7 +1,8 @@
 //! The workload and container that a finding is about.
 
+use crate::kubernetes::ProbeKind;
 use crate::model::{ContainerModel, Headroom, Pod};
-use crate::source::{Span, Text};
+use crate::source::{Fact, FileId, Span, Text};
 
 /// What ignores, baselines and fixes need to know of a finding's workload once its model is gone.
 #[derive(Clone)]
@@ -18,6 +19,10 @@ pub struct Target {
     pub container: Option<String>,
     /// Where the workload is defined.
     pub at: Span,
+    /// The patches, kustomizations, templates and values that shaped the workload.
+    pub shaped_by: Vec<FileId>,
+    /// Those of `preStop`, `readinessProbe` and `terminationGracePeriodSeconds` that are not set.
+    pub absent_fields: Vec<&'static str>,
     /// The values of its `gracelint/ignore` annotations.
     pub ignore_annotations: Vec<Text>,
     /// The container's room in the grace period, for a fix that takes time.
@@ -27,6 +32,11 @@ pub struct Target {
 impl Target {
     pub(super) fn of_workload(pod: &Pod) -> Self {
         let workload = pod.workload;
+        let mut absent_fields = Vec::new();
+        if matches!(workload.grace, Fact::Default { .. }) {
+            absent_fields.push("terminationGracePeriodSeconds");
+        }
+
         Self {
             workload: workload.id(),
             subject: workload.display_name(),
@@ -35,6 +45,8 @@ impl Target {
             home: workload.variant.home.clone(),
             container: None,
             at: workload.at(),
+            shaped_by: workload.files().collect(),
+            absent_fields,
             ignore_annotations: workload.ignore_annotations(),
             headroom: None,
         }
@@ -45,6 +57,13 @@ impl Target {
         let mut target = Self::of_workload(pod);
         target.container = Some(name.to_owned());
         target.headroom = Some(pod.headroom(container));
+
+        if container.spec.pre_stop.is_none() {
+            target.absent_fields.push("preStop");
+        }
+        if container.spec.probe(ProbeKind::Readiness).is_none() {
+            target.absent_fields.push("readinessProbe");
+        }
 
         // The workload's name is enough for its only container, or for the one named after it.
         if pod.containers.len() > 1 && name != pod.workload.name {

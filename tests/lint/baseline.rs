@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::project::{CONFIG, MANIFEST, Project, assert_contains};
+use crate::support::project::{CONFIG, HOOK, MANIFEST, Project, assert_contains};
 use crate::support::report::findings;
 
 /// The baseline of the service without its hook. Users commit such files, so it must stay valid.
@@ -146,6 +146,75 @@ fn a_fault_that_another_overlay_sets_anew_fails() {
         assert_eq!(findings(&report), [finding]);
         assert_eq!(report["findings"][0]["variants"], json!(["prod"]));
     }
+}
+
+#[test]
+fn a_field_that_another_overlay_removes_anew_fails() {
+    for (field, finding) in [
+        ("lifecycle", "warning missing-prestop"),
+        ("readinessProbe", "warning missing-readiness-probe"),
+    ] {
+        let overlay = overlay_setting(&format!(
+            "template: {{spec: {{containers: [{{name: app, {field}: null}}]}}}}"
+        ));
+        let project = with_overlay(Project::service()).with("dev/kustomization.yaml", &overlay);
+        let project = accepted(project)
+            .with("eu/kustomization.yaml", "resources: [../dev]\n")
+            .with("prod/kustomization.yaml", &overlay);
+
+        let report = project.json("--baseline base.json");
+
+        assert_eq!(findings(&report), [finding]);
+        assert_eq!(report["findings"][0]["variants"], json!(["prod"]));
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_new_values_file_fails_only_if_it_switches_the_field_off() {
+    let optional_hook = format!("{{{{- if .Values.hook }}}}\n{HOOK}{{{{- end }}}}\n");
+    let template = Project::service()
+        .read(MANIFEST)
+        .replace(HOOK, &optional_hook);
+
+    for (default, prod, expected) in [
+        (
+            "hook: true",
+            "hook: false",
+            &["warning missing-prestop"][..],
+        ),
+        ("hook: false", "replicas: 5", &[]),
+    ] {
+        let project = Project::empty()
+            .with(
+                "chart/Chart.yaml",
+                "apiVersion: v2\nname: app\nversion: 1.0.0\n",
+            )
+            .with("chart/templates/app.yaml", &template)
+            .with("chart/values.yaml", default)
+            .with("chart/values-test.yaml", "replicas: 2")
+            .with("chart/values-dev.yaml", "hook: false");
+        let project = accepted(project).with("chart/values-prod.yaml", prod);
+
+        assert_eq!(project.findings("--baseline base.json"), expected);
+    }
+}
+
+#[test]
+fn a_short_delay_may_grow_but_not_shrink() {
+    let with_delay = |project: Project, seconds: u32| {
+        let hook = format!("          lifecycle: {{preStop: {{sleep: {{seconds: {seconds}}}}}}}\n");
+        project.with(
+            MANIFEST,
+            Project::service().read(MANIFEST).replace(HOOK, &hook),
+        )
+    };
+    let project = Project::service().with("gracelint.toml", "routing-lag = \"15s\"");
+    let project = with_delay(accepted(with_delay(project, 3)), 4);
+    assert!(project.findings("--baseline base.json").is_empty());
+
+    let findings = with_delay(project, 1).findings("--baseline base.json");
+    assert_eq!(findings, ["warning prestop-too-short"]);
 }
 
 #[test]

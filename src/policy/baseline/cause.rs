@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::absence::Absences;
 use crate::rules::{Finding, Level, Target};
 use crate::source::{FileId, STDIN, Store};
 
@@ -21,13 +22,13 @@ pub(super) struct Cause {
     container: Option<String>,
     /// The file that defines the workload. With no workload, it is the file that has the fault.
     file: String,
-    /// The other files that set the offending values.
+    /// The other files that set the offending values, or that may take a needed field away.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     set_in: BTreeSet<String>,
 }
 
 impl Cause {
-    pub(super) fn of(store: &Store, finding: &Finding) -> Self {
+    pub(super) fn of(store: &Store, absences: &mut Absences, finding: &Finding) -> Self {
         let target = finding.target.as_ref();
         let defined_in = target.map_or(finding.primary.span, |target| target.at).file;
         let is_piped = store.path(defined_in) == STDIN;
@@ -43,8 +44,10 @@ impl Cause {
             file: path_from_root(store, defined_in),
             set_in: finding
                 .offending_labels()
-                .filter(|label| label.span.file != defined_in)
-                .map(|label| path_from_root(store, label.span.file))
+                .map(|label| label.span.file)
+                .chain(absences.files_behind(finding))
+                .filter(|&file| file != defined_in)
+                .map(|file| path_from_root(store, file))
                 .collect(),
         }
     }
@@ -72,7 +75,8 @@ pub(super) fn workload_as_written(store: &Store, target: &Target) -> String {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Severity {
     pub(super) level: Level,
-    /// By how much the grace period is exceeded. Whole milliseconds survive being written as text.
+    /// By how much the grace period is exceeded, or the routing lag exceeds the delay. Whole
+    /// milliseconds survive being written as text.
     overflow_millis: u64,
 }
 

@@ -3,9 +3,11 @@
 //! A baseline lists the [`Cause`] of each finding and how bad it was. It holds no line numbers, so
 //! it survives edits, and no variants, so a further deployment of an accepted fault is not new.
 
+mod absence;
 mod cause;
 mod file;
 mod known;
+mod switches;
 mod version1;
 
 use std::cmp::Reverse;
@@ -13,6 +15,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use self::absence::Absences;
 use self::cause::{Cause, Severity};
 pub use self::file::Malformed;
 pub use self::known::{Identity, KnownFindings};
@@ -33,9 +36,13 @@ pub struct Baseline {
 impl Baseline {
     /// The baseline that accepts just these findings.
     pub fn of(store: &Store, findings: &[Finding]) -> Self {
+        let mut absences = Absences::new(store);
         let mut per_variant = FxHashMap::<_, Vec<Severity>>::default();
         for finding in findings {
-            let key = (Cause::of(store, finding), variant_of(finding));
+            let key = (
+                Cause::of(store, &mut absences, finding),
+                variant_of(finding),
+            );
             let severities = per_variant.entry(key).or_default();
             severities.push(Severity::of(finding));
         }
@@ -81,9 +88,10 @@ impl Baseline {
 
     /// Takes out the findings whose causes it accepts. Each variant may use each entry once.
     fn hide_by_cause(&self, store: &Store, findings: &mut Vec<Finding>) {
+        let mut absences = Absences::new(store);
         let mut unused = FxHashMap::<(&Cause, Option<String>), Vec<Severity>>::default();
         findings.retain(|finding| {
-            let found = Cause::of(store, finding);
+            let found = Cause::of(store, &mut absences, finding);
             let Some((cause, severities)) = self.accepted.get_key_value(&found) else {
                 return true;
             };

@@ -300,6 +300,8 @@ mod tests {
             home: Some(home.into()),
             container: None,
             at,
+            shaped_by: Vec::new(),
+            absent_fields: Vec::new(),
             ignore_annotations: Vec::new(),
             headroom: None,
         });
