@@ -12,6 +12,8 @@ use crate::syntax::yaml::{Entry, Node};
 pub enum Payload {
     Image,
     Chart,
+    /// A pod template where none is expected, which suggests a misspelt kind or `apiVersion`.
+    PodTemplate,
 }
 
 /// The API groups, each with its subgroups, whose objects mention images or charts but start no
@@ -71,15 +73,41 @@ const TELLING_WORDS: [&str; 4] = ["image", "Image", "containers", "chart"];
 
 /// What an object runs, if it is not a modelled workload and yet runs something.
 pub fn payload(object: &Object) -> Option<Payload> {
-    if only_mentions_images(object.group()) || object.workload_kind().is_some() {
+    if object.workload_kind().is_some() {
         return None;
     }
-    payload_within(object.spec())
+
+    let has_pod_template = if only_mentions_images(object.group()) {
+        // Deeper down, a pod template is a policy's pattern or a deployer's patch.
+        is_controller_spec(object.spec())
+            || is_controller_spec(object.spec().at("jobTemplate.spec"))
+    } else if let Some(payload) = payload_within(object.spec()) {
+        return Some(payload);
+    } else {
+        holds_pod_template(&object.node)
+    };
+    has_pod_template.then_some(Payload::PodTemplate)
+}
+
+/// Whether there is a pod template at any depth. The parser limits that depth.
+pub(super) fn holds_pod_template(node: &Node) -> bool {
+    let values = node.entries().iter().map(|entry| &entry.value);
+    is_controller_spec(node) || values.chain(node.items()).any(holds_pod_template)
+}
+
+fn is_controller_spec(node: &Node) -> bool {
+    node.at("template.spec.containers").is_list()
 }
 
 /// Whether the text of an object in this API group could have a [`payload`].
 pub(super) fn may_have_payload(group: &str, text: &str) -> bool {
-    !only_mentions_images(group) && TELLING_WORDS.iter().any(|word| contains(text, word))
+    if only_mentions_images(group) {
+        // A CustomResourceDefinition has these words too, and is costly to parse.
+        return group != "apiextensions.k8s.io"
+            && contains(text, "containers")
+            && contains(text, "template");
+    }
+    TELLING_WORDS.iter().any(|word| contains(text, word))
 }
 
 pub(super) fn only_mentions_images(group: &str) -> bool {

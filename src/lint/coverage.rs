@@ -1,12 +1,16 @@
 //! Names what holds or runs a workload and was not judged, so that silence means checked.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use crate::context::{Context, Problem, ProblemKind};
 use crate::deploy::custom::{self, Payload};
-use crate::deploy::{Object, Variant};
+use crate::deploy::kinds::{self, Role};
+use crate::deploy::{Object, Variant, VariantKind};
 use crate::kubernetes::Workload;
-use crate::source::{FileKind, LinkFault, Span};
+use crate::source::{FileKind, LinkFault, Span, Store};
+use crate::syntax::range_of;
 use crate::syntax::yaml::template;
 
 /// Reports each symbolic link that may lead to input and was not followed.
@@ -49,6 +53,10 @@ pub(super) fn report_custom_resources(context: &Context, variants: &[Variant]) {
             Payload::Image => format!(
                 "this {kind} was not checked: it runs an image, in pods that its operator defines"
             ),
+            Payload::PodTemplate => format!(
+                "this {kind} was not checked: it holds a pod template, but is no known workload; \
+                 its `kind` or `apiVersion` may be misspelt"
+            ),
             Payload::Chart => {
                 format!("this {kind} was not checked: it installs a chart in the cluster")
             }
@@ -64,6 +72,71 @@ pub(super) fn report_custom_resources(context: &Context, variants: &[Variant]) {
             ..Problem::new(ProblemKind::Unavailable, at, message, help)
         }]);
     }
+}
+
+/// Reports each chart that has a template for a workload, and renders none with any of its values.
+pub(super) fn report_idle_charts(context: &Context, variants: &[Variant]) {
+    let store = context.store;
+    let charts = variants
+        .iter()
+        .filter(|variant| variant.kind == VariantKind::Chart);
+    let mut idle: BTreeSet<&str> = charts.filter_map(|chart| chart.home.as_deref()).collect();
+
+    for variant in variants {
+        if let Some(home) = &variant.home
+            && variant.objects.iter().any(is_workload)
+        {
+            idle.remove(home.as_str());
+        }
+    }
+    // A chart whose output is malformed has been reported already.
+    for fault in context.unreadable_places() {
+        if store.name(fault.file) == "Chart.yaml" {
+            idle.remove(store.folder(fault.file));
+        }
+    }
+
+    for home in idle {
+        if let Some(at) = workload_template(store, home) {
+            context.complain(
+                ProblemKind::Skipped,
+                at,
+                "this workload was not checked: its chart does not render it with the values that \
+                 were found",
+                "pass the values that turn it on, with `--values` or `--set`",
+            );
+        }
+    }
+}
+
+/// Whether an object is a long-running workload, or has been reported as one that is not modelled.
+fn is_workload(object: &Object) -> bool {
+    match object.workload_kind() {
+        // A chart's bare Pod is its test.
+        Some(kind) => kind.role != Role::Job && kind.name != "Pod",
+        None => custom::payload(object).is_some(),
+    }
+}
+
+/// The first line in a chart's templates that gives the kind of a long-running workload.
+fn workload_template(store: &Store, home: &str) -> Option<Span> {
+    for file in store.under(&format!("{home}/templates")) {
+        let text = store.text(file);
+        for line in text.lines() {
+            let Some(value) = line.strip_prefix("kind:") else {
+                continue;
+            };
+            let name = value.trim().trim_matches(['"', '\'']);
+            let groups = ["apps", "argoproj.io", "apps.openshift.io"];
+            if groups
+                .iter()
+                .any(|group| kinds::workload_kind(group, name).is_some())
+            {
+                return Some(Span::new(file, range_of(name, text)));
+            }
+        }
+    }
+    None
 }
 
 /// Reports each object of a kind that runs pods which is too incomplete to be a workload, and

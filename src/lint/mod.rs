@@ -73,6 +73,7 @@ impl Linter {
 
         coverage::report_links(&context);
         coverage::report_custom_resources(&context, &deployed.variants);
+        coverage::report_idle_charts(&context, &deployed.variants);
         self.add_problems(store, context.into_problems(), &mut outcome);
 
         // Only once its labels point at templates and values can a finding be matched to paths.

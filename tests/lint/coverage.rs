@@ -217,3 +217,48 @@ fn a_linked_manifest_is_judged_or_named() {
         assert_eq!(project.findings("prod --source common"), [MISSING_HOOK]);
     }
 }
+
+#[test]
+fn whatever_holds_a_pod_template_and_is_no_workload_is_named() {
+    let body = "metadata: {name: a}, spec: {template: {spec: {containers: [{name: a, image: a}]}}}";
+    let item = format!("{{apiVersion: apps/v1, kind: Deployment, {body}}}");
+    let block = body.replace(", spec", "\nspec");
+
+    for (text, cause) in [
+        (
+            format!("apps.k8s.io/v1\nkind: Deployment\n{block}"),
+            "no API server",
+        ),
+        (
+            format!("argoproj.io/v1alpha1\nkind: Rolout\n{block}"),
+            "pod template",
+        ),
+        (format!("v1\nkind: List\nitem: [{item}]"), "spelt `items`"),
+        (format!("v1\nkind: List\nitems: {item}"), "must be a list"),
+        (format!("v1\nkind: Lsit\nitems: [{item}]"), "pod template"),
+        (format!("v1\nitems: [{item}]"), "no `kind`"),
+    ] {
+        let project = Project::service().with("other.yaml", format!("apiVersion: {text}\n"));
+        assert_contains(&only_unchecked(&project, "."), cause);
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_that_renders_none_of_its_workloads_is_named() {
+    let project = Project::service();
+    let template = format!(
+        "{{{{- if .Values.enabled }}}}\n{}{{{{- end }}}}\n",
+        project.read(MANIFEST)
+    );
+    let project = project
+        .with(
+            "chart/Chart.yaml",
+            "apiVersion: v2\nname: app\nversion: 1.0.0\n",
+        )
+        .with("chart/templates/app.yaml", template);
+    assert_eq!(project.findings("."), ["note not-analysed"]);
+
+    project.write("chart/values-prod.yaml", "enabled: true\n");
+    assert_eq!(project.findings("."), [""; 0]);
+}

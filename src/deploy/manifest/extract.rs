@@ -30,6 +30,7 @@ fn collect(context: &Context, node: Node, found: &mut Vec<Object>) -> Result<(),
     }
 
     if let Some(item_kind) = kind.strip_suffix("List") {
+        slips::check_items(&node)?;
         for item in node["items"].items() {
             found.extend(objects(context, with_kind_of_list(item, &node, item_kind)));
         }

@@ -3,8 +3,9 @@
 //! Many tools have YAML with a `kind` or an `apiVersion` of their own. So a slip is reported only in
 //! a document that has the kind or the shape of an object that matters.
 
-use crate::deploy::Object;
 use crate::deploy::kinds::relevant_kind;
+use crate::deploy::{Object, custom};
+use crate::source::Span;
 use crate::syntax::SyntaxError;
 use crate::syntax::yaml::{Node, Parsed, template};
 
@@ -52,8 +53,13 @@ pub(super) fn check_spelling(node: &Node, kind: &str) -> Result<(), SyntaxError>
     Ok(())
 }
 
-/// Rejects a node that lacks this key, if it is otherwise plainly a workload, Service or ConfigMap.
+/// Rejects a node that lacks this key, if it is otherwise plainly a workload, a list of them, a
+/// Service or a ConfigMap.
 pub(super) fn check_missing(node: &Node, key: &str) -> Result<(), SyntaxError> {
+    if node["apiVersion"].is("v1") && custom::holds_pod_template(&node["items"]) {
+        return Err(missing_key(node, key, node["apiVersion"].span));
+    }
+
     let name = &node["metadata"]["name"];
     let has_image = containers(node).any(|container| !container["image"].is_null());
     let is_config_map = node["kind"].is("ConfigMap") && node["data"].is_map();
@@ -61,13 +67,27 @@ pub(super) fn check_missing(node: &Node, key: &str) -> Result<(), SyntaxError> {
         return Ok(());
     }
 
+    Err(missing_key(node, key, name.span))
+}
+
+/// Rejects a list that holds a workload somewhere else than in a sequence under `items`.
+pub(super) fn check_items(list: &Node) -> Result<(), SyntaxError> {
+    if list["items"].is_list() || !custom::holds_pod_template(list) {
+        return Ok(());
+    }
+    match list.key_span("items") {
+        Some(key) => Err(SyntaxError::new(key, "`items` must be a list")),
+        None => Err(missing_key(list, "items", list["kind"].span)),
+    }
+}
+
+/// The complaint that a key is missing. It points at a misspelling of it, or else at `fallback`.
+fn missing_key(node: &Node, key: &str, fallback: Span) -> SyntaxError {
     let mut written_keys = node.entries().iter().map(|entry| &entry.key);
-    Err(
-        match written_keys.find(|written| is_typo_of(written, key)) {
-            Some(typo) => SyntaxError::new(typo.span, format!("the key is spelt `{key}`")),
-            None => SyntaxError::new(name.span, format!("it has no `{key}`")),
-        },
-    )
+    match written_keys.find(|written| is_typo_of(written, key)) {
+        Some(typo) => SyntaxError::new(typo.span, format!("the key is spelt `{key}`")),
+        None => SyntaxError::new(fallback, format!("it has no `{key}`")),
+    }
 }
 
 /// Rejects a workload or Service whose kind does not exist in its built-in API group, such as a
@@ -81,8 +101,11 @@ pub(super) fn check_group(object: &Object) -> Result<(), SyntaxError> {
     }
 
     let has_pods = CONTAINER_PATHS.iter().any(|path| node.at(path).is_list());
-    // The group of a custom kind always has a dot.
-    let may_be_custom = object.group().contains('.') || template::has_placeholder(kind);
+    // The group of a custom kind always has a dot. Kubernetes keeps `k8s.io` for itself, and has
+    // none of its workloads there.
+    let is_reserved = object.group().ends_with(".k8s.io") && relevant_kind(kind).is_some();
+    let may_be_custom =
+        (object.group().contains('.') && !is_reserved) || template::has_placeholder(kind);
 
     if has_pods && !may_be_custom && object.workload_kind().is_none() {
         let message = format!("no API server has a {kind} in this `apiVersion`");

@@ -60,7 +60,8 @@ impl<'a> Header<'a> {
             return true;
         }
         let (Some(kind), Some(api_version)) = (self.kind, self.api_version) else {
-            return self.metadata.is_some();
+            let may_be_list = self.api_version == Some("v1") && contains(document, "containers");
+            return self.metadata.is_some() || may_be_list;
         };
 
         let may_be_misspelt_service = api_version == "v1" && contains(document, "ports");
