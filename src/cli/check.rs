@@ -19,6 +19,9 @@ use crate::workspace::{self, OutputKind, Repository, Workspace};
 
 /// Lints, and then reports, fixes, or writes a baseline, as the arguments say.
 pub(super) fn lint(args: &LintArgs) -> Result<Exit, Failure> {
+    let reports = args.output.output.iter().map(|file| file.path.as_path());
+    workspace::require_distinct_files(reports.chain(args.write_baseline.as_deref()))?;
+
     let mut workspace = Workspace::open(&args.input.to_options())?;
     workspace.policy.selected = args.select.clone();
     workspace.policy.deselected = args.ignore.clone();
@@ -66,6 +69,9 @@ pub(super) fn lint(args: &LintArgs) -> Result<Exit, Failure> {
 
 /// Shows the shutdown timeline of each workload. Findings do not make this command fail.
 pub(super) fn budget(args: &BudgetArgs) -> Result<Exit, Failure> {
+    let reports = args.output.output.iter().map(|file| file.path.as_path());
+    workspace::require_distinct_files(reports)?;
+
     let workspace = Workspace::open(&args.input.to_options())?;
     let store = &workspace.store;
     let outcome = workspace.linter.run(store);
@@ -147,8 +153,8 @@ fn write_baseline(
     let baseline = Baseline::of(&workspace.store, &judged.findings).over(older);
     workspace::write_file(path, OutputKind::Baseline, &baseline.to_json()?)?;
     let shown_path = printable(&path.to_string_lossy());
-    let count = judged.findings.len();
-    say(&format!("Wrote {count} findings to {shown_path}."));
+    let findings = counted(judged.findings.len(), "finding");
+    say(&format!("Wrote {findings} to {shown_path}."));
 
     if args.strict {
         require_all_checked(&workspace.store, &judged)?;

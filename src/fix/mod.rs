@@ -2,6 +2,7 @@
 
 mod applied;
 mod attempt;
+mod attributes;
 mod bundle;
 mod change;
 mod damage;

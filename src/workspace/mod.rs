@@ -30,7 +30,7 @@ pub use self::error::Error;
 use self::helm::HelmProgram;
 pub use self::output_kind::OutputKind;
 pub use self::repository::Repository;
-pub use self::write::{save_fixes, write_file};
+pub use self::write::{require_distinct_files, save_fixes, write_file};
 use crate::context::ChartSetting;
 use crate::lint::Linter;
 use crate::policy::Policy;

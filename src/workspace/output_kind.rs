@@ -25,10 +25,25 @@ const SIGNATURES: &[Signature] = &[
         kind: OutputKind::Report,
         pattern: r#"(?s)\A\{\s*"version": ?\d+,\s*"findings":.*"summary": ?\{"#,
     },
-    // A baseline need not parse: writing it anew is how a merge conflict in it is resolved.
+    // A baseline. Other tools' files start in the same way, so its first entry has to fit too.
     Signature {
         kind: OutputKind::Baseline,
-        pattern: r#"\A\{\s*"version": ?\d+,\s*(?:<{7}.*\s*)?"findings":"#,
+        pattern: concat!(
+            r#"\A\{\s*"version": ?\d+,\s*"findings": ?\[\s*\{\s*"rule": ?"[a-z-]+",\s*"#,
+            r#"(?:"(?:variant|workload|namespace|container|file|path|set_in)": ?"#,
+            r#"(?:"(?:[^"\\]|\\.)*"|null|\[[^{}]*\]),\s*)*"#,
+            r#""level": ?"(?:error|warning|note)""#,
+        ),
+    },
+    // A baseline with no findings.
+    Signature {
+        kind: OutputKind::Baseline,
+        pattern: r#"\A\{\s*"version": ?\d+,\s*"findings": ?\[\s*\]\s*(?:\}|,\s*"from_version_1")"#,
+    },
+    // A baseline with a merge conflict, which is resolved by writing it anew.
+    Signature {
+        kind: OutputKind::Baseline,
+        pattern: r#"(?s)\A\{\s*"version": ?\d+,\s*(?:"findings":.*\n)?<{7}"#,
     },
     // Text, which ends with the closing line.
     Signature {

@@ -1,9 +1,9 @@
 //! Writes reports, baselines and fixed files, so that none is ever left half written.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
@@ -29,6 +29,38 @@ pub fn write_file(path: &Path, kind: OutputKind, text: &str) -> Result<(), Error
         path: path.to_owned(),
         cause,
     })
+}
+
+/// Fails if two of the paths lead to one file, where the later output would replace the earlier.
+pub fn require_distinct_files<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<(), Error> {
+    let mut seen = BTreeSet::new();
+    for path in paths {
+        if !is_stream(path) && !seen.insert(real_path(path)) {
+            return Err(Error::Write {
+                path: path.to_owned(),
+                cause: io::Error::other("it is named for two outputs; give each its own file"),
+            });
+        }
+    }
+    Ok(())
+}
+
+/// A path with no links and no `..`, also for a file that does not exist yet.
+fn real_path(path: &Path) -> PathBuf {
+    if let Ok(existing) = dunce::canonicalize(path) {
+        return existing;
+    }
+    match (dunce::canonicalize(folder_of(path)), path.file_name()) {
+        (Ok(folder), Some(name)) => folder.join(name),
+        _ => path.to_owned(),
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => Path::new("."),
+    }
 }
 
 /// Whether a path leads to a pipe or a device, which has to be written to and not replaced.
@@ -93,10 +125,7 @@ fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let existing = path.metadata().ok();
 
     // A rename is atomic only within one file system, so the new file starts beside the old one.
-    let folder = match path.parent() {
-        Some(folder) if !folder.as_os_str().is_empty() => folder,
-        _ => Path::new("."),
-    };
+    let folder = folder_of(&path);
     // `tempfile` would make the file private; `create_new` gives it the mode of the umask.
     let mut file = tempfile::Builder::new()
         .prefix(".gracelint-")

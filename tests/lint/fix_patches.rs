@@ -48,3 +48,39 @@ fn in_a_subfolder_paths_are_from_the_top_and_files_outside_are_withheld() {
     assert_eq!(run.stdout.lines().next(), Some(header));
     assert!(!run.stdout.contains("web.yaml"), "{}", run.stdout);
 }
+
+/// Runs `--diff` on a server whose Dockerfile has these lines around one that lacks `exec`.
+fn diff_between(above: &str, below: &str) -> Run {
+    let entrypoint = "ENTRYPOINT java -jar a.jar";
+    let dockerfile = format!("FROM eclipse-temurin:21-jre\n{above}\n{entrypoint}\n{below}\n");
+    Project::empty()
+        .with("api/Dockerfile", dockerfile)
+        .with("api/app.yaml", server("api", &[], &[]))
+        .run("--diff --unsafe-fixes")
+}
+
+#[test]
+fn a_command_with_an_operand_is_never_context() {
+    for command in ["RUN echo root:abc | chpasswd", "RUN htpasswd -b f u abc"] {
+        let left_out = diff_between(command, "USER app");
+        assert_contains(&left_out.stdout, "+ENTRYPOINT exec java");
+        assert!(!left_out.stdout.contains("abc"), "{}", left_out.stdout);
+
+        let withheld = diff_between("USER app", command);
+        withheld.assert_ends_with(1, "withheld");
+        assert!(!withheld.stdout.contains("abc"), "{}", withheld.stdout);
+    }
+}
+
+#[test]
+fn ordinary_instructions_are_context() {
+    for line in [
+        "COPY a.jar a.jar",
+        "EXPOSE 8080",
+        "USER app",
+        "WORKDIR /app",
+    ] {
+        let hunk = format!("+ENTRYPOINT exec java -jar a.jar\n {line}\n");
+        assert_contains(&diff_between(line, line).stdout, &hunk);
+    }
+}

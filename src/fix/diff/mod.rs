@@ -3,6 +3,7 @@
 //! A masked line would keep a patch from applying. So a fix that cannot be shown as it is written
 //! is left out, and all of it, since half a fix may do harm.
 
+mod commands;
 mod hunks;
 mod location;
 mod visibility;
@@ -12,6 +13,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use self::commands::Layout;
 use self::location::PatchLocation;
 use self::visibility::HiddenLines;
 use super::edit::{Edit, Reason};
@@ -87,7 +89,10 @@ impl Differ {
     fn hidden_lines(&self, store: &Store, file: FileId) -> Result<HiddenLines, Reason> {
         self.location.header(store.path(file))?;
         text_on_disk(store, file)?;
-        Ok(HiddenLines::of(store.text(file)))
+        Ok(HiddenLines::of(
+            store.text(file),
+            Layout::of(store.name(file)),
+        ))
     }
 
     /// The patch from each original text to the text that the store now has.
@@ -116,8 +121,9 @@ impl Differ {
             return Ok(String::new());
         }
 
-        let old_side = hunks::Side::new(&old, HiddenLines::of(original));
-        let new_side = hunks::Side::new(&new, HiddenLines::of(store.text(file)));
+        let layout = Layout::of(store.name(file));
+        let old_side = hunks::Side::new(&old, HiddenLines::of(original, layout));
+        let new_side = hunks::Side::new(&new, HiddenLines::of(store.text(file), layout));
         let hunks = hunks::write(&old_side, &new_side).ok_or(SHOWS_A_SECRET)?;
         Ok(self.location.header(store.path(file))? + &hunks)
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::commands::{Layout, lines_with_operands};
 use crate::fix::edit::Edit;
 use crate::source::{Store, harmless, mask_secrets};
 use crate::syntax::yaml;
@@ -10,12 +11,17 @@ use crate::syntax::yaml::outline::{Line, outline, upward};
 /// The keys under which a Secret has its values, whose own names give nothing away.
 const SECRET_DATA_KEYS: [&str; 2] = ["data", "stringData"];
 
-/// Whether each line, counted from 0, holds a secret or a character that could steer a terminal.
-pub(super) struct HiddenLines(Vec<bool>);
+/// What keeps each line of a file, counted from 0, out of a patch.
+pub(super) struct HiddenLines {
+    /// Whether it holds a secret or a character that could steer a terminal.
+    always: Vec<bool>,
+    /// Whether it holds a command whose operands may be anything. It is shown only if it changes.
+    as_context: Vec<bool>,
+}
 
 impl HiddenLines {
     /// Looks through a text whose lines end in `\n`.
-    pub fn of(text: &str) -> Self {
+    pub fn of(text: &str, layout: Layout) -> Self {
         let masked = mask_secrets(text);
         let secret_data = secret_data(text);
 
@@ -29,11 +35,22 @@ impl HiddenLines {
             hidden.push(is_secret_data || line != masked_line || line.chars().any(is_control_code));
             start = end + 1;
         }
-        Self(hidden)
+
+        Self {
+            always: hidden,
+            as_context: lines_with_operands(text, layout),
+        }
     }
 
     pub fn has_any(&self, lines: Range<usize>) -> bool {
-        self.0.get(lines).is_some_and(|lines| lines.contains(&true))
+        self.always
+            .get(lines)
+            .is_some_and(|lines| lines.contains(&true))
+    }
+
+    /// Whether a line may be shown although it does not change.
+    pub fn allows_as_context(&self, line: usize) -> bool {
+        !self.has_any(line..line + 1) && self.as_context.get(line) != Some(&true)
     }
 
     /// Whether the hunk for an edit would need a hidden line: one that it changes, or the one line
@@ -56,8 +73,9 @@ impl HiddenLines {
             first.line - 1..last.line + 1
         };
 
-        let needed = needed.start..needed.end.min(self.0.len());
-        self.has_any(needed) || mask_secrets(&edit.text) != edit.text
+        let has_context = self.allows_as_context(needed.end - 1);
+        let needed = needed.start..needed.end.min(self.always.len());
+        !has_context || self.has_any(needed) || mask_secrets(&edit.text) != edit.text
     }
 }
 
@@ -100,7 +118,7 @@ mod tests {
     fn the_data_of_a_secret_is_hidden_and_that_of_a_config_map_is_not() {
         let text = "data:\n  a: b\n  # a: c\nkind: Secret\n---\nkind: ConfigMap\ndata:\n  a: b";
 
-        let hidden = HiddenLines::of(text).0;
+        let hidden = HiddenLines::of(text, Layout::Settings).always;
 
         assert_eq!(
             hidden,

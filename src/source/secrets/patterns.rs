@@ -15,7 +15,7 @@ type Pattern = &'static [&'static str];
 /// Captures a name which says that its value is a secret.
 const SECRET_NAME: &str = concat!(
     r"(?P<name>[\w.\[\]-]*",
-    r"(?:passw(?:or)?d|passphrase|pwd|[_.-]pass|pass\b|[_.-](?:auth|salt|signature)\b|(?:\b|_)pw\b",
+    r"(?:passw(?:or)?d|passphrase|pwd|[_.-]pass|pass\b|[_.-](?:auth|salt|signature)\b|pw\b",
     r"|secret|token|credentials?|authorization|cookie|dsn",
     r"|(?:api|access|private|license|licence|account|encrypt|signing|master)[_.-]?key",
     // A bare `key` is a field of selectors, tolerations and references.
