@@ -64,7 +64,8 @@ impl<'a> Checkouts<'a> {
         ranked.into_iter().map(|(_, _, folder)| folder).collect()
     }
 
-    /// Does as [`Self::candidates`], but leaves out the root and whatever holds `folder`.
+    /// Does as [`Self::candidates`], but leaves out the root and whatever holds `folder`. A remote
+    /// base in the user's own repository pins another revision than the one on the disk.
     pub fn others(&self, folder: &str, url: &str) -> Vec<&'a str> {
         let mut candidates = self.candidates(folder, Some(url));
         let root = self.store.checkouts().first().map(String::as_str);

@@ -41,8 +41,8 @@ fn starting_files(store: &Store, variant: &Variant) -> Vec<FileId> {
         Source::Kustomization(file) => vec![*file],
         Source::Folder { files } => {
             let files = files.iter().copied();
-            let is_unit = |&file: &FileId| store.kind(file) == FileKind::Kustomization;
-            files.filter(is_unit).collect()
+            let is_kustomization = |&file: &FileId| store.kind(file) == FileKind::Kustomization;
+            files.filter(is_kustomization).collect()
         }
         Source::Chart(_) => Vec::from_iter(deployment.values_files().next_back()),
         Source::PlainFiles(_) | Source::Stream(_) => Vec::new(),

@@ -28,6 +28,7 @@ pub(super) fn release(inventory: &Inventory, entry: &ChartEntry) -> Release {
     }
 }
 
+/// The deployment of `chart` that an item states, or `None` if one of its values files is missing.
 fn deployment(inventory: &Inventory, entry: &ChartEntry, chart: FileId) -> Option<Deployment> {
     let fields = &entry.fields;
     let string = |key: &str| fields[key].str().map(str::to_owned);

@@ -26,6 +26,7 @@ pub(super) struct Ancestry {
 }
 
 impl Ancestry {
+    /// Notes the release behind the output of each chart among the rendered variants.
     pub fn learn(&mut self, rendered: &[Variant]) {
         for variant in rendered {
             if variant.kind == VariantKind::Chart
@@ -45,6 +46,7 @@ impl Ancestry {
         };
 
         let ancestors = std::iter::successors(self.parent(&deployment), |child| self.parent(child));
+        // Parents may form a loop, so no more are followed than there are releases.
         let of_same_chart: Vec<&Deployment> = ancestors
             .take(self.by_output.len())
             .filter(|ancestor| ancestor.source == deployment.source)
@@ -71,6 +73,7 @@ impl Ancestry {
         None
     }
 
+    /// The release whose output declares a deployment, if a chart's does.
     fn parent(&self, deployment: &Deployment) -> Option<&Deployment> {
         self.by_output.get(&deployment.declared_at?.file)
     }

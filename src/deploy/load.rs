@@ -101,6 +101,7 @@ fn settle(
         let shown = renderer.rendered_among(&plan);
         let variants = renderer.variants(&plan);
         let mut next = planner.draw_up(inventory, &variants, renderer.inclusions(&plan));
+        // Keeping the old plan as well ends the swing, since plans can then only grow.
         if swing.is_detected {
             next.append(&mut plan);
             next = plan::without_repeats(next);
@@ -117,6 +118,7 @@ fn settle(
             limits::report_left_out(context, pending, &cause);
             break;
         }
+        // This plan is not the last, so its problems are dropped. Lasting ones will come up again.
         inventory.context.take_problems();
 
         let due = schedule.due(pending, &variants, is_settled);
@@ -137,6 +139,8 @@ struct Swing {
 }
 
 impl Swing {
+    /// Notes the variants that a plan was drawn up from. To see the same ones again, with nothing
+    /// rendered in between, is a swing.
     fn note(&mut self, shown: Vec<RecipeId>, renders_more: bool) {
         if renders_more {
             self.seen.clear();

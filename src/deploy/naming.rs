@@ -82,6 +82,7 @@ pub(super) fn name_declared(store: &Store, variants: &mut [Variant]) {
         }
     }
 
+    // Each way of telling namesakes apart is tried on those that the one before has left.
     qualify_namesakes(variants, namespaces);
     qualify_namesakes(variants, |namesakes| telling_files(store, namesakes));
     qualify_namesakes(variants, |namesakes| {

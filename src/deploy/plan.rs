@@ -83,6 +83,8 @@ impl<'a> Planner<'a> {
         let mut plan = Vec::new();
         for (deployer, mut deployment) in declared {
             let declared_at = deployment.declared_at;
+            // A chart that a guess declares may lack values, so it is no fault if it does not
+            // render.
             if declared_at.is_some_and(|at| guessed.contains(&at.file))
                 && matches!(deployment.source, Source::Chart(_))
             {
@@ -162,6 +164,7 @@ struct Claims {
 }
 
 impl Claims {
+    /// Notes that an authority deploys a source. A folder stands for the kustomizations in it.
     fn deploy(&mut self, store: &Store, source: &Source, authority: Authority) {
         let Source::Folder { files } = source else {
             raise(&mut self.deployed, source.clone(), authority);
@@ -175,6 +178,7 @@ impl Claims {
         }
     }
 
+    /// Notes that an authority deploys a source in a way that cannot be followed.
     fn give_up(&mut self, source: Source, authority: Authority) {
         raise(&mut self.not_followed, source, authority);
     }
@@ -199,6 +203,7 @@ impl Claims {
     }
 }
 
+/// Raises a source's highest authority to `authority`, if that is higher.
 fn raise(highest: &mut FxHashMap<Source, Authority>, source: Source, authority: Authority) {
     let so_far = highest.entry(source).or_insert(authority);
     *so_far = authority.max(*so_far);

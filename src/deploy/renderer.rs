@@ -100,6 +100,7 @@ impl<'a> Renderer<'a> {
         let variants = plan.par_iter().filter_map(|planned| {
             let deployment = &planned.deployment;
             let mut objects = self.output_of(planned)?.objects.clone();
+            // A file that a deployer names is in that deployer's variant, and is not judged twice.
             if matches!(deployment.source, Source::PlainFiles(_)) {
                 objects.retain(|object| !named_by_deployers.contains(&object.at.file));
             }
@@ -162,6 +163,7 @@ impl<'a> Renderer<'a> {
 
 /// Rendering.
 impl<'a> Renderer<'a> {
+    /// Renders these deployments, post-renders their objects, and keeps the outputs.
     pub fn render(&mut self, due: &[&Planned]) {
         let mut releases = Vec::new();
         let mut others = Vec::new();
@@ -209,6 +211,7 @@ impl<'a> Renderer<'a> {
         !is_concerned
     }
 
+    /// Renders charts with Helm, as one batch. Those that do not render are left out.
     fn render_releases<'p>(&mut self, due: &[&'p Planned]) -> Vec<(&'p Planned, Output)> {
         let context = self.fresh_context();
         let deployments: Vec<&Deployment> = due.iter().map(|planned| &planned.deployment).collect();
@@ -249,6 +252,8 @@ impl<'a> Renderer<'a> {
             .collect()
     }
 
+    /// Renders the sources that are no charts. Deployments with the same [`BuildKey`] share one
+    /// build.
     fn render_in_process<'p>(&mut self, due: &[&'p Planned]) -> Vec<(&'p Planned, Output)> {
         let mut seen = FxHashSet::default();
         let mut unbuilt = Vec::new();

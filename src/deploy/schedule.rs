@@ -65,6 +65,7 @@ impl<'a> Schedule<'a> {
             turns.push(if takes_over { Turn::AtOnce } else { turn });
         }
 
+        // While the plan still changes, it may yet drop what is costly or only guessed.
         let current = match turns.iter().min() {
             Some(&earliest) if is_settled => earliest,
             _ => Turn::AtOnce,

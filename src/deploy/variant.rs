@@ -45,7 +45,8 @@ impl Variant {
         !self.is_guessed_overlay() || !self.environments.is_empty()
     }
 
-    /// Whether its objects may be in the cluster that runs those of `user`.
+    /// Whether its objects may be in the cluster that runs those of `user`: they share an
+    /// environment, or the files do not say and it is more than a guessed overlay.
     pub fn may_provide_for(&self, user: &Self) -> bool {
         let mut environments = self.environments.iter();
         if environments.any(|environment| user.environments.contains(environment)) {

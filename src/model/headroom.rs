@@ -4,6 +4,7 @@ use super::Budget;
 use crate::kubernetes::{GRACE, Role, Workload};
 use crate::runtime::Tier;
 use crate::source::{Fact, Span};
+use crate::syntax::yaml::Node;
 
 /// How a container's budget stands to the grace period, and where that is set.
 #[derive(Clone)]
@@ -12,6 +13,7 @@ pub struct Headroom {
     pub key: &'static str,
     /// Where the grace period can be changed, or why it cannot be.
     pub slot: Result<GraceSlot, &'static str>,
+    /// The present grace period in seconds, or `None` if the files do not show it.
     grace: Option<f64>,
     /// The seconds that the budget needs today, the margin for cleaning up included.
     needed: f64,
@@ -31,14 +33,10 @@ pub enum GraceSlot {
 }
 
 impl Headroom {
+    /// Sets a budget against its grace period. `margin` is the seconds to keep for cleaning up.
     pub(super) fn new(workload: &Workload, budget: &Budget, margin: f64, node_limit: f64) -> Self {
-        let key = match workload.kind.role {
-            Role::Knative => "timeoutSeconds",
-            _ => GRACE,
-        };
-
         Self {
-            key,
+            key: grace_key(workload.kind.role),
             slot: grace_slot(workload),
             grace: workload.grace.value(),
             needed: budget.total(Tier::Configured) + margin,
@@ -67,11 +65,29 @@ impl Headroom {
         Some(needed as u64)
     }
 
-    /// Whether raising the grace period to `seconds` would take it past the node's limit.
+    /// Whether raising the grace period to `seconds` would take it past the node's limit, in which
+    /// case the fix is withheld.
+    ///
+    /// Only a fix that itself crosses the limit counts. A grace period that is past it already was
+    /// the author's choice, and one that is unknown may be past it too.
     pub fn outgrows_node(&self, seconds: u64) -> bool {
         let is_honoured_now = self.grace.is_some_and(|grace| grace <= self.node_limit);
         is_honoured_now && seconds as f64 > self.node_limit
     }
+}
+
+/// Returns the field of the pod spec that sets the grace period. Knative forbids the usual one, and
+/// uses its request timeout instead.
+fn grace_key(role: Role) -> &'static str {
+    match role {
+        Role::Knative => "timeoutSeconds",
+        Role::LongRunning | Role::Job => GRACE,
+    }
+}
+
+/// Whether a pod spec has that field, whatever its value. A fix must not add it a second time.
+fn has_grace_key(pod_spec: &Node, role: Role) -> bool {
+    pod_spec.entry(grace_key(role)).is_some()
 }
 
 /// Finds where the grace period can be written, or says why it cannot be.
@@ -86,12 +102,31 @@ fn grace_slot(workload: &Workload) -> Result<GraceSlot, &'static str> {
     {
         return Err("the grace period is misplaced, which has to be repaired first");
     }
-    if workload.template["spec"].entry(GRACE).is_some() {
+    if has_grace_key(&workload.template["spec"], workload.kind.role) {
         return Err("the grace period has a key, but no number to change");
     }
 
     match (&workload.grace, workload.pod_spec_key()) {
         (Fact::Default { .. }, Some(key)) => Ok(GraceSlot::Beside(key)),
         _ => Err("the grace period is not in these files"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{GRACE, Node, Role, has_grace_key};
+    use crate::source::Span;
+
+    #[test]
+    fn the_key_of_a_knative_grace_period_is_its_timeout() {
+        let mut knative = Node::default();
+        knative.slot("timeoutSeconds", Span::NOWHERE);
+        assert!(has_grace_key(&knative, Role::Knative));
+        assert!(!has_grace_key(&knative, Role::LongRunning));
+
+        let mut ordinary = Node::default();
+        ordinary.slot(GRACE, Span::NOWHERE);
+        assert!(has_grace_key(&ordinary, Role::LongRunning));
+        assert!(!has_grace_key(&ordinary, Role::Knative));
     }
 }

@@ -6,7 +6,8 @@ use crate::model::{ContainerModel, Pod};
 use crate::runtime::{Step, Tier};
 use crate::source::{Label, Seconds};
 
-/// The steps that one tier of a container's budget counts, beside the grace period.
+/// The steps that one tier of a container's budget counts, beside the grace period. A [`Tier`] says
+/// how sure a step is to take its time.
 pub(super) struct Overrun<'a> {
     pod: &'a Pod<'a>,
     container: &'a ContainerModel<'a>,
@@ -60,6 +61,8 @@ impl<'a> Overrun<'a> {
     }
 
     /// The finding at the rule's own level, or lower if the overrun is not certain to take place.
+    ///
+    /// It is `None` if there is no line to point at, or no longer grace period to suggest.
     pub(super) fn finding(
         &self,
         rule: &'static Rule,
@@ -74,11 +77,19 @@ impl<'a> Overrun<'a> {
             .help(self.help()?)
             .fix(Some(Fix::raise_grace()));
 
-        // An overrun that the stated steps cause by themselves needs no caveat.
-        if rule.level == Level::Note || !self.fits_without(Step::rests_on_default) {
+        // Each caveat below lowers the level, and a note is at the lowest already.
+        if rule.level == Level::Note {
             return Some(finding);
         }
 
+        // An overrun that the stated steps cause by themselves needs no caveat.
+        let rests_on_defaults = self.fits_without(Step::rests_on_default);
+        if !rests_on_defaults {
+            return Some(finding);
+        }
+
+        // A finding gets one caveat. Unseen config comes first, because it may remove the overrun,
+        // while a lost signal only puts it off until that is repaired.
         let running = &self.container.running;
         if let Some(unseen_config) = running.unseen_config() {
             return Some(finding.unless_overridden_by(Some(unseen_config)));
@@ -116,7 +127,7 @@ impl<'a> Overrun<'a> {
         Some(label)
     }
 
-    /// Names a grace period that is long enough.
+    /// Names a grace period that is long enough, or gives `None` if the present one is.
     fn help(&self) -> Option<String> {
         let headroom = self.pod.headroom(self.container);
         // The remedy adds no step, so the budget as it is has to fit.

@@ -15,8 +15,11 @@ pub static RULE: Rule = Rule {
     check: Check::App(check),
 };
 
+/// The label of the command that starts the launcher.
 const IN_THE_WAY: &str = "stands between the signal and the app";
 
+/// Reports each launcher on the way to the app. `deployed` is `None` for an image that no workload
+/// runs.
 fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for obstacle in &running.launch.obstacles {
@@ -34,6 +37,7 @@ fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Vec<Finding> {
     findings
 }
 
+/// Words the cause of one fault, and its remedy.
 fn explain(fault: &LauncherFault, image: &Image) -> Explanation {
     match fault {
         LauncherFault::DoesNotForward { launcher } => explanation(
@@ -78,6 +82,8 @@ fn replacement_for(launcher: &str) -> String {
     }
 }
 
+/// Words the fault of a package manager that runs the app from a script, as `npm start` does. The
+/// remedy is always to start the app's own command.
 fn explain_package_script(script: &PackageScript, image: &Image) -> Explanation {
     let manager = &script.manager;
     let (cause, label) = match script.fault {
@@ -89,6 +95,8 @@ fn explain_package_script(script: &PackageScript, image: &Image) -> Explanation 
             format!("{manager} signals only the shell that runs its script"),
             IN_THE_WAY,
         ),
+        // The signal arrives today, because this shell replaces itself with a lone command. A base
+        // image with another shell would lose it, so `obstacle::finding` reports this as a note.
         PackageManagerFault::ReliesOnImplicitExec => (
             format!("this image's shell happens to exec {manager}'s script"),
             shell_form_entrypoint::FRAGILE_LABEL,

@@ -38,6 +38,8 @@ fn the_faulty_example_in_each_form_for_people() {
 #[test]
 fn the_budget_fits_the_terminal() {
     for line in example("faulty").run("budget").stdout.lines() {
+        // The output is piped, so the budget is laid out for the default width. The summary that
+        // closes it ("... Read 4 files: ...") is prose, which is left for the terminal to wrap.
         let is_closing_line = line.contains("Read ");
         let fits = line.chars().count() <= DEFAULT_WIDTH;
         assert!(fits || is_closing_line, "too wide: {line}");

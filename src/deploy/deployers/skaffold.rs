@@ -141,12 +141,14 @@ fn with_profile(context: &Context, config: &Node, profile: &Node) -> Node {
 
     let mut patches = profile["patches"].clone();
     let operations = patches.items_mut();
+    // Only the Helm releases are read, so a patch for anything else must not fail the profile.
     operations.retain(|patch| {
         patch["path"]
             .str()
             .is_some_and(|path| path.contains("/helm"))
     });
     for operation in operations {
+        // Skaffold lets a patch leave out its operation.
         if operation["op"].is_null() {
             *operation.slot("op", at) = Node::string(&Text::new("replace", at));
         }
@@ -233,6 +235,7 @@ impl Release {
     }
 }
 
+/// The text of a field, unless Skaffold fills in a part of it.
 fn unless_templated(node: &Node) -> Option<String> {
     let text = node.str().filter(|text| !template::has_placeholder(text));
     text.map(str::to_owned)

@@ -37,6 +37,7 @@ impl Charts {
             return Vec::new();
         }
 
+        // A fallback is rendered only if its chart has rendered with no other values.
         let (fallbacks, releases): (Vec<_>, Vec<_>) = releases
             .into_iter()
             .partition(|release| release.deployment.basis == Basis::Fallback);
@@ -67,6 +68,7 @@ impl Charts {
     pub fn origin(&self, store: &Store, at: Span) -> Option<Origin> {
         let rendering = self.rendering_of(at)?;
         let mut origin = origin::trace(store, rendering, at);
+        // Piped output cannot be rendered again, so a fix to it could not be checked.
         if rendering.release.is_piped() {
             origin.editable = None;
         }
@@ -157,6 +159,8 @@ impl Batch {
         self.rendered_charts.contains(&release.chart.file)
     }
 
+    /// Reports the releases that did not render. Values that were only guessed are not held against
+    /// a chart that renders with others.
     fn report_failures(&self, context: &Context) {
         let mut reported_charts = FxHashSet::default();
         for (release, failure) in &self.failures {

@@ -48,6 +48,7 @@ impl KubernetesVersion {
     /// A current version if the range has one, and else the newest that it has.
     fn allowed_by(range: &Range) -> Self {
         if let Some(current) = range.lowest_from(Version::new(1, CURRENT_MINOR, 0)) {
+            // The default of every supported Helm is then in the range, so it need not be told.
             if range.allows(Version::new(1, OLDEST_HELM_DEFAULT_MINOR, 0)) {
                 return Self::default();
             }

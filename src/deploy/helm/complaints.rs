@@ -60,6 +60,8 @@ pub(super) fn dependencies(context: &Context, release: &Release, output: &str, o
         record_for(context, release, problem);
     }
 
+    // A dependency counts only if it is used. A library prints nothing, and any other shows in the
+    // `# Source:` lines of the output.
     for member in chart.family() {
         if let Some(wanted) = &member.supplied_for
             && (member.metadata.is_library || output.contains(&format!("/{}/", wanted.key())))
@@ -82,6 +84,7 @@ fn record_for(context: &Context, release: &Release, mut problem: Problem) {
     context.record([problem]);
 }
 
+/// Whether an object is a workload other than a job.
 fn runs_for_long(object: &Object) -> bool {
     let kind = object.workload_kind();
     kind.is_some_and(|kind| kind.role != Role::Job)
@@ -171,6 +174,7 @@ pub(super) fn failure(context: &Context, release: &Release, failure: Failure) {
     }
 }
 
+/// Reports Helm's error for a release, at the template line that it names if that is known.
 fn does_not_render(context: &Context, release: &Release, error: &str) {
     let store = context.store;
     let at = match blamed_line(store, &release.chart, error) {

@@ -194,6 +194,7 @@ fn keys_with_its_name(store: &Store, file: FileId) -> Vec<String> {
     keys
 }
 
+/// The values files in a chart's own folder, other than its defaults.
 fn inside(store: &Store, chart: &Chart) -> Vec<Environment> {
     let defaults = chart.defaults(store);
     let mut environments = Vec::new();
@@ -269,6 +270,7 @@ fn fits(store: &Store, chart: &Chart, values: &Node) -> bool {
     let defaults = defaults.and_then(|file| read_values(store, file));
     let defaults = defaults.unwrap_or_default();
 
+    // A chart knows the keys of its defaults, of its dependencies and of its templates.
     let mut known = FxHashSet::from_iter(["global"]);
     known.extend(defaults.entries().iter().map(|entry| entry.key.as_str()));
     known.extend(chart.metadata.dependencies.iter().map(Dependency::key));

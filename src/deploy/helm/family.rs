@@ -28,7 +28,7 @@ const PUBLISHER_OF_COMMON_NAMES: &str = "bitnami";
 /// Every `Chart.yaml` that can be read.
 pub(super) struct Index {
     by_file: BTreeMap<FileId, Arc<Metadata>>,
-    /// The charts that can stand for a published one. A wrapper never can.
+    /// The charts that can stand for a published one, by their names.
     by_name: FxHashMap<String, Vec<FileId>>,
 }
 
@@ -44,6 +44,7 @@ pub(super) struct Wanted<'a> {
 }
 
 impl Index {
+    /// Reads every `Chart.yaml` in the store, and passes over those that do not parse.
     pub fn read(context: &Context) -> Self {
         let mut index = Self {
             by_file: BTreeMap::new(),
@@ -53,6 +54,8 @@ impl Index {
             let Some(metadata) = Metadata::read(context, file) else {
                 continue;
             };
+            // A wrapper, such as a local `redis` that depends on the published `redis`, has that
+            // chart's name but not its templates. It would be taken for its own dependency.
             if !metadata.wraps_its_namesake() {
                 let name = metadata.name.to_string();
                 index.by_name.entry(name).or_default().push(file);
@@ -82,6 +85,7 @@ impl Index {
         for &file in self.by_name.get(wanted.name)? {
             let metadata = self.by_file.get(&file)?;
             let has_version = metadata.has_version_in(wanted.version);
+            // A chart called `common` is not Bitnami's unless its version or its text says so.
             let is_mere_namesake = !has_version
                 && wanted.repository.contains(PUBLISHER_OF_COMMON_NAMES)
                 && !store.text(file).contains(PUBLISHER_OF_COMMON_NAMES);
@@ -97,12 +101,13 @@ impl Index {
     }
 }
 
-/// Puts together the family of one chart.
+/// Puts together the family of one chart: the chart and its dependencies, at any depth.
 struct Resolver<'a> {
     store: &'a Store,
     index: &'a Index,
     /// The charts above the one that is being resolved.
     lineage: Vec<FileId>,
+    /// How many charts have been pulled in so far, for [`FAMILY_LIMIT`].
     family_size: usize,
 }
 
@@ -133,6 +138,7 @@ impl Resolver<'_> {
         Some(chart)
     }
 
+    /// Sorts a chart's dependencies into those with a source, those in archives and the missing.
     fn add_dependencies(&mut self, chart: &mut Chart, dependencies: &[Dependency]) {
         let folder = self.store.folder(chart.file);
         for file in local_chart_files(self.store, folder, dependencies) {
@@ -156,6 +162,7 @@ impl Resolver<'_> {
         }
     }
 
+    /// The chart among the files that stands for a remote dependency of `parent`, if any does.
     fn supply(&mut self, parent: FileId, dependency: &Dependency) -> Option<Chart> {
         let wanted = Wanted {
             name: &dependency.name,

@@ -49,6 +49,7 @@ fn release_name(wanted: &str) -> String {
     name
 }
 
+/// Adds the copy of the chart, with stand-ins for what its missing dependencies would define.
 fn add_chart(job: &mut Job, store: &Store, release: &Release) {
     let chart = &release.chart;
     copy_chart(job, store, chart, "chart");
@@ -67,6 +68,7 @@ fn add_chart(job: &mut Job, store: &Store, release: &Release) {
     }
 }
 
+/// Adds the flags that tell Helm what it would otherwise ask a cluster.
 fn add_cluster(job: &mut Job, context: &Context, release: &Release) {
     let deployment = &release.deployment;
     let kubernetes = release.kubernetes_version(context.settings);
@@ -91,6 +93,7 @@ fn is_archive(file: &JobFile) -> bool {
     matches!(file.content, Content::CopyOf(_))
 }
 
+/// Whether a file may read `.Capabilities.APIVersions`. An archive is not opened to find out.
 fn may_ask_for_kinds(file: &JobFile) -> bool {
     match &file.content {
         Content::Text(text) => text.contains("APIVersions"),
@@ -98,6 +101,7 @@ fn may_ask_for_kinds(file: &JobFile) -> bool {
     }
 }
 
+/// Adds the layers of values, each as a file or a flag.
 fn add_values(job: &mut Job, store: &Store, layers: &[Layer]) {
     let mut assignments: Vec<Assignment> = Vec::new();
 

@@ -33,6 +33,7 @@ impl<'a> TemplateTexts<'a> {
         texts
     }
 
+    /// Takes the template and its named templates from the archive of the dependency `name`.
     fn add_archive(&mut self, store: &Store, template: &Template<'a>, name: &str) {
         let archives = template.chart.archives.iter();
         let archives = archives.filter(|archive| archive.holds(name));
@@ -55,6 +56,7 @@ impl<'a> TemplateTexts<'a> {
         self.main = closest.map_or("", |packed| &packed.text);
     }
 
+    /// Takes the named templates of the template's chart and of all its dependencies.
     fn add_family(&mut self, store: &'a Store, template: &Template<'a>) {
         for member in template.chart.family() {
             for (path, file) in member.templates(store) {
@@ -79,6 +81,7 @@ impl<'a> TemplateTexts<'a> {
             .collect()
     }
 
+    /// What the template offers for a field, or else what its named templates do.
     pub fn offer_for(&self, field: &str) -> Offer<'a> {
         // An archive that could not be read may offer anything.
         if self.main.is_empty() {
@@ -91,6 +94,7 @@ impl<'a> TemplateTexts<'a> {
     }
 }
 
+/// What some templates offer for a field, by the actions in and around its lines.
 fn offer_in<'a>(texts: &[&'a str], field: &str) -> Offer<'a> {
     let mut paths = Vec::new();
     let mut is_computed = false;

@@ -149,7 +149,8 @@ fn helper_named<'a>(store: &'a Store, template: &Template, name: &str) -> Option
     body.split("define \"").next()
 }
 
-/// The layer of a release's values that a new value at `path` belongs in.
+/// The layer of a release's values that a new value at `path` belongs in: the highest that has the
+/// key or belongs to a deployer, and else the defaults of `chart`.
 fn values_to_edit(store: &Store, release: &Release, chart: &Chart, path: &[&str]) -> Option<Node> {
     let defaults = chart.defaults(store);
     let defaults = defaults.and_then(|file| read_values(store, file));

@@ -132,6 +132,7 @@ struct Tracer<'a> {
 }
 
 impl<'a> Tracer<'a> {
+    /// Decides whether the line comes from a template or from the values, and traces it there.
     fn origin(&self) -> Origin {
         let Self {
             files,

@@ -104,6 +104,7 @@ impl Release {
                 Layer::Set(_) => {}
             }
         }
+        // Helm puts parameters over all files and inline values, in whatever order they are given.
         self.layers.append(&mut parameters);
         self.layers.reverse();
     }
@@ -210,6 +211,7 @@ impl ScopedFile<'_> {
     pub fn local_keys<'k>(&self, mut keys: Vec<&'k str>) -> Option<Vec<&'k str>> {
         for outer in self.prefix {
             match keys.last() {
+                // Helm passes `global` to every chart of the family.
                 Some(&"global") => break,
                 Some(key) if key == outer => keys.pop(),
                 _ => return None,

@@ -61,6 +61,7 @@ impl<'a> Search<'a> {
         best
     }
 
+    /// Does as [`Self::best`], within one file.
     fn best_in(
         &self,
         source: &ScopedFile,

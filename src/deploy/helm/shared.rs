@@ -82,6 +82,8 @@ pub(super) fn advise(
     Some(SharedChartAdvice { help, users_line })
 }
 
+/// The chart that defines the workload of a template, unless it is the user's own. A template that
+/// has `containers:` is taken to define one.
 fn shared_chart<'a>(
     store: &Store,
     rendering: &'a Rendering,
@@ -121,6 +123,7 @@ fn shared_chart<'a>(
     })
 }
 
+/// Whether a place in the output comes from values that the user can edit.
 fn is_users_value(store: &Store, rendering: &Rendering, at: Span) -> bool {
     let values = origin::trace(store, rendering, at).values;
     let release = &rendering.release;
@@ -138,6 +141,7 @@ fn keys_at(store: &Store, at: Span) -> Vec<&str> {
     keys_upward(&lines, lines_so_far.saturating_sub(1))
 }
 
+/// Words what a chart offers for a field. `prefix` is the keys under which that chart's values go.
 fn clause(chart: &str, prefix: &[&str], field: &str, offer: &Offer) -> String {
     match offer {
         Offer::Values(paths) => {

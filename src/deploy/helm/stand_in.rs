@@ -97,6 +97,7 @@ pub(super) fn named_templates(store: &Store, chart: &Chart) -> String {
 }
 
 impl<'a> Names<'a> {
+    /// Notes the named templates that each action of the file at `path` defines or uses.
     fn scan(&mut self, path: &str, text: &'a str) {
         let mut rest = text;
         while let Some((before, opened)) = rest.split_once("{{")
@@ -110,6 +111,7 @@ impl<'a> Names<'a> {
         }
     }
 
+    /// Notes each quoted name that follows `define`, `block`, `include` or `template`.
     fn scan_action(&mut self, action: &'a str, usage: Usage) {
         if action.trim_start_matches(['-', ' ']).starts_with("/*") {
             return;
@@ -130,6 +132,7 @@ impl<'a> Names<'a> {
         }
     }
 
+    /// Writes a definition for each template that is used and not defined.
     fn stand_ins(mut self) -> String {
         let mut text = String::new();
         if self.used.keys().all(|name| self.defined.contains(name)) {
@@ -180,6 +183,7 @@ pub(super) enum Hidden {
     Selector,
 }
 
+/// What the marks in a rendered document hide, judging by the keys above each of them.
 pub(super) fn hidden_in(document: &str) -> Hidden {
     if !document.contains(MARK) {
         return Hidden::NothingThatMatters;

@@ -61,6 +61,8 @@ impl Transcript {
 
         let text = store.slice(at);
         let written = store.slice(piece.written_at);
+        // Quotes or escapes may shift the text, so it is searched for unless it is at the same
+        // offset.
         let offset = range.start.saturating_sub(piece.range.start);
         let is_in_step = written
             .get(offset..)

@@ -85,6 +85,7 @@ fn has_unknown_value(line: &Line) -> bool {
     !line.key.is_empty() && value.starts_with("${") && value.ends_with('}')
 }
 
+/// Does as [`restore`] below one node. Tracing is slow, so only scalars with a digit are traced.
 fn restore_below(
     store: &Store,
     rendering: &Rendering,

@@ -85,6 +85,7 @@ fn without_mentioned(store: &Store, mut files: Vec<FileId>) -> Vec<FileId> {
     files
 }
 
+/// Whether a file looks like a manifest, a kustomization or a helmfile, which can name values.
 fn may_deploy(store: &Store, file: FileId) -> bool {
     match store.kind(file) {
         FileKind::Kustomization => true,

@@ -123,6 +123,7 @@ impl<'t, 'a> Build<'t, 'a> {
         self.run_steps(&kustomization, objects);
     }
 
+    /// Gives the objects, with what the build could not work out marked on each of them.
     fn finish(self, mut objects: Vec<Object>) -> Built {
         for object in &mut objects {
             if object.doubt.is_none() {
@@ -153,6 +154,7 @@ impl<'t, 'a> Build<'t, 'a> {
         self.stack.pop();
     }
 
+    /// Runs the steps of one kustomization, in Kustomize's order.
     fn run_steps(&mut self, kustomization: &Kustomization, objects: &mut Vec<Object>) {
         self.add_resources(kustomization, objects);
         self.size += objects.len() + 1;

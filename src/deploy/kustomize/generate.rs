@@ -52,6 +52,8 @@ impl Build<'_, '_> {
         }
     }
 
+    /// Follows one recipe, which is an item of a generator's list. Its `behavior` says whether it
+    /// makes an object or changes that of a base.
     fn generate_object(
         &mut self,
         kustomization: &Kustomization,

@@ -69,7 +69,8 @@ fn apply_operation(root: &mut Node, operation: &Node, at: Span) -> Option<()> {
     }
 }
 
-/// Splits a JSON pointer (RFC 6901) into keys and indexes.
+/// Splits a JSON pointer (RFC 6901) into keys and indexes. One that goes deeper than YAML may nest
+/// is refused.
 fn parse_pointer(pointer: &Node) -> Option<Vec<String>> {
     // A pointer starts with a slash, and nothing stands before that.
     let segments = pointer.str()?.split('/').skip(1);

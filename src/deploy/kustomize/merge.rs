@@ -93,6 +93,7 @@ fn merge_list(target: &mut Node, patch: &Node, merge_keys: &[&str]) {
     let merged = target.items_mut();
     let mut unmentioned = std::mem::take(merged);
 
+    // `$patch: replace` and `$patch: delete` both drop the items that the list had.
     let mut directives = patch.items().iter().filter(|item| is_list_directive(item));
     if directives.any(|item| !item[DIRECTIVE].is("merge")) {
         unmentioned.clear();
@@ -133,6 +134,7 @@ fn is_list_directive(item: &Node) -> bool {
     item.entries().len() == 1 && !item[DIRECTIVE].is_null()
 }
 
+/// The value by which an item of a list is matched with its patch, such as a container's name.
 fn identity<'n>(item: &'n Node, merge_keys: &[&str]) -> Option<&'n str> {
     merge_keys.iter().find_map(|key| item[key].str())
 }

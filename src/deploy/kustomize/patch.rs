@@ -147,6 +147,8 @@ impl Build<'_, '_> {
         }
     }
 
+    /// Applies a JSON patch. One that fails casts doubt on the object, and is reported if it surely
+    /// fails in Kustomize too.
     fn apply_json_patch(&mut self, object: &mut Object, patch: &Node) {
         let Err(error) = json_patch::apply(&mut object.node, patch) else {
             return;
@@ -164,6 +166,8 @@ impl Build<'_, '_> {
     }
 }
 
+/// Applies a strategic merge patch, and keeps the object's identity unless `options` allow a new
+/// name.
 fn apply_merge_patch(object: &mut Object, patch: &Node, options: &Node) {
     // These fields only say which object the patch is for, and do not rename or move it.
     let mut patch = patch.clone();

@@ -41,6 +41,8 @@ impl RemotePath {
         }
 
         let parts: Vec<&str> = url.split('/').collect();
+        // Otherwise it is a host, an owner and a name. GitHub's raw URLs have a revision next, as
+        // `main` or as `refs/heads/main`.
         let (repository, path) = match parts.as_slice() {
             [
                 "raw.githubusercontent.com",

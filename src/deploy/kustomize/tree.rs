@@ -83,6 +83,7 @@ impl<'a> Tree<'a> {
 
         let mut candidates: Vec<&Kustomization> = self.by_folder.values().collect();
         candidates.retain(|candidate| !candidate.is_component());
+        // Those that nothing refers to go first, so that only cycles are left unreached after them.
         candidates.sort_by_key(|candidate| (referenced.contains(&candidate.file), candidate.file));
 
         let mut outermost = Vec::new();

@@ -35,7 +35,11 @@ impl Evaluator<'_> {
             "return" => Err(Jump::Return),
             "eval" => self.eval(operands, written)?,
             "." | "source" => self.source_file(operands.first()?),
-            "read" | "getopts" | "let" => {
+            "let" => {
+                self.forget_arithmetic_targets(operands);
+                Ok(Status::Unknown)
+            }
+            "read" | "getopts" => {
                 // These set variables from input. Every operand is taken for the name of one.
                 for variable in operands {
                     self.assign_unknown(variable.clone(), variable.span);
@@ -60,29 +64,48 @@ impl Evaluator<'_> {
     ) -> Option<()> {
         match name {
             ":" => {
+                // `:` does nothing, but expanding its operands does: `: "${PORT:=8080}"` is the
+                // idiom that gives `PORT` a default.
                 for word in written {
                     self.assign_default(word);
                 }
             }
             "export" => self.declare(written, Export::Always),
             "local" | "readonly" | "declare" | "typeset" => self.declare(written, Export::AsBefore),
-            "unset" => {
-                for variable in operands {
-                    self.state.environment.remove(variable);
-                }
-            }
+            "unset" => self.unset(operands),
             "cd" | "pushd" | "popd" => {
                 let target = self.target_directory(operands)?;
                 self.change_directory(&target);
             }
             "shift" => self.shift(operands),
             "set" => self.set(operands),
+            // Aliases are not expanded here, so from now on any name may mean something else.
             "alias" => self.state.has_unseen_definitions = true,
             // These change nothing that is followed here.
             "true" | "echo" | "printf" | "umask" | "ulimit" | "shopt" | "hash" => {}
             _ => return None,
         }
         Some(())
+    }
+
+    /// Runs `let`. Arithmetic is not evaluated, so the variable that each expression starts with,
+    /// which is the one that it sets, becomes unknown.
+    fn forget_arithmetic_targets(&mut self, operands: &[Text]) {
+        for operand in operands {
+            for name in operand.split(',').filter_map(leading_name) {
+                self.assign_unknown(Text::new(name, operand.span), operand.span);
+            }
+        }
+    }
+
+    /// Removes variables. With `-f` the operands are functions, whose removal is not followed.
+    fn unset(&mut self, operands: &[Text]) {
+        if operands.iter().any(|operand| operand.as_str() == "-f") {
+            return;
+        }
+        for variable in operands {
+            self.state.environment.remove(variable);
+        }
     }
 
     /// Answers `[[`, which does not split its words into fields as other commands do.
@@ -110,10 +133,13 @@ impl Evaluator<'_> {
             return self.run_text(text);
         }
 
-        // A setup file may set variables too, but is not worth naming as a doubt in a finding.
+        // A file that cannot be read may set any variable, so the environment is `open` either way.
+        // A setup file is not worth naming as a doubt in a finding, so that is all for it.
         if SHELL_SETUP_FILES.iter().any(|name| path.ends_with(name)) {
             self.state.environment.open = true;
         } else {
+            // Any other file may also define functions, so a command's name no longer shows that
+            // it is a program. And it may configure the app, so findings name it as a doubt.
             self.state.has_unseen_definitions = true;
             self.allow_unseen_variables("a file that the script sources", path.span);
         }
@@ -193,6 +219,16 @@ impl Evaluator<'_> {
     }
 }
 
+/// Returns the variable with which an arithmetic expression starts, as in `i=i+1` and `++i`.
+fn leading_name(expression: &str) -> Option<&str> {
+    let name = expression
+        .trim_start_matches([' ', '+', '-'])
+        .split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
+        .next()?;
+    let is_name = name.starts_with(|first: char| !first.is_ascii_digit());
+    is_name.then_some(name)
+}
+
 /// Answers `[` or `test`.
 fn test_single_brackets(operands: &[Text]) -> Status {
     test(operands.iter().map(Text::as_str), Brackets::Single)
@@ -203,4 +239,35 @@ fn test<'a>(operands: impl Iterator<Item = &'a str>, brackets: Brackets) -> Stat
     let mut words: Vec<&str> = operands.collect();
     words.pop_if(|last| matches!(*last, "]" | "]]"));
     Status::of_test(condition::holds(&words, brackets))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::shell::{Environment, Machine, State, evaluate};
+    use crate::source::{Store, Text, UNKNOWN};
+
+    /// Returns the words of a script's last call, with `_` for what is unknown.
+    fn last_call(script: &str) -> String {
+        let store = Store::of(&[("/run", script)]);
+        let text = Machine::read(&store, "/run").unwrap();
+        let state = State::new(Environment::default(), "/", &[Text::new("/run", text.span)]);
+
+        let call = evaluate(&store, &store, &text, state).calls.pop().unwrap();
+        let words: Vec<&str> = call.argv.iter().map(Text::as_str).collect();
+        words.join(" ").replace(UNKNOWN, "_")
+    }
+
+    #[test]
+    fn let_makes_only_the_variable_that_it_sets_unknown() {
+        for expression in ["i=i+n", "i++", "++i", "'i += n'", "j=0,i=n"] {
+            let script = format!("i=1; n=2; let {expression}; app $i $n");
+            assert_eq!(last_call(&script), "app _ 2", "{expression}");
+        }
+    }
+
+    #[test]
+    fn unsetting_a_function_keeps_the_variable_of_its_name() {
+        assert_eq!(last_call("foo=1; unset -f foo; app x$foo"), "app x1");
+        assert_ne!(last_call("foo=1; unset -v foo; app x$foo"), "app x1");
+    }
 }

@@ -107,7 +107,8 @@ impl<'a> Application<'a> {
     }
 }
 
-/// Splits the text after a `$` into the name of a variable and what follows it.
+/// Splits the text after a `$` into the name of a variable and what follows it. The escape `$$`
+/// gives the name `$`.
 fn split_variable(text: &str) -> (&str, &str) {
     if let Some(rest) = text.strip_prefix('$') {
         return ("$", rest);

@@ -102,6 +102,8 @@ fn replica_count(written: &Node) -> Node {
     item
 }
 
+/// Translates `commonLabels`. With `labelWithoutSelector` they become an item of `labels`, which
+/// leaves selectors alone.
 fn add_labels(application: &Application, source: &Node, edit: &mut Node) {
     let block = &source["kustomize"];
     let mut pairs = block["commonLabels"].clone();

@@ -171,6 +171,7 @@ fn apply_overrides(inventory: &Inventory, application: &Application, found: &mut
             && let Some(mut patch) = context.read_yaml(file)
             && patch.is_map()
         {
+            // An override may change how a source is rendered, but not which source it is.
             for fixed in ["repoURL", "path", "chart", "targetRevision"] {
                 patch.remove(fixed);
             }

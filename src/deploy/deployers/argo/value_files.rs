@@ -104,6 +104,7 @@ impl<'a, 'run> ValueFiles<'a, 'run> {
         }
     }
 
+    /// Where a path leads. One that starts with `/` starts at the top of its repository.
     fn target_of(&self, written: &Text) -> Result<Target, Gap> {
         let store = self.inventory.context.store;
         let at = written.span;
@@ -210,6 +211,8 @@ impl<'a, 'run> ValueFiles<'a, 'run> {
         Ok(found.into_iter().map(|(_, file)| file).collect())
     }
 
+    /// The gap for a file that is not there. It is the user's mistake only if the Application rests
+    /// on no guess.
     fn missing(&self, target: &Target) -> Gap {
         let at = target.path.span;
         let reason = format!("its values file `{}` is missing", target.path);

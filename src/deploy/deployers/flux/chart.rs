@@ -118,6 +118,8 @@ fn chart_file(inventory: &Inventory, folder: &str, path: &Text) -> Option<FileId
     file
 }
 
+/// The `valuesFiles` of a HelmChart, whose paths start at `top`. It is `None` if one that is needed
+/// is missing, which is reported.
 fn values_files(inventory: &Inventory, spec: &Node, top: &str) -> Option<Vec<Layer>> {
     let if_missing = match spec["ignoreMissingValuesFiles"].boolean() {
         Some(true) => IfMissing::Skip,

@@ -36,6 +36,7 @@ pub(in crate::deploy::deployers) fn declare(
     })
 }
 
+/// What one HelmRelease deploys, or `None` if its chart is not at hand.
 fn declaration<'a>(
     inventory: &Inventory,
     index: &Index<'a>,
@@ -93,6 +94,7 @@ fn release_name(release: &Object) -> Option<String> {
     Some(shortened(name))
 }
 
+/// A release name as Flux shortens it to fit the limit of Helm.
 fn shortened(name: String) -> String {
     if name.len() <= NAME_LIMIT {
         return name;

@@ -79,6 +79,7 @@ fn source_in(inventory: &Inventory, folder: &str, path_at: Span) -> Option<Sourc
     if let Source::Folder { files, .. } = &mut source
         && context.store.find(folder).is_none()
     {
+        // Flux puts only YAML files into the kustomization that it generates.
         files.retain(|&file| !context.store.name(file).ends_with(".json"));
         return Some(source);
     }

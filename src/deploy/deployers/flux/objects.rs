@@ -133,6 +133,7 @@ impl<'a> Index<'a> {
             candidates.retain(is_built_together);
         }
 
+        // Among copies of one object, it does not matter which is nearest.
         let mut pairs = candidates.array_windows();
         if pairs.all(|[a, b]| a.object.node == b.object.node) {
             return candidates;

@@ -86,6 +86,7 @@ pub(in crate::deploy) fn substitute(
     }
 }
 
+/// Fills in the variables in each key and string of a tree.
 fn substitute_below(store: &Store, variables: &Variables, node: &mut Node) {
     // Changing a node copies it, and most of the tree is shared with other variants.
     if !has_dollar(node) {

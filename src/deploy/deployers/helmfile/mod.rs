@@ -72,6 +72,8 @@ pub(super) fn declare(inventory: &Inventory, _rendered: &[Variant]) -> Vec<Decla
     declarations
 }
 
+/// What one release deploys. It is `None` if that leaves its chart to the other deployers, as when
+/// the release is not installed.
 fn declaration(inventory: &Inventory, state: &State, written: &Node) -> Option<Declaration> {
     let context = inventory.context;
     let folder = context.store.folder(state.file);

@@ -120,6 +120,7 @@ impl State {
                     state.add_bases(store, &parsed.root);
                     state.add_layer(&parsed.root);
                 }
+                // A template need not be YAML until Helmfile has filled it in.
                 Err(_) if state.template_at.is_some() => {}
                 Err(error) => {
                     context.malformed("this helmfile", &error);
@@ -217,6 +218,7 @@ impl State {
     }
 }
 
+/// Sets fields of a release, but appends to the lists that Helmfile joins.
 fn put_over(release: &mut Node, fields: &[Entry]) {
     for field in fields {
         if JOINED_LISTS.contains(&field.key.as_str()) {

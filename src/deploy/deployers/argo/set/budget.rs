@@ -21,8 +21,8 @@ pub(super) const NODE_COST: usize = 32;
 pub(super) struct Budget(Arc<AtomicUsize>);
 
 impl Budget {
-    /// Counts some bytes, and says whether the budget covers them.
-    pub fn covers(&self, bytes: usize) -> bool {
+    /// Spends some bytes, and says whether the total is still within the limit.
+    pub fn try_spend(&self, bytes: usize) -> bool {
         self.0.fetch_add(bytes, Ordering::Relaxed);
         !self.is_spent()
     }
@@ -31,9 +31,10 @@ impl Budget {
         self.0.load(Ordering::Relaxed) > WORK_LIMIT_MIB << 20
     }
 
-    /// Counts the bytes for the work that is written at `at`.
+    /// Spends the bytes for the work that is written at `at`, and blames that place if the total is
+    /// past the limit.
     pub fn spend(&self, bytes: usize, at: Span) -> Result<(), Gap> {
-        if self.covers(bytes) {
+        if self.try_spend(bytes) {
             return Ok(());
         }
         let reason = format!("the ApplicationSet expands past the limit of {WORK_LIMIT_MIB} MiB");

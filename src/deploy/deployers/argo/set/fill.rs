@@ -167,12 +167,14 @@ impl Scope<'_> {
         }
     }
 
+    /// The value of the parameter, if a text is nothing but one, as `{{name}}` or `{{ .name }}` is.
     fn lone_parameter(&self, text: &str) -> Option<&Text> {
         let action = text.strip_prefix("{{")?.strip_suffix("}}")?;
         let name = action.trim_matches([' ', '-']);
         self.flat.get(name.trim_start_matches(['$', '.']))
     }
 
+    /// Fills in one string, in the set's template language.
     fn string(&self, template: &Text) -> Result<String, Gap> {
         self.filler.budget.spend(template.len(), template.span)?;
         if !template.contains("{{") {

@@ -90,6 +90,7 @@ const FUNCTIONS: &[Function] = &[
     // Go's own
     function("print", print),
     function("printf", printf),
+    // These are refused, since the library's own would make text that is not counted.
     function("println", |_| None),
     function("html", |_| None),
     function("js", |_| None),
@@ -97,6 +98,9 @@ const FUNCTIONS: &[Function] = &[
 ];
 
 /// Gives a template the functions, each of which spends the size of what it reads and makes.
+///
+/// A call that fails is reported as `UndefinedFunction`. That error carries only the function's
+/// name, and `go_template` words it as a use that is not supported: Argo CD may well accept it.
 pub(super) fn register(mut template: Template, budget: &Budget) -> Template {
     for function in FUNCTIONS {
         let budget = budget.clone();
@@ -108,6 +112,7 @@ pub(super) fn register(mut template: Template, budget: &Budget) -> Template {
     template
 }
 
+/// Calls a function, or gives `None` if it refuses its arguments or passes a limit.
 fn call_within(budget: &Budget, function: &Function, arguments: &[Value]) -> Option<Value> {
     let mut size = 0;
     for argument in arguments {
@@ -117,7 +122,7 @@ fn call_within(budget: &Budget, function: &Function, arguments: &[Value]) -> Opt
 
     let mut result_size = 0;
     measure(&result, DEPTH_LIMIT, &mut result_size)?;
-    budget.covers(size + result_size).then_some(result)
+    budget.try_spend(size + result_size).then_some(result)
 }
 
 /// Adds the size of a value to `size`, and gives `None` as soon as it is too large or too deep.
@@ -178,14 +183,19 @@ fn map_string(values: &[Value], change: fn(&str) -> String) -> Option<Value> {
     Some(string(change(text)))
 }
 
-/// Sprig takes the text last, so that it can be piped in.
+/// Tests a text against a part of one. Sprig takes the text last, so that it can be piped in.
 fn test_string(values: &[Value], test: fn(&str, &str) -> bool) -> Option<Value> {
     let [part, text] = strings(values)?;
     Some(Value::Bool(test(text, part)))
 }
 
+/// The last part of a path, as Go's `path.Base` gives it.
 fn base(path: &str) -> String {
-    paths::name(path.trim_end_matches('/')).to_owned()
+    match path.trim_end_matches('/') {
+        "" if path.is_empty() => ".".to_owned(),
+        "" => "/".to_owned(),
+        trimmed => paths::name(trimmed).to_owned(),
+    }
 }
 
 fn dir(path: &str) -> String {
@@ -269,11 +279,13 @@ fn ternary(values: &[Value]) -> Option<Value> {
     }
 }
 
+/// Whether a list has an item: `has ITEM LIST`. A list that is not set has none.
 fn has(values: &[Value]) -> Option<Value> {
-    let [wanted, Value::List(items)] = values else {
-        return None;
-    };
-    Some(Value::Bool(items.contains(wanted)))
+    match values {
+        [wanted, Value::List(items)] => Some(Value::Bool(items.contains(wanted))),
+        [_, Value::Nil] => Some(Value::Bool(false)),
+        _ => None,
+    }
 }
 
 fn join(values: &[Value]) -> Option<Value> {
@@ -287,6 +299,8 @@ fn join(values: &[Value]) -> Option<Value> {
     Some(string(texts.join(separator)))
 }
 
+/// Splits a text at a separator. An empty one is refused, since Go and Rust split differently at
+/// it.
 fn split_list(values: &[Value]) -> Option<Value> {
     let [separator, text] = strings(values)?;
     if separator.is_empty() {
@@ -336,6 +350,7 @@ fn dig(values: &[Value]) -> Option<Value> {
     Some(found.clone())
 }
 
+/// A value as JSON, or `None` if it holds something that is no data.
 fn json(value: &Value) -> Option<serde_json::Value> {
     Some(match value {
         Value::Nil => serde_json::Value::Null,
@@ -369,7 +384,7 @@ fn yaml(value: &Value) -> Option<String> {
     Some(lines.join("\n"))
 }
 
-/// Go puts a space between two arguments unless one is a string.
+/// Prints the arguments as Go does, with a space between two unless one is a string.
 fn print(values: &[Value]) -> Option<Value> {
     let mut printed = String::new();
     let mut follows_non_string = false;
@@ -406,4 +421,22 @@ fn printf(values: &[Value]) -> Option<Value> {
         }
     }
     arguments.next().is_none().then(|| string(printed))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Value, base, has};
+
+    #[test]
+    fn a_nil_list_has_nothing() {
+        let answer = has(&[Value::Int(1), Value::Nil]);
+        assert!(matches!(answer, Some(Value::Bool(false))));
+    }
+
+    #[test]
+    fn a_base_is_never_empty() {
+        assert_eq!(base(""), ".");
+        assert_eq!(base("/"), "/");
+        assert_eq!(base("apps/shop/"), "shop");
+    }
 }

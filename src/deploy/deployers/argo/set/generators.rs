@@ -51,6 +51,7 @@ impl Generators<'_, '_> {
         Ok(sets)
     }
 
+    /// Runs the generator that an entry's key names. Only those for clusters and Git take `values`.
     fn run_kind(&self, entry: &Entry, outer: &Parameters) -> Result<Vec<Parameters>, Gap> {
         let Entry { key, value } = entry;
         let sets = match key.as_str() {

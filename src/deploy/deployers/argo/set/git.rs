@@ -55,6 +55,7 @@ impl Git<'_, '_> {
         Ok(sets)
     }
 
+    /// One set of parameters for each folder that matches. Argo CD passes over hidden folders.
     fn directories(&self) -> Result<Vec<Parameters>, Gap> {
         let selection = self.select(&self.generator["directories"], Star::WithinName)?;
         let files = selection.candidates.keys();
@@ -72,6 +73,7 @@ impl Git<'_, '_> {
         Ok(sets)
     }
 
+    /// One set of parameters for each file that matches, or for each item if the file holds a list.
     fn files(&self) -> Result<Vec<Parameters>, Gap> {
         // By default Argo CD hands the pattern to `git ls-files`, whose `*` crosses folders.
         let selection = self.select(&self.generator["files"], Star::AcrossFolders)?;
@@ -104,6 +106,8 @@ impl Git<'_, '_> {
         Ok(sets)
     }
 
+    /// Compiles the patterns in `directories` or `files`, and lists the files that they could
+    /// match.
     fn select(&self, items: &Node, star: Star) -> Result<Selection, Gap> {
         let mut selection = Selection::default();
         for item in items.items() {
@@ -126,6 +130,8 @@ impl Git<'_, '_> {
         Ok(selection)
     }
 
+    /// Adds the files below the fixed start of a glob. If no checkout has that folder it adds none,
+    /// and [`Self::run`] reports a generator that matches nothing.
     fn add_candidates(
         &self,
         glob: &Text,

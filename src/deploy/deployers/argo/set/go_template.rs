@@ -54,8 +54,9 @@ impl Engine {
 
         let shared = budget.clone();
         let blank = blank.func(CHARGE, move |arguments| {
+            // The argument is the template's text, whose length is the cost of one round.
             let cost = arguments.first().and_then(gotmpl::Value::len).unwrap_or(0);
-            if !shared.covers(cost) {
+            if !shared.try_spend(cost) {
                 return Err(TemplateError::RangeIterLimit);
             }
             Ok(gotmpl::Value::String("".into()))
@@ -98,6 +99,8 @@ impl Engine {
         let template = self.blank.clone().add_parse_tree(MAIN, tree);
         let outcome = template.execute_template_fmt(&mut output, MAIN, data);
 
+        // Spending nothing only checks the limit. If that stopped the template, it is the reason to
+        // give, and not the error that it caused in the library.
         self.budget.spend(0, text.span)?;
         outcome.map_err(|error| gap_for(&error, text))?;
         Ok(output.text)
@@ -152,7 +155,7 @@ struct Output<'a> {
 
 impl fmt::Write for Output<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        if !self.budget.covers(text.len()) {
+        if !self.budget.try_spend(text.len()) {
             return Err(fmt::Error);
         }
         self.text.push_str(text);
@@ -176,15 +179,18 @@ struct Preparation<'a> {
 }
 
 impl Preparation<'_> {
+    /// Prepares each node of a list.
     fn list(&self, list: &mut ListNode, dot: Dot) -> Result<(), Refusal> {
         list.nodes
             .iter_mut()
             .try_for_each(|node| self.node(node, dot))
     }
 
+    /// Blanks a node that prints something unknown, and makes a loop pay for each round.
     fn node(&self, node: &mut parse::Node, dot: Dot) -> Result<(), Refusal> {
         match node {
             parse::Node::Action(action) if self.reads_unknown(&action.pipe, dot) => {
+                // Variables are not tracked, so none may be set to something unknown.
                 if !action.pipe.decl.is_empty() {
                     return Err(Refusal::Unknown);
                 }
@@ -206,6 +212,8 @@ impl Preparation<'_> {
         Ok(())
     }
 
+    /// Prepares an `if`, a `with` or a `range`. The last two change `.` in their body, but not in
+    /// their `else`.
     fn branch(&self, branch: &mut BranchNode, dot: Dot, dot_in_body: Dot) -> Result<(), Refusal> {
         if self.reads_unknown(&branch.pipe, dot) {
             return Err(Refusal::Unknown);
