@@ -68,7 +68,7 @@ pub struct Finding {
     pub related: Vec<Label>,
     /// How many of `related`, from the first, set a value that is at fault.
     offending_related: usize,
-    /// The seconds by which the grace period is exceeded, for a finding that says so.
+    /// The seconds by which the grace period or the delay is too short, if the finding says so.
     pub overflow: Option<f64>,
     /// What it makes of a container's budget, if anything.
     pub verdict: Option<Verdict>,
@@ -173,10 +173,11 @@ impl Finding {
         self
     }
 
-    /// States by how much a duration exceeds the grace period, so that a baseline sees it grow.
-    pub(super) fn overflow(mut self, needed: f64, grace: f64) -> Self {
-        if needed > grace {
-            self.overflow = Some(needed - grace);
+    /// States by how much the time that is needed exceeds what there is, so that a baseline can
+    /// see the gap grow.
+    pub(super) fn overflow(mut self, needed: f64, available: f64) -> Self {
+        if needed > available {
+            self.overflow = Some(needed - available);
         }
         self
     }

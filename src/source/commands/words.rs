@@ -256,9 +256,9 @@ fn is_program_file(word: &str) -> bool {
             .any(|ending| word.ends_with(ending))
 }
 
-/// Whether a word is an absolute path with no digits or capitals, which a token would have.
+/// Whether a word is a path with no digits or capitals, which a token would have.
 fn is_plain_path(word: &str) -> bool {
-    word.starts_with('/')
+    word.contains('/')
         && word
             .chars()
             .all(|character| character.is_ascii_lowercase() || "_-./".contains(character))
