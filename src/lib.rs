@@ -2,44 +2,44 @@
 //!
 //! The modules are listed in the order in which data flows, and none uses a later one.
 
-pub mod source;
+mod source;
 
-pub mod syntax;
+mod syntax;
 
-pub mod context;
+mod context;
 
-pub mod shell;
+mod shell;
 
-pub mod deploy;
+mod deploy;
 
-pub mod kubernetes;
+mod kubernetes;
 
-pub mod build;
+mod build;
 
-pub mod image;
+mod image;
 
-pub mod link;
+mod link;
 
-pub mod scan;
+mod scan;
 
-pub mod runtime;
+mod runtime;
 
-pub mod model;
+mod model;
 
-pub mod rules;
+mod rules;
 
-pub mod lint;
+mod lint;
 
-pub mod policy;
+mod policy;
 
-pub mod group;
+mod group;
 
-pub mod fix;
+mod fix;
 
-pub mod workspace;
+mod workspace;
 
-pub mod report;
+mod report;
 
-pub mod verify;
+mod verify;
 
 pub mod cli;

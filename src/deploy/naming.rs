@@ -123,8 +123,7 @@ fn qualify_namesakes(
 ) {
     let mut by_name = FxHashMap::<String, Vec<&mut Variant>>::default();
     for variant in variants {
-        if variant.is_declared {
-            let name = variant.name.clone().unwrap_or_default();
+        if let Some(name) = variant.name.clone() {
             by_name.entry(name).or_default().push(variant);
         }
     }
@@ -135,7 +134,10 @@ fn qualify_namesakes(
         }
         let qualifiers = qualifiers(&namesakes);
         for (variant, qualifier) in namesakes.into_iter().zip(qualifiers) {
-            if let Some(qualifier) = qualifier {
+            // A guess keeps its name, which is that of its source.
+            if let Some(qualifier) = qualifier
+                && variant.is_declared
+            {
                 variant.name = Some(format!("{name} ({qualifier})"));
             }
         }
