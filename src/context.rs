@@ -18,7 +18,7 @@ const ZERO_SLEEP_SINCE_MINOR: u32 = 33;
 
 /// What the user has told us that the repository does not. Paths are absolute.
 #[derive(Clone, Debug)]
-pub struct Settings {
+pub(crate) struct Settings {
     /// The minor version of Kubernetes 1.x, if the user named one.
     pub kubernetes_minor: Option<u32>,
     /// The seconds of the grace period that should be left after the drain.
@@ -34,7 +34,7 @@ pub struct Settings {
 
 /// A `[[link]]` of the config, which says what an image is built from.
 #[derive(Clone, Debug)]
-pub struct LinkSetting {
+pub(crate) struct LinkSetting {
     /// A pattern for [`names_image`].
     pub image: String,
     pub dockerfile: Option<String>,
@@ -44,7 +44,7 @@ pub struct LinkSetting {
 
 /// An `[[image]]` of the config, which describes an image that is built elsewhere.
 #[derive(Clone, Debug)]
-pub struct ImageSetting {
+pub(crate) struct ImageSetting {
     /// A pattern for [`names_image`].
     pub name: String,
     /// A well-known image that this one behaves like.
@@ -56,7 +56,7 @@ pub struct ImageSetting {
 
 /// The values to render a chart with, from a `[[chart]]` of the config or the command line.
 #[derive(Clone, Debug, Default)]
-pub struct ChartSetting {
+pub(crate) struct ChartSetting {
     /// The chart's folder, or a glob for several. It is `None` for `--values` and `--set`, which
     /// apply to every chart.
     pub path: Option<String>,
@@ -89,7 +89,7 @@ impl Default for Settings {
 impl Settings {
     /// The settings for a variant whose files may state the version of its cluster. A version that
     /// the user has named wins.
-    pub fn for_cluster(&self, kubernetes_minor: Option<u32>) -> Cow<'_, Self> {
+    pub(crate) fn for_cluster(&self, kubernetes_minor: Option<u32>) -> Cow<'_, Self> {
         if self.kubernetes_minor.is_some() || kubernetes_minor.is_none() {
             return Cow::Borrowed(self);
         }
@@ -100,12 +100,12 @@ impl Settings {
     }
 
     /// Whether the cluster runs a preStop `sleep` action.
-    pub fn has_sleep_action(&self) -> bool {
+    pub(crate) fn has_sleep_action(&self) -> bool {
         self.kubernetes_is_at_least(SLEEP_ACTION_SINCE_MINOR)
     }
 
     /// Whether the cluster accepts a `sleep` action of zero seconds.
-    pub fn allows_zero_sleep(&self) -> bool {
+    pub(crate) fn allows_zero_sleep(&self) -> bool {
         self.kubernetes_is_at_least(ZERO_SLEEP_SINCE_MINOR)
     }
 
@@ -116,14 +116,14 @@ impl Settings {
 }
 
 /// Whether a pattern from the config matches an image, with or without its tag.
-pub fn names_image(pattern: &str, image: &str) -> bool {
+pub(crate) fn names_image(pattern: &str, image: &str) -> bool {
     let without_tag = ImageName::new(image).written;
     paths::wildcard(pattern, image) || paths::wildcard(pattern, without_tag)
 }
 
 /// Why input could not be judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ProblemKind {
+pub(crate) enum ProblemKind {
     /// It is malformed, or past a limit.
     Unreadable,
     /// It is a chart or overlay that could not be built.
@@ -140,7 +140,7 @@ pub enum ProblemKind {
 
 /// Input that could not be judged.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Problem {
+pub(crate) struct Problem {
     pub at: Span,
     pub kind: ProblemKind,
     pub message: String,
@@ -153,7 +153,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn new(
+    pub(crate) fn new(
         kind: ProblemKind,
         at: Span,
         message: impl Into<String>,
@@ -171,14 +171,14 @@ impl Problem {
 }
 
 /// The input of a run. Threads share it, and record in it the problems that they meet.
-pub struct Context<'a> {
+pub(crate) struct Context<'a> {
     pub store: &'a Store,
     pub settings: &'a Settings,
     problems: Mutex<Vec<Problem>>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(store: &'a Store, settings: &'a Settings) -> Self {
+    pub(crate) fn new(store: &'a Store, settings: &'a Settings) -> Self {
         Self {
             store,
             settings,
@@ -187,7 +187,7 @@ impl<'a> Context<'a> {
     }
 
     /// Records that the input at `at` could not be judged.
-    pub fn complain(
+    pub(crate) fn complain(
         &self,
         kind: ProblemKind,
         at: Span,
@@ -198,7 +198,7 @@ impl<'a> Context<'a> {
     }
 
     /// The places that have so far been reported as malformed, in order.
-    pub fn unreadable_places(&self) -> Vec<Span> {
+    pub(crate) fn unreadable_places(&self) -> Vec<Span> {
         let mut places = Vec::new();
         for problem in self.problems().iter() {
             if problem.kind == ProblemKind::Unreadable {
@@ -215,7 +215,7 @@ impl<'a> Context<'a> {
     }
 
     /// Reports that `what`, such as "this Dockerfile", cannot be read.
-    pub fn malformed(&self, what: &str, error: &SyntaxError) {
+    pub(crate) fn malformed(&self, what: &str, error: &SyntaxError) {
         let message = format!("{what} was not checked: {}", error.message);
         let help =
             "repair it, or list it under `exclude` in gracelint.toml if it is never deployed";
@@ -223,7 +223,7 @@ impl<'a> Context<'a> {
     }
 
     /// Returns the text of an input file, or reports why it has none.
-    pub fn read(&self, file: FileId) -> Option<&'a str> {
+    pub(crate) fn read(&self, file: FileId) -> Option<&'a str> {
         let reason = match self.store.read(file) {
             Ok(text) if is_binary(text) => {
                 "it is binary, encrypted, or UTF-16 without a byte order mark"
@@ -238,7 +238,7 @@ impl<'a> Context<'a> {
     }
 
     /// Returns the first document of a YAML input file, or reports why it has none.
-    pub fn read_yaml(&self, file: FileId) -> Option<yaml::Node> {
+    pub(crate) fn read_yaml(&self, file: FileId) -> Option<yaml::Node> {
         let text = self.read(file)?;
 
         match yaml::parse_first(text, &Locator::file(file)) {
@@ -251,17 +251,17 @@ impl<'a> Context<'a> {
     }
 
     /// Records problems that were built by hand, or that another context has collected.
-    pub fn record(&self, problems: impl IntoIterator<Item = Problem>) {
+    pub(crate) fn record(&self, problems: impl IntoIterator<Item = Problem>) {
         self.problems().extend(problems);
     }
 
     /// Removes and returns the problems that have been recorded so far.
-    pub fn take_problems(&self) -> Vec<Problem> {
+    pub(crate) fn take_problems(&self) -> Vec<Problem> {
         std::mem::take(&mut self.problems())
     }
 
     /// Returns each problem once, in an order that does not depend on the timing of threads.
-    pub fn into_problems(self) -> Vec<Problem> {
+    pub(crate) fn into_problems(self) -> Vec<Problem> {
         let mut problems = self
             .problems
             .into_inner()

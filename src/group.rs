@@ -14,7 +14,7 @@ const RELATED_LIMIT: usize = 100;
 const VARIANTS_SHOWN: usize = 3;
 
 /// One entry of a report. All of its text is safe to print.
-pub struct Group<'a> {
+pub(crate) struct Group<'a> {
     pub rule: &'static Rule,
     pub level: Level,
     pub confidence: Confidence,
@@ -47,7 +47,7 @@ struct Key<'a> {
 }
 
 /// Groups findings by their cause. Errors come first, then the order is by rule and by place.
-pub fn group<'a>(store: &Store, findings: &'a [Finding]) -> Vec<Group<'a>> {
+pub(crate) fn group<'a>(store: &Store, findings: &'a [Finding]) -> Vec<Group<'a>> {
     let mut by_cause = FxHashMap::<Key, Vec<&Finding>>::default();
     for finding in findings {
         let key = Key {
@@ -132,7 +132,7 @@ impl<'a> Group<'a> {
     }
 
     /// The message, with the variants in which it holds.
-    pub fn headline(&self) -> String {
+    pub(crate) fn headline(&self) -> String {
         match self.variants.as_slice() {
             [] => self.message.clone(),
             few if few.len() <= VARIANTS_SHOWN => format!("{} [{}]", self.message, few.join(", ")),

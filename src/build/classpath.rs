@@ -10,7 +10,7 @@ use crate::source::paths;
 /// A module's runtime classpath, as far as the repository shows it. What an outside library brings
 /// along is not listed.
 #[derive(Default)]
-pub struct Classpath<'m> {
+pub(crate) struct Classpath<'m> {
     /// The module itself, then the modules of the repository that it depends on, nearest first.
     pub modules: Vec<&'m Module<'m>>,
     /// The outside libraries that those modules declare.
@@ -67,7 +67,7 @@ impl<'m> Classpath<'m> {
     }
 
     /// Returns the first dependency whose artifact matches one of these wildcard patterns.
-    pub fn find(&self, patterns: &[&str]) -> Option<&'m Dependency> {
+    pub(crate) fn find(&self, patterns: &[&str]) -> Option<&'m Dependency> {
         self.dependencies.iter().copied().find(|dependency| {
             patterns
                 .iter()
@@ -76,21 +76,13 @@ impl<'m> Classpath<'m> {
     }
 
     /// Whether the artifact of any dependency matches one of these wildcard patterns.
-    pub fn has(&self, patterns: &[&str]) -> bool {
+    pub(crate) fn has(&self, patterns: &[&str]) -> bool {
         self.find(patterns).is_some()
-    }
-
-    /// Whether any dependency is declared with an exclusion of this artifact.
-    pub fn excludes(&self, artifact: &str) -> bool {
-        self.dependencies
-            .iter()
-            .flat_map(|dependency| &dependency.exclusions)
-            .any(|excluded| excluded == artifact)
     }
 
     /// Returns the version of a library: the one that it is declared with, or else the one that is
     /// managed for it or for the BOM with the artifact name `bom`.
-    pub fn version_of(&self, dependency: &Dependency, bom: &str) -> Option<Version> {
+    pub(crate) fn version_of(&self, dependency: &Dependency, bom: &str) -> Option<Version> {
         let managed = self
             .modules
             .iter()

@@ -23,7 +23,7 @@ const SUBSTITUTION_LIMIT: usize = 32;
 
 /// What Maven or Gradle says about a module, including what it inherits from its parents.
 #[derive(Default)]
-pub struct Jvm {
+pub(crate) struct Jvm {
     pub artifact: String,
     /// Whether the module only groups other modules.
     pub is_aggregate: bool,
@@ -45,7 +45,7 @@ pub struct Jvm {
 }
 
 /// A folder whose files the build puts on the classpath.
-pub struct ResourceFolder {
+pub(crate) struct ResourceFolder {
     /// The path from the module's folder.
     pub path: Text,
     /// This is false if how the build is run decides whether, or where, it is packaged.
@@ -54,7 +54,7 @@ pub struct ResourceFolder {
 
 /// A library, a BOM or another module that a build refers to.
 #[derive(Clone, Debug, Default)]
-pub struct Dependency {
+pub(crate) struct Dependency {
     pub group: CompactString,
     pub artifact: CompactString,
     pub version: Option<Text>,
@@ -69,7 +69,7 @@ pub struct Dependency {
 
 /// A plugin, under its Maven name or Gradle id. Both tools' settings take the same shape.
 #[derive(Clone)]
-pub struct Plugin {
+pub(crate) struct Plugin {
     pub name: CompactString,
     pub version: Option<Text>,
     pub at: Span,
@@ -78,12 +78,12 @@ pub struct Plugin {
 
 impl Jvm {
     /// The names of Spring Boot's plugin, for [`Self::plugin`].
-    pub const BOOT_PLUGINS: [&'static str; 2] = [BOOT_MAVEN_PLUGIN, BOOT_GRADLE_PLUGIN];
+    pub(crate) const BOOT_PLUGINS: [&'static str; 2] = [BOOT_MAVEN_PLUGIN, BOOT_GRADLE_PLUGIN];
     /// The names of Jib's plugin, for [`Self::plugin`].
-    pub const JIB_PLUGINS: [&'static str; 2] = [JIB_MAVEN_PLUGIN, JIB_GRADLE_PLUGIN];
+    pub(crate) const JIB_PLUGINS: [&'static str; 2] = [JIB_MAVEN_PLUGIN, JIB_GRADLE_PLUGIN];
 
     /// Returns the first plugin that has one of these names.
-    pub fn plugin(&self, names: &[&str]) -> Option<&Plugin> {
+    pub(crate) fn plugin(&self, names: &[&str]) -> Option<&Plugin> {
         self.plugins
             .iter()
             .find(|plugin| names.contains(&plugin.name.as_str()))
@@ -91,7 +91,7 @@ impl Jvm {
 
     /// Returns the Spring Boot version that decides the classpath, and where it is written. That is
     /// a parent's or BOM's, else a starter's, else the plugin's.
-    pub fn boot_version(&self) -> Option<(Version, Span)> {
+    pub(crate) fn boot_version(&self) -> Option<(Version, Span)> {
         let library_versions = self
             .boms
             .iter()
@@ -108,7 +108,7 @@ impl Jvm {
     }
 
     /// Fills in each `${name}`. A text that is just one property is located where that is defined.
-    pub fn interpolate(&self, text: &Text) -> Text {
+    pub(crate) fn interpolate(&self, text: &Text) -> Text {
         let mut filled = text.clone();
 
         for _ in 0..SUBSTITUTION_LIMIT {
@@ -132,7 +132,7 @@ impl Jvm {
     }
 
     /// Returns what resource filtering writes for this property, if the build has one of that name.
-    pub fn filter(&self, name: &str) -> Option<Text> {
+    pub(crate) fn filter(&self, name: &str) -> Option<Text> {
         let value = self.property(name)?;
 
         let depends_on_profile = self

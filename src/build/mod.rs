@@ -6,22 +6,22 @@ mod gradle;
 mod jvm;
 mod maven;
 mod module;
-pub mod recipes;
+pub(crate) mod recipes;
 mod version;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-pub use classpath::Classpath;
-pub use jvm::{Dependency, Jvm, Plugin, ResourceFolder};
-pub use module::Module;
-pub use version::Version;
+pub(crate) use classpath::Classpath;
+pub(crate) use jvm::{Dependency, Jvm};
+pub(crate) use module::Module;
+pub(crate) use version::Version;
 
 use crate::context::Context;
-use crate::source::{FileKind, Store, paths};
+use crate::source::{FileKind, Store};
 
 /// All the modules of a repository.
-pub struct Modules<'a> {
+pub(crate) struct Modules<'a> {
     /// The modules in path order, one per folder.
     pub all: Vec<Module<'a>>,
     index_by_folder: FxHashMap<&'a str, usize>,
@@ -29,7 +29,7 @@ pub struct Modules<'a> {
 
 impl<'a> Modules<'a> {
     /// Reads every build file in the store.
-    pub fn read(context: &Context<'a>) -> Self {
+    pub(crate) fn read(context: &Context<'a>) -> Self {
         let (maven, gradle) = rayon::join(|| maven::modules(context), || gradle::modules(context));
 
         // The sort is stable, so a folder with several build files gets the first of these.
@@ -52,17 +52,12 @@ impl<'a> Modules<'a> {
     }
 
     /// Returns the module in exactly this folder.
-    pub fn at(&self, folder: &str) -> Option<&Module<'a>> {
+    pub(crate) fn at(&self, folder: &str) -> Option<&Module<'a>> {
         self.all.get(*self.index_by_folder.get(folder)?)
     }
 
-    /// Returns the innermost module that holds a path.
-    pub fn around(&self, path: &str) -> Option<&Module<'a>> {
-        paths::ancestors(path).find_map(|folder| self.at(folder))
-    }
-
     /// Collects a module's dependencies, then those that reach it through its sibling modules.
-    pub fn classpath<'m>(&'m self, module: &'m Module<'a>) -> Classpath<'m> {
+    pub(crate) fn classpath<'m>(&'m self, module: &'m Module<'a>) -> Classpath<'m> {
         Classpath::collect(module, |folder| self.at(folder))
     }
 }

@@ -7,7 +7,7 @@ use crate::source::{Doubt, FileId, FileKind, Store, UNKNOWN, paths};
 const STANDARD_RESOURCES: &str = "src/main/resources";
 
 /// A folder with a build file.
-pub struct Module<'a> {
+pub(crate) struct Module<'a> {
     pub folder: &'a str,
     /// The build file or, if there is none, the config file that gave the module away.
     pub file: FileId,
@@ -17,7 +17,7 @@ pub struct Module<'a> {
 
 impl Module<'_> {
     /// Yields the folders whose files are sure to be on the classpath.
-    pub fn resource_folders(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn resource_folders(&self) -> impl Iterator<Item = String> {
         self.declared_resources()
             .filter(|resources| resources.is_certain)
             .map(|resources| resources.path.as_str())
@@ -26,7 +26,7 @@ impl Module<'_> {
     }
 
     /// Returns a doubt if a folder that may or may not be packaged holds config.
-    pub fn unsure_resources(&self, store: &Store) -> Option<Doubt> {
+    pub(crate) fn unsure_resources(&self, store: &Store) -> Option<Doubt> {
         let resources = self
             .declared_resources()
             .find(|resources| !resources.is_certain && self.may_hold_config(resources, store))?;
@@ -38,7 +38,7 @@ impl Module<'_> {
     }
 
     /// Whether the module only groups other modules.
-    pub fn is_aggregate(&self) -> bool {
+    pub(crate) fn is_aggregate(&self) -> bool {
         self.jvm.as_ref().is_some_and(|jvm| jvm.is_aggregate)
     }
 

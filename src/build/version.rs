@@ -4,7 +4,7 @@ use std::fmt;
 
 /// A release number such as `3.3.5` or `2023.0.3.3`. A qualifier takes no part in comparisons.
 #[derive(Clone, Debug)]
-pub struct Version {
+pub(crate) struct Version {
     numbers: [u32; 4],
     /// The version as it is written, for messages.
     text: String,
@@ -12,7 +12,7 @@ pub struct Version {
 
 impl Version {
     /// Parses a version that starts with at least two numbers.
-    pub fn parse(text: &str) -> Option<Self> {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
         let mut parts = text.split(['.', '-']).map_while(|part| part.parse().ok());
         let major = parts.next()?;
         let minor = parts.next()?;
@@ -26,7 +26,7 @@ impl Version {
     }
 
     /// Whether this is the release with these leading numbers, such as `[3, 4]`, or a later one.
-    pub fn at_least(&self, numbers: &[u32]) -> bool {
+    pub(crate) fn at_least(&self, numbers: &[u32]) -> bool {
         self.numbers.as_slice() >= numbers
     }
 }

@@ -90,7 +90,7 @@ pub(super) struct Input {
 }
 
 impl Input {
-    pub fn to_options(&self) -> workspace::Options {
+    pub(super) fn to_options(&self) -> workspace::Options {
         workspace::Options {
             paths: self.paths.clone(),
             root: self.root.clone(),
@@ -218,7 +218,7 @@ pub(super) enum FailOn {
 
 impl FailOn {
     /// Whether a finding of this level makes the run fail.
-    pub fn is_reached_by(self, level: Level) -> bool {
+    pub(super) fn is_reached_by(self, level: Level) -> bool {
         match self {
             Self::Error => level >= Level::Error,
             Self::Warning => level >= Level::Warning,
@@ -237,7 +237,7 @@ pub(super) enum Colour {
 }
 
 impl Colour {
-    pub fn choice(self) -> anstream::ColorChoice {
+    pub(super) fn choice(self) -> anstream::ColorChoice {
         match self {
             Self::Auto => anstream::ColorChoice::Auto,
             Self::Always => anstream::ColorChoice::Always,

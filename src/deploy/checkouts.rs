@@ -33,7 +33,7 @@ enum Likeness {
 }
 
 impl<'a> Checkouts<'a> {
-    pub fn new(store: &'a Store) -> Self {
+    pub(super) fn new(store: &'a Store) -> Self {
         Self {
             store,
             checkouts: OnceLock::new(),
@@ -42,7 +42,7 @@ impl<'a> Checkouts<'a> {
 
     /// The folders that may be the repository with this URL, the likeliest first. Among equals,
     /// that is the one which holds the referring file.
-    pub fn candidates(&self, referring_path: &str, url: Option<&str>) -> Vec<&'a str> {
+    pub(super) fn candidates(&self, referring_path: &str, url: Option<&str>) -> Vec<&'a str> {
         let wanted = url.map(address);
         let mut ranked = Vec::new();
 
@@ -66,7 +66,7 @@ impl<'a> Checkouts<'a> {
 
     /// Does as [`Self::candidates`], but leaves out the root and whatever holds `folder`. A remote
     /// base in the user's own repository pins another revision than the one on the disk.
-    pub fn others(&self, folder: &str, url: &str) -> Vec<&'a str> {
+    pub(super) fn others(&self, folder: &str, url: &str) -> Vec<&'a str> {
         let mut candidates = self.candidates(folder, Some(url));
         let root = self.store.checkouts().first().map(String::as_str);
         candidates.retain(|&other| !paths::is_within(folder, other) && Some(other) != root);

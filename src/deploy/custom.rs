@@ -9,7 +9,7 @@ use crate::syntax::yaml::{Entry, Node};
 
 /// What a custom resource has its operator start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Payload {
+pub(crate) enum Payload {
     Image,
     Chart,
     /// A pod template where none is expected, which suggests a misspelt kind or `apiVersion`.
@@ -72,7 +72,7 @@ const REFERENCE_PARTS: [&str; 5] = ["repository", "name", "tag", "registry", "ur
 const TELLING_WORDS: [&str; 4] = ["image", "Image", "containers", "chart"];
 
 /// What an object runs, if it is not a modelled workload and yet runs something.
-pub fn payload(object: &Object) -> Option<Payload> {
+pub(crate) fn payload(object: &Object) -> Option<Payload> {
     if object.workload_kind().is_some() {
         return None;
     }

@@ -53,7 +53,7 @@ pub(super) enum Basis {
 
 impl Deployment {
     /// A source that is deployed as it stands, under no name.
-    pub fn of(source: Source) -> Self {
+    pub(super) fn of(source: Source) -> Self {
         Self {
             source,
             name: None,
@@ -73,7 +73,7 @@ impl Deployment {
     }
 
     /// The variant that holds the objects which it has rendered.
-    pub fn variant(&self, store: &Store, objects: Vec<Object>) -> Variant {
+    pub(super) fn variant(&self, store: &Store, objects: Vec<Object>) -> Variant {
         let home = match self.source {
             Source::Kustomization(file) | Source::Chart(file) => Some(store.folder(file).into()),
             Source::PlainFiles(_) | Source::Folder { .. } | Source::Stream(_) => None,
@@ -91,7 +91,7 @@ impl Deployment {
     }
 
     /// The deployment without what only says who declares it. Equal recipes give equal objects.
-    pub fn recipe(&self) -> Self {
+    pub(super) fn recipe(&self) -> Self {
         Self {
             name: None,
             declared_at: None,
@@ -101,7 +101,7 @@ impl Deployment {
     }
 
     /// The values files among its layers, lowest priority first.
-    pub fn values_files(&self) -> impl DoubleEndedIterator<Item = FileId> {
+    pub(super) fn values_files(&self) -> impl DoubleEndedIterator<Item = FileId> {
         self.values.iter().filter_map(|layer| match layer {
             Layer::File(file) => Some(*file),
             Layer::Inline(_) | Layer::Set(_) | Layer::Parameter { .. } => None,
@@ -109,7 +109,7 @@ impl Deployment {
     }
 
     /// The `KEY=VALUE` assignments among its layers, lowest priority first.
-    pub fn assignments(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn assignments(&self) -> impl Iterator<Item = &str> {
         self.values.iter().filter_map(|layer| match layer {
             Layer::File(_) | Layer::Inline(_) | Layer::Parameter { .. } => None,
             Layer::Set(assignment) => Some(assignment.as_str()),
@@ -134,7 +134,7 @@ pub(super) enum Source {
 }
 
 impl Source {
-    pub fn kind(&self) -> VariantKind {
+    pub(super) fn kind(&self) -> VariantKind {
         match self {
             Self::PlainFiles(_) => VariantKind::Plain,
             Self::Folder { .. } | Self::Kustomization(_) => VariantKind::Overlay,

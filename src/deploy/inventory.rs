@@ -39,7 +39,7 @@ pub(super) enum Depth {
 }
 
 impl<'a> Inventory<'a> {
-    pub fn read(context: &'a Context<'a>, stdin: Option<FileId>) -> Self {
+    pub(super) fn read(context: &'a Context<'a>, stdin: Option<FileId>) -> Self {
         let store = context.store;
         let charts = Catalog::read(context);
         let kustomizations = Tree::read(context);
@@ -70,7 +70,7 @@ impl<'a> Inventory<'a> {
     ///
     /// It gives `None` if no checkout has the path, if those that have it are known to be other
     /// repositories, or if the path leads out of the repository.
-    pub fn locate(
+    pub(super) fn locate(
         &self,
         from: FileId,
         repository_url: Option<&str>,
@@ -90,7 +90,7 @@ impl<'a> Inventory<'a> {
     }
 
     /// What a folder is: its chart, else its kustomization, else its plain manifests.
-    pub fn source_in(&self, folder: &str, depth: Depth) -> Source {
+    pub(super) fn source_in(&self, folder: &str, depth: Depth) -> Source {
         let store = self.context.store;
         let folder = store.resolve(folder);
         if let Some(chart) = store.find_in(&folder, "Chart.yaml") {
@@ -127,7 +127,7 @@ impl<'a> Inventory<'a> {
     }
 
     /// The chart, in the root or in a `--source`, that stands for one of a Helm or OCI repository.
-    pub fn chart_named(&self, name: &Text, version: Option<&Text>) -> Option<Source> {
+    pub(super) fn chart_named(&self, name: &Text, version: Option<&Text>) -> Option<Source> {
         let chart = self.charts.named(self.context, name, version)?;
         Some(Source::Chart(chart.file))
     }

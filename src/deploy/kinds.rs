@@ -2,7 +2,7 @@
 
 /// What the pods of a workload are for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub(crate) enum Role {
     /// They run until they are stopped.
     LongRunning,
     /// They run until their work is done.
@@ -13,7 +13,7 @@ pub enum Role {
 
 /// How old pods make way for new ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Update {
+pub(crate) enum Update {
     /// New pods start beside the old ones. `maxSurge` and `maxUnavailable` are at this path below
     /// `spec`, and default to 25%.
     Surging(&'static str),
@@ -29,7 +29,7 @@ pub enum Update {
 
 /// A kind of object that runs pods.
 #[derive(Debug)]
-pub struct WorkloadKind {
+pub(crate) struct WorkloadKind {
     /// The API groups that serve it, or once did.
     pub groups: &'static [&'static str],
     pub name: &'static str,
@@ -203,7 +203,7 @@ pub(super) fn api_group(api_version: &str) -> &str {
 }
 
 /// The workload kind with this name in this API group, if there is one.
-pub fn workload_kind(group: &str, name: &str) -> Option<&'static WorkloadKind> {
+pub(crate) fn workload_kind(group: &str, name: &str) -> Option<&'static WorkloadKind> {
     WORKLOAD_KINDS
         .iter()
         .find(|kind| kind.name == name && kind.groups.contains(&group))

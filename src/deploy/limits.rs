@@ -27,7 +27,7 @@ pub(super) struct Ancestry {
 
 impl Ancestry {
     /// Notes the release behind the output of each chart among the rendered variants.
-    pub fn learn(&mut self, rendered: &[Variant]) {
+    pub(super) fn learn(&mut self, rendered: &[Variant]) {
         for variant in rendered {
             if variant.kind == VariantKind::Chart
                 && let Some(object) = variant.objects.first()
@@ -40,7 +40,11 @@ impl Ancestry {
 
     /// The deployment to plan for a declared one. That is the release above it which it merely
     /// repeats, or none if its chart keeps deploying itself in new ways, which is reported.
-    pub fn end_cycle(&self, context: &Context, deployment: Deployment) -> Option<Deployment> {
+    pub(super) fn end_cycle(
+        &self,
+        context: &Context,
+        deployment: Deployment,
+    ) -> Option<Deployment> {
         let Some(at) = deployment.declared_at else {
             return Some(deployment);
         };

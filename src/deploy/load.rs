@@ -17,7 +17,7 @@ use crate::source::{FileId, Scope};
 const STEP_LIMIT: usize = 100;
 
 /// What [`load`] needs besides the files and the settings.
-pub struct Request<'a> {
+pub(crate) struct Request<'a> {
     /// The manifests that were piped in.
     pub stdin: Option<FileId>,
     pub helm: &'a dyn Runner,
@@ -26,7 +26,7 @@ pub struct Request<'a> {
 }
 
 /// Everything that is deployed.
-pub struct Deployed {
+pub(crate) struct Deployed {
     /// The plain files with what was piped in, then the overlays, then the charts.
     pub variants: Vec<Variant>,
     /// The way back from a chart's output to its templates and values.
@@ -34,7 +34,7 @@ pub struct Deployed {
 }
 
 /// Works out what is deployed, and builds its objects.
-pub fn load(context: &Context, request: &Request) -> Deployed {
+pub(crate) fn load(context: &Context, request: &Request) -> Deployed {
     load_with(DEPLOYERS, context, request)
 }
 

@@ -6,14 +6,14 @@
 //! `schedule`, until nothing changes.
 
 mod checkouts;
-pub mod custom;
+pub(crate) mod custom;
 mod deployers;
 mod deployment;
 mod environments;
-pub mod helm;
+pub(crate) mod helm;
 mod inflation;
 mod inventory;
-pub mod kinds;
+pub(crate) mod kinds;
 mod kustomize;
 mod limits;
 mod load;
@@ -29,6 +29,6 @@ mod schedule;
 mod tests;
 mod variant;
 
-pub use load::{Deployed, Request, load};
-pub use object::Object;
-pub use variant::{Variant, VariantKind};
+pub(crate) use load::{Deployed, Request, load};
+pub(crate) use object::Object;
+pub(crate) use variant::{Variant, VariantKind};

@@ -8,7 +8,7 @@ use crate::syntax::yaml::{Node, template};
 
 /// A Kubernetes object, with a record of what overlays did to it.
 #[derive(Clone, Debug)]
-pub struct Object {
+pub(crate) struct Object {
     pub node: Node,
     /// The place that stands for the object in a report, which is its name if it has one.
     pub at: Span,
@@ -25,7 +25,7 @@ pub struct Object {
 }
 
 impl Object {
-    pub fn new(node: Node) -> Self {
+    pub(crate) fn new(node: Node) -> Self {
         let landmarks = [&node["metadata"]["name"], &node["kind"]];
         let landmark = landmarks.into_iter().find(|part| !part.is_null());
         Self {
@@ -39,18 +39,18 @@ impl Object {
         }
     }
 
-    pub fn kind(&self) -> &str {
+    pub(crate) fn kind(&self) -> &str {
         self.node["kind"].str().unwrap_or("")
     }
 
     /// Its API group, such as `apps`. That of `apiVersion: v1` is empty.
-    pub fn group(&self) -> &str {
+    pub(crate) fn group(&self) -> &str {
         let api_version = self.node["apiVersion"].str().unwrap_or("");
         api_version.split_once('/').map_or("", |(group, _)| group)
     }
 
     /// Its name, or else the prefix from which the API server makes one.
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         let metadata = &self.node["metadata"];
         let name = metadata["name"].str();
         name.or_else(|| metadata["generateName"].str())
@@ -58,23 +58,23 @@ impl Object {
     }
 
     /// Its name, and then its former ones.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         let former = self.former_names.iter().map(CompactString::as_str);
         std::iter::once(self.name()).chain(former)
     }
 
-    pub fn namespace(&self) -> Option<&str> {
+    pub(crate) fn namespace(&self) -> Option<&str> {
         self.node["metadata"]["namespace"].str()
     }
 
     /// Its namespace, which is `default` if it states none, and then its former ones.
-    pub fn namespaces(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn namespaces(&self) -> impl Iterator<Item = &str> {
         let former = self.former_namespaces.iter().map(CompactString::as_str);
         std::iter::once(self.namespace().unwrap_or("default")).chain(former)
     }
 
     /// Whether two objects may end up in the same namespace.
-    pub fn shares_namespace(&self, other: &Self) -> bool {
+    pub(crate) fn shares_namespace(&self, other: &Self) -> bool {
         // An object with no namespace goes wherever it is applied.
         let (Some(ours), Some(theirs)) = (self.namespace(), other.namespace()) else {
             return true;
@@ -82,16 +82,16 @@ impl Object {
         ours == theirs || template::has_placeholder(ours) || template::has_placeholder(theirs)
     }
 
-    pub fn annotations(&self) -> &Node {
+    pub(crate) fn annotations(&self) -> &Node {
         &self.node["metadata"]["annotations"]
     }
 
-    pub fn spec(&self) -> &Node {
+    pub(crate) fn spec(&self) -> &Node {
         &self.node["spec"]
     }
 
     /// The names or numbers of the container ports that a Service sends to.
-    pub fn target_ports(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn target_ports(&self) -> impl Iterator<Item = &str> {
         let service_ports = self.spec()["ports"].items();
         // Flagger's Canary describes the one port of the Service that it creates.
         let canary_port = &self.spec()["service"];
@@ -101,12 +101,12 @@ impl Object {
     }
 
     /// What kind of workload it is, if it runs pods.
-    pub fn workload_kind(&self) -> Option<&'static WorkloadKind> {
+    pub(crate) fn workload_kind(&self) -> Option<&'static WorkloadKind> {
         kinds::workload_kind(self.group(), self.kind())
     }
 
     /// The node that holds the pod's `metadata` and `spec`, if it runs pods.
-    pub fn pod_template(&self) -> Option<&Node> {
+    pub(crate) fn pod_template(&self) -> Option<&Node> {
         match self.workload_kind()?.template {
             "" => Some(&self.node),
             path => Some(self.node.at(path)),

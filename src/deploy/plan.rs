@@ -44,7 +44,7 @@ pub(super) struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(deployers: &'a [Deployer]) -> Self {
+    pub(super) fn new(deployers: &'a [Deployer]) -> Self {
         Self {
             deployers,
             ids: FxHashMap::default(),
@@ -53,7 +53,7 @@ impl<'a> Planner<'a> {
     }
 
     /// All that is deployed, as far as these variants and the sources that they include show.
-    pub fn draw_up(
+    pub(super) fn draw_up(
         &mut self,
         inventory: &Inventory,
         rendered: &[Variant],

@@ -62,7 +62,7 @@ pub(super) struct Renderer<'a> {
 
 /// Looking at a plan.
 impl<'a> Renderer<'a> {
-    pub fn new(inventory: &'a Inventory<'a>, request: &'a Request<'a>) -> Self {
+    pub(super) fn new(inventory: &'a Inventory<'a>, request: &'a Request<'a>) -> Self {
         Self {
             inventory,
             request,
@@ -75,20 +75,20 @@ impl<'a> Renderer<'a> {
     }
 
     /// The ids of those deployments of a plan that have been rendered, in ascending order.
-    pub fn rendered_among(&self, plan: &[Planned]) -> Vec<RecipeId> {
+    pub(super) fn rendered_among(&self, plan: &[Planned]) -> Vec<RecipeId> {
         let mut ids: Vec<RecipeId> = plan.iter().map(|planned| planned.id).collect();
         ids.retain(|id| self.outputs.contains_key(id));
         ids.sort();
         ids
     }
 
-    pub fn pending_among<'p>(&self, plan: &'p [Planned]) -> Vec<&'p Planned> {
+    pub(super) fn pending_among<'p>(&self, plan: &'p [Planned]) -> Vec<&'p Planned> {
         let is_pending = |planned: &&Planned| !self.outputs.contains_key(&planned.id);
         plan.iter().filter(is_pending).collect()
     }
 
     /// The variants of a plan, as far as it has been rendered.
-    pub fn variants(&self, plan: &[Planned]) -> Vec<Variant> {
+    pub(super) fn variants(&self, plan: &[Planned]) -> Vec<Variant> {
         let mut named_by_deployers = FxHashSet::<FileId>::default();
         for planned in plan {
             if let Source::Folder { files } = &planned.deployment.source {
@@ -117,7 +117,7 @@ impl<'a> Renderer<'a> {
     }
 
     /// The charts that the rendered deployments of a plan include.
-    pub fn inclusions(&self, plan: &[Planned]) -> Vec<Inclusion> {
+    pub(super) fn inclusions(&self, plan: &[Planned]) -> Vec<Inclusion> {
         let mut inclusions = Vec::new();
         for planned in plan {
             let Some(output) = self.output_of(planned) else {
@@ -133,7 +133,7 @@ impl<'a> Renderer<'a> {
     }
 
     /// Reports the problems of the final plan, and gives the way back from Helm's outputs.
-    pub fn finish(mut self, context: &Context, plan: &[Planned]) -> Charts {
+    pub(super) fn finish(mut self, context: &Context, plan: &[Planned]) -> Charts {
         for output in plan.iter().filter_map(|planned| self.output_of(planned)) {
             context.record(output.problems.clone());
         }
@@ -164,7 +164,7 @@ impl<'a> Renderer<'a> {
 /// Rendering.
 impl<'a> Renderer<'a> {
     /// Renders these deployments, post-renders their objects, and keeps the outputs.
-    pub fn render(&mut self, due: &[&Planned]) {
+    pub(super) fn render(&mut self, due: &[&Planned]) {
         let mut releases = Vec::new();
         let mut others = Vec::new();
         for &planned in due {

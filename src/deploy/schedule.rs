@@ -36,7 +36,7 @@ pub(super) struct Schedule<'a> {
 }
 
 impl<'a> Schedule<'a> {
-    pub fn new(inventory: &Inventory<'a>) -> Self {
+    pub(super) fn new(inventory: &Inventory<'a>) -> Self {
         Self {
             store: inventory.context.store,
             declaring_charts: FxHashMap::default(),
@@ -45,7 +45,7 @@ impl<'a> Schedule<'a> {
 
     /// Those of the pending deployments whose turn it is. `shown` are the variants that the plan
     /// was drawn up from, and it `is_settled` if it keeps just those.
-    pub fn due<'p>(
+    pub(super) fn due<'p>(
         &mut self,
         pending: Vec<&'p Planned>,
         shown: &[Variant],

@@ -7,7 +7,7 @@ use super::deployment::Deployment;
 use crate::source::FileId;
 
 /// The objects of one overlay, of one chart with its values, or of all the plain files.
-pub struct Variant {
+pub(crate) struct Variant {
     pub kind: VariantKind,
     /// What reports and baselines call it. The plain files have no name.
     pub name: Option<String>,
@@ -25,7 +25,7 @@ pub struct Variant {
 
 /// What a variant was made from. Variants are listed in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum VariantKind {
+pub(crate) enum VariantKind {
     Plain,
     /// A kustomization, or a folder of manifests that a deployer names.
     Overlay,
@@ -35,19 +35,19 @@ pub enum VariantKind {
 }
 
 impl Variant {
-    pub fn is_overlay(&self) -> bool {
+    pub(crate) fn is_overlay(&self) -> bool {
         self.kind == VariantKind::Overlay
     }
 
     /// Whether any other variant may refer to its objects. Overlays that nothing declares are
     /// alternatives to one another, while all else may be applied side by side.
-    pub fn shares_objects(&self) -> bool {
+    pub(crate) fn shares_objects(&self) -> bool {
         !self.is_guessed_overlay() || !self.environments.is_empty()
     }
 
     /// Whether its objects may be in the cluster that runs those of `user`: they share an
     /// environment, or the files do not say and it is more than a guessed overlay.
-    pub fn may_provide_for(&self, user: &Self) -> bool {
+    pub(crate) fn may_provide_for(&self, user: &Self) -> bool {
         let mut environments = self.environments.iter();
         if environments.any(|environment| user.environments.contains(environment)) {
             return true;

@@ -15,7 +15,7 @@ pub(super) struct Applied {
 
 impl Applied {
     /// Its edits to one file.
-    pub fn edits_in(&self, file: FileId) -> impl Iterator<Item = &Edit> {
+    pub(super) fn edits_in(&self, file: FileId) -> impl Iterator<Item = &Edit> {
         self.edits.iter().filter(move |edit| edit.at.file == file)
     }
 }

@@ -31,7 +31,7 @@ const ROUND_LIMIT: usize = 4;
 const ATTEMPT_LIMIT: usize = 4;
 
 /// The result of fixing. The fixed text is in the store, and nothing has been written.
-pub struct Fixed {
+pub(crate) struct Fixed {
     /// What a lint of the fixed files finds.
     pub outcome: Outcome,
     /// The text that each changed file had before.
@@ -42,7 +42,7 @@ pub struct Fixed {
 }
 
 /// Decides which findings to fix, and fixes them.
-pub struct Fixer<'a> {
+pub(crate) struct Fixer<'a> {
     pub linter: &'a Linter,
     /// Whether to make fixes that change behaviour too.
     pub allow_unsafe: bool,
@@ -54,7 +54,7 @@ pub struct Fixer<'a> {
 
 impl Fixer<'_> {
     /// Fixes all that can be fixed without harm, and leaves the new text in the store.
-    pub fn fix(&self, store: &mut Store) -> Fixed {
+    pub(crate) fn fix(&self, store: &mut Store) -> Fixed {
         let before = self.linter.run(store);
         let known = KnownFindings::of(store, &before.findings);
         let mut refusals = Refusals::new();

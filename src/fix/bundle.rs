@@ -19,7 +19,7 @@ pub(super) struct Bundle<'a> {
 
 impl Bundle<'_> {
     /// Whether every fix in the bundle is safe.
-    pub fn is_safe(&self) -> bool {
+    pub(super) fn is_safe(&self) -> bool {
         let mut fixes = self.members.iter().filter_map(|member| member.fix.as_ref());
         fixes.all(|fix| fix.applicability() == Applicability::Safe)
     }

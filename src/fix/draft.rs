@@ -9,7 +9,7 @@ use crate::source::{Change, Store};
 const IN_TEMPLATE: Reason = "the template already has that key, under a condition";
 
 /// The whole fix for one finding taken alone, or the reason why it cannot be made.
-pub fn edits_for(store: &Store, finding: &Finding) -> Result<Vec<Edit>, Reason> {
+pub(crate) fn edits_for(store: &Store, finding: &Finding) -> Result<Vec<Edit>, Reason> {
     Ok(Draft::new(store, finding)?.all_edits())
 }
 
@@ -24,7 +24,7 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(store: &Store, finding: &'a Finding) -> Result<Self, Reason> {
+    pub(super) fn new(store: &Store, finding: &'a Finding) -> Result<Self, Reason> {
         let fix = finding.fix.as_ref().ok_or("it has no fix")?;
         let changes = fix.changes.as_deref().map_err(|reason| *reason)?;
 
@@ -60,7 +60,7 @@ impl<'a> Draft<'a> {
         })
     }
 
-    pub fn all_edits(&self) -> Vec<Edit> {
+    pub(super) fn all_edits(&self) -> Vec<Edit> {
         [self.edits.as_slice(), &self.grace_edits].concat()
     }
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use crate::source::{FileId, Span, Store};
 
 /// Why a fix cannot be made, in words that follow "Not fixed:".
-pub type Reason = &'static str;
+pub(super) type Reason = &'static str;
 
 /// New text for the bytes at `at`. With an empty span it is an insertion.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Edit {
+pub(crate) struct Edit {
     pub at: Span,
     pub text: String,
 }

@@ -4,7 +4,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use similar::{ChangeTag, TextDiff};
 
 /// Encodes `new` as the file with the bytes `on_disk` is encoded. `old` is the store's text of it.
-pub fn encode_like(on_disk: &[u8], old: &str, new: &str) -> Vec<u8> {
+pub(crate) fn encode_like(on_disk: &[u8], old: &str, new: &str) -> Vec<u8> {
     // A byte order mark overrides the encoding that is asked for.
     let (raw, encoding, _had_errors) = UTF_8.decode(on_disk);
     let text = restore_line_ends(&raw, old, new);

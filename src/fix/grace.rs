@@ -21,7 +21,7 @@ pub(super) struct AddedTime<'a> {
 
 impl<'a> AddedTime<'a> {
     /// The time that a finding's fix adds, if the fix concerns the grace period at all.
-    pub fn of(finding: &'a Finding) -> Option<Self> {
+    pub(super) fn of(finding: &'a Finding) -> Option<Self> {
         let target = finding.target.as_ref()?;
         let fix = finding.fix.as_ref()?;
         Some(Self {
@@ -35,7 +35,7 @@ impl<'a> AddedTime<'a> {
     }
 
     /// The edits that make room for this time alone. There are none if it fits already.
-    pub fn edits(&self, store: &Store) -> Result<Vec<Edit>, Reason> {
+    pub(super) fn edits(&self, store: &Store) -> Result<Vec<Edit>, Reason> {
         match self.grace.headroom.raise_for(self.seconds) {
             Some(seconds) => self.grace.raise(store, seconds),
             None => Ok(Vec::new()),
@@ -66,7 +66,7 @@ struct Growth<'a> {
 
 impl<'a> Raises<'a> {
     /// Counts the time that a fix with these edits adds.
-    pub fn add(&mut self, time: AddedTime<'a>, edits: &[Edit]) {
+    pub(super) fn add(&mut self, time: AddedTime<'a>, edits: &[Edit]) {
         let key = ContainerKey {
             workload_at: time.target.at,
             variant: time.target.variant.as_deref(),
@@ -90,7 +90,7 @@ impl<'a> Raises<'a> {
 
     /// The edits that raise each grace period once. Containers and variants may share one line,
     /// which then has to suit the slowest of them.
-    pub fn edits(&self, store: &Store) -> Vec<Edit> {
+    pub(super) fn edits(&self, store: &Store) -> Vec<Edit> {
         let mut needs = Vec::new();
         for growth in self.0.values() {
             if let Some(seconds) = growth.grace.headroom.raise_for(growth.seconds) {

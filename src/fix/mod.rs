@@ -19,8 +19,8 @@ mod setting;
 mod style;
 mod yaml;
 
-pub use self::attempt::{Fixed, Fixer};
-pub use self::diff::Differ;
-pub use self::draft::edits_for;
-pub use self::edit::Edit;
-pub use self::encoding::encode_like;
+pub(crate) use self::attempt::{Fixed, Fixer};
+pub(crate) use self::diff::Differ;
+pub(crate) use self::draft::edits_for;
+pub(crate) use self::edit::Edit;
+pub(crate) use self::encoding::encode_like;

@@ -17,7 +17,7 @@ use crate::rules::{Finding, Intent};
 use crate::source::{Change, FileId, Span, Store};
 
 /// Fixes that were not made, each with the reason.
-pub type Refusals = BTreeMap<Identity, String>;
+pub(super) type Refusals = BTreeMap<Identity, String>;
 
 /// One round of edits.
 #[derive(Default)]
@@ -33,7 +33,7 @@ pub(super) struct Plan {
 
 impl Plan {
     /// Plans the fixes of all bundles that hold none of the `earlier` refusals.
-    pub fn new(store: &Store, bundles: &[Bundle], earlier: &Refusals) -> Self {
+    pub(super) fn new(store: &Store, bundles: &[Bundle], earlier: &Refusals) -> Self {
         let mut planner = Planner::default();
         for bundle in bundles {
             match draft_all(store, bundle, earlier) {

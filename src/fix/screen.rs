@@ -25,7 +25,7 @@ pub(super) struct Screen<'a> {
 }
 
 impl<'a> Screen<'a> {
-    pub fn new(
+    pub(super) fn new(
         store: &'a mut Store,
         guard: &'a Guard<'a>,
         earlier: &'a Refusals,
@@ -42,7 +42,7 @@ impl<'a> Screen<'a> {
 
     /// The fixes among these that have a side effect. They are found by halving, since nothing but
     /// rendering tells which edit to a template is behind a change.
-    pub fn culprits(&mut self, bundles: &[Bundle]) -> Refusals {
+    pub(super) fn culprits(&mut self, bundles: &[Bundle]) -> Refusals {
         let Err(reason) = self.try_out(bundles) else {
             return Refusals::new();
         };

@@ -23,7 +23,7 @@ pub(super) struct Style<'a> {
 }
 
 impl<'a> Style<'a> {
-    pub fn around(store: &'a Store, key: Span) -> Self {
+    pub(super) fn around(store: &'a Store, key: Span) -> Self {
         let text = store.text(key.file);
         let earlier = text.get(..key.range().start).unwrap_or("");
         let before_key = earlier.rsplit('\n').next().unwrap_or("");
@@ -44,16 +44,16 @@ impl<'a> Style<'a> {
     }
 
     /// The column of the mapping's keys, counted from 0.
-    pub fn column(&self) -> usize {
+    pub(super) fn column(&self) -> usize {
         self.before_key.chars().count()
     }
 
-    pub fn key_starts_line(&self) -> bool {
+    pub(super) fn key_starts_line(&self) -> bool {
         self.before_key.trim().is_empty()
     }
 
     /// Writes an entry that is nested along `path`, from its first key to the end of its value.
-    pub fn entry(&self, path: &[&str], value: &Literal) -> String {
+    pub(super) fn entry(&self, path: &[&str], value: &Literal) -> String {
         let value = literal(value);
         if self.is_flow {
             self.flow_entry(path, &value)

@@ -14,7 +14,7 @@ const SEPARATORS: [char; 3] = [' ', '\t', ','];
 
 /// The arguments of an ENTRYPOINT or CMD that look like the exec form and are not.
 #[derive(Clone)]
-pub struct AlmostJson {
+pub(crate) struct AlmostJson {
     pub at: Span,
     pub mistake: JsonMistake,
     /// Whether it is valid JSON with items that are not strings, which Docker refuses to build.
@@ -25,7 +25,7 @@ pub struct AlmostJson {
 
 /// The reason why a text is not a JSON array of strings.
 #[derive(Clone, Copy)]
-pub enum JsonMistake {
+pub(crate) enum JsonMistake {
     CurlyQuotes,
     SingleQuotes,
     TrailingComment,

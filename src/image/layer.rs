@@ -6,7 +6,7 @@ use crate::source::Text;
 
 /// One step of a build that adds files.
 #[derive(Clone)]
-pub enum Layer {
+pub(crate) enum Layer {
     /// One source of a COPY or ADD.
     Copy {
         /// The path within `origin`. It may be a file or a folder, and may hold wildcards.
@@ -20,7 +20,7 @@ pub enum Layer {
 
 /// The place in the image to which something is copied.
 #[derive(Clone)]
-pub struct Destination {
+pub(crate) struct Destination {
     /// An absolute path.
     pub(super) path: String,
     /// Whether `path` is surely a folder. If not, it is whatever the source is.
@@ -29,7 +29,7 @@ pub struct Destination {
 
 /// The place from which something is copied.
 #[derive(Clone)]
-pub enum Origin {
+pub(crate) enum Origin {
     /// The build context, given as the folders that it may be, likeliest first.
     Context(Arc<[String]>),
     /// An earlier stage of the same Dockerfile, given as its layers.

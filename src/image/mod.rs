@@ -9,26 +9,26 @@ mod base;
 mod builders;
 mod dockerfile;
 mod files;
-pub mod launch;
+pub(crate) mod launch;
 mod layer;
 mod programs;
-pub mod public;
+pub(crate) mod public;
 mod windows;
 mod wrapper;
 
-pub use almost_json::{AlmostJson, JsonMistake};
-pub use base::Base;
-pub use files::Files;
-pub use layer::Layer;
-pub use programs::{Advice, Program, SelfExecutingArchive, advice_for, drains_on};
-pub use wrapper::Wrapped;
+pub(crate) use almost_json::{AlmostJson, JsonMistake};
+pub(crate) use base::Base;
+pub(crate) use files::Files;
+pub(crate) use layer::Layer;
+pub(crate) use programs::{Program, SelfExecutingArchive, advice_for, drains_on};
+pub(crate) use wrapper::Wrapped;
 
 use crate::shell::Environment;
 use crate::source::{Fact, Label, Text};
 
 /// A container image, as far as the files show it. It is close to an OCI image configuration.
 #[derive(Clone)]
-pub struct Image {
+pub(crate) struct Image {
     pub base: Base,
     /// The line that chooses the base, if that is another line than the one that names it.
     base_reason: Option<Label>,
@@ -53,7 +53,7 @@ pub struct Image {
 
 impl Image {
     /// Describes a base image to which nothing is known to be added.
-    pub fn of(base: Base) -> Self {
+    pub(crate) fn of(base: Base) -> Self {
         let named_at = Some(base.name.span);
         let stop_signal = match base.stop_signal() {
             Some(signal) => Fact::default_of(signal.into(), base.name.to_string(), named_at),
@@ -81,14 +81,14 @@ impl Image {
     }
 
     /// Labels the lines that decide the base. The line that names it gets `text`.
-    pub fn base_labels(&self, text: String) -> Vec<Label> {
+    pub(crate) fn base_labels(&self, text: String) -> Vec<Label> {
         let mut labels = vec![Label::new(self.base.name.span, text)];
         labels.extend(self.base_reason.clone());
         labels
     }
 
     /// Returns the source path of each COPY and ADD of the shipped stage, oldest first.
-    pub fn copied_sources(&self) -> impl DoubleEndedIterator<Item = &str> {
+    pub(crate) fn copied_sources(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.layers.iter().filter_map(|layer| match layer {
             Layer::Copy { from, .. } => Some(from.as_str()),
             Layer::Run(_) => None,

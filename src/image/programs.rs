@@ -11,7 +11,7 @@ pub(super) const BUILDPACK_LAUNCHER: &str = "cnb-launcher";
 
 /// The part that a program plays in a start command or a script.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Program {
+pub(crate) enum Program {
     Jvm,
     /// A script that is not in the repository, and that ends by exec-ing a JVM with `JAVA_OPTS`.
     JvmScript,
@@ -45,7 +45,7 @@ pub enum Program {
 
 /// Which processes an init forwards a signal to.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Init {
+pub(crate) struct Init {
     /// Whether it signals the whole process group by default, and not only its child.
     pub(super) signals_group: bool,
     /// The options that reverse that default.
@@ -54,7 +54,7 @@ pub struct Init {
 
 /// The advice that is particular to one program. Rules print it, and so need not know the program.
 #[derive(Clone, Copy)]
-pub struct Advice {
+pub(crate) struct Advice {
     /// For a launcher, what to do in place of using it.
     pub replacement: Option<&'static str>,
     /// For a runtime, how to give it options when no shell is there to expand them.
@@ -62,7 +62,7 @@ pub struct Advice {
 }
 
 /// A kind of archive that can be run as a program, because a shell script is put in front of it.
-pub struct SelfExecutingArchive {
+pub(crate) struct SelfExecutingArchive {
     pub(super) extension: &'static str,
     /// What its makers call it, with an article.
     pub description: &'static str,
@@ -315,18 +315,18 @@ fn row_for(name: &str) -> Option<&'static Row> {
 
 impl Program {
     /// Looks up a program by its file name.
-    pub fn of(name: &str) -> Self {
+    pub(crate) fn of(name: &str) -> Self {
         row_for(name).map_or(Self::Unknown, |row| row.program)
     }
 }
 
 /// Returns the signals on which the server with exactly this file name finishes its requests, with
 /// the usual one first, if they are known.
-pub fn drains_on(name: &str) -> Option<&'static [&'static str]> {
+pub(crate) fn drains_on(name: &str) -> Option<&'static [&'static str]> {
     ROWS_BY_NAME.get(name)?.drains_on
 }
 
 /// Returns the advice for the program with this file name.
-pub fn advice_for(name: &str) -> Advice {
+pub(crate) fn advice_for(name: &str) -> Advice {
     row_for(name).map_or(NO_ADVICE, |row| row.advice)
 }

@@ -43,7 +43,7 @@ const PUBLISHERS: &str = "\
 
 /// Whether the image is a database, a cache or a broker. Their clients hold long connections, and
 /// reconnect by themselves.
-pub fn is_data_store(image: &str) -> bool {
+pub(crate) fn is_data_store(image: &str) -> bool {
     let name = ImageName::new(image);
 
     // SQL Server is published as `mssql/server`, whose last part says nothing.
@@ -51,19 +51,19 @@ pub fn is_data_store(image: &str) -> bool {
 }
 
 /// Whether the image works beside an app and takes none of its requests, as a log shipper does.
-pub fn is_helper(image: &str) -> bool {
+pub(crate) fn is_helper(image: &str) -> bool {
     let name = ImageName::new(image).last_name();
     is_listed(HELPERS, name) || name.ends_with("exporter")
 }
 
-pub fn is_reverse_proxy(image: &str) -> bool {
+pub(crate) fn is_reverse_proxy(image: &str) -> bool {
     is_listed(REVERSE_PROXIES, ImageName::new(image).last_name())
 }
 
 /// Whether the image is an official one, or comes from a well-known publisher.
 ///
 /// The whole repository name is compared, since `example.com/redis` may be a team's own build.
-pub fn is_public(image: &str) -> bool {
+pub(crate) fn is_public(image: &str) -> bool {
     let repository = ImageName::new(image).repository();
     let is_official = [OTHER_OFFICIAL_IMAGES, DATA_STORES, HELPERS]
         .iter()

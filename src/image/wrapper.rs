@@ -5,7 +5,7 @@ use crate::shell::operands;
 use crate::source::{Text, paths};
 
 /// What a wrapper's command line asks it to run.
-pub struct Wrapped<'a> {
+pub(crate) struct Wrapped<'a> {
     /// The `NAME=value` words that `env` adds to the command's environment.
     pub assignments: &'a [Text],
     /// The command with its arguments. It is empty if the wrapper is given none.
@@ -14,7 +14,7 @@ pub struct Wrapped<'a> {
 
 impl<'a> Wrapped<'a> {
     /// Takes one wrapper off a command line. Returns `None` if its program is not a wrapper.
-    pub fn of(argv: &'a [Text]) -> Option<Self> {
+    pub(crate) fn of(argv: &'a [Text]) -> Option<Self> {
         let (program, arguments) = argv.split_first()?;
         let name = paths::name(program);
         let Program::Wrapper { with_value, skip } = Program::of(name) else {

@@ -6,7 +6,7 @@ use crate::source::Span;
 
 /// A load balancer that keeps routing to a pod for a while after its deletion.
 #[derive(Clone, Copy)]
-pub struct Balancer {
+pub(crate) struct Balancer {
     /// A noun phrase that names the product.
     pub name: &'static str,
     /// The seconds for which it keeps routing.

@@ -14,7 +14,7 @@ const SHARED_KINDS: [&str; 4] = ["ConfigMap", "Secret", "Namespace", "Gateway"];
 
 /// An object together with the variant that deploys it.
 #[derive(Clone, Copy)]
-pub struct Placed<'a> {
+pub(crate) struct Placed<'a> {
     pub(super) object: &'a Object,
     pub(super) variant: &'a Variant,
     /// The variant's position among all variants, which stands for it in the index.
@@ -22,7 +22,7 @@ pub struct Placed<'a> {
 }
 
 /// The objects of all variants, indexed by the ways in which they refer to one another.
-pub struct Cluster<'a> {
+pub(crate) struct Cluster<'a> {
     store: &'a Store,
     variants: &'a [Variant],
     /// Objects by the hash of a [`Key`], so that a key may borrow a short-lived name. Hashes can
@@ -82,7 +82,7 @@ struct Closeness {
 }
 
 impl<'a> Cluster<'a> {
-    pub fn new(store: &'a Store, variants: &'a [Variant]) -> Self {
+    pub(crate) fn new(store: &'a Store, variants: &'a [Variant]) -> Self {
         let mut cluster = Self {
             store,
             variants,
@@ -185,7 +185,7 @@ impl<'a> Cluster<'a> {
 
     /// Finds the objects that `from` may mean by a kind and a name. There are several if nothing
     /// decides between them. Its own variant comes before what other variants share.
-    pub fn find(&self, from: Placed<'a>, kind: &str, name: &str) -> Vec<&'a Object> {
+    pub(crate) fn find(&self, from: Placed<'a>, kind: &str, name: &str) -> Vec<&'a Object> {
         let in_variant = self.find_in_scope(from, Scope::Variant(from.variant_id), kind, name);
         if !in_variant.is_empty() {
             return in_variant;

@@ -17,7 +17,7 @@ use crate::syntax::yaml::{Node, template};
 const DEFAULT_NAME: &str = "user-container";
 
 /// A container as the manifest describes it, without anything that its image adds.
-pub struct Container {
+pub(crate) struct Container {
     pub name: CompactString,
     /// The place of its name, or failing that of its image.
     pub at: Span,
@@ -75,24 +75,24 @@ impl Container {
         }
     }
 
-    pub fn probe(&self, kind: ProbeKind) -> Option<&Probe> {
+    pub(crate) fn probe(&self, kind: ProbeKind) -> Option<&Probe> {
         self.probes.iter().find(|probe| probe.kind == kind)
     }
 
     /// Whether it declares the port that a Service targets, by name or by number.
-    pub fn declares_port(&self, target: &str) -> bool {
+    pub(crate) fn declares_port(&self, target: &str) -> bool {
         let mut ports = self.node["ports"].items().iter();
         ports.any(|port| port["name"].is(target) || port["containerPort"].is(target))
     }
 
     /// Returns the place of the `command` key of its preStop hook, if that is an `exec` hook.
-    pub fn hook_command(&self) -> Option<Span> {
+    pub(crate) fn hook_command(&self) -> Option<Span> {
         self.node.at("lifecycle.preStop.exec").key_span("command")
     }
 
     /// Returns a key beside which a fix can add another. A patch may have replaced some keys, so
     /// this is one that is still in the file that defines the container.
-    pub fn key_for_additions(&self) -> Span {
+    pub(crate) fn key_for_additions(&self) -> Span {
         ["image", "name"]
             .into_iter()
             .filter_map(|key| self.node.key_span(key))

@@ -61,7 +61,7 @@ pub(super) struct Dumps {
 
 impl Dumps {
     /// Finds the dumps among the plain files. What a chart or an overlay puts out is never one.
-    pub fn find(store: &Store, variants: &[Variant]) -> Self {
+    pub(super) fn find(store: &Store, variants: &[Variant]) -> Self {
         let mut by_file = FxHashMap::<FileId, Contents>::default();
         let plain = variants.iter().filter(|variant| variant.name.is_none());
 
@@ -90,13 +90,13 @@ impl Dumps {
     }
 
     /// Whether an object is in one of the dumps.
-    pub fn hold(&self, object: &Object) -> bool {
+    pub(super) fn hold(&self, object: &Object) -> bool {
         self.by_file.contains_key(&object.at.file)
     }
 
     /// Whether an object is in a dump that was made without asking for Services. Every cluster has
     /// some, so their absence then says nothing about the object's traffic.
-    pub fn lack_services_for(&self, object: &Object) -> bool {
+    pub(super) fn lack_services_for(&self, object: &Object) -> bool {
         let contents = self.by_file.get(&object.at.file);
         !self.has_live_service && contents.is_some_and(|contents| !contents.has_service)
     }

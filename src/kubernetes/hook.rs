@@ -8,7 +8,7 @@ use crate::source::{Doubt, Span, Text};
 use crate::syntax::yaml::{Entry, Node};
 
 /// A container's `lifecycle.preStop`.
-pub struct PreStop {
+pub(crate) struct PreStop {
     /// The key of the handler, or of the hook if it has no single handler.
     pub at: Span,
     /// The value that follows that key.
@@ -17,7 +17,7 @@ pub struct PreStop {
 }
 
 /// What a hook asks the kubelet to do.
-pub enum Handler {
+pub(crate) enum Handler {
     /// It runs a command in the container.
     Exec {
         argv: Vec<Text>,

@@ -19,7 +19,7 @@ struct Candidate<'a> {
 
 impl<'a> Cluster<'a> {
     /// Returns every workload, and how many look-alikes were passed over as patches.
-    pub fn workloads(&self, context: &Context) -> (Vec<Workload<'a>>, usize) {
+    pub(crate) fn workloads(&self, context: &Context) -> (Vec<Workload<'a>>, usize) {
         let istio_defaults = IstioDefaults::find(context.store, self);
         let dumps = Dumps::find(context.store, self.variants());
         let candidates = candidates(self);

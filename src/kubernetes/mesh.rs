@@ -26,14 +26,14 @@ const LINKERD_WAIT_KEY: &str = "config.alpha.linkerd.io/proxy-wait-before-exit-s
 
 /// The service meshes that we know.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum MeshKind {
+pub(crate) enum MeshKind {
     Istio,
     Linkerd,
 }
 
 impl MeshKind {
     /// Returns the name of the container that the mesh injects.
-    pub fn container_name(self) -> &'static str {
+    pub(crate) fn container_name(self) -> &'static str {
         match self {
             Self::Istio => "istio-proxy",
             Self::Linkerd => "linkerd-proxy",
@@ -51,7 +51,7 @@ impl MeshKind {
 }
 
 /// A proxy that a mesh will, or may, inject as an ordinary container.
-pub struct Mesh {
+pub(crate) struct Mesh {
     pub kind: MeshKind,
     /// The label or annotation that asks for the injection.
     pub at: Span,

@@ -6,7 +6,7 @@ use crate::source::{Span, Text, paths};
 use crate::syntax::yaml::Node;
 
 /// One item of a container's `volumeMounts`.
-pub struct Mount {
+pub(crate) struct Mount {
     /// The absolute path in the container.
     pub path: String,
     pub at: Span,

@@ -6,7 +6,7 @@ use crate::syntax::yaml::{Node, template};
 
 /// The three probes that a container can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ProbeKind {
+pub(crate) enum ProbeKind {
     Liveness,
     Readiness,
     Startup,
@@ -16,7 +16,7 @@ impl ProbeKind {
     const ALL: [Self; 3] = [Self::Liveness, Self::Readiness, Self::Startup];
 
     /// Returns the probe's key in a container.
-    pub const fn key(self) -> &'static str {
+    pub(crate) const fn key(self) -> &'static str {
         match self {
             Self::Liveness => "livenessProbe",
             Self::Readiness => "readinessProbe",
@@ -26,7 +26,7 @@ impl ProbeKind {
 }
 
 /// One probe of a container.
-pub struct Probe {
+pub(crate) struct Probe {
     pub kind: ProbeKind,
     /// The request of an `httpGet` probe, if it goes to the container itself.
     pub request: Option<Request>,
@@ -63,7 +63,7 @@ impl Probe {
 
 /// An HTTP request to the container itself.
 #[derive(Clone, Debug)]
-pub struct Request {
+pub(crate) struct Request {
     /// The path, with `UNKNOWN` for the parts that a pipeline fills in.
     pub path: Text,
     /// The port's number, if it is written or the container declares it under the written name.

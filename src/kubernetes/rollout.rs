@@ -14,7 +14,7 @@ const CLONE_SET_DEFAULT_SURGE: Amount = Amount::Percent(0.0);
 const CLONE_SET_DEFAULT_UNAVAILABLE: Amount = Amount::Percent(20.0);
 
 /// An update strategy that lets every replica go at once.
-pub struct Outage {
+pub(crate) struct Outage {
     /// The setting that allows it.
     pub at: Span,
     pub cause: OutageCause,
@@ -26,7 +26,7 @@ pub struct Outage {
 
 /// The reason why no replica is left during a rollout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OutageCause {
+pub(crate) enum OutageCause {
     /// The strategy is `Recreate`.
     Recreate,
     /// A rolling update may take as many replicas down as there are.

@@ -12,7 +12,7 @@ const UNSAFE_RETRY_CONDITIONS: [&str; 3] = ["5xx", "gateway-error", "reset"];
 
 /// The ways by which requests reach one workload.
 #[derive(Default)]
-pub struct Traffic<'a> {
+pub(crate) struct Traffic<'a> {
     /// The Services that select its pods, and the Flagger Canaries that stand for such a Service.
     pub services: Vec<&'a Object>,
     /// The Ingresses and routes that lead to those Services.
@@ -48,7 +48,7 @@ impl<'a> Traffic<'a> {
 
     /// Iterates over the Services that balance requests. A headless one only names the pods,
     /// unless there is a route, whose proxy does the balancing.
-    pub fn balancing(&self) -> impl Iterator<Item = &'a Object> {
+    pub(crate) fn balancing(&self) -> impl Iterator<Item = &'a Object> {
         let has_route = !self.routes.is_empty();
         let services = self.services.iter().copied();
         services.filter(move |service| has_route || !service.spec()["clusterIP"].is("None"))

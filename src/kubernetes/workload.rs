@@ -23,7 +23,7 @@ const KNATIVE_DEFAULT_GRACE_SECONDS: f64 = 300.0;
 const NEGATIVE_GRACE_SECONDS: f64 = 1.0;
 
 /// A Deployment, a Job or another object that runs pods, as one variant deploys it.
-pub struct Workload<'a> {
+pub(crate) struct Workload<'a> {
     pub placed: Placed<'a>,
     pub variant: &'a Variant,
     pub kind: &'static WorkloadKind,
@@ -112,21 +112,21 @@ impl<'a> Workload<'a> {
     }
 
     /// Returns its kind and name, as in `Deployment/orders`.
-    pub fn id(&self) -> String {
+    pub(crate) fn id(&self) -> String {
         format!("{}/{}", self.kind.name, self.name)
     }
 
     /// Returns the place where it is defined.
-    pub fn at(&self) -> Span {
+    pub(crate) fn at(&self) -> Span {
         self.placed.object.at
     }
 
-    pub fn namespace(&self) -> Option<&'a str> {
+    pub(crate) fn namespace(&self) -> Option<&'a str> {
         self.placed.object.namespace()
     }
 
     /// Returns what messages call it, which for a dump of a cluster includes its namespace.
-    pub fn display_name(&self) -> String {
+    pub(crate) fn display_name(&self) -> String {
         match self.namespace() {
             Some(namespace) if self.is_dumped => format!("{namespace}/{}", self.name),
             _ => self.name.to_owned(),
@@ -134,7 +134,7 @@ impl<'a> Workload<'a> {
     }
 
     /// Whether a Service selects its pods, or `None` if the input cannot show that.
-    pub fn receives_traffic(&self) -> Option<bool> {
+    pub(crate) fn receives_traffic(&self) -> Option<bool> {
         // Knative makes a Service for each of its workloads.
         if self.kind.role == Role::Knative || !self.traffic.services.is_empty() {
             return Some(true);
@@ -146,14 +146,14 @@ impl<'a> Workload<'a> {
     }
 
     /// Whether its containers share a process namespace, so that none of them runs as PID 1.
-    pub fn shares_processes(&self) -> bool {
+    pub(crate) fn shares_processes(&self) -> bool {
         let pod_spec = &self.template["spec"];
         pod_spec["shareProcessNamespace"].boolean() == Some(true)
             || pod_spec["hostPID"].boolean() == Some(true)
     }
 
     /// Whether its pods say that they need a Windows node.
-    pub fn runs_on_windows(&self) -> bool {
+    pub(crate) fn runs_on_windows(&self) -> bool {
         let pod_spec = &self.template["spec"];
         let node_selector = &pod_spec["nodeSelector"];
         pod_spec["os"]["name"].is("windows")
@@ -162,19 +162,19 @@ impl<'a> Workload<'a> {
     }
 
     /// Returns a key of the pod spec, beside which a fix can add another.
-    pub fn pod_spec_key(&self) -> Option<Span> {
+    pub(crate) fn pod_spec_key(&self) -> Option<Span> {
         self.template["spec"].key_span("containers")
     }
 
     /// Iterates over the files that define it or shape it. A file may come more than once.
-    pub fn files(&self) -> impl Iterator<Item = FileId> {
+    pub(crate) fn files(&self) -> impl Iterator<Item = FileId> {
         [self.at().file, self.template.span.file]
             .into_iter()
             .chain(self.placed.object.shaped_by.iter().copied())
     }
 
     /// Returns the `gracelint/ignore` annotations of the workload and of its pod template.
-    pub fn ignore_annotations(&self) -> Vec<Text> {
+    pub(crate) fn ignore_annotations(&self) -> Vec<Text> {
         let of_workload = self.placed.object.annotations();
         let of_pod = &self.template["metadata"]["annotations"];
         [of_workload, of_pod]

@@ -6,7 +6,7 @@ use crate::source::{Phrase, Span};
 
 /// The source that a container's image is built from.
 #[derive(Clone)]
-pub struct Link<'a> {
+pub(crate) struct Link<'a> {
     pub source: Source<'a>,
     pub evidence: Evidence,
     /// The line that states the link, or the container's image if it is inferred.

@@ -14,7 +14,7 @@ mod source;
 mod sources;
 mod stated;
 
-pub use evidence::{Evidence, Link};
-pub use passes::link;
-pub use source::Source;
-pub use sources::Sources;
+pub(crate) use evidence::Link;
+pub(crate) use passes::link;
+pub(crate) use source::Source;
+pub(crate) use sources::Sources;

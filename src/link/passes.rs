@@ -17,7 +17,7 @@ use crate::kubernetes::Workload;
 use crate::source::{Store, paths};
 
 /// Returns the link of each container of each workload, in order.
-pub fn link<'a>(
+pub(crate) fn link<'a>(
     sources: &Sources<'a>,
     recipes: &[Recipe],
     workloads: &[Workload],

@@ -8,7 +8,7 @@ use crate::source::{FileId, Span, Store};
 
 /// How an image is made, as far as we know.
 #[derive(Clone)]
-pub struct Source<'a> {
+pub(crate) struct Source<'a> {
     pub module: Option<&'a Module<'a>>,
     /// The builder, which is never `OfModule`, and the line that chooses it.
     pub builder: Option<(Builder, Span)>,
@@ -25,7 +25,7 @@ impl<'a> Source<'a> {
         }
     }
 
-    pub fn dockerfile(&self) -> Option<FileId> {
+    pub(crate) fn dockerfile(&self) -> Option<FileId> {
         match &self.builder {
             Some((Builder::Dockerfile(build), _)) => Some(build.file),
             _ => None,
@@ -45,7 +45,7 @@ impl<'a> Source<'a> {
     }
 
     /// Describes the image that it builds.
-    pub fn image(&self, context: &Context) -> Option<Image> {
+    pub(crate) fn image(&self, context: &Context) -> Option<Image> {
         let (builder, at) = self.builder.as_ref()?;
         let settings = context.settings;
         match builder {

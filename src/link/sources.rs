@@ -23,7 +23,7 @@ const OUTPUT_FOLDERS: [&str; 2] = ["/target/", "/build/libs/"];
 const BUILDPACK_SETTINGS: [&str; 3] = ["image", "builder", "runImage"];
 
 /// All the modules and Dockerfiles that an image could be built from.
-pub struct Sources<'a> {
+pub(crate) struct Sources<'a> {
     pub context: &'a Context<'a>,
     pub modules: &'a Modules<'a>,
     pub dockerfiles: Vec<FileId>,
@@ -33,7 +33,7 @@ pub struct Sources<'a> {
 
 impl<'a> Sources<'a> {
     /// Indexes the Dockerfiles, but for those of dev containers, which are never deployed.
-    pub fn new(context: &'a Context<'a>, modules: &'a Modules<'a>) -> Self {
+    pub(crate) fn new(context: &'a Context<'a>, modules: &'a Modules<'a>) -> Self {
         let store = context.store;
         let dockerfiles: Vec<FileId> = store
             .of_kind(FileKind::Dockerfile)
@@ -132,7 +132,7 @@ impl<'a> Sources<'a> {
     }
 
     /// Returns the source of what a Dockerfile builds, with its module if that can be found.
-    pub fn of_dockerfile(&self, build: DockerBuild) -> Source<'a> {
+    pub(crate) fn of_dockerfile(&self, build: DockerBuild) -> Source<'a> {
         let folder = self.store().folder(build.file);
         let nearby = self.module_near(&build);
 

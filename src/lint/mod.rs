@@ -3,12 +3,12 @@
 mod analyse;
 mod checkouts;
 mod coverage;
-pub mod panics;
+pub(crate) mod panics;
 mod relocate;
 mod shared_chart;
 mod summary;
 
-pub use summary::{ContainerSummary, StopTime, Verdict, WorkloadSummary};
+pub(crate) use summary::{ContainerSummary, StopTime, Verdict, WorkloadSummary};
 
 use std::sync::Arc;
 
@@ -18,11 +18,11 @@ use crate::build::Modules;
 use crate::context::{Context, Problem, Settings};
 use crate::deploy::{self, Deployed, Request, helm};
 use crate::rules::{self, Finding, Fix};
-use crate::runtime::jvm::code::Code;
+use crate::runtime::ScannedCode;
 use crate::source::{FileId, FileKind, Scope, Span, Store};
 
 /// All that a lint needs besides the files. It can be run again after they change.
-pub struct Linter {
+pub(crate) struct Linter {
     pub scope: Scope,
     pub settings: Settings,
     /// The manifests that were piped in.
@@ -34,7 +34,7 @@ pub struct Linter {
 
 /// What one run has found, before the user's ignores, levels and baseline are applied.
 #[derive(Clone, Default)]
-pub struct Outcome {
+pub(crate) struct Outcome {
     pub findings: Vec<Finding>,
     /// The summaries of the selected workloads.
     pub workloads: Vec<WorkloadSummary>,
@@ -61,10 +61,10 @@ pub struct Outcome {
 
 impl Linter {
     /// Lints the files in the store, to which it adds the output of charts.
-    pub fn run(&self, store: &Store) -> Outcome {
+    pub(crate) fn run(&self, store: &Store) -> Outcome {
         // The code scanner is slow to set up, so that starts while the manifests are read.
         if store.of_kind(FileKind::JvmSource).next().is_some() {
-            rayon::spawn(Code::prepare);
+            rayon::spawn(ScannedCode::prepare);
         }
 
         let context = Context::new(store, &self.settings);
@@ -91,7 +91,7 @@ impl Linter {
     }
 
     /// Builds the objects of everything that is deployed.
-    pub fn load(&self, context: &Context) -> Deployed {
+    pub(crate) fn load(&self, context: &Context) -> Deployed {
         let request = Request {
             stdin: self.stdin,
             helm: self.helm.as_ref(),

@@ -17,13 +17,13 @@ struct Pending {
 
 /// A bug in gracelint.
 #[derive(Clone, Debug, Default)]
-pub struct Panic {
+pub(crate) struct Panic {
     /// The file, line and column in gracelint's source, which is known once the hook is installed.
     pub location: Option<String>,
 }
 
 /// Replaces the default hook, which prints, with one that only records.
-pub fn install_hook() {
+pub(crate) fn install_hook() {
     panic::set_hook(Box::new(|info| {
         let location = info.location().map(ToString::to_string);
         pending().push(Pending {
@@ -34,12 +34,12 @@ pub fn install_hook() {
 }
 
 /// Runs `work`, and turns a panic in it into an error.
-pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
+pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|_payload| claim())
 }
 
 /// Takes the panics that ended some thread without reaching [`catch`].
-pub fn take_uncaught() -> Vec<Panic> {
+pub(crate) fn take_uncaught() -> Vec<Panic> {
     pending().drain(..).map(|entry| entry.panic).collect()
 }
 

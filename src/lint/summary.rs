@@ -5,13 +5,13 @@ use crate::image::public;
 use crate::kubernetes::Mesh;
 use crate::model::{Budget, ContainerModel, Pod};
 use crate::rules::Finding;
-pub use crate::rules::Verdict;
+pub(crate) use crate::rules::Verdict;
 use crate::runtime::{Step, Tier};
 use crate::source::{Fact, FileId, Label, Span};
 
 /// What the reports show of one workload in one variant.
 #[derive(Clone)]
-pub struct WorkloadSummary {
+pub(crate) struct WorkloadSummary {
     pub kind: &'static str,
     pub name: String,
     pub namespace: Option<String>,
@@ -29,7 +29,7 @@ pub struct WorkloadSummary {
 
 /// What the reports show of one container. `None` means unknown throughout.
 #[derive(Clone, Default)]
-pub struct ContainerSummary {
+pub(crate) struct ContainerSummary {
     pub name: String,
     pub image: Option<String>,
     pub dockerfile: Option<FileId>,
@@ -62,7 +62,7 @@ pub struct ContainerSummary {
 
 /// The range of seconds from a pod's deletion to the exit of its last container.
 #[derive(Clone, Copy)]
-pub struct StopTime {
+pub(crate) struct StopTime {
     pub least: f64,
     pub most: f64,
 }
@@ -101,18 +101,18 @@ impl WorkloadSummary {
     }
 
     /// The kind and name, as in `Deployment/orders`.
-    pub fn id(&self) -> String {
+    pub(crate) fn id(&self) -> String {
         format!("{}/{}", self.kind, self.name)
     }
 
     /// The worst verdict among its containers.
-    pub fn verdict(&self) -> Verdict {
+    pub(crate) fn verdict(&self) -> Verdict {
         let verdicts = self.containers.iter().map(|container| container.verdict);
         verdicts.max().unwrap_or_default()
     }
 
     /// The total of its slowest container, since containers stop side by side.
-    pub fn total(&self, tier: Tier) -> f64 {
+    pub(crate) fn total(&self, tier: Tier) -> f64 {
         let totals = self
             .containers
             .iter()
@@ -121,7 +121,7 @@ impl WorkloadSummary {
     }
 
     /// How long one of its pods takes to stop, which is what a node drain or a rollout waits for.
-    pub fn stop_time(&self) -> StopTime {
+    pub(crate) fn stop_time(&self) -> StopTime {
         let certain = self.total(Tier::Certain);
         let worst_case = self.total(Tier::WorstCase);
         let Some(grace) = self.grace.value() else {

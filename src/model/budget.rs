@@ -7,7 +7,7 @@ use crate::source::Fact;
 
 /// The steps of one container's shutdown: the hook's, then the start script's, then the app's.
 #[derive(Clone, Default)]
-pub struct Budget {
+pub(crate) struct Budget {
     /// In the order in which they run.
     pub steps: Vec<Step>,
 }
@@ -37,7 +37,7 @@ impl Budget {
 
     /// The steps that make up the total of a tier: those of the hook, and then those of the
     /// longest thread, since the process exits when its last thread is done.
-    pub fn counted(&self, tier: Tier) -> Vec<&Step> {
+    pub(crate) fn counted(&self, tier: Tier) -> Vec<&Step> {
         let mut longest = self.in_lane(Lane::App, tier);
         let parallel = self.in_lane(Lane::Parallel, tier);
         for thread in parallel.chunk_by(|step, next| step.thread == next.thread) {
@@ -60,13 +60,13 @@ impl Budget {
     }
 
     /// The seconds that a tier needs. It is a lower bound, since unknown steps count 0.
-    pub fn total(&self, tier: Tier) -> f64 {
+    pub(crate) fn total(&self, tier: Tier) -> f64 {
         sum(&self.counted(tier))
     }
 
     /// The first tier whose total does not fit in the grace period. The worst case is left out,
     /// since any grace period is too short for work that is stuck.
-    pub fn overflow(&self, grace: f64) -> Option<Tier> {
+    pub(crate) fn overflow(&self, grace: f64) -> Option<Tier> {
         // Sleeps that take exactly all the time leave none for the app to stop in.
         let certain = self.total(Tier::Certain);
         if certain > 0.0 && certain >= grace {
@@ -79,13 +79,13 @@ impl Budget {
     }
 
     /// Whether the budget fits in the grace period, but leaves less than `margin` seconds of it.
-    pub fn is_tight(&self, grace: f64, margin: f64) -> bool {
+    pub(crate) fn is_tight(&self, grace: f64, margin: f64) -> bool {
         let total = self.total(Tier::Configured);
         total > 0.0 && grace - total < margin && self.overflow(grace).is_none()
     }
 
     /// The seconds that it needs if all work is stuck, or `None` if a step has no limit.
-    pub fn worst_case(&self) -> Option<f64> {
+    pub(crate) fn worst_case(&self) -> Option<f64> {
         if self.steps.iter().any(Step::is_unlimited) {
             return None;
         }
@@ -93,24 +93,24 @@ impl Budget {
     }
 
     /// Whether an ordinary shutdown may need time that the totals do not show.
-    pub fn is_open_ended(&self) -> bool {
+    pub(crate) fn is_open_ended(&self) -> bool {
         self.steps
             .iter()
             .any(|step| step.tier <= Tier::Drain && step.limit().is_none())
     }
 
     /// The steps during which the app still takes new requests.
-    pub fn serving(&self) -> impl Iterator<Item = &Step> {
+    pub(crate) fn serving(&self) -> impl Iterator<Item = &Step> {
         self.steps.iter().filter(|step| step.keeps_serving)
     }
 
     /// How long the port stays open after deletion, or `None` if some of that time is unknown.
-    pub fn delay(&self) -> Option<f64> {
+    pub(crate) fn delay(&self) -> Option<f64> {
         self.serving().map(|step| step.seconds.value()).sum()
     }
 
     /// Whether the port is known to close as soon as the pod is deleted.
-    pub fn has_no_delay(&self) -> bool {
+    pub(crate) fn has_no_delay(&self) -> bool {
         self.delay() == Some(0.0)
     }
 }

@@ -9,7 +9,7 @@ use crate::runtime::{Answer, App, Behaviour, Health};
 use crate::source::{Doubt, Span};
 
 /// An image as it runs, in a pod or on its own.
-pub struct ImageModel {
+pub(crate) struct ImageModel {
     pub image: Image,
     /// The chain from its first process to its app.
     pub launch: Launch,
@@ -18,7 +18,7 @@ pub struct ImageModel {
 }
 
 /// A container of a pod, with all that happens to it from the pod's deletion on.
-pub struct ContainerModel<'a> {
+pub(crate) struct ContainerModel<'a> {
     /// What the manifest says about it.
     pub spec: &'a Container,
     /// The Dockerfile and module that its image is built from, if they were found.
@@ -39,33 +39,33 @@ pub struct ContainerModel<'a> {
 }
 
 /// Where a preStop hook would be written in a container that has none.
-pub enum HookSlot {
+pub(crate) enum HookSlot {
     /// There is no `lifecycle` yet, and it goes beside this key of the container.
-    NewLifecycle { beside: Span },
+    NoLifecycleYet { beside: Span },
     /// `lifecycle` holds this other key, and `preStop` goes beside it.
-    InLifecycle { beside: Span },
+    BesideOtherHook { beside: Span },
     /// `lifecycle: {}` is written, and has to be replaced.
     EmptyLifecycle { key: Span, value: Span },
 }
 
 impl ImageModel {
     /// The server or framework that it runs, if that is one that we model.
-    pub fn app(&self) -> Option<&App> {
+    pub(crate) fn app(&self) -> Option<&App> {
         self.behaviour.app.as_ref()
     }
 
     /// Config that we cannot see, and that could override any of the app's defaults.
-    pub fn unseen_config(&self) -> Option<&Doubt> {
+    pub(crate) fn unseen_config(&self) -> Option<&Doubt> {
         self.app()?.doubt.as_ref()
     }
 }
 
 impl ContainerModel<'_> {
-    pub fn app(&self) -> Option<&App> {
+    pub(crate) fn app(&self) -> Option<&App> {
         self.running.app()
     }
 
-    pub fn liveness_request(&self) -> Option<&ProbeRequest<'_>> {
+    pub(crate) fn liveness_request(&self) -> Option<&ProbeRequest<'_>> {
         self.probe_requests
             .iter()
             .find(|probed| probed.probe.kind == ProbeKind::Liveness)
@@ -73,7 +73,7 @@ impl ContainerModel<'_> {
 
     /// The health URL that the liveness probe calls. Its indicators come from the app's
     /// dependencies, so they are known only if the source is.
-    pub fn liveness_health(&self) -> Option<&Health> {
+    pub(crate) fn liveness_health(&self) -> Option<&Health> {
         if !self.has_source() {
             return None;
         }
@@ -86,24 +86,24 @@ impl ContainerModel<'_> {
     }
 
     /// Whether the module that its app is built from was found.
-    pub fn has_source(&self) -> bool {
+    pub(crate) fn has_source(&self) -> bool {
         self.link.is_some_and(|link| link.source.module.is_some())
     }
 
     /// Whether it runs a database, cache or broker, whose clients reconnect by themselves.
-    pub fn is_data_store(&self) -> bool {
+    pub(crate) fn is_data_store(&self) -> bool {
         public::is_data_store(&self.spec.image)
             || public::is_data_store(&self.running.image.base.name)
     }
 
     /// Whether it is a known app that declares a port, whether or not a Service sends to that.
-    pub fn listens(&self) -> bool {
+    pub(crate) fn listens(&self) -> bool {
         self.app().is_some() && self.declares_a_port()
     }
 
     /// Whether anything suggests that it takes connections. What sends them may be missing from
     /// the files, or be written in a way that we cannot match to it.
-    pub fn may_listen(&self) -> bool {
+    pub(crate) fn may_listen(&self) -> bool {
         let has_server = self.app().is_some_and(|app| app.graceful.get().is_some());
         has_server
             || self.declares_a_port()
@@ -116,27 +116,27 @@ impl ContainerModel<'_> {
     }
 
     /// The image's name as the manifest writes it, placeholders included.
-    pub fn written_image(&self) -> Option<&str> {
+    pub(crate) fn written_image(&self) -> Option<&str> {
         self.spec.node["image"].str()
     }
 
     /// The `lifecycle.stopSignal` key, which the API server drops unless a feature gate is on.
-    pub fn stop_signal_key(&self) -> Option<Span> {
+    pub(crate) fn stop_signal_key(&self) -> Option<Span> {
         self.spec.node["lifecycle"].key_span("stopSignal")
     }
 
     /// The list that is the `command` of an exec hook.
-    pub fn hook_command_value(&self) -> Span {
+    pub(crate) fn hook_command_value(&self) -> Span {
         self.spec.node.at("lifecycle.preStop.exec.command").span
     }
 
     /// Where a hook can be added, unless the container is written in a way that leaves no place.
-    pub fn hook_slot(&self) -> Option<HookSlot> {
+    pub(crate) fn hook_slot(&self) -> Option<HookSlot> {
         let node = &self.spec.node;
         let Some(lifecycle) = node.entry("lifecycle") else {
             // A container with no image is a patch, and the hook belongs in the base.
             node.key_span("image")?;
-            return Some(HookSlot::NewLifecycle {
+            return Some(HookSlot::NoLifecycleYet {
                 beside: self.spec.key_for_additions(),
             });
         };
@@ -145,7 +145,7 @@ impl ContainerModel<'_> {
             return None;
         }
         match lifecycle.value.entries().first() {
-            Some(sibling) => Some(HookSlot::InLifecycle {
+            Some(sibling) => Some(HookSlot::BesideOtherHook {
                 beside: sibling.key.span,
             }),
             None if lifecycle.value.is_map() => Some(HookSlot::EmptyLifecycle {

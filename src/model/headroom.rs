@@ -8,7 +8,7 @@ use crate::syntax::yaml::Node;
 
 /// How a container's budget stands to the grace period, and where that is set.
 #[derive(Clone)]
-pub struct Headroom {
+pub(crate) struct Headroom {
     /// The name of the field that sets the grace period.
     pub key: &'static str,
     /// Where the grace period can be changed, or why it cannot be.
@@ -25,7 +25,7 @@ pub struct Headroom {
 
 /// Where a fix writes the grace period.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum GraceSlot {
+pub(crate) enum GraceSlot {
     /// It is set to this number.
     Value(Span),
     /// It is not set, and would go beside this key.
@@ -47,7 +47,7 @@ impl Headroom {
 
     /// The grace period to set once `added` seconds join the budget, or `None` if the present one
     /// is enough.
-    pub fn raise_for(&self, added: f64) -> Option<u64> {
+    pub(crate) fn raise_for(&self, added: f64) -> Option<u64> {
         let mut needed = self.needed + added;
 
         // An app whose needs we do not know keeps all the time that it has now.
@@ -70,7 +70,7 @@ impl Headroom {
     ///
     /// Only a fix that itself crosses the limit counts. A grace period that is past it already was
     /// the author's choice, and one that is unknown may be past it too.
-    pub fn outgrows_node(&self, seconds: u64) -> bool {
+    pub(crate) fn outgrows_node(&self, seconds: u64) -> bool {
         let is_honoured_now = self.grace.is_some_and(|grace| grace <= self.node_limit);
         is_honoured_now && seconds as f64 > self.node_limit
     }

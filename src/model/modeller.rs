@@ -11,7 +11,7 @@ use crate::runtime::{self, Evidence, ScannedCode};
 use crate::source::{Span, Text, UNKNOWN};
 
 /// What all the models of one run are made from.
-pub struct Modeller<'a> {
+pub(crate) struct Modeller<'a> {
     pub context: &'a Context<'a>,
     pub cluster: &'a Cluster<'a>,
     pub modules: &'a Modules<'a>,
@@ -20,7 +20,11 @@ pub struct Modeller<'a> {
 
 impl<'a> Modeller<'a> {
     /// Models a workload's pod. `links` has one entry for each of its containers.
-    pub fn pod(&'a self, workload: &'a Workload<'a>, links: &'a [Option<Link<'a>>]) -> Pod<'a> {
+    pub(crate) fn pod(
+        &'a self,
+        workload: &'a Workload<'a>,
+        links: &'a [Option<Link<'a>>],
+    ) -> Pod<'a> {
         let kubernetes_minor = workload.variant.kubernetes_minor;
         let settings = self.context.settings.for_cluster(kubernetes_minor);
         let containers = workload
@@ -38,7 +42,7 @@ impl<'a> Modeller<'a> {
     }
 
     /// Models an image or app that no workload runs, as if it were started with no overrides.
-    pub fn standalone(&'a self, source: &Source<'a>) -> ImageModel {
+    pub(crate) fn standalone(&'a self, source: &Source<'a>) -> ImageModel {
         self.running(Some(source), None)
     }
 

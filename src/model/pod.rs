@@ -14,7 +14,7 @@ const USUAL_ROUTING_LAG: f64 = 5.0;
 const AUTOSCALER_LIMIT: f64 = 600.0;
 
 /// A workload with the model of each of its containers.
-pub struct Pod<'a> {
+pub(crate) struct Pod<'a> {
     pub workload: &'a Workload<'a>,
     pub containers: Vec<ContainerModel<'a>>,
     pub settings: Cow<'a, Settings>,
@@ -22,23 +22,23 @@ pub struct Pod<'a> {
 
 /// A container together with the pod that it is in.
 #[derive(Clone, Copy)]
-pub struct PodContainer<'a> {
+pub(crate) struct PodContainer<'a> {
     pub pod: &'a Pod<'a>,
     pub container: &'a ContainerModel<'a>,
 }
 
 impl Pod<'_> {
     /// The seconds from deletion to SIGKILL, if the files tell.
-    pub fn grace(&self) -> Option<f64> {
+    pub(crate) fn grace(&self) -> Option<f64> {
         self.workload.grace.value()
     }
 
-    pub fn role(&self) -> Role {
+    pub(crate) fn role(&self) -> Role {
         self.workload.kind.role
     }
 
     /// Whether a container answers requests that a Service balances over the pods.
-    pub fn serves(&self, container: &ContainerModel) -> bool {
+    pub(crate) fn serves(&self, container: &ContainerModel) -> bool {
         self.role() == Role::LongRunning
             && container.served_by.is_some()
             && !container.is_data_store()
@@ -46,7 +46,7 @@ impl Pod<'_> {
 
     /// The image of a reverse proxy in this pod that has a delay of its own, during which it goes
     /// on handing requests to `server`.
-    pub fn delayed_reverse_proxy(&self, server: &ContainerModel) -> Option<Span> {
+    pub(crate) fn delayed_reverse_proxy(&self, server: &ContainerModel) -> Option<Span> {
         // The kubelet stops a native sidecar last, so it outlives any proxy.
         if !server.listens() || server.spec.is_native_sidecar {
             return None;
@@ -61,12 +61,12 @@ impl Pod<'_> {
     }
 
     /// How long requests may still arrive after deletion.
-    pub fn routing_lag(&self) -> f64 {
+    pub(crate) fn routing_lag(&self) -> f64 {
         self.known_routing_lag().unwrap_or(USUAL_ROUTING_LAG)
     }
 
     /// The seconds that a new hook should sleep.
-    pub fn suggested_delay(&self) -> u64 {
+    pub(crate) fn suggested_delay(&self) -> u64 {
         // The usual lag is a typical one and no upper limit, so the delay for it gets some slack.
         let seconds = self.known_routing_lag().unwrap_or(2.0 * USUAL_ROUTING_LAG);
         seconds.ceil() as u64
@@ -81,7 +81,7 @@ impl Pod<'_> {
     }
 
     /// The longest that the pod's node waits when it is taken away.
-    pub fn node_limit(&self) -> f64 {
+    pub(crate) fn node_limit(&self) -> f64 {
         match self.workload.node_limit {
             Some((spot_limit, _)) => spot_limit,
             None => AUTOSCALER_LIMIT,
@@ -89,7 +89,7 @@ impl Pod<'_> {
     }
 
     /// The room that a container's budget leaves in the pod's grace period.
-    pub fn headroom(&self, container: &ContainerModel) -> Headroom {
+    pub(crate) fn headroom(&self, container: &ContainerModel) -> Headroom {
         let margin = self.settings.cleanup_margin;
         Headroom::new(self.workload, &container.budget, margin, self.node_limit())
     }

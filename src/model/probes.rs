@@ -6,14 +6,14 @@ use crate::runtime::{Answer, Behaviour};
 use crate::source::Store;
 
 /// A probe, and the request whose status decides it.
-pub struct ProbeRequest<'a> {
+pub(crate) struct ProbeRequest<'a> {
     pub probe: &'a Probe,
     pub request: Request,
 }
 
 impl ProbeRequest<'_> {
     /// Whether the kubelet sends it, from outside the pod. A command sends it from inside.
-    pub fn is_http_get(&self) -> bool {
+    pub(crate) fn is_http_get(&self) -> bool {
         self.probe.request.is_some()
     }
 }

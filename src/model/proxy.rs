@@ -58,7 +58,7 @@ const PROXIES: [KnownProxy; 6] = [
 ];
 
 /// A proxy that the kubelet stops at the same time as the app that depends on it.
-pub struct Proxy {
+pub(crate) struct Proxy {
     /// The kind of proxy in users' words, such as "database proxy".
     pub what: &'static str,
     /// Its image in the manifest.

@@ -1,7 +1,7 @@
 //! The user's say over findings: levels, ignores, the baseline and the choice of rules.
 
-pub mod baseline;
-pub mod config;
+pub(crate) mod baseline;
+pub(crate) mod config;
 mod ignores;
 
 use rustc_hash::FxHashMap;
@@ -13,7 +13,7 @@ use crate::source::{Scope, Store};
 
 /// What the config and the command line say about which findings to report, and at what level.
 #[derive(Default)]
-pub struct Policy {
+pub(crate) struct Policy {
     /// The config's `[rules]`, by the id of the rule.
     rule_settings: FxHashMap<&'static str, RuleSetting>,
     ignores: Vec<ConfiguredIgnore>,
@@ -32,7 +32,7 @@ enum RuleSetting {
 
 /// The findings that are left once a policy is applied, and the counts of those that are not.
 #[derive(Default)]
-pub struct Judged {
+pub(crate) struct Judged {
     pub findings: Vec<Finding>,
     /// How many findings an ignore has hidden.
     pub ignored: usize,
@@ -49,12 +49,12 @@ pub struct Judged {
 
 impl Policy {
     /// Whether flags leave rules out of this run.
-    pub fn is_narrowed(&self) -> bool {
+    pub(crate) fn is_narrowed(&self) -> bool {
         !self.selected.is_empty() || !self.deselected.is_empty()
     }
 
     /// Picks the findings to report from all those of a run, and adds one for each unused ignore.
-    pub fn apply(&self, store: &Store, scope: &Scope, findings: &[Finding]) -> Judged {
+    pub(crate) fn apply(&self, store: &Store, scope: &Scope, findings: &[Finding]) -> Judged {
         let mut ignores = Ignores::collect(store, &self.ignores);
         let mut judged = Judged::default();
 
@@ -116,7 +116,7 @@ impl Policy {
 
 impl Judged {
     /// Takes out the findings that a baseline accepts. An unchecked input among them is excused.
-    pub fn beyond(self, store: &Store, baseline: &Baseline) -> Self {
+    pub(crate) fn beyond(self, store: &Store, baseline: &Baseline) -> Self {
         let total = self.findings.len();
         let findings = baseline.beyond(store, self.findings);
         let unreported_inputs = baseline.beyond(store, self.unreported_inputs);
@@ -134,7 +134,7 @@ impl Judged {
     }
 
     /// Whether every selected input was checked, so that no finding can be missing.
-    pub fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         self.unchecked == 0 && self.excused == 0
     }
 }

@@ -39,7 +39,7 @@ struct Unchecked {
 }
 
 impl Coverage {
-    pub fn new(store: &Store, summary: &Summary) -> Self {
+    pub(super) fn new(store: &Store, summary: &Summary) -> Self {
         let unchecked = summary.unchecked_inputs.iter().map(|input| Unchecked {
             rule: input.rule.id,
             message: printable(&input.message),

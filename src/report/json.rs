@@ -20,7 +20,7 @@ const VERSION: u32 = 1;
 /// The report of `gracelint --format json`. What is unknown is null.
 #[derive(Serialize, JsonSchema)]
 #[schemars(title = "gracelint report")]
-pub struct Document<'a> {
+pub(crate) struct Document<'a> {
     version: u32,
     findings: Vec<Finding<'a>>,
     workloads: Vec<Workload>,

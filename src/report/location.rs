@@ -16,12 +16,12 @@ pub(super) struct Location {
 
 impl Location {
     /// Locates a span, with its path from the working directory.
-    pub fn of(store: &Store, span: Span) -> Self {
+    pub(super) fn of(store: &Store, span: Span) -> Self {
         Self::with_path(store, span, store.display(store.path(span.file)))
     }
 
     /// Locates a span, and calls its file by the given path.
-    pub fn with_path(store: &Store, span: Span, path: String) -> Self {
+    pub(super) fn with_path(store: &Store, span: Span, path: String) -> Self {
         let span = store.trimmed(span);
         let start = store.position(span.file, span.start);
         let end = store.position(span.file, span.end);
@@ -37,7 +37,7 @@ impl Location {
 }
 
 /// Names the place where a span starts, as in `k8s/orders.yaml:14`.
-pub fn place(store: &Store, span: Span) -> String {
+pub(crate) fn place(store: &Store, span: Span) -> String {
     let path = printable(&store.display(store.path(span.file)));
     format!("{path}:{}", store.line_of(span))
 }

@@ -6,7 +6,7 @@ mod coverage;
 mod github;
 mod gitlab;
 mod html;
-pub mod json;
+pub(crate) mod json;
 mod location;
 mod markdown;
 mod sarif;
@@ -19,8 +19,8 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-pub use self::location::place;
-pub use self::summary::{Summary, counted};
+pub(crate) use self::location::place;
+pub(crate) use self::summary::{Summary, counted};
 use crate::fix::{self, Edit};
 use crate::group::{self, Group};
 use crate::lint::WorkloadSummary;
@@ -33,7 +33,7 @@ const DEFAULT_WIDTH: usize = 100;
 
 /// The forms that a report can take. `--help` shows the comment of each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub(crate) enum Format {
     /// For people, with the lines that cause each finding
     Text,
     /// One line per finding
@@ -53,7 +53,7 @@ pub enum Format {
 }
 
 /// The results of one run, ready to be rendered in any number of formats.
-pub struct Report<'a> {
+pub(crate) struct Report<'a> {
     store: &'a Store,
     groups: Vec<Group<'a>>,
     /// The fix of each group, in the same order. Read it through [`Report::fixes`].
@@ -73,7 +73,7 @@ struct AvailableFix {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(
+    pub(crate) fn new(
         store: &'a Store,
         findings: &'a [Finding],
         workloads: &'a [WorkloadSummary],
@@ -91,13 +91,13 @@ impl<'a> Report<'a> {
     }
 
     /// Makes the formats for code hosts name files as this repository does.
-    pub fn in_repository(self, repository: Option<Repository>) -> Self {
+    pub(crate) fn in_repository(self, repository: Option<Repository>) -> Self {
         Self { repository, ..self }
     }
 
     /// Renders the report. An error is a bug of ours, and must fail the run: to a code host, an
     /// empty report would say that there are no findings.
-    pub fn render(&self, format: Format) -> Result<String, Box<dyn Error + Send + Sync>> {
+    pub(crate) fn render(&self, format: Format) -> Result<String, Box<dyn Error + Send + Sync>> {
         Ok(match format {
             Format::Text => text::render_full(self),
             Format::Short => text::render_short(self),
@@ -111,12 +111,12 @@ impl<'a> Report<'a> {
     }
 
     /// The text of `gracelint budget`.
-    pub fn render_budgets(&self) -> String {
+    pub(crate) fn render_budgets(&self) -> String {
         budget::terminal::render(self)
     }
 
     /// The line that ends every run.
-    pub fn closing_line(&self) -> String {
+    pub(crate) fn closing_line(&self) -> String {
         summary::closing_line(&self.groups, &self.summary)
     }
 

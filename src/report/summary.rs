@@ -10,7 +10,7 @@ use crate::source::Store;
 
 /// What was checked, and what was not.
 #[derive(Clone, Default, Serialize, schemars::JsonSchema)]
-pub struct Summary {
+pub(crate) struct Summary {
     /// Files that were read.
     pub files: usize,
     /// Workloads, each counted once for every variant that deploys it.
@@ -45,7 +45,7 @@ pub struct Summary {
 
 impl Summary {
     /// Counts what the analysis saw. The counts that depend on the policy are left at 0.
-    pub fn new(store: &Store, outcome: &Outcome) -> Self {
+    pub(crate) fn new(store: &Store, outcome: &Outcome) -> Self {
         let unchecked_inputs: Vec<Finding> = outcome
             .findings
             .iter()
@@ -149,7 +149,7 @@ fn describe_findings(groups: &[Group]) -> String {
 }
 
 /// Puts a count before a noun, as in "1 file" and "2 files".
-pub fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     match count {
         1 => format!("1 {noun}"),
         _ => format!("{count} {noun}s"),

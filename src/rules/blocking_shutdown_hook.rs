@@ -5,7 +5,7 @@ use crate::model::{ImageModel, PodContainer};
 use crate::runtime::{Blocking, BlockingCall};
 use crate::source::Label;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "blocking-shutdown-hook",
     level: Level::Error,
     page: include_str!("../../rules/blocking-shutdown-hook.md"),

@@ -6,7 +6,7 @@ use crate::model::{ContainerModel, HookDefect, HookFault, MeantCommand, Pod, Pod
 use crate::runtime::Remedy;
 use crate::source::{Change, Label, Literal, mask_command};
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "broken-prestop",
     level: Level::Error,
     page: include_str!("../../rules/broken-prestop.md"),

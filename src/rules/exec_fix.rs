@@ -95,7 +95,7 @@ fn insert_exec(command: Span) -> Change {
 ///
 /// Scripts are shared. One container may end in a command, while another sources that script and
 /// then goes on, or has set a trap. `exec` would take that away from the second.
-pub fn commands_without_exec_fix<'a>(
+pub(crate) fn commands_without_exec_fix<'a>(
     running: &ImageModel,
     findings: impl Iterator<Item = &'a Finding>,
 ) -> Vec<Span> {
@@ -110,7 +110,7 @@ pub fn commands_without_exec_fix<'a>(
 }
 
 /// Withdraws each `exec` fix for one of the commands that some container needs as they are.
-pub fn veto_exec_fixes(findings: &mut [Finding], needed_as_they_are: &[Span]) {
+pub(crate) fn veto_exec_fixes(findings: &mut [Finding], needed_as_they_are: &[Span]) {
     let vetoed: FxHashSet<&Span> = needed_as_they_are.iter().collect();
 
     for fix in findings
@@ -130,7 +130,10 @@ pub fn veto_exec_fixes(findings: &mut [Finding], needed_as_they_are: &[Span]) {
 ///
 /// `sees_every_workload` says whether the run has modelled all that may run the command at a place.
 /// If not, the fix is unsafe. The help of every unsafe one says what else it needs.
-pub fn settle_exec_fixes(findings: &mut [Finding], sees_every_workload: impl Fn(Span) -> bool) {
+pub(crate) fn settle_exec_fixes(
+    findings: &mut [Finding],
+    sees_every_workload: impl Fn(Span) -> bool,
+) {
     let rules = [shell_form_entrypoint::RULE.id, script_without_exec::RULE.id];
 
     for finding in findings {

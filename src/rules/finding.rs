@@ -28,7 +28,7 @@ use crate::source::{Doubt, Label};
     schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
-pub enum Level {
+pub(crate) enum Level {
     /// It works today, but is fragile.
     Note,
     /// It drops requests under ordinary load, or rests on something that the files do not show.
@@ -42,7 +42,7 @@ pub enum Level {
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
-pub enum Confidence {
+pub(crate) enum Confidence {
     /// It depends on something that the files do not show.
     Low,
     /// It rests on a default that config outside the files could override.
@@ -53,7 +53,7 @@ pub enum Confidence {
 
 /// One fault of one container, workload or file.
 #[derive(Clone)]
-pub struct Finding {
+pub(crate) struct Finding {
     pub rule: &'static Rule,
     pub level: Level,
     pub confidence: Confidence,
@@ -82,7 +82,7 @@ pub struct Finding {
 }
 
 impl Level {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Note => "note",
             Self::Warning => "warning",
@@ -134,23 +134,23 @@ impl Rule {
 
 impl Finding {
     /// Every label, the primary one first.
-    pub fn labels(&self) -> impl Iterator<Item = &Label> {
+    pub(crate) fn labels(&self) -> impl Iterator<Item = &Label> {
         std::iter::once(&self.primary).chain(&self.related)
     }
 
     /// The labels on the values that are at fault, without those that only give context.
-    pub fn offending_labels(&self) -> impl Iterator<Item = &Label> {
+    pub(crate) fn offending_labels(&self) -> impl Iterator<Item = &Label> {
         self.labels().take(1 + self.offending_related)
     }
 
     /// Whether its target is the container of this name.
-    pub fn is_about(&self, container: &str) -> bool {
+    pub(crate) fn is_about(&self, container: &str) -> bool {
         let target = self.target.as_ref();
         target.is_some_and(|target| target.container.as_deref() == Some(container))
     }
 
     /// The verdict that it gives the container of this name, if it gives one.
-    pub fn verdict_on(&self, container: &str) -> Option<Verdict> {
+    pub(crate) fn verdict_on(&self, container: &str) -> Option<Verdict> {
         let of_target = self.target.as_ref()?.container.as_deref();
         if self.verdict_container.as_deref().or(of_target) != Some(container) {
             return None;

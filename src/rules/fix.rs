@@ -8,7 +8,7 @@ use crate::source::{Aim, Change, Span, ValueSlot};
 /// When a fix may be applied. The safer kind is the lesser.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Applicability {
+pub(crate) enum Applicability {
     /// It makes the files do what their author meant, so `--fix` applies it.
     Safe,
     /// It changes how the app behaves, so it needs `--unsafe-fixes` too.
@@ -17,7 +17,7 @@ pub enum Applicability {
 
 /// Edits that clear a finding.
 #[derive(Clone)]
-pub struct Fix {
+pub(crate) struct Fix {
     pub(super) applicability: Applicability,
     /// The edits, or the reason why they cannot be made in these files.
     pub changes: Result<Vec<Change>, &'static str>,
@@ -34,7 +34,7 @@ pub struct Fix {
 
 /// What a fix is meant to change in the deployed objects. Any other change is a side effect.
 #[derive(Clone, Default)]
-pub struct Intent {
+pub(crate) struct Intent {
     /// The place of the workload that it is for. For a chart, this is in Helm's output.
     pub workload: Option<Span>,
     pub aims: Vec<Aim>,
@@ -62,7 +62,7 @@ impl Fix {
     }
 
     /// A fix that is needed but cannot be made in these files. `--fix` gives the reason.
-    pub fn impossible(applicability: Applicability, reason: &'static str) -> Self {
+    pub(crate) fn impossible(applicability: Applicability, reason: &'static str) -> Self {
         Self {
             changes: Err(reason),
             ..Self::new(applicability, Vec::new())
@@ -75,14 +75,14 @@ impl Fix {
     /// workload behind it gets an edit of its own. Tied fixes are made all together, also for
     /// findings that are not reported. They are only as safe as the least safe of them, and if one
     /// is refused, all are.
-    pub fn all_or_nothing(mut self, cause: Span) -> Self {
+    pub(crate) fn all_or_nothing(mut self, cause: Span) -> Self {
         self.shared_cause = Some(cause);
         self
     }
 
     /// Makes tied fixes agree on how safe they are and on whether they can be made, so that a
     /// report can judge each by itself.
-    pub fn align_shared<'a>(fixes: impl Iterator<Item = &'a mut Self>) {
+    pub(crate) fn align_shared<'a>(fixes: impl Iterator<Item = &'a mut Self>) {
         let mut by_cause = FxHashMap::<Span, Vec<&mut Self>>::default();
         for fix in fixes {
             if let Some(cause) = fix.shared_cause {
@@ -105,7 +105,7 @@ impl Fix {
         }
     }
 
-    pub fn applicability(&self) -> Applicability {
+    pub(crate) fn applicability(&self) -> Applicability {
         self.applicability
     }
 }

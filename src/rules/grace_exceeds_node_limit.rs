@@ -6,7 +6,7 @@ use crate::model::Pod;
 use crate::runtime::Tier;
 use crate::source::{Label, Seconds};
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "grace-exceeds-node-limit",
     level: Level::Note,
     page: include_str!("../../rules/grace-exceeds-node-limit.md"),

@@ -6,7 +6,7 @@ use crate::model::{ImageModel, PodContainer};
 use crate::runtime::{App, ShutdownSwitch};
 use crate::source::Label;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "graceful-shutdown-off",
     level: Level::Error,
     page: include_str!("../../rules/graceful-shutdown-off.md"),

@@ -4,7 +4,7 @@ use super::{Check, Finding, Level, Rule, setting};
 use crate::model::{ImageModel, PodContainer};
 use crate::runtime::SettingFaultKind;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "ignored-setting",
     level: Level::Warning,
     page: include_str!("../../rules/ignored-setting.md"),

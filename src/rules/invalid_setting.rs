@@ -4,7 +4,7 @@ use super::{Check, Finding, Level, Rule, Verdict, setting};
 use crate::model::{ImageModel, PodContainer};
 use crate::runtime::SettingFaultKind;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "invalid-setting",
     level: Level::Error,
     page: include_str!("../../rules/invalid-setting.md"),

@@ -8,7 +8,7 @@ use crate::image::{Image, advice_for};
 use crate::model::{ImageModel, PodContainer};
 use crate::source::{Label, mask_command};
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "launcher-drops-signal",
     level: Level::Error,
     page: include_str!("../../rules/launcher-drops-signal.md"),

@@ -5,7 +5,7 @@ use crate::model::{ContainerModel, Pod, ProbeRequest};
 use crate::runtime::{Health, SharedDependency, urls};
 use crate::source::{Change, Label};
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "liveness-shared-dependency",
     level: Level::Error,
     page: include_str!("../../rules/liveness-shared-dependency.md"),

@@ -6,7 +6,7 @@ use crate::image::{AlmostJson, Image, JsonMistake, advice_for};
 use crate::model::ImageModel;
 use crate::source::{Change, Label, Span, Text, mask_command};
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "malformed-entrypoint",
     level: Level::Error,
     page: include_str!("../../rules/malformed-entrypoint.md"),

@@ -5,7 +5,7 @@ use crate::kubernetes::{FieldFault, FieldHome, Misplaced};
 use crate::model::{ContainerModel, Pod};
 use crate::source::Label;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "misplaced-field",
     level: Level::Error,
     page: include_str!("../../rules/misplaced-field.md"),

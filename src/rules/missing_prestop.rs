@@ -6,7 +6,7 @@ use crate::model::{ContainerModel, HookSlot, Pod, PodContainer};
 use crate::runtime::Remedy;
 use crate::source::{Change, Label, Literal, Seconds, Span};
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "missing-prestop",
     level: Level::Warning,
     page: include_str!("../../rules/missing-prestop.md"),
@@ -147,12 +147,12 @@ fn sleep_handler(pod: &Pod, container: &ContainerModel, seconds: u64) -> Option<
 fn write_hook(slot: HookSlot, handler: SleepHandler) -> Change {
     let [action, field] = handler.keys;
     match slot {
-        HookSlot::NewLifecycle { beside } => Change::Add {
+        HookSlot::NoLifecycleYet { beside } => Change::Add {
             beside,
             path: vec!["lifecycle", "preStop", action, field],
             value: handler.value,
         },
-        HookSlot::InLifecycle { beside } => Change::Add {
+        HookSlot::BesideOtherHook { beside } => Change::Add {
             beside,
             path: vec!["preStop", action, field],
             value: handler.value,

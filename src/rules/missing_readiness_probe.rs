@@ -6,7 +6,7 @@ use crate::model::{ContainerModel, Pod};
 use crate::runtime::Health;
 use crate::source::Label;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "missing-readiness-probe",
     level: Level::Warning,
     page: include_str!("../../rules/missing-readiness-probe.md"),

@@ -2,39 +2,39 @@
 //! bad it is, and put it into words. A new one is a file here, a page in `rules/` at the top of the
 //! project, and a line in [`RULES`].
 
-pub mod blocking_shutdown_hook;
-pub mod broken_prestop;
-pub mod drain_exceeds_grace;
-pub mod grace_exceeds_node_limit;
-pub mod graceful_shutdown_off;
-pub mod ignored_setting;
-pub mod invalid_setting;
-pub mod launcher_drops_signal;
-pub mod liveness_shared_dependency;
-pub mod malformed_entrypoint;
-pub mod misplaced_field;
-pub mod missing_prestop;
-pub mod missing_readiness_probe;
-pub mod needless_prestop;
-pub mod no_cleanup_margin;
-pub mod not_analysed;
-pub mod prestop_missing_binary;
-pub mod prestop_too_short;
-pub mod probe_not_served;
-pub mod registry_not_drained;
-pub mod rollout_outage;
-pub mod script_without_exec;
-pub mod shell_form_entrypoint;
-pub mod shutdown_endpoint_exposed;
-pub mod sidecar_exits_first;
-pub mod sleep_exceeds_grace;
-pub mod tasks_not_awaited;
-pub mod unintended_duration;
-pub mod unreadable_input;
-pub mod unsafe_proxy_retry;
-pub mod unused_suppression;
-pub mod waits_exceed_grace;
-pub mod wrong_stop_signal;
+pub(crate) mod blocking_shutdown_hook;
+pub(crate) mod broken_prestop;
+pub(crate) mod drain_exceeds_grace;
+pub(crate) mod grace_exceeds_node_limit;
+pub(crate) mod graceful_shutdown_off;
+pub(crate) mod ignored_setting;
+pub(crate) mod invalid_setting;
+pub(crate) mod launcher_drops_signal;
+pub(crate) mod liveness_shared_dependency;
+pub(crate) mod malformed_entrypoint;
+pub(crate) mod misplaced_field;
+pub(crate) mod missing_prestop;
+pub(crate) mod missing_readiness_probe;
+pub(crate) mod needless_prestop;
+pub(crate) mod no_cleanup_margin;
+pub(crate) mod not_analysed;
+pub(crate) mod prestop_missing_binary;
+pub(crate) mod prestop_too_short;
+pub(crate) mod probe_not_served;
+pub(crate) mod registry_not_drained;
+pub(crate) mod rollout_outage;
+pub(crate) mod script_without_exec;
+pub(crate) mod shell_form_entrypoint;
+pub(crate) mod shutdown_endpoint_exposed;
+pub(crate) mod sidecar_exits_first;
+pub(crate) mod sleep_exceeds_grace;
+pub(crate) mod tasks_not_awaited;
+pub(crate) mod unintended_duration;
+pub(crate) mod unreadable_input;
+pub(crate) mod unsafe_proxy_retry;
+pub(crate) mod unused_suppression;
+pub(crate) mod waits_exceed_grace;
+pub(crate) mod wrong_stop_signal;
 
 mod exec_fix;
 mod finding;
@@ -48,18 +48,18 @@ mod setting;
 mod target;
 mod verdict;
 
-pub use exec_fix::{commands_without_exec_fix, settle_exec_fixes, veto_exec_fixes};
-pub use finding::{Confidence, Finding, Level};
-pub use fix::{Applicability, Fix, Intent};
-pub use rule::Rule;
-pub use run::{check_pod, check_problem, check_standalone};
-pub use target::Target;
-pub use verdict::Verdict;
+pub(crate) use exec_fix::{commands_without_exec_fix, settle_exec_fixes, veto_exec_fixes};
+pub(crate) use finding::{Confidence, Finding, Level};
+pub(crate) use fix::{Applicability, Fix, Intent};
+pub(crate) use rule::Rule;
+pub(crate) use run::{check_pod, check_problem, check_standalone};
+pub(crate) use target::Target;
+pub(crate) use verdict::Verdict;
 
 use self::rule::Check;
 
 /// Every rule, in the order in which reports list the findings of one level.
-pub static RULES: &[&Rule] = &[
+pub(crate) static RULES: &[&Rule] = &[
     &shell_form_entrypoint::RULE,
     &script_without_exec::RULE,
     &launcher_drops_signal::RULE,
@@ -97,7 +97,7 @@ pub static RULES: &[&Rule] = &[
 
 impl Rule {
     /// The rule with this id, or a complaint that suggests one.
-    pub fn named(id: &str) -> Result<&'static Self, String> {
+    pub(crate) fn named(id: &str) -> Result<&'static Self, String> {
         if let Some(rule) = RULES.iter().find(|rule| rule.id == id) {
             return Ok(rule);
         }
@@ -109,7 +109,10 @@ impl Rule {
 }
 
 /// Asks "did you mean …?" with the known name that is closest to a misspelt one, if any is close.
-pub fn suggestion<'a>(written: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
+pub(crate) fn suggestion<'a>(
+    written: &str,
+    known: impl Iterator<Item = &'a str>,
+) -> Option<String> {
     /// Below this Jaro-Winkler similarity, a name is another word and no slip of the pen.
     const LEAST_SIMILARITY: f64 = 0.8;
 

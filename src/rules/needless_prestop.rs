@@ -7,7 +7,7 @@ use crate::model::{ContainerModel, Pod};
 use crate::runtime::Step;
 use crate::source::Seconds;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "needless-prestop",
     level: Level::Note,
     page: include_str!("../../rules/needless-prestop.md"),

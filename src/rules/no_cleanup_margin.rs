@@ -5,7 +5,7 @@ use super::{Check, Finding, Level, Rule, Verdict};
 use crate::model::{ContainerModel, Pod};
 use crate::source::Seconds;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "no-cleanup-margin",
     level: Level::Note,
     page: include_str!("../../rules/no-cleanup-margin.md"),

@@ -6,7 +6,7 @@ use crate::model::{ContainerModel, HookFault, Pod, PodContainer};
 use crate::runtime::Remedy;
 use crate::source::Label;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "prestop-missing-binary",
     level: Level::Error,
     page: include_str!("../../rules/prestop-missing-binary.md"),

@@ -5,7 +5,7 @@ use crate::model::{ContainerModel, Pod, PodContainer};
 use crate::runtime::{Remedy, Step};
 use crate::source::{Change, Label, Seconds};
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "prestop-too-short",
     level: Level::Warning,
     page: include_str!("../../rules/prestop-too-short.md"),

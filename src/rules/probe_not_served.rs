@@ -6,7 +6,7 @@ use crate::model::{ImageModel, PodContainer, ProbeRequest};
 use crate::runtime::{Answer, App, Health};
 use crate::source::Label;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "probe-not-served",
     level: Level::Error,
     page: include_str!("../../rules/probe-not-served.md"),

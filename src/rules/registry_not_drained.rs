@@ -6,7 +6,7 @@ use crate::model::{ContainerModel, Pod, PodContainer};
 use crate::runtime::{Lane, Registry, Remedy, Step};
 use crate::source::{Label, Seconds};
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "registry-not-drained",
     level: Level::Warning,
     page: include_str!("../../rules/registry-not-drained.md"),

@@ -5,7 +5,7 @@ use crate::kubernetes::{Outage, OutageCause};
 use crate::model::Pod;
 use crate::source::Label;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "rollout-outage",
     level: Level::Warning,
     page: include_str!("../../rules/rollout-outage.md"),

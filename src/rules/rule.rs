@@ -5,7 +5,7 @@ use crate::context::Problem;
 use crate::model::{ContainerModel, ImageModel, Pod, PodContainer};
 
 /// One kind of fault that gracelint looks for.
-pub struct Rule {
+pub(crate) struct Rule {
     /// Names the fault, not the cure. Users write it in ignores and baselines, so it never changes.
     pub id: &'static str,
     /// The highest level that it reports.
@@ -31,17 +31,17 @@ pub(super) enum Check {
 
 impl Rule {
     /// Whether its findings say that something was not checked.
-    pub fn is_about_input(&self) -> bool {
+    pub(crate) fn is_about_input(&self) -> bool {
         matches!(self.check, Check::Input(_))
     }
 
     /// Whether its findings lie in an image or app, which many workloads may share.
-    pub fn is_about_image(&self) -> bool {
+    pub(crate) fn is_about_image(&self) -> bool {
         matches!(self.check, Check::App(_))
     }
 
     /// The first paragraph of its page, which follows the title.
-    pub fn summary(&self) -> &'static str {
+    pub(crate) fn summary(&self) -> &'static str {
         let mut lines = self.page.lines().skip(1);
         lines.find(|line| !line.is_empty()).unwrap_or(self.id)
     }

@@ -5,7 +5,7 @@ use crate::context::Problem;
 use crate::model::{ContainerModel, ImageModel, Pod, PodContainer};
 
 /// The findings on a workload and on each of its containers.
-pub fn check_pod(pod: &Pod) -> Vec<Finding> {
+pub(crate) fn check_pod(pod: &Pod) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rule in RULES {
         if let Check::Workload(check) = rule.check {
@@ -34,7 +34,7 @@ fn check_container(check: &Check, pod: &Pod, container: &ContainerModel) -> Vec<
 }
 
 /// The findings on an image or app that no workload runs.
-pub fn check_standalone(running: &ImageModel) -> Vec<Finding> {
+pub(crate) fn check_standalone(running: &ImageModel) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rule in RULES {
         let Check::App(check) = rule.check else {
@@ -51,7 +51,7 @@ pub fn check_standalone(running: &ImageModel) -> Vec<Finding> {
 }
 
 /// The findings on input that could not be read or built.
-pub fn check_problem(problem: &Problem) -> Vec<Finding> {
+pub(crate) fn check_problem(problem: &Problem) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rule in RULES {
         if let Check::Input(check) = rule.check {

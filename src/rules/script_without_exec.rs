@@ -6,7 +6,7 @@ use crate::image::launch::{Cause, CommandKind, Position, ScriptFault, ShellComma
 use crate::model::{ImageModel, PodContainer};
 use crate::source::{Label, Span};
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "script-without-exec",
     level: Level::Error,
     page: include_str!("../../rules/script-without-exec.md"),

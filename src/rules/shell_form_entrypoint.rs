@@ -11,7 +11,7 @@ use crate::image::launch::{Cause, InlineShellFault, ShellCommand};
 use crate::model::{ImageModel, PodContainer};
 use crate::shell::Flavour;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "shell-form-entrypoint",
     level: Level::Error,
     page: include_str!("../../rules/shell-form-entrypoint.md"),

@@ -3,7 +3,7 @@
 use super::{Check, Confidence, Finding, Level, Rule};
 use crate::model::{ImageModel, PodContainer};
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "shutdown-endpoint-exposed",
     level: Level::Error,
     page: include_str!("../../rules/shutdown-endpoint-exposed.md"),

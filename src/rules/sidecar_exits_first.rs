@@ -6,7 +6,7 @@ use crate::model::{ContainerModel, Pod, Proxy};
 use crate::runtime::{Step, Tier};
 use crate::source::{Label, Seconds};
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "sidecar-exits-first",
     level: Level::Warning,
     page: include_str!("../../rules/sidecar-exits-first.md"),

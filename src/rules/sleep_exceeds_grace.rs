@@ -5,7 +5,7 @@ use super::{Check, Finding, Level, Rule, Verdict};
 use crate::model::{ContainerModel, Pod};
 use crate::runtime::Tier;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "sleep-exceeds-grace",
     level: Level::Error,
     page: include_str!("../../rules/sleep-exceeds-grace.md"),

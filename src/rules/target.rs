@@ -6,7 +6,7 @@ use crate::source::{Fact, FileId, Span, Text};
 
 /// What ignores, baselines and fixes need to know of a finding's workload once its model is gone.
 #[derive(Clone)]
-pub struct Target {
+pub(crate) struct Target {
     /// The kind and name, as in `Deployment/orders`.
     pub workload: String,
     /// The name that a message starts with.

@@ -4,7 +4,7 @@ use super::{Check, Finding, Level, Rule};
 use crate::model::{ImageModel, PodContainer};
 use crate::source::Label;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "tasks-not-awaited",
     level: Level::Note,
     page: include_str!("../../rules/tasks-not-awaited.md"),

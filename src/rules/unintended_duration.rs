@@ -4,7 +4,7 @@ use super::{Check, Finding, Level, Rule, setting};
 use crate::model::{ImageModel, PodContainer};
 use crate::runtime::SettingFaultKind;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "unintended-duration",
     level: Level::Error,
     page: include_str!("../../rules/unintended-duration.md"),

@@ -4,7 +4,7 @@ use super::{Check, Finding, Level, Rule};
 use crate::context::{Problem, ProblemKind};
 use crate::source::Label;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "unreadable-input",
     level: Level::Warning,
     page: include_str!("../../rules/unreadable-input.md"),

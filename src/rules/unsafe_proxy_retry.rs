@@ -4,7 +4,7 @@ use super::{Check, Finding, Level, Rule};
 use crate::model::Pod;
 use crate::source::{Label, Span};
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "unsafe-proxy-retry",
     level: Level::Note,
     page: include_str!("../../rules/unsafe-proxy-retry.md"),

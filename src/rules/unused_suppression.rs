@@ -3,7 +3,7 @@
 use super::{Check, Finding, Level, Rule};
 use crate::source::{Label, Span};
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "unused-suppression",
     level: Level::Note,
     page: include_str!("../../rules/unused-suppression.md"),
@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
 };
 
 /// The finding for the ignore at `at`, which names the rule `id`.
-pub fn finding(id: &str, at: Span) -> Finding {
+pub(crate) fn finding(id: &str, at: Span) -> Finding {
     let label = Label::new(at, "unused");
     match Rule::named(id) {
         Ok(_) => RULE

@@ -7,7 +7,7 @@ use serde::Serialize;
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub(crate) enum Verdict {
     #[default]
     Fits,
     Unknown,
@@ -22,7 +22,7 @@ pub enum Verdict {
 
 impl Verdict {
     /// The words that tables show.
-    pub fn text(self) -> &'static str {
+    pub(crate) fn text(self) -> &'static str {
         match self {
             Self::Fits => "fits",
             Self::Unknown => "unknown",

@@ -6,7 +6,7 @@ use crate::model::{ContainerModel, Pod};
 use crate::runtime::Tier;
 use crate::source::{Label, Seconds};
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "waits-exceed-grace",
     level: Level::Warning,
     page: include_str!("../../rules/waits-exceed-grace.md"),

@@ -4,7 +4,7 @@ use super::{Check, Confidence, Finding, Level, Rule, Verdict};
 use crate::model::{ImageModel, PodContainer};
 use crate::source::Label;
 
-pub static RULE: Rule = Rule {
+pub(crate) static RULE: Rule = Rule {
     id: "wrong-stop-signal",
     level: Level::Error,
     page: include_str!("../../rules/wrong-stop-signal.md"),

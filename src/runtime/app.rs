@@ -8,7 +8,7 @@ use crate::source::{Change, Doubt, Fact, Label, Phrase, Span};
 pub(super) const NO_SERVER: &str = "it has no server that we know";
 
 /// How one app shuts down, in terms that hold for every runtime.
-pub struct App {
+pub(crate) struct App {
     /// The name that reports show, such as `gunicorn`.
     pub runtime: &'static str,
     pub version: Option<Version>,
@@ -38,7 +38,7 @@ pub struct App {
 
 /// How to repair a fault: in words, and as edits where they can be made.
 #[derive(Clone, Default)]
-pub struct Remedy {
+pub(crate) struct Remedy {
     pub advice: String,
     pub changes: Vec<Change>,
     /// The seconds that the repair adds to the budget, which the grace period then has to cover.
@@ -48,7 +48,7 @@ pub struct Remedy {
 /// A setting that does not do what its author meant.
 ///
 /// Unlike other faults it carries its own words, since only the runtime knows its keys.
-pub struct SettingFault {
+pub(crate) struct SettingFault {
     pub kind: SettingFaultKind,
     /// What the app does with the setting, as a predicate that follows the workload's name.
     pub message: String,
@@ -58,7 +58,7 @@ pub struct SettingFault {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum SettingFaultKind {
+pub(crate) enum SettingFaultKind {
     /// The app refuses the value, and does not start.
     Invalid,
     /// The app takes the value as something that nobody meant, such as 30 milliseconds.
@@ -70,7 +70,7 @@ pub enum SettingFaultKind {
 }
 
 /// Background work that the app interrupts at shutdown.
-pub struct UnawaitedWork {
+pub(crate) struct UnawaitedWork {
     /// The kind of work in users' words, such as "@Async work".
     pub what: String,
     /// The code that starts it.
@@ -80,7 +80,7 @@ pub struct UnawaitedWork {
 }
 
 /// A service registry whose callers connect to pod addresses.
-pub struct Registry {
+pub(crate) struct Registry {
     pub name: &'static str,
     /// The line that makes the app register.
     pub at: Span,
@@ -94,7 +94,7 @@ pub struct Registry {
 
 impl Remedy {
     /// A repair that has to be made by hand.
-    pub fn advice(advice: impl Into<String>) -> Self {
+    pub(crate) fn advice(advice: impl Into<String>) -> Self {
         Self {
             advice: advice.into(),
             ..Self::default()

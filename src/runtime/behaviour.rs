@@ -27,7 +27,7 @@ pub(super) trait AppCode: Send + Sync {
 
 /// All that is known about a process's shutdown. The default knows nothing.
 #[derive(Default)]
-pub struct Behaviour {
+pub(crate) struct Behaviour {
     /// The server or framework with its steps, if it is one that we model.
     pub app: Option<App>,
     pub signals: Option<SignalHandling>,
@@ -41,7 +41,7 @@ pub struct Behaviour {
 }
 
 /// What a program does with each signal.
-pub struct SignalHandling {
+pub(crate) struct SignalHandling {
     /// The name by which users know the program.
     pub program: String,
     /// The signals on which it finishes its requests, the usual one first, without `SIG`.
@@ -53,14 +53,14 @@ pub struct SignalHandling {
 }
 
 /// A call at shutdown that may hold the process until it is killed.
-pub struct BlockingCall {
+pub(crate) struct BlockingCall {
     pub kind: Blocking,
     pub at: Span,
     /// False if the call may not run at shutdown, or may be harmless there.
     pub is_proven: bool,
 }
 
-pub enum Blocking {
+pub(crate) enum Blocking {
     /// It waits for the very shutdown that it is part of.
     Deadlock {
         /// Why it never returns, as a clause.
@@ -72,28 +72,28 @@ pub enum Blocking {
 }
 
 /// A setting that turns a framework's whole shutdown off.
-pub struct ShutdownSwitch {
+pub(crate) struct ShutdownSwitch {
     pub at: Span,
     /// What the framework then leaves undone, as a clause.
     pub effect: &'static str,
 }
 
 /// A function of the app that answers a URL.
-pub struct Handler {
+pub(crate) struct Handler {
     pub at: Span,
     pub accepts_get: bool,
     /// What it waits for before it answers, in order.
     pub waits: Vec<HandlerWait>,
 }
 
-pub enum HandlerWait {
+pub(crate) enum HandlerWait {
     Sleep(Fact<f64>),
     /// A wait that ends when some other work does.
     ForWork(Span),
 }
 
 /// How to make a liveness probe check only the app itself.
-pub struct LivenessRepair {
+pub(crate) struct LivenessRepair {
     pub advice: String,
     /// The path to probe instead, if changing the path is all that it takes.
     pub path: Option<String>,
@@ -101,7 +101,7 @@ pub struct LivenessRepair {
 
 impl Behaviour {
     /// The app's own handler for the path of a request.
-    pub fn handler(&self, store: &Store, path: &str) -> Option<Handler> {
+    pub(crate) fn handler(&self, store: &Store, path: &str) -> Option<Handler> {
         let context_path = self
             .app
             .as_ref()
@@ -111,7 +111,7 @@ impl Behaviour {
     }
 
     /// How to replace a liveness probe that calls `probed`, in the runtime's own words.
-    pub fn liveness_repair(&self, probed: &Health) -> Option<LivenessRepair> {
+    pub(crate) fn liveness_repair(&self, probed: &Health) -> Option<LivenessRepair> {
         Some(
             self.code
                 .as_ref()?
@@ -120,7 +120,7 @@ impl Behaviour {
     }
 
     /// Whether the process is known to go on running after this signal.
-    pub fn survives(&self, signal: &str) -> bool {
+    pub(crate) fn survives(&self, signal: &str) -> bool {
         self.signals
             .as_ref()
             .is_some_and(|signals| signals.survives.contains(&signal))

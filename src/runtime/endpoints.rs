@@ -4,7 +4,7 @@ use crate::source::{Label, Span, UNKNOWN};
 
 /// The URLs that an app's framework serves for it.
 #[derive(Default)]
-pub struct Endpoints {
+pub(crate) struct Endpoints {
     /// The port that takes traffic.
     pub port: Option<i64>,
     /// What precedes the paths of the app's own handlers.
@@ -19,14 +19,14 @@ pub struct Endpoints {
 }
 
 /// A port that takes connections only from inside the pod.
-pub struct LoopbackPort {
+pub(crate) struct LoopbackPort {
     pub port: i64,
     /// The setting that binds it to the loopback address.
     pub address: Label,
 }
 
 /// The grounds on which an app's list of health URLs is complete.
-pub struct CompleteList {
+pub(crate) struct CompleteList {
     /// The settings that decide where the URLs are.
     pub labels: Vec<Label>,
     /// Why the app has no health URL at all, as a clause, if it has none.
@@ -35,7 +35,7 @@ pub struct CompleteList {
 
 /// A URL that reports on a group of health indicators.
 #[derive(Clone)]
-pub struct Health {
+pub(crate) struct Health {
     pub port: Option<i64>,
     pub path: String,
     /// The group's name, which is empty for the aggregate of all indicators.
@@ -49,7 +49,7 @@ pub struct Health {
 
 /// A store or broker that all replicas use, and the health indicator that checks it.
 #[derive(Clone)]
-pub struct SharedDependency {
+pub(crate) struct SharedDependency {
     pub indicator: String,
     /// The dependency in users' words, such as "the database".
     pub what: &'static str,
@@ -60,7 +60,7 @@ pub struct SharedDependency {
 }
 
 /// A URL that stops the app on POST.
-pub struct ShutdownEndpoint {
+pub(crate) struct ShutdownEndpoint {
     pub port: Option<i64>,
     pub path: String,
     /// The lines that enable it, then those that expose it.
@@ -70,7 +70,7 @@ pub struct ShutdownEndpoint {
 }
 
 /// What a request gets from the framework.
-pub enum Answer<'a> {
+pub(crate) enum Answer<'a> {
     Health(&'a Health),
     /// The path is meant for the framework, which does not serve it.
     NotServed {
@@ -93,7 +93,7 @@ pub(super) fn bare(path: &str) -> String {
 
 impl Endpoints {
     /// What a request to this port and path gets. A port that is not known matches any.
-    pub fn answer(&self, port: Option<i64>, path: &str) -> Answer<'_> {
+    pub(crate) fn answer(&self, port: Option<i64>, path: &str) -> Answer<'_> {
         let path = bare(path);
         let served = self.health.iter().find(|health| {
             let is_on_port = port.is_none() || health.port.is_none() || port == health.port;
@@ -125,7 +125,7 @@ impl Endpoints {
     }
 
     /// The health URL of the group with this name.
-    pub fn group(&self, name: &str) -> Option<&Health> {
+    pub(crate) fn group(&self, name: &str) -> Option<&Health> {
         self.health.iter().find(|health| health.group == name)
     }
 

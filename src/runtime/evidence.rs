@@ -15,7 +15,7 @@ use crate::source::{Text, UNKNOWN};
 use crate::syntax::words;
 
 /// The files and settings around one process: its image, its module and its pod.
-pub struct Evidence<'a> {
+pub(crate) struct Evidence<'a> {
     pub context: &'a Context<'a>,
     /// The module that the image is built from, if it was found.
     pub module: Option<&'a Module<'a>>,
@@ -73,7 +73,7 @@ pub(super) fn is_unknown_word(word: &str) -> bool {
 
 /// The source code of the modules that something runs. Each is scanned once, however many
 /// workloads run it.
-pub struct ScannedCode<'a> {
+pub(crate) struct ScannedCode<'a> {
     by_folder: FxHashMap<&'a str, Arc<Code>>,
     /// Stands in for the code of an image whose module is not known.
     empty: Arc<Code>,
@@ -81,11 +81,11 @@ pub struct ScannedCode<'a> {
 
 impl<'a> ScannedCode<'a> {
     /// Builds the word search in advance, which can go beside an earlier stage of the run.
-    pub fn prepare() {
+    pub(crate) fn prepare() {
         Code::prepare();
     }
 
-    pub fn scan(
+    pub(crate) fn scan(
         context: &Context,
         modules: &'a Modules<'a>,
         in_use: impl Iterator<Item = &'a Module<'a>>,
@@ -104,7 +104,7 @@ impl<'a> ScannedCode<'a> {
         }
     }
 
-    pub fn of(&self, module: Option<&Module>) -> &Arc<Code> {
+    pub(crate) fn of(&self, module: Option<&Module>) -> &Arc<Code> {
         module
             .and_then(|module| self.by_folder.get(module.folder))
             .unwrap_or(&self.empty)

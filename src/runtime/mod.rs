@@ -7,20 +7,20 @@ mod app;
 mod behaviour;
 mod endpoints;
 mod evidence;
-pub mod jvm;
+mod jvm;
 mod python;
 mod step;
 mod table;
-pub mod urls;
+pub(crate) mod urls;
 
-pub use app::{App, Registry, Remedy, SettingFault, SettingFaultKind, UnawaitedWork};
-pub use behaviour::{
+pub(crate) use app::{App, Registry, Remedy, SettingFault, SettingFaultKind, UnawaitedWork};
+pub(crate) use behaviour::{
     Behaviour, Blocking, BlockingCall, Handler, HandlerWait, LivenessRepair, ShutdownSwitch,
     SignalHandling,
 };
-pub use endpoints::{
+pub(crate) use endpoints::{
     Answer, CompleteList, Endpoints, Health, LoopbackPort, SharedDependency, ShutdownEndpoint,
 };
-pub use evidence::{Evidence, ScannedCode};
-pub use step::{Lane, Step, Tier};
-pub use table::describe;
+pub(crate) use evidence::{Evidence, ScannedCode};
+pub(crate) use step::{Lane, Step, Tier};
+pub(crate) use table::describe;

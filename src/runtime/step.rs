@@ -7,7 +7,7 @@ use crate::source::{Fact, Label, Phrase, Seconds, Span};
 /// How sure it is that a step takes its time. Each total includes the tiers before its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Tier {
+pub(crate) enum Tier {
     /// On every termination.
     Certain,
     /// While a request is in flight.
@@ -21,7 +21,7 @@ pub enum Tier {
 /// When a step runs, as seen from the stop signal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Lane {
+pub(crate) enum Lane {
     /// Before the stop signal.
     Hook,
     /// After it, one step after another.
@@ -32,7 +32,7 @@ pub enum Lane {
 
 /// A sleep, drain or wait, with the lines that say how long it takes.
 #[derive(Clone, Debug)]
-pub struct Step {
+pub(crate) struct Step {
     pub name: Phrase,
     pub tier: Tier,
     pub lane: Lane,
@@ -51,7 +51,7 @@ pub struct Step {
 
 impl Step {
     /// A step of the app itself, during which it takes no new requests.
-    pub fn new(name: impl Into<Phrase>, tier: Tier, seconds: Fact<f64>) -> Self {
+    pub(crate) fn new(name: impl Into<Phrase>, tier: Tier, seconds: Fact<f64>) -> Self {
         Self {
             name: name.into(),
             tier,
@@ -65,26 +65,26 @@ impl Step {
     }
 
     /// Its length, unless that is unknown or has no limit.
-    pub fn limit(&self) -> Option<f64> {
+    pub(crate) fn limit(&self) -> Option<f64> {
         self.seconds.value().filter(|seconds| seconds.is_finite())
     }
 
-    pub fn is_unlimited(&self) -> bool {
+    pub(crate) fn is_unlimited(&self) -> bool {
         self.seconds.value() == Some(f64::INFINITY)
     }
 
     /// What it adds to a total. Unknown and unlimited steps count 0, so totals are lower bounds.
-    pub fn counted(&self) -> f64 {
+    pub(crate) fn counted(&self) -> f64 {
         self.limit().unwrap_or(0.0)
     }
 
     /// Whether config that we do not see could remove or shorten it by overriding a default.
-    pub fn rests_on_default(&self) -> bool {
+    pub(crate) fn rests_on_default(&self) -> bool {
         self.is_by_default || self.seconds.is_default()
     }
 
     /// The lines that give its length, as in "10s preStop", and those that make it count.
-    pub fn labels(&self) -> Vec<Label> {
+    pub(crate) fn labels(&self) -> Vec<Label> {
         let text = format!("{} {}", Seconds(self.counted()), self.name);
         let mut labels = self.seconds.labels(text);
         labels.extend_from_slice(&self.because);

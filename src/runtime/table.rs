@@ -12,7 +12,7 @@ use crate::source::Fact;
 static RUNTIMES: [&dyn Runtime; 2] = [&Python, &Jvm];
 
 /// Works out how the app in one container, or in an image on its own, shuts down.
-pub fn describe(evidence: &Evidence) -> Behaviour {
+pub(crate) fn describe(evidence: &Evidence) -> Behaviour {
     let runtime = RUNTIMES.iter().find(|runtime| runtime.runs(evidence));
     let mut behaviour = match runtime {
         Some(runtime) => runtime.describe(evidence),

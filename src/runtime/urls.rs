@@ -16,7 +16,7 @@ const REGISTRY_STATUS: [&str; 3] = [
 const REGISTRY_APIS: [&str; 3] = ["/eureka/", "/nacos/", "/v1/agent/"];
 
 /// The path that checks only the app itself, if `path` is one that checks all its dependencies.
-pub fn liveness_path_for(path: &str) -> Option<String> {
+pub(crate) fn liveness_path_for(path: &str) -> Option<String> {
     let aggregate = without_query(path);
     if !aggregate.ends_with(AGGREGATE_HEALTH) {
         return None;
@@ -25,12 +25,12 @@ pub fn liveness_path_for(path: &str) -> Option<String> {
 }
 
 /// Whether a URL stops the app on POST, and refuses GET.
-pub fn is_shutdown_endpoint(url: &str) -> bool {
+pub(crate) fn is_shutdown_endpoint(url: &str) -> bool {
     url.contains(SHUTDOWN)
 }
 
 /// Whether a URL is the app's own endpoint for its status in a registry, which changes on POST.
-pub fn is_registry_status(url: &str) -> bool {
+pub(crate) fn is_registry_status(url: &str) -> bool {
     // The host must not count, since a registry's server is often called `service-registry`.
     let path = path_of(url);
     REGISTRY_STATUS.iter().any(|ending| path.ends_with(ending))
@@ -44,12 +44,12 @@ fn path_of(url: &str) -> &str {
 }
 
 /// Whether a URL belongs to a registry's own API.
-pub fn is_registry_api(url: &str) -> bool {
+pub(crate) fn is_registry_api(url: &str) -> bool {
     REGISTRY_APIS.iter().any(|path| url.contains(path))
 }
 
 /// A path without its query and its final slash.
-pub fn without_query(path: &str) -> &str {
+pub(crate) fn without_query(path: &str) -> &str {
     let (path, _query) = path.split_once('?').unwrap_or((path, ""));
     path.trim_end_matches('/')
 }

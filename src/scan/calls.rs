@@ -7,7 +7,7 @@ use crate::source::Span;
 impl<'a> Node<'a> {
     /// The calls, constructor calls and references to functions in the node, in the order in which
     /// their names are written. In a chain such as `a().b()` that is the order in which they run.
-    pub fn calls(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn calls(self) -> impl Iterator<Item = Self> {
         self.all(Kind::Name).filter_map(|name| {
             let call = name.named_node();
             let is_call = matches!(call.kind(), Kind::Call | Kind::New | Kind::Reference);
@@ -17,7 +17,7 @@ impl<'a> Node<'a> {
 
     /// What a call, a member or a reference applies to. An operator on it, such as Kotlin's `!!`,
     /// is passed over.
-    pub fn receiver(self) -> Option<Self> {
+    pub(crate) fn receiver(self) -> Option<Self> {
         let mut receiver = self.part(Role::Receiver)?;
         while receiver.is(Kind::Unary) {
             receiver = receiver.part(Role::Value)?;
@@ -27,33 +27,33 @@ impl<'a> Node<'a> {
 
     /// The last name of a variable, a field or a class that is used as a value: `b` in `a.b`. A
     /// call has none.
-    pub fn value_name(self) -> Option<&'a str> {
+    pub(crate) fn value_name(self) -> Option<&'a str> {
         matches!(self.kind(), Kind::Name | Kind::Member).then(|| self.name())
     }
 
     /// The arguments between the brackets of a call or an annotation.
-    pub fn arguments(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn arguments(self) -> impl Iterator<Item = Self> {
         self.part(Role::Arguments)
             .into_iter()
             .flat_map(Self::children)
     }
 
     /// The argument of a call that has exactly one.
-    pub fn only_argument(self) -> Option<Self> {
+    pub(crate) fn only_argument(self) -> Option<Self> {
         let mut arguments = self.arguments();
         let first = arguments.next()?;
         arguments.next().is_none().then_some(first)
     }
 
     /// The value of the argument that is given under this name.
-    pub fn named_argument(self, name: &str) -> Option<Self> {
+    pub(crate) fn named_argument(self, name: &str) -> Option<Self> {
         self.arguments()
             .find(|argument| argument.is(Kind::NamedArgument) && argument.name() == name)?
             .part(Role::Value)
     }
 
     /// The call that this node is an argument of, or whose brackets it follows as a body.
-    pub fn passed_to(self) -> Option<Self> {
+    pub(crate) fn passed_to(self) -> Option<Self> {
         let mut parent = self.parent()?;
         if parent.is(Kind::NamedArgument) {
             parent = parent.parent()?;
@@ -70,7 +70,7 @@ impl<'a> Node<'a> {
     }
 
     /// The span of a call from its name to its closing bracket.
-    pub fn span_from_name(self) -> Span {
+    pub(crate) fn span_from_name(self) -> Span {
         let name = self.name_node().unwrap_or(self);
         let last = self.part(Role::Arguments).unwrap_or(name);
         name.span().to(last.span())

@@ -9,7 +9,7 @@ const SIZE_LIMIT: usize = 64;
 impl<'a> Node<'a> {
     /// Works out an expression of numbers, casts and the four basic operations. `resolve` is asked
     /// for the value of anything else in it, such as a name or a call.
-    pub fn fold(self, resolve: &dyn Fn(Self) -> Option<f64>) -> Option<f64> {
+    pub(crate) fn fold(self, resolve: &dyn Fn(Self) -> Option<f64>) -> Option<f64> {
         if self.walk().nth(SIZE_LIMIT).is_some() {
             return None;
         }
@@ -34,7 +34,7 @@ impl<'a> Node<'a> {
 
     /// The expressions that the file assigns to `name`, in the order written. Local variables that
     /// are not in scope at this node are left out, so at the root only fields remain.
-    pub fn values_of(self, name: &str) -> impl Iterator<Item = Self> {
+    pub(crate) fn values_of(self, name: &str) -> impl Iterator<Item = Self> {
         self.file().walk().filter_map(move |node| {
             if node.is(Kind::Variable) && node.name() == name {
                 let is_local = node.enclosing(Kind::Function).is_some();
@@ -51,7 +51,7 @@ impl<'a> Node<'a> {
     }
 
     /// The expression that `name` stands for at this node, if it is set once and never changed.
-    pub fn constant(self, name: &str) -> Option<Self> {
+    pub(crate) fn constant(self, name: &str) -> Option<Self> {
         let mut values = self.values_of(name);
         let value = values.next()?;
         // `values_of` sees only `=`, so `+=` and `++` are looked for here.
@@ -63,7 +63,7 @@ impl<'a> Node<'a> {
     }
 
     /// Whether anything in the node assigns to `name`, or counts it up or down.
-    pub fn changes(self, name: &str) -> bool {
+    pub(crate) fn changes(self, name: &str) -> bool {
         self.walk().any(|node| node.operator_on(name).is_some())
     }
 

@@ -5,43 +5,43 @@ use super::tree::Node;
 
 impl<'a> Node<'a> {
     /// The functions that are declared anywhere in the node and have a body.
-    pub fn functions(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn functions(self) -> impl Iterator<Item = Self> {
         self.all(Kind::Function)
             .filter(|function| function.part(Role::Body).is_some())
     }
 
     /// The code that a function or a lambda runs. Where that has no node of its own, as in a Kotlin
     /// lambda, this is the node itself.
-    pub fn body(self) -> Self {
+    pub(crate) fn body(self) -> Self {
         self.part(Role::Body).unwrap_or(self)
     }
 
     /// The parameters of a function or a lambda. The bare names of a Java lambda, as in `x -> …`,
     /// are left out, since the grammar does not read them as declarations.
-    pub fn parameters(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn parameters(self) -> impl Iterator<Item = Self> {
         self.parts(Role::Parameter)
             .filter(|parameter| parameter.is(Kind::Parameter))
     }
 
     /// Whether a parameter takes any number of arguments. Its `...` is kept as its operator.
-    pub fn is_variadic(self) -> bool {
+    pub(crate) fn is_variadic(self) -> bool {
         self.part(Role::Operator).is_some()
     }
 
     /// The type that is written for a variable, a parameter, a cast or a function's result.
-    pub fn declared_type(self) -> Option<Self> {
+    pub(crate) fn declared_type(self) -> Option<Self> {
         self.declaration().part(Role::Type)
     }
 
     /// The annotations on a type, a function, a parameter or a variable.
-    pub fn annotations(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn annotations(self) -> impl Iterator<Item = Self> {
         self.declaration()
             .children()
             .filter(|child| child.is(Kind::Annotation))
     }
 
     /// The node's annotation with this simple name.
-    pub fn annotation(self, name: &str) -> Option<Self> {
+    pub(crate) fn annotation(self, name: &str) -> Option<Self> {
         self.annotations()
             .find(|annotation| annotation.name() == name)
     }
@@ -56,19 +56,19 @@ impl<'a> Node<'a> {
 
     /// The type that a member belongs to, which is the parent of the body that holds the member.
     /// For an anonymous class this may be a [`Kind::New`].
-    pub fn owner(self) -> Option<Self> {
+    pub(crate) fn owner(self) -> Option<Self> {
         let owner = self.parent()?.parent()?;
         matches!(owner.kind(), Kind::Type | Kind::New).then_some(owner)
     }
 
     /// The innermost type around the node that has a name.
-    pub fn enclosing_named_type(self) -> Option<Self> {
+    pub(crate) fn enclosing_named_type(self) -> Option<Self> {
         self.ancestors()
             .find(|node| node.is(Kind::Type) && node.name_node().is_some())
     }
 
     /// The simple names of the types that a type, or an anonymous class, directly derives from.
-    pub fn supertypes(self) -> impl Iterator<Item = &'a str> {
+    pub(crate) fn supertypes(self) -> impl Iterator<Item = &'a str> {
         let role = match self.kind() {
             Kind::New => Role::Name,
             _ => Role::Supertype,
@@ -77,14 +77,14 @@ impl<'a> Node<'a> {
     }
 
     /// Whether the node is a member of a type that directly derives from one of these.
-    pub fn is_member_of(self, supertypes: &[&str]) -> bool {
+    pub(crate) fn is_member_of(self, supertypes: &[&str]) -> bool {
         self.owner()
             .is_some_and(|owner| owner.supertypes().any(|name| supertypes.contains(&name)))
     }
 
     /// The type of the variable that `name` stands for at this node. If the file declares none in
     /// scope, any with that name will do, since it may be a field of another object.
-    pub fn type_of_variable(self, name: &str) -> Option<Self> {
+    pub(crate) fn type_of_variable(self, name: &str) -> Option<Self> {
         let mut fallback = None;
         let mut innermost: Option<Self> = None;
         for node in self.file().walk() {

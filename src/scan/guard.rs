@@ -10,7 +10,7 @@ const SHORT_CIRCUITS: [&str; 4] = ["&&", "||", "?:", "??"];
 
 /// One thing that stands between the start of some code and a node in it.
 #[derive(Clone, Copy)]
-pub enum Guard<'a> {
+pub(crate) enum Guard<'a> {
     /// The node is in one `arm` of a `choice` between several: an `if`, or a `switch`.
     Branch {
         choice: Node<'a>,
@@ -29,7 +29,7 @@ pub enum Guard<'a> {
 
 impl<'a> Node<'a> {
     /// The guards between `outer` and this node, innermost first.
-    pub fn guards(self, outer: Self) -> Vec<Guard<'a>> {
+    pub(crate) fn guards(self, outer: Self) -> Vec<Guard<'a>> {
         let mut guards = Vec::new();
         if self.follows_safe_call() {
             guards.push(Guard::ShortCircuit);
@@ -61,7 +61,7 @@ impl<'a> Node<'a> {
     }
 
     /// Whether an operation anywhere in the node has this operator.
-    pub fn has_operator(self, operator: &str) -> bool {
+    pub(crate) fn has_operator(self, operator: &str) -> bool {
         self.walk()
             .any(|node| node.role() == Role::Operator && node.text() == operator)
     }

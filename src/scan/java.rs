@@ -5,7 +5,7 @@ use super::language::Part::{Absorb, After, Before, Child, Field};
 use super::language::{Language, Part, Quote, Shape};
 
 /// The Java language.
-pub static JAVA: Language = Language {
+pub(crate) static JAVA: Language = Language {
     quotes: &[
         Quote {
             delimiter: "\"\"\"",

@@ -2,7 +2,7 @@
 
 /// What a piece of code is. The roles in brackets are those that its children may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     /// The root of a tree.
     File,
     /// A class, an interface or an object, named or not (`Name`, `Supertype`, `Body`).
@@ -72,7 +72,7 @@ impl Kind {
 
 /// What a node is to its parent. [`Kind`] says which roles go with which parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub(crate) enum Role {
     Name,
     Type,
     Supertype,

@@ -9,7 +9,7 @@ use super::language::{Adapted, Language, Part, Quote, Shape};
 use super::words::WordKind;
 
 /// The Kotlin language, without scripts.
-pub static KOTLIN: Language = Language {
+pub(crate) static KOTLIN: Language = Language {
     quotes: &[
         Quote {
             delimiter: "\"\"\"",

@@ -3,7 +3,7 @@
 use super::kind::{Kind, Role};
 
 /// A programming language: how its words are written, and how its grammar maps onto the model.
-pub struct Language {
+pub(crate) struct Language {
     /// The kinds of string. One whose delimiter starts with another's must come before that.
     pub(super) quotes: &'static [Quote],
     /// The keywords of the one-line statements that open a file. Those statements are left out,

@@ -28,7 +28,7 @@ thread_local! {
 impl Tree {
     /// Parses a file. This never fails: what cannot be read is left out, and [`Tree::first_gap`]
     /// says where. A file with unbalanced brackets is left out as a whole.
-    pub fn parse(file: FileId, source: &str, language: &'static Language) -> Self {
+    pub(crate) fn parse(file: FileId, source: &str, language: &'static Language) -> Self {
         let mut tree = Self {
             file,
             language,

@@ -25,10 +25,10 @@ mod words;
 #[cfg(test)]
 mod tests;
 
-pub use self::guard::Guard;
-pub use self::java::JAVA;
-pub use self::kind::{Kind, Role};
-pub use self::kotlin::KOTLIN;
-pub use self::language::Language;
-pub use self::tree::{Node, Tree};
-pub use self::words::{Word, WordKind};
+pub(crate) use self::guard::Guard;
+pub(crate) use self::java::JAVA;
+pub(crate) use self::kind::{Kind, Role};
+pub(crate) use self::kotlin::KOTLIN;
+pub(crate) use self::language::Language;
+pub(crate) use self::tree::{Node, Tree};
+pub(crate) use self::words::{Word, WordKind};

@@ -8,7 +8,7 @@ use super::language::Language;
 use crate::source::{FileId, Span};
 
 /// One file in the model.
-pub struct Tree {
+pub(crate) struct Tree {
     pub(super) file: FileId,
     pub(super) language: &'static Language,
     pub(super) source: Box<str>,
@@ -29,12 +29,12 @@ pub(super) struct Entry {
 
 impl Tree {
     /// The node of the whole file.
-    pub fn root(&self) -> Node<'_> {
+    pub(crate) fn root(&self) -> Node<'_> {
         self.node(0)
     }
 
     /// Where the first piece of source is that could not be read. The tree may lack it.
-    pub fn first_gap(&self) -> Option<Span> {
+    pub(crate) fn first_gap(&self) -> Option<Span> {
         let offset = self.first_gap?;
         let character = self.source.get(offset..)?.chars().next();
         let end = offset + character.map_or(0, char::len_utf8);
@@ -42,7 +42,7 @@ impl Tree {
     }
 
     /// The name that starts at an offset.
-    pub fn name_at(&self, offset: usize) -> Option<Node<'_>> {
+    pub(crate) fn name_at(&self, offset: usize) -> Option<Node<'_>> {
         let first = self
             .entries
             .partition_point(|entry| entry.range.start < offset);
@@ -60,7 +60,7 @@ impl Tree {
 /// A piece of code in a [`Tree`]. Any question may be put to any node: where it does not apply,
 /// the answer is empty.
 #[derive(Clone, Copy)]
-pub struct Node<'a> {
+pub(crate) struct Node<'a> {
     tree: &'a Tree,
     index: usize,
 }
@@ -77,68 +77,68 @@ impl<'a> Node<'a> {
         &self.tree.entries[self.index]
     }
 
-    pub fn kind(self) -> Kind {
+    pub(crate) fn kind(self) -> Kind {
         self.entry().kind
     }
 
-    pub fn is(self, kind: Kind) -> bool {
+    pub(crate) fn is(self, kind: Kind) -> bool {
         self.kind() == kind
     }
 
-    pub fn role(self) -> Role {
+    pub(crate) fn role(self) -> Role {
         self.entry().role
     }
 
-    pub fn is_written_in(self, language: &Language) -> bool {
+    pub(crate) fn is_written_in(self, language: &Language) -> bool {
         std::ptr::eq(self.tree.language, language)
     }
 
-    pub fn span(self) -> Span {
+    pub(crate) fn span(self) -> Span {
         Span::new(self.tree.file, self.entry().range.clone())
     }
 
     /// The offset of the node's first byte.
-    pub fn start(self) -> usize {
+    pub(crate) fn start(self) -> usize {
         self.entry().range.start
     }
 
     /// The offset after the node's last byte.
-    pub fn end(self) -> usize {
+    pub(crate) fn end(self) -> usize {
         self.entry().range.end
     }
 
     /// The node's source, as written.
-    pub fn text(self) -> &'a str {
+    pub(crate) fn text(self) -> &'a str {
         let range = self.entry().range.clone();
         self.tree.source.get(range).unwrap_or_default()
     }
 
     /// The root of the node's tree.
-    pub fn file(self) -> Self {
+    pub(crate) fn file(self) -> Self {
         self.tree.root()
     }
 
-    pub fn parent(self) -> Option<Self> {
+    pub(crate) fn parent(self) -> Option<Self> {
         Some(self.tree.node(self.entry().parent?))
     }
 
     /// The nodes around this one, innermost first.
-    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn ancestors(self) -> impl Iterator<Item = Self> {
         successors(self.parent(), |node| node.parent())
     }
 
     /// The innermost node of a kind around this one.
-    pub fn enclosing(self, kind: Kind) -> Option<Self> {
+    pub(crate) fn enclosing(self, kind: Kind) -> Option<Self> {
         self.ancestors().find(|node| node.is(kind))
     }
 
     /// Whether `other` is this node or lies within it.
-    pub fn contains(self, other: Self) -> bool {
+    pub(crate) fn contains(self, other: Self) -> bool {
         std::ptr::eq(self.tree, other.tree) && (self.index..self.entry().end).contains(&other.index)
     }
 
     /// The nodes directly within this one, in the order written.
-    pub fn children(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn children(self) -> impl Iterator<Item = Self> {
         let mut next = self.index + 1;
         std::iter::from_fn(move || {
             if next >= self.entry().end {
@@ -151,34 +151,34 @@ impl<'a> Node<'a> {
     }
 
     /// The children that have a role.
-    pub fn parts(self, role: Role) -> impl Iterator<Item = Self> {
+    pub(crate) fn parts(self, role: Role) -> impl Iterator<Item = Self> {
         self.children().filter(move |child| child.role() == role)
     }
 
     /// The first child that has a role.
-    pub fn part(self, role: Role) -> Option<Self> {
+    pub(crate) fn part(self, role: Role) -> Option<Self> {
         self.parts(role).next()
     }
 
     /// This node and all within it, in the order written.
-    pub fn walk(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn walk(self) -> impl Iterator<Item = Self> {
         (self.index..self.entry().end).map(move |index| self.tree.node(index))
     }
 
     /// The nodes of a kind among this one and all within it.
-    pub fn all(self, kind: Kind) -> impl Iterator<Item = Self> {
+    pub(crate) fn all(self, kind: Kind) -> impl Iterator<Item = Self> {
         self.walk().filter(move |node| node.is(kind))
     }
 
     /// Whether one of these names occurs anywhere in the node. Strings do not count.
-    pub fn mentions(self, names: &[&str]) -> bool {
+    pub(crate) fn mentions(self, names: &[&str]) -> bool {
         self.all(Kind::Name)
             .any(|name| names.contains(&name.text()))
     }
 
     /// The simple name of what the node declares, calls or refers to: `c` in `a.b.c` and in
     /// `a.c()`, and `List` in `java.util.List<String>`.
-    pub fn name_node(self) -> Option<Self> {
+    pub(crate) fn name_node(self) -> Option<Self> {
         let mut node = self;
         while !node.is(Kind::Name) {
             node = node.parts(Role::Name).last()?;
@@ -187,12 +187,12 @@ impl<'a> Node<'a> {
     }
 
     /// The text of [`Self::name_node`], or the empty string.
-    pub fn name(self) -> &'a str {
+    pub(crate) fn name(self) -> &'a str {
         self.name_node().map_or("", Self::text)
     }
 
     /// The reverse of [`Self::name_node`]: the outermost node that this name is the name of.
-    pub fn named_node(self) -> Self {
+    pub(crate) fn named_node(self) -> Self {
         let mut node = self;
         while node.role() == Role::Name
             && let Some(parent) = node.parent()
@@ -203,12 +203,12 @@ impl<'a> Node<'a> {
     }
 
     /// The text of the node's operator, or the empty string.
-    pub fn operator(self) -> &'a str {
+    pub(crate) fn operator(self) -> &'a str {
         self.part(Role::Operator).map_or("", Self::text)
     }
 
     /// The content of a string literal, as written between its quotes.
-    pub fn string(self) -> Option<&'a str> {
+    pub(crate) fn string(self) -> Option<&'a str> {
         if !self.is(Kind::String) {
             return None;
         }
@@ -217,7 +217,7 @@ impl<'a> Node<'a> {
     }
 
     /// The contents of all string literals in the node.
-    pub fn strings(self) -> impl Iterator<Item = &'a str> {
+    pub(crate) fn strings(self) -> impl Iterator<Item = &'a str> {
         self.walk().filter_map(Self::string)
     }
 }

@@ -11,7 +11,7 @@ const INTERPOLATION_LIMIT: usize = 200;
 
 /// What a [`Word`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WordKind {
+pub(crate) enum WordKind {
     /// A name, a keyword or a number.
     Name,
     String,
@@ -23,7 +23,7 @@ pub enum WordKind {
 
 /// A name, a string or a bracket that is not in a comment.
 #[derive(Clone, Copy, Debug)]
-pub struct Word<'a> {
+pub(crate) struct Word<'a> {
     pub kind: WordKind,
     /// The text as written. That of a string has no quotes, and its escapes are not resolved.
     pub text: &'a str,
@@ -33,14 +33,14 @@ pub struct Word<'a> {
 
 impl Word<'_> {
     /// Where the word's text is in the file.
-    pub fn range(&self) -> Range<usize> {
+    pub(crate) fn range(&self) -> Range<usize> {
         self.start..self.start + self.text.len()
     }
 }
 
 impl Language {
     /// The words of a file that follow its package and its imports, in order.
-    pub fn words<'a>(&self, source: &'a str) -> impl Iterator<Item = Word<'a>> + use<'a> {
+    pub(crate) fn words<'a>(&self, source: &'a str) -> impl Iterator<Item = Word<'a>> + use<'a> {
         Lexer {
             source,
             offset: self.header_end(source),
@@ -50,7 +50,7 @@ impl Language {
 
     /// The offset of the first bracket that has no partner or nests too deep. A file with one is
     /// probably being typed, and any parse of it would be a guess.
-    pub fn unbalanced_bracket(&self, source: &str) -> Option<usize> {
+    pub(crate) fn unbalanced_bracket(&self, source: &str) -> Option<usize> {
         let mut open: Vec<Word> = Vec::new();
         for word in self.lex(source) {
             match word.kind {

@@ -26,7 +26,7 @@ const ALWAYS_SET: [&str; 12] = [
 
 /// One variable that the files set.
 #[derive(Clone, Debug)]
-pub struct Var {
+pub(crate) struct Var {
     pub name: Text,
     pub value: Text,
     /// Whether child processes get the variable too.
@@ -35,7 +35,7 @@ pub struct Var {
 
 /// A set of variables. It is cheap to clone, because clones share them until one is changed.
 #[derive(Clone, Debug, Default)]
-pub struct Environment {
+pub(crate) struct Environment {
     vars: Arc<BTreeMap<CompactString, Var>>,
     /// A source of further variables that the files name but do not show, such as a Secret.
     pub unseen: Option<Doubt>,
@@ -45,21 +45,21 @@ pub struct Environment {
 }
 
 impl Environment {
-    pub fn get(&self, name: &str) -> Option<&Var> {
+    pub(crate) fn get(&self, name: &str) -> Option<&Var> {
         self.vars.get(name)
     }
 
-    pub fn value(&self, name: &str) -> Option<&Text> {
+    pub(crate) fn value(&self, name: &str) -> Option<&Text> {
         self.get(name).map(|var| &var.value)
     }
 
     /// Returns the variables in the order of their names.
-    pub fn iter(&self) -> impl Iterator<Item = &Var> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Var> {
         self.vars.values()
     }
 
     /// Sets a variable that child processes get too.
-    pub fn export(&mut self, name: Text, value: Text) {
+    pub(crate) fn export(&mut self, name: Text, value: Text) {
         self.insert(Var {
             name,
             value,
@@ -68,16 +68,16 @@ impl Environment {
     }
 
     /// Adds a variable, or replaces the one with its name.
-    pub fn insert(&mut self, var: Var) {
+    pub(crate) fn insert(&mut self, var: Var) {
         Arc::make_mut(&mut self.vars).insert(var.name.value.clone(), var);
     }
 
-    pub fn remove(&mut self, name: &str) {
+    pub(crate) fn remove(&mut self, name: &str) {
         Arc::make_mut(&mut self.vars).remove(name);
     }
 
     /// Returns the environment that a child process gets.
-    pub fn exported(&self) -> Self {
+    pub(crate) fn exported(&self) -> Self {
         let mut child = self.clone();
         // Usually everything is exported, and then the variables need not be copied.
         if self.iter().any(|var| !var.exported) {
@@ -87,7 +87,7 @@ impl Environment {
     }
 
     /// Returns these variables overridden by those of `top`, as an image's are by a container's.
-    pub fn under(&self, top: &Self) -> Self {
+    pub(crate) fn under(&self, top: &Self) -> Self {
         let mut combined = top.clone();
         combined.open |= self.open;
 
@@ -100,7 +100,7 @@ impl Environment {
     }
 
     /// Looks a variable up for the expansion of a word.
-    pub fn lookup(&self, name: &str) -> Variable {
+    pub(crate) fn lookup(&self, name: &str) -> Variable {
         match self.value(name) {
             Some(value) => Variable::Set(value.to_string()),
             None if self.may_be_set_elsewhere(name) => Variable::Unseen,

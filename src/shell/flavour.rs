@@ -3,7 +3,7 @@
 /// The releases of bash that differ in when they replace themselves with the last command of a `-c`
 /// string, oldest first. Each stands for the later releases too, up to the next one here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum BashVersion {
+pub(crate) enum BashVersion {
     V4_2,
     V4_4,
     V5_1,
@@ -11,7 +11,7 @@ pub enum BashVersion {
 
 /// The implementation that runs a script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flavour {
+pub(crate) enum Flavour {
     /// Debian's and Ubuntu's `sh`.
     Dash,
     /// Alpine's `sh`.
@@ -28,7 +28,7 @@ pub enum Flavour {
 
 impl Flavour {
     /// Returns what a message calls this shell.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Dash => "dash",
             Self::Busybox => "BusyBox sh",
@@ -38,7 +38,7 @@ impl Flavour {
     }
 
     /// Asks a question of every shell that this one may be, and returns the answer if all agree.
-    pub fn decide<T: PartialEq>(self, question: impl Fn(Self) -> T) -> Option<T> {
+    pub(crate) fn decide<T: PartialEq>(self, question: impl Fn(Self) -> T) -> Option<T> {
         let mut answers = self.candidates().into_iter().map(question);
         let first = answers.next()?;
         if answers.any(|answer| answer != first) {

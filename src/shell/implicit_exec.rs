@@ -11,7 +11,7 @@ use crate::syntax::shell::{Block, Form, Statement};
 impl Flavour {
     /// Returns whether this shell, given `text` with `-c`, hands its process to `call` unasked.
     /// `trace` is the trace of that text.
-    pub fn execs_by_itself(self, text: &str, trace: &Trace, call: &Call) -> bool {
+    pub(crate) fn execs_by_itself(self, text: &str, trace: &Trace, call: &Call) -> bool {
         let Some(offset) = call.offset else {
             return false;
         };
@@ -42,7 +42,7 @@ impl Flavour {
 
 impl Trace {
     /// Returns whether nothing in the script comes after this call.
-    pub fn is_last(&self, call: &Call) -> bool {
+    pub(crate) fn is_last(&self, call: &Call) -> bool {
         call.offset
             .is_some_and(|offset| ends_with_command(&self.script, offset))
     }

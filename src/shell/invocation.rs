@@ -3,7 +3,7 @@
 use crate::source::Text;
 
 /// What a shell's command line asks for.
-pub struct Invocation<'a> {
+pub(crate) struct Invocation<'a> {
     /// Whether `-c` is given. With it the first operand is the script; without, the script's path.
     pub inline: bool,
     /// Whether `-e` is given.
@@ -14,10 +14,10 @@ pub struct Invocation<'a> {
 
 impl<'a> Invocation<'a> {
     /// The names of the programs that are read as shells.
-    pub const SHELLS: [&'static str; 6] = ["sh", "bash", "dash", "ash", "zsh", "ksh"];
+    pub(crate) const SHELLS: [&'static str; 6] = ["sh", "bash", "dash", "ash", "zsh", "ksh"];
 
     /// Reads the arguments that follow the shell's name.
-    pub fn new(arguments: &'a [Text]) -> Self {
+    pub(crate) fn new(arguments: &'a [Text]) -> Self {
         let mut invocation = Self {
             inline: false,
             exits_on_error: false,

@@ -3,7 +3,7 @@
 use crate::source::Text;
 
 /// The file system that a script runs on, such as a container image or a checkout.
-pub trait Machine {
+pub(crate) trait Machine {
     /// Returns the text of the file at an absolute path.
     fn read(&self, path: &str) -> Option<Text>;
 

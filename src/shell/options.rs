@@ -4,7 +4,10 @@ use crate::source::Text;
 
 /// Returns each value that is given to an option, as `--name value` or as `--name=value`. `names`
 /// are the spellings of that one option.
-pub fn option_values<'a>(argv: &'a [Text], names: &'a [&str]) -> impl Iterator<Item = Text> + 'a {
+pub(crate) fn option_values<'a>(
+    argv: &'a [Text],
+    names: &'a [&str],
+) -> impl Iterator<Item = Text> + 'a {
     argv.iter()
         .enumerate()
         .filter_map(move |(index, word)| option_value(word, argv.get(index + 1), names))
@@ -21,7 +24,7 @@ fn option_value(word: &Text, next_word: Option<&Text>, names: &[&str]) -> Option
 
 /// Returns the arguments that follow the leading options. An option that is listed in `with_value`
 /// takes the next word with it.
-pub fn operands<'a>(mut arguments: &'a [Text], with_value: &[&str]) -> &'a [Text] {
+pub(crate) fn operands<'a>(mut arguments: &'a [Text], with_value: &[&str]) -> &'a [Text] {
     while let [first, rest @ ..] = arguments {
         arguments = match first.as_str() {
             "--" => return rest,

@@ -7,7 +7,7 @@ use crate::source::{Text, paths};
 const SELECTING_OPTIONS: [&str; 8] = ["--", "-f", "-P", "-x", "-n", "-o", "-e", "-w"];
 
 /// A `kill`, `pkill` or `killall` command that sends a signal.
-pub struct Kill<'a> {
+pub(crate) struct Kill<'a> {
     /// The signal, as [`signal_name`] spells it.
     pub signal: String,
     /// Process ids for `kill`, and names for `pkill` and `killall`.
@@ -17,7 +17,7 @@ pub struct Kill<'a> {
 impl<'a> Kill<'a> {
     /// Finds the kill in a command, where it may follow a wrapper such as `sudo`. Returns `None` if
     /// the command sends nothing when `shell` runs it.
-    pub fn in_command(argv: &'a [Text], shell: Flavour) -> Option<Self> {
+    pub(crate) fn in_command(argv: &'a [Text], shell: Flavour) -> Option<Self> {
         let program_index = argv
             .iter()
             .position(|word| matches!(paths::name(word), "kill" | "pkill" | "killall"))?;
@@ -62,7 +62,7 @@ fn signal_and_targets(arguments: &[Text]) -> (&str, &[Text]) {
 }
 
 /// Returns a signal's name in upper case and without `SIG`, given its name or its number on Linux.
-pub fn signal_name(spelling: &str) -> String {
+pub(crate) fn signal_name(spelling: &str) -> String {
     let upper_case = spelling.to_ascii_uppercase();
     let name = match upper_case.as_str() {
         // To `trap`, 0 means the shell's exit.

@@ -17,13 +17,13 @@ const FIRST_PROCESS_ID: usize = 1_000_000;
 const SUBSTITUTION_LENGTH_LIMIT: usize = 200;
 
 /// Returns the made-up process id that `$!` gives for the call with this index in the trace.
-pub fn process_id(call_index: usize) -> String {
+pub(crate) fn process_id(call_index: usize) -> String {
     (FIRST_PROCESS_ID + call_index).to_string()
 }
 
 /// Everything that a shell remembers at one point of a script. It is cheap to clone.
 #[derive(Clone)]
-pub struct State {
+pub(crate) struct State {
     pub environment: Environment,
     /// The working directory.
     pub directory: Rc<str>,
@@ -44,7 +44,7 @@ pub struct State {
 
 impl State {
     /// Returns the state of a shell that has just started. `arguments` begin with `$0`.
-    pub fn new(environment: Environment, directory: &str, arguments: &[Text]) -> Self {
+    pub(crate) fn new(environment: Environment, directory: &str, arguments: &[Text]) -> Self {
         Self {
             environment,
             directory: directory.into(),
@@ -60,7 +60,7 @@ impl State {
 
     /// Returns the state in which a trap's handler starts. The handler is evaluated as a script of
     /// its own, so the conditions that led here do not make its calls conditional.
-    pub fn for_trap(&self) -> Self {
+    pub(crate) fn for_trap(&self) -> Self {
         Self {
             branch: Branch::MAIN,
             ..self.clone()

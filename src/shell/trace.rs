@@ -6,7 +6,7 @@ use crate::source::{Span, Text, paths};
 use crate::syntax::shell::Block;
 
 /// Every command that a script may run.
-pub struct Trace {
+pub(crate) struct Trace {
     /// The commands in the order in which they are reached. Where the files do not decide a
     /// condition, those of both outcomes are here.
     pub calls: Vec<Call>,
@@ -18,7 +18,7 @@ pub struct Trace {
 impl Trace {
     /// Returns whether one run of the script can make both calls. It cannot if, for example, they
     /// stand in different arms of an `if`.
-    pub fn on_one_path(&self, first: &Call, second: &Call) -> bool {
+    pub(crate) fn on_one_path(&self, first: &Call, second: &Call) -> bool {
         let first = first.state.branch;
         let second = second.state.branch;
         self.branches.is_within(first, second) || self.branches.is_within(second, first)
@@ -27,7 +27,7 @@ impl Trace {
 
 /// One command, after expansion. Builtins that only change the shell's state make no call.
 #[derive(Clone)]
-pub struct Call {
+pub(crate) struct Call {
     /// The program and its arguments, so never empty. A statement that is not understood is one
     /// `UNKNOWN` word.
     pub argv: Vec<Text>,
@@ -51,26 +51,26 @@ pub struct Call {
 
 impl Call {
     /// Returns the name of the program, without its directory.
-    pub fn program(&self) -> &str {
+    pub(crate) fn program(&self) -> &str {
         self.argv.first().map_or("", |path| paths::name(path))
     }
 
     /// Returns whether the program takes over the process of the script's shell. In a child of
     /// that shell, `exec` replaces only the child.
-    pub fn replaces_shell(&self) -> bool {
+    pub(crate) fn replaces_shell(&self) -> bool {
         let runs_in_child = self.place.background || self.place.piped || self.place.subshell;
         self.says_exec && !runs_in_child
     }
 
     /// Returns whether the call depends on a condition that the files do not decide.
-    pub fn is_conditional(&self) -> bool {
+    pub(crate) fn is_conditional(&self) -> bool {
         self.state.branch != Branch::MAIN
     }
 }
 
 /// The constructs that surround a command, at any depth.
 #[derive(Clone, Copy, Default)]
-pub struct Place {
+pub(crate) struct Place {
     /// The command is started with `&`.
     pub background: bool,
     /// The command is one of several that are joined by `|`.

@@ -4,7 +4,7 @@ use super::Span;
 
 /// An edit, described by what it means. The fixer turns it into bytes that fit the file's style.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Change {
+pub(crate) enum Change {
     /// Replaces the bytes at `at` with exactly `text`.
     Replace { at: Span, text: String },
     /// Inserts `text` before the bytes at `at`.
@@ -53,7 +53,7 @@ pub enum Change {
 
 /// The place at which to write a chart's value that is now empty or missing.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct ValueSlot {
+pub(crate) struct ValueSlot {
     /// The key of the empty entry, or else of a neighbour for the new one.
     pub key: Span,
     /// What follows the key of the empty entry. It is `None` if the entry has to be added.
@@ -64,14 +64,14 @@ pub struct ValueSlot {
 
 impl ValueSlot {
     /// The field that filling it alters, if the values are inside an object such as a HelmRelease.
-    pub fn aim(&self) -> Aim {
+    pub(crate) fn aim(&self) -> Aim {
         Aim::beside(self.key, self.path.first().map_or("", String::as_str))
     }
 }
 
 /// A field of an object that a change is meant for, given by a place where it is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Aim {
+pub(crate) struct Aim {
     /// A place in a key or in a scalar.
     pub at: Span,
     /// If set, the field is not the one at that place, but this key in the same mapping.
@@ -79,11 +79,11 @@ pub struct Aim {
 }
 
 impl Aim {
-    pub fn at(at: Span) -> Self {
+    pub(crate) fn at(at: Span) -> Self {
         Self { at, sibling: None }
     }
 
-    pub fn beside(at: Span, key: &str) -> Self {
+    pub(crate) fn beside(at: Span, key: &str) -> Self {
         let sibling = Some(key.to_owned());
         Self { at, sibling }
     }
@@ -91,20 +91,20 @@ impl Aim {
 
 /// The value of a new YAML entry.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Literal {
+pub(crate) enum Literal {
     Number(u64),
     Strings(Vec<String>),
 }
 
 impl Change {
-    pub fn replace(at: Span, text: impl Into<String>) -> Self {
+    pub(crate) fn replace(at: Span, text: impl Into<String>) -> Self {
         Self::Replace {
             at,
             text: text.into(),
         }
     }
 
-    pub fn set(at: Span, value: impl Into<String>) -> Self {
+    pub(crate) fn set(at: Span, value: impl Into<String>) -> Self {
         Self::Set {
             at,
             value: value.into(),
@@ -112,7 +112,7 @@ impl Change {
     }
 
     /// Returns the fields that the change is meant to alter.
-    pub fn aims(&self) -> Vec<Aim> {
+    pub(crate) fn aims(&self) -> Vec<Aim> {
         let first_key = |path: &[&'static str]| path.first().copied().unwrap_or("");
         match self {
             Self::Replace { at, .. }
@@ -138,13 +138,13 @@ impl Change {
     }
 
     /// Returns every place that the change refers to.
-    pub fn spans(&self) -> Vec<Span> {
+    pub(crate) fn spans(&self) -> Vec<Span> {
         let mut copy = self.clone();
         copy.spans_mut().into_iter().map(|at| *at).collect()
     }
 
     /// Returns every place that the change refers to, so that a caller can relocate it.
-    pub fn spans_mut(&mut self) -> Vec<&mut Span> {
+    pub(crate) fn spans_mut(&mut self) -> Vec<&mut Span> {
         match self {
             Self::Replace { at, .. } | Self::Prefix { at, .. } | Self::Set { at, .. } => vec![at],
             Self::Add { beside: at, .. }

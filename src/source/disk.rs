@@ -3,7 +3,7 @@
 use std::io;
 
 /// Read-only access to files. The workspace supplies it, so that the analysis does no I/O itself.
-pub trait Disk: Send + Sync {
+pub(crate) trait Disk: Send + Sync {
     /// The bytes of a file, or `None` if it has more than `max_bytes` of them.
     fn read(&self, path: &str, max_bytes: u64) -> io::Result<Option<Vec<u8>>>;
 

@@ -6,11 +6,11 @@ use std::fmt;
 use super::Span;
 
 /// Words for a message. Most are constants, which need no allocation.
-pub type Phrase = Cow<'static, str>;
+pub(crate) type Phrase = Cow<'static, str>;
 
 /// A value and where it came from.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Fact<T> {
+pub(crate) enum Fact<T> {
     /// The value is written at `at`. `via` holds the other places that it is derived from.
     Stated { value: T, at: Span, via: Vec<Label> },
     /// The value is not written anywhere. `whose` names the owner of the default, such as a
@@ -25,7 +25,7 @@ pub enum Fact<T> {
 }
 
 impl<T> Fact<T> {
-    pub fn stated(value: T, at: Span) -> Self {
+    pub(crate) fn stated(value: T, at: Span) -> Self {
         Self::Stated {
             value,
             at,
@@ -33,7 +33,7 @@ impl<T> Fact<T> {
         }
     }
 
-    pub fn default_of(value: T, whose: impl Into<Phrase>, at: Option<Span>) -> Self {
+    pub(crate) fn default_of(value: T, whose: impl Into<Phrase>, at: Option<Span>) -> Self {
         Self::Default {
             value,
             whose: whose.into(),
@@ -41,7 +41,7 @@ impl<T> Fact<T> {
         }
     }
 
-    pub fn unknown(why: impl Into<Phrase>, at: Option<Span>) -> Self {
+    pub(crate) fn unknown(why: impl Into<Phrase>, at: Option<Span>) -> Self {
         Self::Unknown {
             why: why.into(),
             at,
@@ -49,7 +49,7 @@ impl<T> Fact<T> {
     }
 
     /// Borrows the value, unless it is unknown.
-    pub fn get(&self) -> Option<&T> {
+    pub(crate) fn get(&self) -> Option<&T> {
         match self {
             Self::Stated { value, .. } | Self::Default { value, .. } => Some(value),
             Self::Unknown { .. } => None,
@@ -57,7 +57,7 @@ impl<T> Fact<T> {
     }
 
     /// Copies the value, unless it is unknown.
-    pub fn value(&self) -> Option<T>
+    pub(crate) fn value(&self) -> Option<T>
     where
         T: Copy,
     {
@@ -65,7 +65,7 @@ impl<T> Fact<T> {
     }
 
     /// Returns the place that best explains the fact, even if the value is not written there.
-    pub fn span(&self) -> Option<Span> {
+    pub(crate) fn span(&self) -> Option<Span> {
         match self {
             Self::Stated { at, .. } => Some(*at),
             Self::Default { at, .. } | Self::Unknown { at, .. } => *at,
@@ -73,19 +73,19 @@ impl<T> Fact<T> {
     }
 
     /// Returns the place where the value itself is written.
-    pub fn stated_at(&self) -> Option<Span> {
+    pub(crate) fn stated_at(&self) -> Option<Span> {
         match self {
             Self::Stated { at, .. } => Some(*at),
             Self::Default { .. } | Self::Unknown { .. } => None,
         }
     }
 
-    pub fn is_default(&self) -> bool {
+    pub(crate) fn is_default(&self) -> bool {
         matches!(self, Self::Default { .. })
     }
 
     /// Converts the value and keeps its origin.
-    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Fact<U> {
+    pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Fact<U> {
         match self {
             Self::Stated { value, at, via } => Fact::Stated {
                 value: convert(value),
@@ -102,7 +102,7 @@ impl<T> Fact<T> {
     }
 
     /// Labels every place that contributes to the fact. The first label says `what` it is.
-    pub fn labels(&self, what: impl Into<Phrase>) -> Vec<Label> {
+    pub(crate) fn labels(&self, what: impl Into<Phrase>) -> Vec<Label> {
         let Some(at) = self.span() else {
             return Vec::new();
         };
@@ -124,13 +124,13 @@ impl<T> Fact<T> {
 
 /// A place in a file, with the words that a report prints beside it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Label {
+pub(crate) struct Label {
     pub span: Span,
     pub text: Phrase,
 }
 
 impl Label {
-    pub fn new(span: Span, text: impl Into<Phrase>) -> Self {
+    pub(crate) fn new(span: Span, text: impl Into<Phrase>) -> Self {
         Self {
             span,
             text: text.into(),
@@ -139,25 +139,25 @@ impl Label {
 
     /// Makes a label that is never printed. It ties a finding to one more place, so that, for one
     /// thing, naming the file of that place selects the finding.
-    pub fn hidden(span: Span) -> Self {
+    pub(crate) fn hidden(span: Span) -> Self {
         Self::new(span, "")
     }
 
-    pub fn is_hidden(&self) -> bool {
+    pub(crate) fn is_hidden(&self) -> bool {
         self.text.is_empty()
     }
 }
 
 /// Something outside the files that could change what they say.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Doubt {
+pub(crate) struct Doubt {
     /// A noun phrase, such as "a config server".
     pub what: Phrase,
     pub at: Span,
 }
 
 impl Doubt {
-    pub fn new(what: impl Into<Phrase>, at: Span) -> Self {
+    pub(crate) fn new(what: impl Into<Phrase>, at: Span) -> Self {
         Self {
             what: what.into(),
             at,
@@ -166,7 +166,7 @@ impl Doubt {
 }
 
 /// Prints a duration as users write it: `30s`, `2.5s`, `30ms`.
-pub struct Seconds(pub f64);
+pub(crate) struct Seconds(pub f64);
 
 impl fmt::Display for Seconds {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -7,22 +7,22 @@ use super::disk::Disk;
 use super::{FileKind, paths};
 
 /// The path under which standard input is stored and shown.
-pub const STDIN: &str = "<stdin>";
+pub(crate) const STDIN: &str = "<stdin>";
 
 /// The limit for YAML and JSON, which is generous because a dump of a whole cluster is one file.
-pub const MANIFEST_LIMIT: SizeLimit = SizeLimit { mebibytes: 256 };
+pub(crate) const MANIFEST_LIMIT: SizeLimit = SizeLimit { mebibytes: 256 };
 
 /// The limit for every other kind of file.
 const SOURCE_LIMIT: SizeLimit = SizeLimit { mebibytes: 16 };
 
 /// The most that is read of one input. It prints as `16 MiB`.
 #[derive(Clone, Copy)]
-pub struct SizeLimit {
+pub(crate) struct SizeLimit {
     mebibytes: u64,
 }
 
 impl SizeLimit {
-    pub fn bytes(self) -> u64 {
+    pub(crate) fn bytes(self) -> u64 {
         self.mebibytes * 1024 * 1024
     }
 }
@@ -34,7 +34,7 @@ impl fmt::Display for SizeLimit {
 }
 
 /// A file that is known by its path, and is read when its text is first asked for.
-pub struct File {
+pub(crate) struct File {
     pub path: String,
     pub kind: FileKind,
     /// The text, or the reason why it cannot be read.
@@ -50,7 +50,7 @@ pub(super) static NO_FILE: File = File {
 
 impl File {
     /// A file on disk, whose kind follows from its name.
-    pub fn new(path: String) -> Self {
+    pub(crate) fn new(path: String) -> Self {
         Self {
             kind: FileKind::of(paths::name(&path)),
             path,
@@ -60,7 +60,7 @@ impl File {
 
     /// A file or folder that is already known to be unreadable. It counts as a manifest, because
     /// every manifest is read, and so the reason gets reported.
-    pub fn unreadable(path: String, reason: String) -> Self {
+    pub(crate) fn unreadable(path: String, reason: String) -> Self {
         Self {
             path,
             kind: FileKind::Data,
@@ -142,7 +142,7 @@ impl Content {
     }
 
     /// The offset of each line. Most files never appear in a report, so it is computed on demand.
-    pub fn line_starts(&self) -> &[u32] {
+    pub(super) fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
             let line_ends = memchr::memchr_iter(b'\n', self.text.as_bytes());
             let later_starts = line_ends.map(|end| end as u32 + 1);
@@ -152,7 +152,7 @@ impl Content {
 }
 
 /// Decodes UTF-8, or UTF-16 with a byte order mark, to text with `\n` line ends.
-pub fn decode(bytes: &[u8]) -> String {
+pub(crate) fn decode(bytes: &[u8]) -> String {
     let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(bytes);
     if memchr::memchr(b'\r', text.as_bytes()).is_some() {
         text.replace("\r\n", "\n")

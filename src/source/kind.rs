@@ -2,7 +2,7 @@
 
 /// What a file is, as far as its name says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FileKind {
+pub(crate) enum FileKind {
     /// YAML or JSON: a manifest, or a file that says how an image is built.
     Data,
     Kustomization,
@@ -71,7 +71,7 @@ const LANGUAGE_EXTENSIONS: [&str; 6] = ["go", "js", "py", "rb", "rs", "ts"];
 
 impl FileKind {
     /// Classifies a file by its name, without the folder.
-    pub fn of(name: &str) -> Self {
+    pub(crate) fn of(name: &str) -> Self {
         let lower = name.to_ascii_lowercase();
         let (stem, extension) = lower.rsplit_once('.').unwrap_or((&lower, ""));
 
@@ -99,7 +99,7 @@ impl FileKind {
     }
 
     /// Whether a name is like `Dockerfile.py`, so that only the file's text says what it is.
-    pub fn may_be_dockerfile(name: &str) -> bool {
+    pub(crate) fn may_be_dockerfile(name: &str) -> bool {
         let extension = name.rsplit('.').next().unwrap_or("");
         LANGUAGE_EXTENSIONS.contains(&extension) && has_dockerfile_word(&name.to_ascii_lowercase())
     }

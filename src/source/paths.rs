@@ -4,18 +4,18 @@ use std::cmp::Ordering;
 use std::path::Path;
 
 /// Spells a path of the operating system with `/`.
-pub fn from_os(path: &Path) -> String {
+pub(crate) fn from_os(path: &Path) -> String {
     path.to_string_lossy()
         .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// Returns the last component of a path.
-pub fn name(path: &str) -> &str {
+pub(crate) fn name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
 /// Returns the folder that holds a path. It is empty for a bare name, and the root for the root.
-pub fn parent(path: &str) -> &str {
+pub(crate) fn parent(path: &str) -> &str {
     match path.rsplit_once('/') {
         Some(("", _)) => "/",
         Some((parent, _)) => parent,
@@ -24,7 +24,7 @@ pub fn parent(path: &str) -> &str {
 }
 
 /// Yields the path itself, then each folder above it.
-pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |&current| {
         let above = parent(current);
         if above.is_empty() || above == current {
@@ -35,7 +35,7 @@ pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Resolves `relative` against `base`, with its `.` and `..`, without touching the file system.
-pub fn join(base: &str, relative: &str) -> String {
+pub(crate) fn join(base: &str, relative: &str) -> String {
     let mut joined = String::with_capacity(base.len() + relative.len() + 1);
     let mut components = relative.split('/');
 
@@ -66,7 +66,7 @@ pub fn join(base: &str, relative: &str) -> String {
 
 /// Returns what follows `folder` in `path`. It is empty for the folder itself, and `None` for a
 /// path outside it.
-pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+pub(crate) fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
     if rest.is_empty() {
         Some(rest)
@@ -76,12 +76,12 @@ pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 }
 
 /// Whether `path` is `folder` or lies below it.
-pub fn is_within(path: &str, folder: &str) -> bool {
+pub(crate) fn is_within(path: &str, folder: &str) -> bool {
     below(path, folder).is_some()
 }
 
 /// Counts the leading components that two paths share. The more they share, the nearer they are.
-pub fn shared_depth(first: &str, second: &str) -> usize {
+pub(crate) fn shared_depth(first: &str, second: &str) -> usize {
     first
         .split('/')
         .zip(second.split('/'))
@@ -90,7 +90,7 @@ pub fn shared_depth(first: &str, second: &str) -> usize {
 }
 
 /// Spells `path` as it is reached from the folder `from`.
-pub fn relative(path: &str, from: &str) -> String {
+pub(crate) fn relative(path: &str, from: &str) -> String {
     match below(path, from) {
         Some("") => return ".".into(),
         Some(rest) => return rest.into(),
@@ -104,7 +104,7 @@ pub fn relative(path: &str, from: &str) -> String {
 }
 
 /// Whether all of `text` matches a pattern with `*` and `?`, where `*` also crosses `/`.
-pub fn wildcard(pattern: &str, text: &str) -> bool {
+pub(crate) fn wildcard(pattern: &str, text: &str) -> bool {
     let mut pattern = pattern.as_bytes();
     let mut text = text.as_bytes();
     // What follows the latest `*`, and the text that this star has not consumed. Only the latest
@@ -137,12 +137,12 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
 }
 
 /// Whether a path stands for several.
-pub fn is_glob(path: &str) -> bool {
+pub(crate) fn is_glob(path: &str) -> bool {
     path.contains('*')
 }
 
 /// Whether a path matches a glob, in which `*` stays within one name and `**` crosses folders.
-pub fn matches_glob(glob: &str, path: &str) -> bool {
+pub(crate) fn matches_glob(glob: &str, path: &str) -> bool {
     if glob.contains("**") {
         // `a/**/b` also stands for `a/b`.
         return wildcard(glob, path) || wildcard(&glob.replace("/**/", "/"), path);
@@ -151,7 +151,10 @@ pub fn matches_glob(glob: &str, path: &str) -> bool {
 }
 
 /// Returns all the items that tie for the highest score, in their order.
-pub fn best_by<T, S: Ord>(items: impl IntoIterator<Item = T>, score: impl Fn(&T) -> S) -> Vec<T> {
+pub(crate) fn best_by<T, S: Ord>(
+    items: impl IntoIterator<Item = T>,
+    score: impl Fn(&T) -> S,
+) -> Vec<T> {
     let mut best = Vec::new();
     let mut best_score = None;
 

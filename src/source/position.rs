@@ -4,19 +4,19 @@ use super::{FileId, Span, Store};
 
 /// A place in a file. Both numbers start at 1, and columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
+pub(crate) struct Position {
     pub line: usize,
     pub column: usize,
 }
 
 impl Store {
     /// The number of the line on which a span starts.
-    pub fn line_of(&self, span: Span) -> usize {
+    pub(crate) fn line_of(&self, span: Span) -> usize {
         self.line_number(span.file, span.start)
     }
 
     /// The line with this number, without its line end. Past the last line, the span is empty.
-    pub fn line(&self, file: FileId, number: usize) -> Span {
+    pub(crate) fn line(&self, file: FileId, number: usize) -> Span {
         let starts = self.line_starts(file);
         let length = self.text(file).len() as u32;
 
@@ -30,7 +30,7 @@ impl Store {
     }
 
     /// The line and column of a byte offset.
-    pub fn position(&self, file: FileId, offset: u32) -> Position {
+    pub(crate) fn position(&self, file: FileId, offset: u32) -> Position {
         let line = self.line_number(file, offset);
         let before = Span {
             end: offset,

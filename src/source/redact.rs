@@ -19,13 +19,13 @@ const ADVISED_TOOLS: [&str; 7] = [
 ];
 
 /// Masks whatever looks like a credential in the text of a file.
-pub fn mask_secrets(text: &str) -> Cow<'_, str> {
+pub(crate) fn mask_secrets(text: &str) -> Cow<'_, str> {
     mask(text, secrets::in_file(text))
 }
 
 /// Masks one of the user's commands, so that a message can quote it. Its program and the names of
 /// its options stay.
-pub fn mask_command(command: &str) -> String {
+pub(crate) fn mask_command(command: &str) -> String {
     let mut hidden = commands::hidden_words(command);
     hidden.extend(secrets::in_file(command));
     mask(command, hidden).into_owned()
@@ -36,7 +36,7 @@ pub fn mask_command(command: &str) -> String {
 /// The text is a part of a file, of which the lines from the offset `first_line` on are to be
 /// shown. A label on a single word says that the finding is about that word, so it stays, unless it
 /// looks like a credential.
-pub fn mask_commands(text: &str, first_line: usize, labels: &[Range<usize>]) -> String {
+pub(crate) fn mask_commands(text: &str, first_line: usize, labels: &[Range<usize>]) -> String {
     let mut masked = mask(text, commands::hidden_words_from(text, first_line)).into_owned();
 
     for label in labels {
@@ -110,7 +110,7 @@ fn may_be_users_command(quotation: &str) -> bool {
 }
 
 /// Replaces a character that could move the cursor or reorder the line.
-pub fn harmless(character: char) -> char {
+pub(crate) fn harmless(character: char) -> char {
     match character {
         UNKNOWN => '…',
         '\n' | '\t' | '\r' => ' ',
@@ -123,7 +123,7 @@ pub fn harmless(character: char) -> char {
 
 /// Makes a message, a name or a path safe to print: no secrets, no operands of the commands that it
 /// quotes between backticks, no control codes and no line breaks.
-pub fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     let mut hidden = secrets::in_message(text);
     hidden.extend(hidden_words_in_quotations(text));
     let masked = mask(text, hidden);

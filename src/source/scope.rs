@@ -4,7 +4,7 @@ use super::{STDIN, paths};
 
 /// What a run is about. All paths are absolute, with no symbolic links in them.
 #[derive(Clone, Debug)]
-pub struct Scope {
+pub(crate) struct Scope {
     /// The paths that the user named. Only findings that concern them are reported.
     pub named: Vec<String>,
     /// Where symbolic links in the named folders lead. Findings there are reported as well.
@@ -19,7 +19,7 @@ pub struct Scope {
 impl Scope {
     /// The folder that the paths in fingerprints, baselines and variant names start from. Those in
     /// SARIF and annotations do so only if there is no repository.
-    pub fn base(&self) -> &str {
+    pub(crate) fn base(&self) -> &str {
         self.root.as_deref().unwrap_or(&self.working_directory)
     }
 
@@ -39,24 +39,24 @@ impl Scope {
     }
 
     /// Whether the named paths hold all the evidence, so that the run leaves nothing out.
-    pub fn is_whole(&self) -> bool {
+    pub(crate) fn is_whole(&self) -> bool {
         self.root.as_ref().is_none_or(|root| self.selects(root))
     }
 
     /// Whether a named path is this folder, or lies below it.
-    pub fn names_a_path_in(&self, folder: &str) -> bool {
+    pub(crate) fn names_a_path_in(&self, folder: &str) -> bool {
         let mut named = self.named.iter();
         named.any(|path| paths::is_within(path, folder))
     }
 
     /// Whether findings in the file at this path are reported.
-    pub fn selects(&self, path: &str) -> bool {
+    pub(crate) fn selects(&self, path: &str) -> bool {
         let mut linked = self.linked.iter();
         path == STDIN || self.names(path) || linked.any(|target| paths::is_within(path, target))
     }
 
     /// Whether the user named this path, or a folder above it.
-    pub fn names(&self, path: &str) -> bool {
+    pub(crate) fn names(&self, path: &str) -> bool {
         self.named.iter().any(|named| paths::is_within(path, named))
     }
 }

@@ -5,15 +5,15 @@ use std::ops::{Deref, Range};
 use compact_str::CompactString;
 
 /// Stands in a string for a part that the files do not show, such as an unset variable.
-pub const UNKNOWN: char = '\u{fffc}';
+pub(crate) const UNKNOWN: char = '\u{fffc}';
 
 /// Identifies a file in the store.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FileId(pub(super) u32);
+pub(crate) struct FileId(pub(super) u32);
 
 /// A range of bytes in a file's decoded text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Span {
+pub(crate) struct Span {
     pub file: FileId,
     pub start: u32,
     pub end: u32,
@@ -21,9 +21,9 @@ pub struct Span {
 
 impl Span {
     /// The span of a value that is not written in any file.
-    pub const NOWHERE: Self = Self::new(FileId(0), 0..0);
+    pub(crate) const NOWHERE: Self = Self::new(FileId(0), 0..0);
 
-    pub const fn new(file: FileId, range: Range<usize>) -> Self {
+    pub(crate) const fn new(file: FileId, range: Range<usize>) -> Self {
         Self {
             file,
             start: range.start as u32,
@@ -31,12 +31,12 @@ impl Span {
         }
     }
 
-    pub fn range(self) -> Range<usize> {
+    pub(crate) fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
 
     /// Extends the span to the end of `other`, if that lies further on in the same file.
-    pub fn to(self, other: Self) -> Self {
+    pub(crate) fn to(self, other: Self) -> Self {
         if other.file == self.file && other.end > self.end {
             Self {
                 end: other.end,
@@ -47,12 +47,12 @@ impl Span {
         }
     }
 
-    pub fn contains(self, other: Self) -> bool {
+    pub(crate) fn contains(self, other: Self) -> bool {
         self.file == other.file && self.start <= other.start && other.end <= self.end
     }
 
     /// Returns the empty span at the end of this one.
-    pub fn after(self) -> Self {
+    pub(crate) fn after(self) -> Self {
         Self {
             start: self.end,
             ..self
@@ -60,7 +60,7 @@ impl Span {
     }
 
     /// Returns the empty span at the start of this one.
-    pub fn before(self) -> Self {
+    pub(crate) fn before(self) -> Self {
         Self {
             end: self.start,
             ..self
@@ -70,13 +70,13 @@ impl Span {
 
 /// A decoded string and the place where it is written.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Text {
+pub(crate) struct Text {
     pub value: CompactString,
     pub span: Span,
 }
 
 impl Text {
-    pub fn new(value: impl Into<CompactString>, span: Span) -> Self {
+    pub(crate) fn new(value: impl Into<CompactString>, span: Span) -> Self {
         Self {
             value: value.into(),
             span,
@@ -84,18 +84,18 @@ impl Text {
     }
 
     /// Makes a string of which nothing is known but its place.
-    pub fn unknown(span: Span) -> Self {
+    pub(crate) fn unknown(span: Span) -> Self {
         let mut text = Self::new("", span);
         text.value.push(UNKNOWN);
         text
     }
 
-    pub fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         &self.value
     }
 
     /// Whether the files show all of the string.
-    pub fn is_known(&self) -> bool {
+    pub(crate) fn is_known(&self) -> bool {
         !self.value.contains(UNKNOWN)
     }
 }
@@ -117,7 +117,7 @@ impl std::fmt::Display for Text {
 /// Turns offsets in a decoded string into places in the file, so that a script inside a YAML
 /// scalar or a continued Dockerfile line keeps exact spans.
 #[derive(Clone, Debug)]
-pub struct Locator {
+pub(crate) struct Locator {
     /// Where the whole string is written.
     whole: Span,
     alignment: Alignment,
@@ -125,7 +125,7 @@ pub struct Locator {
 
 impl Locator {
     /// Makes the locator for the text of a whole file.
-    pub fn file(file: FileId) -> Self {
+    pub(crate) fn file(file: FileId) -> Self {
         Self {
             whole: Span::new(file, 0..0),
             alignment: Alignment::identity(),
@@ -142,7 +142,7 @@ impl Locator {
     }
 
     /// Places a range of the decoded string. What cannot be placed exactly gets a wider span.
-    pub fn span(&self, range: Range<usize>) -> Span {
+    pub(crate) fn span(&self, range: Range<usize>) -> Span {
         if range.start >= self.alignment.placeable_length {
             return self.whole;
         }
@@ -168,7 +168,7 @@ impl Locator {
     }
 
     /// Cuts a range out of the decoded string `source`, together with its place.
-    pub fn text(&self, source: &str, range: Range<usize>) -> Text {
+    pub(crate) fn text(&self, source: &str, range: Range<usize>) -> Text {
         let value = source.get(range.clone()).unwrap_or_default();
         Text::new(value, self.span(range))
     }

@@ -9,7 +9,7 @@ const SYMLINK_LIMIT: usize = 8;
 
 /// What a walk of the roots has found.
 #[derive(Default)]
-pub struct Listing {
+pub(crate) struct Listing {
     /// The files, in path order.
     pub files: Vec<File>,
     /// The symbolic links that stay inside the roots, in path order.
@@ -22,20 +22,20 @@ pub struct Listing {
 
 /// A symbolic link, and the real path that it leads to.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Symlink {
+pub(crate) struct Symlink {
     pub path: String,
     pub target: String,
 }
 
 /// A symbolic link whose target is not read.
-pub struct UnfollowedLink {
+pub(crate) struct UnfollowedLink {
     pub path: String,
     pub fault: LinkFault,
 }
 
 /// Why a symbolic link is not followed.
 #[derive(Clone, Copy)]
-pub enum LinkFault {
+pub(crate) enum LinkFault {
     Dangling,
     LeavesRoot,
 }
@@ -44,7 +44,7 @@ pub enum LinkFault {
 ///
 /// A [`FileId`] counts through the files on disk in path order, and then through the added texts.
 /// So the files below one folder have consecutive ids.
-pub struct Store {
+pub(crate) struct Store {
     listing: Listing,
     /// Texts that exist only in memory. The list only grows and its items never move, so a chart's
     /// output can be added while other texts are borrowed.
@@ -59,7 +59,7 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn new(listing: Listing, scope: &Scope, disk: Box<dyn Disk>) -> Self {
+    pub(crate) fn new(listing: Listing, scope: &Scope, disk: Box<dyn Disk>) -> Self {
         // A finding needs a file to point at, so each of these links gets an empty one.
         let links = listing.unfollowed_links.iter();
         let added = links
@@ -82,13 +82,13 @@ impl Store {
     /// Adds text that is no file, such as standard input or a rendered chart.
     ///
     /// Ids decide the order of findings, so do not call this from several threads at once.
-    pub fn add(&self, path: String, text: String) -> FileId {
+    pub(crate) fn add(&self, path: String, text: String) -> FileId {
         let index = self.added.push(File::in_memory(path, text));
         FileId((self.listing.files.len() + index) as u32)
     }
 
     /// Makes a file read as `text` from now on, whatever is on the disk.
-    pub fn overlay(&mut self, file: FileId, text: String) {
+    pub(crate) fn overlay(&mut self, file: FileId, text: String) {
         let index = file.0 as usize;
         let entry = match index.checked_sub(self.listing.files.len()) {
             Some(added_index) => self.added.get_mut(added_index),
@@ -100,7 +100,7 @@ impl Store {
     }
 
     /// The file system, for questions about files that the walk has left out.
-    pub fn disk(&self) -> &dyn Disk {
+    pub(crate) fn disk(&self) -> &dyn Disk {
         self.disk.as_ref()
     }
 
@@ -117,16 +117,16 @@ impl Store {
 /// What a file is, and what it is called.
 impl Store {
     /// Whether a file is a real one, and not an added text.
-    pub fn is_on_disk(&self, file: FileId) -> bool {
+    pub(crate) fn is_on_disk(&self, file: FileId) -> bool {
         (file.0 as usize) < self.listing.files.len()
     }
 
-    pub fn kind(&self, file: FileId) -> FileKind {
+    pub(crate) fn kind(&self, file: FileId) -> FileKind {
         self.file(file).kind
     }
 
     /// Whether a file is YAML, of which JSON counts as a form.
-    pub fn is_yaml(&self, file: FileId) -> bool {
+    pub(crate) fn is_yaml(&self, file: FileId) -> bool {
         match self.kind(file) {
             FileKind::Data | FileKind::Kustomization => true,
             FileKind::AppConfig => {
@@ -138,26 +138,26 @@ impl Store {
     }
 
     /// The absolute path of a file.
-    pub fn path(&self, file: FileId) -> &str {
+    pub(crate) fn path(&self, file: FileId) -> &str {
         &self.file(file).path
     }
 
-    pub fn name(&self, file: FileId) -> &str {
+    pub(crate) fn name(&self, file: FileId) -> &str {
         paths::name(self.path(file))
     }
 
-    pub fn folder(&self, file: FileId) -> &str {
+    pub(crate) fn folder(&self, file: FileId) -> &str {
         paths::parent(self.path(file))
     }
 
     /// A path as reports show it, which is from the working directory.
-    pub fn display(&self, path: &str) -> String {
+    pub(crate) fn display(&self, path: &str) -> String {
         relative_unless_stdin(path, &self.working_directory)
     }
 
     /// A path from the root, which is the same wherever the run starts. With no root, it is from
     /// the working directory.
-    pub fn rooted(&self, path: &str) -> String {
+    pub(crate) fn rooted(&self, path: &str) -> String {
         relative_unless_stdin(path, &self.base)
     }
 }
@@ -165,18 +165,18 @@ impl Store {
 /// Finding files. Only those on disk are ever found.
 impl Store {
     /// Whether a path with no symbolic links in it may be read.
-    pub fn is_inside_roots(&self, real_path: &str) -> bool {
+    pub(crate) fn is_inside_roots(&self, real_path: &str) -> bool {
         let mut roots = self.listing.roots.iter();
         roots.any(|root| paths::is_within(real_path, root))
     }
 
     /// The folders that may each be the top of a repository, the root first.
-    pub fn checkouts(&self) -> &[String] {
+    pub(crate) fn checkouts(&self) -> &[String] {
         &self.checkouts
     }
 
     /// Whether a folder is the top of a Git checkout.
-    pub fn is_checkout(&self, folder: &str) -> bool {
+    pub(crate) fn is_checkout(&self, folder: &str) -> bool {
         // In a submodule or a linked work tree, `.git` is a file.
         let mut markers = [".git", ".git/HEAD"].into_iter();
         markers.any(|marker| self.disk.is_file(&paths::join(folder, marker)))
@@ -184,32 +184,32 @@ impl Store {
 
     /// Whether a file is evidence only through a `--source`, being in neither the root nor a named
     /// path.
-    pub fn is_only_in_a_source(&self, path: &str) -> bool {
+    pub(crate) fn is_only_in_a_source(&self, path: &str) -> bool {
         let mut users_paths = self.users_paths.iter();
         !users_paths.any(|folder| paths::is_within(path, folder))
     }
 
     /// The links that may lead to input and were not followed, each as an empty added file.
-    pub fn unfollowed_links(&self) -> impl Iterator<Item = (FileId, LinkFault)> {
+    pub(crate) fn unfollowed_links(&self) -> impl Iterator<Item = (FileId, LinkFault)> {
         let added_ids = (self.listing.files.len() as u32..).map(FileId);
         added_ids.zip(self.listing.unfollowed_links.iter().map(|link| link.fault))
     }
 
-    pub fn of_kind(&self, kind: FileKind) -> impl Iterator<Item = FileId> {
+    pub(crate) fn of_kind(&self, kind: FileKind) -> impl Iterator<Item = FileId> {
         self.on_disk()
             .filter(move |(_, file)| file.kind == kind)
             .map(|(id, _)| id)
     }
 
     /// The files that this run has looked into.
-    pub fn opened(&self) -> impl Iterator<Item = FileId> {
+    pub(crate) fn opened(&self) -> impl Iterator<Item = FileId> {
         self.on_disk()
             .filter(|(_, file)| file.was_opened())
             .map(|(id, _)| id)
     }
 
     /// The path with each symbolic link in it replaced by its target.
-    pub fn resolve(&self, path: &str) -> String {
+    pub(crate) fn resolve(&self, path: &str) -> String {
         let mut path = path.to_owned();
         for _ in 0..self.listing.symlinks.len().min(SYMLINK_LIMIT) {
             let Some(link) = paths::ancestors(&path).find_map(|part| self.symlink_at(part)) else {
@@ -221,7 +221,7 @@ impl Store {
     }
 
     /// The file at an absolute path, which may lead through symbolic links.
-    pub fn find(&self, path: &str) -> Option<FileId> {
+    pub(crate) fn find(&self, path: &str) -> Option<FileId> {
         let found = self.find_real(path);
         if found.is_some() || self.listing.symlinks.is_empty() {
             return found;
@@ -229,17 +229,17 @@ impl Store {
         self.find_real(&self.resolve(path))
     }
 
-    pub fn find_in(&self, folder: &str, relative: &str) -> Option<FileId> {
+    pub(crate) fn find_in(&self, folder: &str, relative: &str) -> Option<FileId> {
         self.find(&paths::join(folder, relative))
     }
 
     /// The files at any depth below a folder, without following symbolic links.
-    pub fn under(&self, folder: &str) -> impl Iterator<Item = FileId> + use<> {
+    pub(crate) fn under(&self, folder: &str) -> impl Iterator<Item = FileId> + use<> {
         self.starting_with(&[folder.trim_end_matches('/'), "/"].concat())
     }
 
     /// The files whose absolute path starts with this text.
-    pub fn starting_with(&self, prefix: &str) -> impl Iterator<Item = FileId> + use<> {
+    pub(crate) fn starting_with(&self, prefix: &str) -> impl Iterator<Item = FileId> + use<> {
         let files = &self.listing.files;
         let start = files.partition_point(|file| file.path.as_str() < prefix);
         let rest = files.get(start..).unwrap_or_default();
@@ -248,7 +248,7 @@ impl Store {
     }
 
     /// The files below a folder, linked ones included, each with its path from that folder.
-    pub fn listing(&self, folder: &str) -> Vec<(&str, FileId)> {
+    pub(crate) fn listing(&self, folder: &str) -> Vec<(&str, FileId)> {
         let folder = self.resolve(folder);
         let mut found = Vec::new();
 
@@ -287,39 +287,39 @@ impl Store {
 /// Reading text.
 impl Store {
     /// The text of a file, or the reason why it cannot be read.
-    pub fn read(&self, file: FileId) -> Result<&str, &str> {
+    pub(crate) fn read(&self, file: FileId) -> Result<&str, &str> {
         self.content(file).map(|content| content.text.as_str())
     }
 
     /// The text of a file, which is empty if it cannot be read.
-    pub fn text(&self, file: FileId) -> &str {
+    pub(crate) fn text(&self, file: FileId) -> &str {
         self.read(file).unwrap_or("")
     }
 
     /// Whether a file's first line ends in CRLF on the disk, which its text does not show.
-    pub fn first_line_had_crlf(&self, file: FileId) -> bool {
+    pub(crate) fn first_line_had_crlf(&self, file: FileId) -> bool {
         self.content(file)
             .is_ok_and(|content| content.first_line_had_crlf)
     }
 
     /// The bytes that a file has on the disk now: not decoded, and with no overlay.
-    pub fn bytes_on_disk(&self, file: FileId) -> Result<Vec<u8>, String> {
+    pub(crate) fn bytes_on_disk(&self, file: FileId) -> Result<Vec<u8>, String> {
         self.file(file).read_bytes(self.disk())
     }
 
     /// The text of a span, which is empty if the span does not fit its file.
-    pub fn slice(&self, span: Span) -> &str {
+    pub(crate) fn slice(&self, span: Span) -> &str {
         self.text(span.file).get(span.range()).unwrap_or("")
     }
 
     /// The text of a file together with its span.
-    pub fn whole(&self, file: FileId) -> Text {
+    pub(crate) fn whole(&self, file: FileId) -> Text {
         let text = self.text(file);
         Text::new(text, Span::new(file, 0..text.len()))
     }
 
     /// The span without white space at either end.
-    pub fn trimmed(&self, span: Span) -> Span {
+    pub(crate) fn trimmed(&self, span: Span) -> Span {
         let text = self.slice(span);
         let indent = text.len() - text.trim_start().len();
         let start = span.start + indent as u32;
@@ -331,7 +331,7 @@ impl Store {
     }
 
     /// Maps offsets in a decoded string back to the file that it is written in.
-    pub fn locator(&self, text: &Text) -> Locator {
+    pub(crate) fn locator(&self, text: &Text) -> Locator {
         Locator::align(text, self.slice(text.span), text.span)
     }
 
@@ -351,7 +351,7 @@ fn relative_unless_stdin(path: &str, folder: &str) -> String {
 #[cfg(test)]
 impl Store {
     /// A store whose root is `/`, from pairs of a path and a text.
-    pub fn of(files: &[(&str, &str)]) -> Self {
+    pub(crate) fn of(files: &[(&str, &str)]) -> Self {
         let mut listing = Listing {
             roots: vec!["/".into()],
             ..Listing::default()

@@ -35,7 +35,7 @@ const DIRECTIVE_LIMIT: usize = 3;
 
 /// One instruction, which may span several lines.
 #[derive(Clone, Debug)]
-pub struct Instruction {
+pub(crate) struct Instruction {
     /// The keyword in upper case. For `ONBUILD RUN` it is `RUN`.
     pub keyword: &'static str,
     /// Whether the instruction follows `ONBUILD`, which puts it off to the stages that start from
@@ -51,7 +51,7 @@ pub struct Instruction {
 
 /// The lines that follow an instruction with a `<<EOF`, up to the line `EOF`.
 #[derive(Clone, Debug)]
-pub struct Heredoc {
+pub(crate) struct Heredoc {
     /// The word that closes it, without any quotes.
     pub delimiter: String,
     /// The lines before the delimiter, as they are written.
@@ -59,7 +59,7 @@ pub struct Heredoc {
 }
 
 /// Returns the instructions of a Dockerfile, or the first fault for which BuildKit would refuse it.
-pub fn parse(text: &str, file: FileId) -> Result<Vec<Instruction>, SyntaxError> {
+pub(crate) fn parse(text: &str, file: FileId) -> Result<Vec<Instruction>, SyntaxError> {
     let mut reader = Reader {
         text,
         file,
@@ -77,7 +77,7 @@ pub fn parse(text: &str, file: FileId) -> Result<Vec<Instruction>, SyntaxError> 
 
 /// Returns the words of arguments in exec form, which is strictly a JSON array of strings. Docker
 /// takes anything else for shell form, however close it comes.
-pub fn exec_form(arguments: &str, locator: &Locator) -> Option<Vec<Text>> {
+pub(crate) fn exec_form(arguments: &str, locator: &Locator) -> Option<Vec<Text>> {
     if !arguments.starts_with('[') {
         return None;
     }
@@ -233,7 +233,7 @@ fn as_keyword(word: &str) -> Option<&'static str> {
 
 /// Returns the character that continues a line. A directive at the top of the file can make that a
 /// backtick, which suits Windows paths.
-pub fn escape_character(text: &str) -> char {
+pub(crate) fn escape_character(text: &str) -> char {
     let directives = text
         .lines()
         .map_while(|line| line.trim().strip_prefix('#')?.split_once('='))

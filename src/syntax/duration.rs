@@ -6,7 +6,7 @@
 const NUMBER_LIMIT: f64 = 1e18;
 
 /// Parses a duration of Spring Boot: `30s`, `PT30S`, or a bare number of milliseconds.
-pub fn spring(text: &str) -> Option<f64> {
+pub(crate) fn spring(text: &str) -> Option<f64> {
     let text = text.to_ascii_lowercase();
     if text.trim_start_matches(['+', '-']).starts_with('p') {
         return iso_8601(&text);
@@ -28,7 +28,7 @@ pub fn spring(text: &str) -> Option<f64> {
 }
 
 /// Parses a duration of Go, such as `1m30s` or `1.5s`. Only zero may go without a unit.
-pub fn go(text: &str) -> Option<f64> {
+pub(crate) fn go(text: &str) -> Option<f64> {
     if text == "0" {
         return Some(0.0);
     }
@@ -42,7 +42,7 @@ pub fn go(text: &str) -> Option<f64> {
 }
 
 /// Parses one operand of `sleep`: a number of seconds, or a number with `s`, `m`, `h` or `d`.
-pub fn sleep(text: &str) -> Option<f64> {
+pub(crate) fn sleep(text: &str) -> Option<f64> {
     if matches!(text, "inf" | "infinity") {
         return Some(f64::INFINITY);
     }
@@ -59,7 +59,7 @@ pub fn sleep(text: &str) -> Option<f64> {
 }
 
 /// Parses a duration of Quarkus: bare seconds, `500ms`, `1d`, or ISO 8601 with or without its `PT`.
-pub fn quarkus(text: &str) -> Option<f64> {
+pub(crate) fn quarkus(text: &str) -> Option<f64> {
     let text = text.trim().to_ascii_lowercase();
     match terms(&text)[..] {
         [] => None,

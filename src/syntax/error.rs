@@ -3,17 +3,17 @@
 use crate::source::Span;
 
 /// A document that nests deeper is refused, so that no recursive walk of it overflows the stack.
-pub const NESTING_LIMIT: usize = 255;
+pub(crate) const NESTING_LIMIT: usize = 255;
 
 /// The reason why a text could not be read, and the place where that showed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SyntaxError {
+pub(crate) struct SyntaxError {
     pub at: Span,
     pub message: String,
 }
 
 impl SyntaxError {
-    pub fn new(at: Span, message: impl Into<String>) -> Self {
+    pub(crate) fn new(at: Span, message: impl Into<String>) -> Self {
         Self {
             at,
             message: message.into(),

@@ -11,7 +11,7 @@ const DOCKER_HUB_HOSTS: [&str; 4] = [
 
 /// The parts of `registry/path:tag@digest`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ImageName<'a> {
+pub(crate) struct ImageName<'a> {
     /// The registry and the path as they are written, without tag and digest.
     pub written: &'a str,
     pub tag: Option<&'a str>,
@@ -19,7 +19,7 @@ pub struct ImageName<'a> {
 }
 
 impl<'a> ImageName<'a> {
-    pub fn new(text: &'a str) -> Self {
+    pub(crate) fn new(text: &'a str) -> Self {
         let (tagged_name, digest) = match text.split_once('@') {
             Some((tagged_name, digest)) => (tagged_name, Some(digest)),
             None => (text, None),
@@ -40,7 +40,7 @@ impl<'a> ImageName<'a> {
 
     /// Returns the name without the prefixes under which Docker Hub and its mirrors serve it, such
     /// as `node` for `docker.io/library/node`.
-    pub fn repository(self) -> &'a str {
+    pub(crate) fn repository(self) -> &'a str {
         let path = DOCKER_HUB_HOSTS
             .iter()
             .find_map(|host| self.written.strip_prefix(host))
@@ -57,7 +57,7 @@ impl<'a> ImageName<'a> {
     }
 
     /// Returns the last segment of the path, such as `orders` for `example.com/shop/orders`.
-    pub fn last_name(self) -> &'a str {
+    pub(crate) fn last_name(self) -> &'a str {
         self.written.rsplit('/').next().unwrap_or(self.written)
     }
 }

@@ -1,16 +1,16 @@
 //! Parsers. They keep the place of everything that they read, and know nothing about shutdown.
 
-pub mod dockerfile;
-pub mod duration;
+pub(crate) mod dockerfile;
+pub(crate) mod duration;
 mod error;
-pub mod image_name;
-pub mod properties;
-pub mod settings;
-pub mod shell;
+pub(crate) mod image_name;
+pub(crate) mod properties;
+pub(crate) mod settings;
+pub(crate) mod shell;
 mod text;
-pub mod words;
-pub mod xml;
-pub mod yaml;
+pub(crate) mod words;
+pub(crate) mod xml;
+pub(crate) mod yaml;
 
-pub use error::{NESTING_LIMIT, SyntaxError};
-pub use text::{contains, lines, outside_parentheses, range_of};
+pub(crate) use error::{NESTING_LIMIT, SyntaxError};
+pub(crate) use text::{contains, lines, outside_parentheses, range_of};

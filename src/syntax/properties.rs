@@ -13,7 +13,7 @@ const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 const UNICODE_ESCAPE_DIGITS: usize = 4;
 
 /// Returns the entries of each document, in the order in which they are written.
-pub fn parse(text: &str, locator: &Locator) -> Vec<Vec<Entry>> {
+pub(crate) fn parse(text: &str, locator: &Locator) -> Vec<Vec<Entry>> {
     let mut documents = Vec::new();
     let mut entries = Vec::new();
     let mut previous_comment_mark = None;

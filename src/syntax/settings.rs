@@ -8,7 +8,7 @@ use crate::source::{Locator, Text};
 
 /// The contents of a config file.
 #[derive(Default)]
-pub struct Settings {
+pub(crate) struct Settings {
     /// The entries of each document, with keys such as `server.port` and `hosts[0]`. Each value is
     /// a scalar or null.
     pub documents: Vec<Vec<Entry>>,
@@ -17,7 +17,7 @@ pub struct Settings {
 }
 
 /// Parses a config file in the format that the ending of its name calls for.
-pub fn parse(name: &str, text: &str, locator: &Locator) -> Result<Settings, SyntaxError> {
+pub(crate) fn parse(name: &str, text: &str, locator: &Locator) -> Result<Settings, SyntaxError> {
     let documents = if name.to_ascii_lowercase().ends_with("properties") {
         properties::parse(text, locator)
     } else if name.ends_with("xml") {

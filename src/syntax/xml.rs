@@ -18,7 +18,7 @@ const PREDEFINED_ENTITIES: [&str; 5] = ["amp", "lt", "gt", "quot", "apos"];
 ///
 /// An element with child elements becomes a mapping, in which repeated elements stay as repeated
 /// keys. Any other becomes a string.
-pub fn parse(text: &str, file: FileId) -> Result<Node, SyntaxError> {
+pub(crate) fn parse(text: &str, file: FileId) -> Result<Node, SyntaxError> {
     let locator = Locator::file(file);
     let source = XmlSource::new(text, &locator);
     source.with_root(|root| source.element(root, 0))
@@ -34,7 +34,7 @@ pub(super) fn properties(text: &str, locator: &Locator) -> Result<Vec<Entry>, Sy
 }
 
 /// Returns the values of all child elements, whatever their names.
-pub fn children(node: &Node) -> impl Iterator<Item = &Node> {
+pub(crate) fn children(node: &Node) -> impl Iterator<Item = &Node> {
     node.entries().iter().map(|entry| &entry.value)
 }
 

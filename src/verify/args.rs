@@ -15,7 +15,7 @@ const MAX_DURATION: Duration = Duration::from_hours(2);
 // The URL and the headers may hold secrets. They stay plain strings, because clap quotes a value
 // that its parser refuses, and the struct has no `Debug`.
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// The workload to restart: deployment/NAME, statefulset/NAME or daemonset/NAME
     #[arg(value_name = "KIND/NAME", value_parser = parse_workload)]
     workload: WorkloadName,
@@ -132,17 +132,17 @@ struct WorkloadName {
 
 impl Args {
     /// The workload's kind as a manifest spells it, such as `Deployment`.
-    pub fn kind(&self) -> &str {
+    pub(crate) fn kind(&self) -> &str {
         self.workload.kind
     }
 
     /// The workload's name.
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.workload.name
     }
 
     /// The workload's namespace, unless that is left to the context.
-    pub fn namespace(&self) -> Option<&str> {
+    pub(crate) fn namespace(&self) -> Option<&str> {
         self.namespace.as_deref()
     }
 

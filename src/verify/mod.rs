@@ -34,14 +34,14 @@ mod workload;
 
 use std::io::{self, Write};
 
-pub use args::Args;
-pub use prediction::{PredictedContainer, PredictedFinding, Prediction};
+pub(crate) use args::Args;
+pub(crate) use prediction::{PredictedContainer, PredictedFinding, Prediction};
 
 use args::Format;
 use report::{Report, Verdict};
 
 /// Runs the command, prints its report to `out` and returns its exit code.
-pub fn run(args: &Args, prediction: Option<&Prediction>, out: &mut dyn Write) -> u8 {
+pub(crate) fn run(args: &Args, prediction: Option<&Prediction>, out: &mut dyn Write) -> u8 {
     let evidence = session::gather(args);
     let report = verdict::judge(evidence, prediction);
 

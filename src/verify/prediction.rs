@@ -1,7 +1,7 @@
 //! What the linter expects of a workload from its files, for comparison with the live run.
 
 /// The linter's view of one workload.
-pub struct Prediction {
+pub(crate) struct Prediction {
     /// `None` if the files do not give a number.
     pub grace_seconds: Option<f64>,
     pub containers: Vec<PredictedContainer>,
@@ -9,7 +9,7 @@ pub struct Prediction {
 }
 
 /// One container's shutdown budget, in seconds from the deletion of its pod.
-pub struct PredictedContainer {
+pub(crate) struct PredictedContainer {
     pub name: String,
     /// `None` if the hook's length is unknown.
     pub prestop_seconds: Option<f64>,
@@ -22,7 +22,7 @@ pub struct PredictedContainer {
 }
 
 /// A finding about the workload.
-pub struct PredictedFinding {
+pub(crate) struct PredictedFinding {
     /// The id of the rule.
     pub rule: String,
     pub message: String,

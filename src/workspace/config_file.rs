@@ -18,14 +18,14 @@ pub(super) struct ConfigFile {
 }
 
 impl ConfigFile {
-    pub fn read(path: String) -> Result<Self, Error> {
+    pub(super) fn read(path: String) -> Result<Self, Error> {
         tracing::debug!("reading the config {path}");
         let text = read_text(Path::new(&path))?;
         Ok(Self { path, text })
     }
 
     /// The config that applies to a scope, or an empty one if there is none.
-    pub fn nearest(scope: &Scope) -> Result<Self, Error> {
+    pub(super) fn nearest(scope: &Scope) -> Result<Self, Error> {
         match find(scope) {
             Some(path) => Self::read(path),
             None => Ok(Self {
@@ -36,12 +36,16 @@ impl ConfigFile {
     }
 
     /// The folder from which the paths in the config start.
-    pub fn folder(&self) -> &str {
+    pub(super) fn folder(&self) -> &str {
         paths::parent(&self.path)
     }
 
     /// Turns a complaint about some bytes of the config into an error that quotes their line.
-    pub fn locate(&self, Invalid { range, message }: Invalid, working_directory: &str) -> Error {
+    pub(super) fn locate(
+        &self,
+        Invalid { range, message }: Invalid,
+        working_directory: &str,
+    ) -> Error {
         let before = self.text.get(..range.start).unwrap_or("");
         let number = before.matches('\n').count() + 1;
         let path = paths::relative(&self.path, working_directory);
@@ -74,7 +78,7 @@ pub(super) fn holds_all(folder: &str, named: &[String]) -> bool {
     named.iter().all(|path| paths::is_within(path, folder))
 }
 
-pub fn read_baseline(path: &Path) -> Result<Baseline, Error> {
+pub(crate) fn read_baseline(path: &Path) -> Result<Baseline, Error> {
     let text = read_text(path)?;
     Baseline::parse(&text).map_err(|Malformed { line, message }| {
         Error::at_line(path.display().to_string(), &text, line, message)

@@ -10,7 +10,7 @@ const QUOTE_LIMIT: usize = 200;
 
 /// A failure that leaves nothing to report. Its text is written for the user.
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub(crate) enum Error {
     #[error("cannot open {path}: {cause}")]
     Open { path: PathBuf, cause: io::Error },
 

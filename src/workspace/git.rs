@@ -19,7 +19,7 @@ pub(super) struct WorkTree {
 
 impl WorkTree {
     /// The repository whose work tree starts at this folder, if there is one.
-    pub fn at(work_tree: &str) -> Option<Self> {
+    pub(super) fn at(work_tree: &str) -> Option<Self> {
         let dot_git = Path::new(work_tree).join(".git");
         let git_directory = if dot_git.is_dir() {
             dot_git
@@ -37,18 +37,18 @@ impl WorkTree {
     }
 
     /// Whether `git worktree add` made it, so that it is another branch of some repository.
-    pub fn is_linked_work_tree(&self) -> bool {
+    pub(super) fn is_linked_work_tree(&self) -> bool {
         let parent = self.git_directory.parent();
         parent.is_some_and(|parent| parent.ends_with("worktrees"))
     }
 
     /// The repository's own list of patterns to ignore, which need not exist.
-    pub fn exclude_file(&self) -> PathBuf {
+    pub(super) fn exclude_file(&self) -> PathBuf {
         self.common_directory().join("info/exclude")
     }
 
     /// Whether Git tracks the file at an absolute path, or anything in the folder there.
-    pub fn tracks(&self, path: &str) -> bool {
+    pub(super) fn tracks(&self, path: &str) -> bool {
         let Some(path) = paths::below(path, &self.work_tree) else {
             return false;
         };

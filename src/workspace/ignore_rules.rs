@@ -13,7 +13,7 @@ pub(super) struct IgnoreRules<'a> {
 
 impl<'a> IgnoreRules<'a> {
     /// Reads a file of patterns for what is below a folder, if there is such a file.
-    pub fn read(file: &Path, folder: &str, outer: Option<&'a Self>) -> Option<Self> {
+    pub(super) fn read(file: &Path, folder: &str, outer: Option<&'a Self>) -> Option<Self> {
         if !file.is_file() {
             return None;
         }
@@ -26,7 +26,7 @@ impl<'a> IgnoreRules<'a> {
     }
 
     /// Whether a pattern ignores a path. The innermost file that has a pattern for it decides.
-    pub fn ignores(&self, path: &str, is_folder: bool) -> bool {
+    pub(super) fn ignores(&self, path: &str, is_folder: bool) -> bool {
         match self.patterns.matched(path, is_folder) {
             Match::Ignore(_) => true,
             Match::Whitelist(_) => false,

@@ -19,13 +19,13 @@ static IS_DEFERRED: AtomicBool = AtomicBool::new(false);
 static UNFINISHED_WORK: RwLock<()> = RwLock::new(());
 
 /// Makes interrupts do nothing but raise the [`count`] from now on.
-pub fn defer() -> io::Result<()> {
+pub(crate) fn defer() -> io::Result<()> {
     IS_DEFERRED.store(true, Ordering::SeqCst);
     install_handler().map_err(io::Error::other)
 }
 
 /// How many interrupts have arrived.
-pub fn count() -> usize {
+pub(crate) fn count() -> usize {
     COUNT.load(Ordering::SeqCst)
 }
 

@@ -10,7 +10,7 @@ mod git;
 mod git_index;
 mod helm;
 mod ignore_rules;
-pub mod interrupt;
+pub(crate) mod interrupt;
 mod listing;
 mod output_kind;
 mod repository;
@@ -24,13 +24,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use self::config_file::ConfigFile;
-pub use self::config_file::read_baseline;
+pub(crate) use self::config_file::read_baseline;
 use self::disk::{RealDisk, real_path, real_paths};
-pub use self::error::Error;
+pub(crate) use self::error::Error;
 use self::helm::HelmProgram;
-pub use self::output_kind::OutputKind;
-pub use self::repository::Repository;
-pub use self::write::{require_distinct_files, save_fixes, write_file};
+pub(crate) use self::output_kind::OutputKind;
+pub(crate) use self::repository::Repository;
+pub(crate) use self::write::{require_distinct_files, save_fixes, write_file};
 use crate::context::ChartSetting;
 use crate::lint::Linter;
 use crate::policy::Policy;
@@ -42,7 +42,7 @@ const STDIN_ARGUMENT: &str = "-";
 
 /// What the user asks to have read. Relative paths start at the working directory.
 #[derive(Default)]
-pub struct Options {
+pub(crate) struct Options {
     /// The files and folders to report on, with `-` for standard input. If there are none, it is
     /// `root`, or else the working directory.
     pub paths: Vec<PathBuf>,
@@ -78,7 +78,7 @@ impl Options {
 }
 
 /// The files of one run, and all that is needed to lint them.
-pub struct Workspace {
+pub(crate) struct Workspace {
     pub store: Store,
     pub linter: Linter,
     pub policy: Policy,
@@ -86,7 +86,7 @@ pub struct Workspace {
 
 impl Workspace {
     /// Lists the files, and reads the config and standard input. Other files are read on demand.
-    pub fn open(options: &Options) -> Result<Self, Error> {
+    pub(crate) fn open(options: &Options) -> Result<Self, Error> {
         let values = real_paths(&options.values)?;
         let mut scope = options.scope()?;
 

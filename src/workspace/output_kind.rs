@@ -7,7 +7,7 @@ const SAMPLED_BYTES: usize = 16 * 1024;
 
 /// What a file that gracelint writes is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum OutputKind {
+pub(crate) enum OutputKind {
     Report,
     Baseline,
 }

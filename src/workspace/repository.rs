@@ -15,7 +15,7 @@ use crate::source::{Scope, paths};
 const CHECKOUT_VARIABLES: [&str; 2] = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"];
 
 /// The repository in which gracelint was started.
-pub struct Repository {
+pub(crate) struct Repository {
     top: String,
     /// Whether a folder below the top is in another checkout, for each that was asked about.
     is_foreign: Mutex<FxHashMap<String, bool>>,
@@ -26,7 +26,7 @@ impl Repository {
     ///
     /// A job may also run beside its checkout and name it as a path, or have no `.git` at all,
     /// because `actions/checkout` unpacks an archive where Git is not installed.
-    pub fn find(scope: &Scope) -> Option<Self> {
+    pub(crate) fn find(scope: &Scope) -> Option<Self> {
         let top = work_tree(&scope.working_directory)
             .or_else(|| work_tree(scope.base()))
             .map(str::to_owned)
@@ -39,12 +39,12 @@ impl Repository {
     }
 
     /// Spells an absolute path as it is reached from the top.
-    pub fn relative(&self, path: &str) -> String {
+    pub(crate) fn relative(&self, path: &str) -> String {
         paths::relative(path, &self.top)
     }
 
     /// Whether a file is in the repository. One in a submodule or a nested checkout is not.
-    pub fn contains(&self, path: &str) -> bool {
+    pub(crate) fn contains(&self, path: &str) -> bool {
         if !paths::is_within(path, &self.top) {
             return false;
         }
@@ -67,7 +67,7 @@ impl Options {
     /// folder finds the same faults with `.git` and without.
     ///
     /// It becomes a source and not the root, since baselines and fingerprints depend on the root.
-    pub fn with_job_checkout(mut self) -> Self {
+    pub(crate) fn with_job_checkout(mut self) -> Self {
         if let Ok(scope) = self.scope()
             && scope.root.is_none()
             && let Some(checkout) = job_checkout(&scope.working_directory)

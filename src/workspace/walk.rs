@@ -54,7 +54,7 @@ pub(super) struct Found {
 }
 
 impl Found {
-    pub fn merge(mut self, mut other: Self) -> Self {
+    pub(super) fn merge(mut self, mut other: Self) -> Self {
         // Moving the shorter list keeps a deep tree from copying its files at every level.
         if self.files.len() < other.files.len() {
             std::mem::swap(&mut self, &mut other);

@@ -17,7 +17,7 @@ const STREAMS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self
 
 /// Writes a report or a baseline. It replaces only an empty file or an earlier one of its kind,
 /// since the path may have been meant as an input.
-pub fn write_file(path: &Path, kind: OutputKind, text: &str) -> Result<(), Error> {
+pub(crate) fn write_file(path: &Path, kind: OutputKind, text: &str) -> Result<(), Error> {
     let result = if is_stream(path) {
         let stream = fs::OpenOptions::new().append(true).open(path);
         stream.and_then(|mut stream| stream.write_all(text.as_bytes()))
@@ -32,7 +32,9 @@ pub fn write_file(path: &Path, kind: OutputKind, text: &str) -> Result<(), Error
 }
 
 /// Fails if two of the paths lead to one file, where the later output would replace the earlier.
-pub fn require_distinct_files<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<(), Error> {
+pub(crate) fn require_distinct_files<'a>(
+    paths: impl Iterator<Item = &'a Path>,
+) -> Result<(), Error> {
     let mut seen = BTreeSet::new();
     for path in paths {
         if !is_stream(path) && !seen.insert(real_path(path)) {
@@ -87,7 +89,7 @@ fn check_replaceable(path: &Path, kind: OutputKind) -> io::Result<()> {
 
 /// Writes the store's text of each fixed file. `originals` has the text that they had when they
 /// were read; if one of them has changed on disk since, none is written.
-pub fn save_fixes(store: &Store, originals: &BTreeMap<FileId, String>) -> Result<(), Error> {
+pub(crate) fn save_fixes(store: &Store, originals: &BTreeMap<FileId, String>) -> Result<(), Error> {
     let encoded: Vec<(FileId, Vec<u8>)> = originals
         .par_iter()
         .map(|(&file, original)| Ok((file, fixed_bytes(store, file, original)?)))

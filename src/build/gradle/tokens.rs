@@ -10,7 +10,7 @@ const INTERPOLATION_LIMIT: usize = 200;
 
 /// What a token is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub(super) enum Kind {
     /// An identifier or a keyword.
     Name,
     Number,
@@ -21,7 +21,7 @@ pub enum Kind {
 
 /// A token, with its place among the brackets.
 #[derive(Clone, Debug)]
-pub struct Token<'a> {
+pub(super) struct Token<'a> {
     pub kind: Kind,
     /// A string's text has no quotes.
     pub text: &'a str,
@@ -37,11 +37,11 @@ pub struct Token<'a> {
 
 impl Token<'_> {
     /// Whether it is this name or mark. A string with the same text is not.
-    pub fn is(&self, text: &str) -> bool {
+    pub(super) fn is(&self, text: &str) -> bool {
         self.text == text && self.kind != Kind::String
     }
 
-    pub fn is_opening_bracket(&self) -> bool {
+    pub(super) fn is_opening_bracket(&self) -> bool {
         self.kind == Kind::Mark && matches!(self.text, "(" | "[" | "{")
     }
 
@@ -62,13 +62,13 @@ impl Token<'_> {
 }
 
 /// The tokens of a file. Methods take and return indexes into `list`.
-pub struct Tokens<'a> {
+pub(super) struct Tokens<'a> {
     pub list: Vec<Token<'a>>,
 }
 
 impl<'a> Tokens<'a> {
     /// Splits a text into tokens and pairs their brackets. It stops where they nest too deep.
-    pub fn new(text: &'a str) -> Self {
+    pub(super) fn new(text: &'a str) -> Self {
         let mut tokens = Self { list: Vec::new() };
         let mut open_brackets = Vec::new();
         let mut offset = 0;
@@ -126,36 +126,36 @@ impl<'a> Tokens<'a> {
     }
 
     /// Returns the tokens in a range, or none if it is out of bounds.
-    pub fn slice(&self, range: Range<usize>) -> &[Token<'a>] {
+    pub(super) fn slice(&self, range: Range<usize>) -> &[Token<'a>] {
         self.list.get(range).unwrap_or_default()
     }
 
     /// Whether the token at `index` is this name or mark.
-    pub fn is_at(&self, index: usize, text: &str) -> bool {
+    pub(super) fn is_at(&self, index: usize, text: &str) -> bool {
         self.list.get(index).is_some_and(|token| token.is(text))
     }
 
     /// Whether these names and marks follow one another from `index` on.
-    pub fn matches(&self, index: usize, pattern: &[&str]) -> bool {
+    pub(super) fn matches(&self, index: usize, pattern: &[&str]) -> bool {
         (index..)
             .zip(pattern)
             .all(|(position, text)| self.is_at(position, text))
     }
 
     /// Returns the first occurrence of a name or mark in a range.
-    pub fn find_in(&self, mut range: Range<usize>, text: &str) -> Option<usize> {
+    pub(super) fn find_in(&self, mut range: Range<usize>, text: &str) -> Option<usize> {
         range.find(|&index| self.is_at(index, text))
     }
 
     /// Returns the tokens between a bracket and its partner. An unclosed bracket holds none.
-    pub fn inside(&self, bracket: usize) -> Range<usize> {
+    pub(super) fn inside(&self, bracket: usize) -> Range<usize> {
         let start = bracket + 1;
         let partner = self.list.get(bracket).map_or(0, |token| token.partner);
         start..partner.max(start)
     }
 
     /// Splits a range at each `separator` that is not inside further brackets. Parts may be empty.
-    pub fn split(&self, range: Range<usize>, separator: &str) -> Vec<Range<usize>> {
+    pub(super) fn split(&self, range: Range<usize>, separator: &str) -> Vec<Range<usize>> {
         let level = self.list.get(range.start).and_then(|first| first.within);
         let mut parts = Vec::new();
         let mut part_start = range.start;
@@ -172,7 +172,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// Returns the comma-separated parts between a bracket and its partner.
-    pub fn arguments(&self, bracket: usize) -> Vec<Range<usize>> {
+    pub(super) fn arguments(&self, bracket: usize) -> Vec<Range<usize>> {
         let mut arguments = self.split(self.inside(bracket), ",");
         arguments.retain(|argument| !argument.is_empty());
         arguments
@@ -180,7 +180,7 @@ impl<'a> Tokens<'a> {
 
     /// Returns the tokens from `start` to the end of its statement: a semicolon, a closing bracket,
     /// or a new line that does not continue it.
-    pub fn statement(&self, start: usize) -> Range<usize> {
+    pub(super) fn statement(&self, start: usize) -> Range<usize> {
         let mut end = start;
 
         while let Some(token) = self.list.get(end) {
@@ -205,7 +205,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// Yields the statements between a bracket and its partner.
-    pub fn statements(&self, bracket: usize) -> impl Iterator<Item = Range<usize>> {
+    pub(super) fn statements(&self, bracket: usize) -> impl Iterator<Item = Range<usize>> {
         let mut remaining = self.inside(bracket);
 
         std::iter::from_fn(move || {
@@ -224,7 +224,7 @@ impl<'a> Tokens<'a> {
 
     /// Yields the earlier tokens in the same brackets, nearest first. A pair of brackets counts as
     /// its opening one.
-    pub fn before(&self, index: usize) -> impl Iterator<Item = usize> {
+    pub(super) fn before(&self, index: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(index), |&current| self.previous_sibling(current)).skip(1)
     }
 
@@ -240,7 +240,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// Yields the opening brackets around a token, innermost first.
-    pub fn enclosing(&self, index: usize) -> impl Iterator<Item = usize> {
+    pub(super) fn enclosing(&self, index: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(index), |&inner| self.list.get(inner)?.within).skip(1)
     }
 }

@@ -11,7 +11,7 @@ mod skaffold;
 
 use rayon::prelude::*;
 
-pub use self::recipe::{Author, Builder, DockerBuild, Recipe};
+pub(crate) use self::recipe::{Author, Builder, DockerBuild, Recipe};
 use self::recipe::{FileRecipes, Retag};
 use super::Modules;
 use crate::context::Context;
@@ -19,7 +19,7 @@ use crate::source::{FileId, FileKind, Store, paths};
 use crate::syntax::image_name::ImageName;
 
 /// Collects the recipes of the modules' build plugins, and those of every other file.
-pub fn read(context: &Context, modules: &Modules) -> Vec<Recipe> {
+pub(crate) fn read(context: &Context, modules: &Modules) -> Vec<Recipe> {
     let store = context.store;
     let files: Vec<FileId> = store
         .of_kind(FileKind::Data)

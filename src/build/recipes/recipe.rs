@@ -7,7 +7,7 @@ const DEFAULT_DOCKERFILES: [&str; 3] = ["Dockerfile", "dockerfile", "Containerfi
 
 /// A statement in the repository that an image is built in a certain way.
 #[derive(Clone, Debug)]
-pub struct Recipe {
+pub(crate) struct Recipe {
     pub image: Text,
     pub builder: Builder,
     /// The module's folder, if the recipe names one.
@@ -45,7 +45,7 @@ pub enum Author {
 
 /// The tool that builds an image.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Builder {
+pub(crate) enum Builder {
     Dockerfile(DockerBuild),
     /// Jib, with the base image if the recipe names one.
     Jib(Option<Text>),
@@ -57,7 +57,7 @@ pub enum Builder {
 
 /// The inputs of a `docker build`.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct DockerBuild {
+pub(crate) struct DockerBuild {
     /// The Dockerfile.
     pub file: FileId,
     /// The folder that `COPY` reads from, if it is known.
@@ -70,7 +70,7 @@ pub struct DockerBuild {
 
 impl DockerBuild {
     /// Makes the build of a Dockerfile about which no recipe says anything.
-    pub fn of(file: FileId) -> Self {
+    pub(crate) fn of(file: FileId) -> Self {
         Self {
             file,
             ..Self::default()

@@ -30,7 +30,7 @@ pub(super) struct PackedTemplate {
 impl Archive {
     /// The archives of the chart in this folder. They are looked for on the disk, since Git usually
     /// ignores them.
-    pub fn all_in(store: &Store, chart_folder: &str) -> Vec<Self> {
+    pub(super) fn all_in(store: &Store, chart_folder: &str) -> Vec<Self> {
         let folder = paths::join(chart_folder, "charts");
         let mut names = store.disk().file_names(&folder);
         names.retain(|name| name.ends_with(".tgz"));
@@ -43,13 +43,13 @@ impl Archive {
         archives.collect()
     }
 
-    pub fn file_name(&self) -> &str {
+    pub(super) fn file_name(&self) -> &str {
         paths::name(&self.path)
     }
 
     /// Whether its file name is a chart's name and a version. The version tells
     /// `redis-19.0.1.tgz` from `redis-cluster-9.1.0.tgz`.
-    pub fn holds(&self, chart_name: &str) -> bool {
+    pub(super) fn holds(&self, chart_name: &str) -> bool {
         let after_name = self.file_name().strip_prefix(chart_name);
         let Some(version) = after_name.and_then(|rest| rest.strip_prefix('-')) else {
             return false;
@@ -60,7 +60,7 @@ impl Archive {
 
     /// Its templates and those of its dependencies. A damaged archive, which Helm will report, has
     /// those that come before the damage.
-    pub fn templates(&self, store: &Store) -> &[PackedTemplate] {
+    pub(super) fn templates(&self, store: &Store) -> &[PackedTemplate] {
         self.templates
             .get_or_init(|| match store.disk().read(&self.path, SIZE_LIMIT) {
                 Ok(Some(bytes)) => unpack_templates(&bytes),

@@ -30,7 +30,7 @@ pub(in crate::deploy) struct Catalog {
 }
 
 impl Catalog {
-    pub fn read(context: &Context) -> Self {
+    pub(crate) fn read(context: &Context) -> Self {
         let store = context.store;
         let index = Index::read(context);
         let charts: BTreeMap<FileId, Chart> = index
@@ -57,18 +57,23 @@ impl Catalog {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.folders.is_empty()
     }
 
     /// The chart with this `Chart.yaml`.
-    pub fn get(&self, file: FileId) -> Option<&Chart> {
+    pub(crate) fn get(&self, file: FileId) -> Option<&Chart> {
         self.charts.get(&file)
     }
 
     /// The chart that stands for the one of this name in a Helm or OCI repository. If its version
     /// is not the one that is asked for, that is reported.
-    pub fn named(&self, context: &Context, name: &Text, version: Option<&Text>) -> Option<&Chart> {
+    pub(crate) fn named(
+        &self,
+        context: &Context,
+        name: &Text,
+        version: Option<&Text>,
+    ) -> Option<&Chart> {
         let wanted = Wanted {
             name,
             version: version.map_or("", Text::as_str),
@@ -88,19 +93,19 @@ impl Catalog {
     }
 
     /// The charts that Helm can install, which libraries are not, in path order.
-    pub fn installable_anywhere(&self) -> impl Iterator<Item = &Chart> {
+    pub(crate) fn installable_anywhere(&self) -> impl Iterator<Item = &Chart> {
         let charts = self.charts.values();
         charts.filter(|chart| !chart.metadata.is_library)
     }
 
     /// The installable charts that are the user's. Those that lie only in a `--source` are there to
     /// be depended on, and are not rendered for their own sake.
-    pub fn installable(&self) -> impl Iterator<Item = &Chart> {
+    pub(crate) fn installable(&self) -> impl Iterator<Item = &Chart> {
         self.installable_anywhere().filter(|chart| !chart.is_shared)
     }
 
     /// The values files in and beside a chart, other than its `values.yaml`.
-    pub fn environments(&self, store: &Store, chart: &Chart) -> &[Environment] {
+    pub(crate) fn environments(&self, store: &Store, chart: &Chart) -> &[Environment] {
         let all = self
             .environments
             .get_or_init(|| environment::find_all(store, self));
@@ -108,17 +113,17 @@ impl Catalog {
     }
 
     /// Whether a path lies in the folder of any chart.
-    pub fn covers(&self, path: &str) -> bool {
+    pub(crate) fn covers(&self, path: &str) -> bool {
         paths::ancestors(path).any(|folder| self.folders.contains(folder))
     }
 
     /// Whether another chart depends on this one.
-    pub fn is_dependency(&self, chart: &Chart) -> bool {
+    pub(crate) fn is_dependency(&self, chart: &Chart) -> bool {
         self.dependencies.contains(&chart.file)
     }
 
     /// Whether the file at a path is a chart's template or values, and so no manifest by itself.
-    pub fn owns(&self, path: &str) -> bool {
+    pub(crate) fn owns(&self, path: &str) -> bool {
         if self.is_empty() {
             return false;
         }

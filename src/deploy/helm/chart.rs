@@ -27,13 +27,13 @@ pub(in crate::deploy) struct Chart {
 }
 
 impl Chart {
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.metadata.name
     }
 
     /// The deployment of this chart with some values. It is named after its values files, and
     /// after the chart's own if it has no others.
-    pub fn deployment(&self, store: &Store, values: Vec<Layer>) -> Deployment {
+    pub(crate) fn deployment(&self, store: &Store, values: Vec<Layer>) -> Deployment {
         let mut deployment = Deployment {
             values,
             declared_at: Some(self.at),

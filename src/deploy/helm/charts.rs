@@ -16,7 +16,7 @@ use crate::source::{FileId, Span, Store};
 
 /// The releases that one run has rendered.
 #[derive(Default)]
-pub struct Charts {
+pub(crate) struct Charts {
     /// They are in the order of their outputs' ids.
     pub(super) renderings: Vec<Rendering>,
 }
@@ -65,7 +65,7 @@ impl Charts {
     }
 
     /// The lines of a chart that are behind a place, or `None` if that is in no chart's output.
-    pub fn origin(&self, store: &Store, at: Span) -> Option<Origin> {
+    pub(crate) fn origin(&self, store: &Store, at: Span) -> Option<Origin> {
         let rendering = self.rendering_of(at)?;
         let mut origin = origin::trace(store, rendering, at);
         // Piped output cannot be rendered again, so a fix to it could not be checked.
@@ -90,7 +90,7 @@ impl Charts {
 
     /// The places in the outputs of other charts through which a value has come to this place, as
     /// when a chart prints an Application. An edit to the value changes them all.
-    pub fn passed_through(&self, store: &Store, mut at: Span) -> Vec<Span> {
+    pub(crate) fn passed_through(&self, store: &Store, mut at: Span) -> Vec<Span> {
         let mut places = Vec::new();
         while let Some(rendering) = self.rendering_of(at)
             && let Some(earlier) = origin::trace(store, rendering, at).editable
@@ -103,7 +103,7 @@ impl Charts {
     }
 
     /// What to add to a finding, if a chart that the user cannot edit defines its workload.
-    pub fn shared_chart_advice(
+    pub(crate) fn shared_chart_advice(
         &self,
         store: &Store,
         finding: &FindingInChart,
@@ -112,7 +112,7 @@ impl Charts {
     }
 
     /// The template that a place in a chart's output comes from.
-    pub fn template_of(&self, store: &Store, at: Span) -> Option<FileId> {
+    pub(crate) fn template_of(&self, store: &Store, at: Span) -> Option<FileId> {
         self.rendering_of(at)?.template_at(store, at).file
     }
 

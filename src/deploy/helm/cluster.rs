@@ -22,7 +22,7 @@ pub(super) struct KubernetesVersion {
 
 impl KubernetesVersion {
     /// Takes the version from the deployer, else from the user, else from the chart's range.
-    pub fn of(settings: &Settings, deployment: &Deployment, chart: &Chart) -> Self {
+    pub(super) fn of(settings: &Settings, deployment: &Deployment, chart: &Chart) -> Self {
         if let Some(stated) = &deployment.kube_version {
             return Self {
                 for_helm: Some(stated.clone()),
@@ -68,7 +68,7 @@ impl KubernetesVersion {
 
     /// The kinds that every cluster of this version serves, as `--api-versions` takes them. Left to
     /// itself, Helm knows `apps/v1` but not `apps/v1/Deployment`.
-    pub fn built_in_kinds(&self) -> impl Iterator<Item = String> {
+    pub(super) fn built_in_kinds(&self) -> impl Iterator<Item = String> {
         let minor = self.minor.unwrap_or(CURRENT_MINOR);
         let served = BUILT_IN.iter().filter(move |api| api.since_minor <= minor);
         served.flat_map(|api| {

@@ -58,7 +58,7 @@ pub(super) struct ValuesPath {
 
 impl ValuesPath {
     /// Splits the path of a YAML file. It starts at the folder that holds or neighbours the chart.
-    pub fn new(path: &str) -> Option<Self> {
+    pub(super) fn new(path: &str) -> Option<Self> {
         let lower = path.to_ascii_lowercase();
         let stem = lower.strip_suffix(".yaml").or(lower.strip_suffix(".yml"))?;
         let name = paths::name(stem);
@@ -70,7 +70,7 @@ impl ValuesPath {
         })
     }
 
-    pub fn purpose(&self) -> Purpose {
+    pub(super) fn purpose(&self) -> Purpose {
         let names_a_stage = self.has_any(STAGE_WORDS) || self.has_any(BEFORE_PRODUCTION_WORDS);
 
         if self.has_any(NOT_DEPLOYED_WORDS) {

@@ -45,7 +45,7 @@ pub(super) struct Wanted<'a> {
 
 impl Index {
     /// Reads every `Chart.yaml` in the store, and passes over those that do not parse.
-    pub fn read(context: &Context) -> Self {
+    pub(super) fn read(context: &Context) -> Self {
         let mut index = Self {
             by_file: BTreeMap::new(),
             by_name: FxHashMap::default(),
@@ -66,7 +66,7 @@ impl Index {
     }
 
     /// Each chart with its dependencies, in path order.
-    pub fn charts(&self, store: &Store) -> impl Iterator<Item = Chart> {
+    pub(super) fn charts(&self, store: &Store) -> impl Iterator<Item = Chart> {
         self.by_file.keys().filter_map(move |&file| {
             let mut resolver = Resolver {
                 store,
@@ -80,7 +80,7 @@ impl Index {
 
     /// The chart that best stands for a published one: of the right version if there is one, then
     /// the nearest, and then the newest.
-    pub fn supplier(&self, store: &Store, wanted: &Wanted) -> Option<FileId> {
+    pub(super) fn supplier(&self, store: &Store, wanted: &Wanted) -> Option<FileId> {
         let mut candidates = Vec::new();
         for &file in self.by_name.get(wanted.name)? {
             let metadata = self.by_file.get(&file)?;

@@ -27,7 +27,7 @@ pub(super) struct Dependency {
 
 impl Metadata {
     /// Reads a `Chart.yaml`, unless it does not parse or has no name.
-    pub fn read(context: &Context, file: FileId) -> Option<Self> {
+    pub(super) fn read(context: &Context, file: FileId) -> Option<Self> {
         let store = context.store;
         let node = context.read_yaml(file)?;
 
@@ -48,17 +48,17 @@ impl Metadata {
         })
     }
 
-    pub fn version(&self) -> &str {
+    pub(super) fn version(&self) -> &str {
         self.version.as_deref().unwrap_or("")
     }
 
     /// Whether its version is in a range. An empty range asks for nothing.
-    pub fn has_version_in(&self, range: &str) -> bool {
+    pub(super) fn has_version_in(&self, range: &str) -> bool {
         range.is_empty() || version::satisfies(self.version(), range)
     }
 
     /// Whether it only wraps a published chart, and has taken that chart's name.
-    pub fn wraps_its_namesake(&self) -> bool {
+    pub(super) fn wraps_its_namesake(&self) -> bool {
         let mut dependencies = self.dependencies.iter();
         dependencies.any(|dependency| dependency.name.as_str() == self.name.as_str())
     }
@@ -75,7 +75,7 @@ impl Dependency {
     }
 
     /// The key under which the parent's values reach it, and by which Helm's output names it.
-    pub fn key(&self) -> &str {
+    pub(super) fn key(&self) -> &str {
         self.alias.as_deref().unwrap_or(&self.name)
     }
 }

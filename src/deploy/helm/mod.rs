@@ -32,11 +32,10 @@ mod version;
 
 pub(super) use self::catalog::Catalog;
 pub(super) use self::chart::Chart;
-pub use self::charts::Charts;
+pub(crate) use self::charts::Charts;
 pub(super) use self::environment::{Environment, Purpose};
-pub use self::origin::Origin;
-pub use self::probe::{Probe, SchemaValues};
+pub(crate) use self::probe::{Probe, SchemaValues};
 pub(super) use self::release::Release;
-pub use self::runner::{Content, Failure, Job, JobFile, Rendered, Runner};
-pub use self::shared::{FindingInChart, SharedChartAdvice};
+pub(crate) use self::runner::{Content, Failure, Job, Rendered, Runner};
+pub(crate) use self::shared::{FindingInChart, SharedChartAdvice};
 pub(super) use self::unused_values::report_unused_values;

@@ -21,7 +21,7 @@ pub(super) struct TemplateTexts<'a> {
 }
 
 impl<'a> TemplateTexts<'a> {
-    pub fn of(store: &'a Store, template: &Template<'a>) -> Self {
+    pub(super) fn of(store: &'a Store, template: &Template<'a>) -> Self {
         let mut texts = Self {
             main: template.file.map_or("", |file| store.text(file)),
             partials: Vec::new(),
@@ -73,7 +73,7 @@ impl<'a> TemplateTexts<'a> {
     }
 
     /// The paths of the values that the template names on its lines with this key.
-    pub fn values_on_lines_of(&self, key: &str) -> Vec<&'a str> {
+    pub(super) fn values_on_lines_of(&self, key: &str) -> Vec<&'a str> {
         let lines = outline(self.main).into_iter();
         lines
             .filter(|line| line.key == key)
@@ -82,7 +82,7 @@ impl<'a> TemplateTexts<'a> {
     }
 
     /// What the template offers for a field, or else what its named templates do.
-    pub fn offer_for(&self, field: &str) -> Offer<'a> {
+    pub(super) fn offer_for(&self, field: &str) -> Offer<'a> {
         // An archive that could not be read may offer anything.
         if self.main.is_empty() {
             return Offer::Unclear;

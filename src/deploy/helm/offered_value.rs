@@ -28,7 +28,7 @@ const EMPTY_VALUES: [&str; 7] = ["", "{}", "[]", "\"\"", "''", "null", "~"];
 impl Charts {
     /// Where to write the value that the chart would render as `field`, in the mapping that holds
     /// the place `at` of its output.
-    pub fn offered_value(&self, store: &Store, at: Span, field: &str) -> Option<ValueSlot> {
+    pub(crate) fn offered_value(&self, store: &Store, at: Span, field: &str) -> Option<ValueSlot> {
         let rendering = self.rendering_of(at)?;
         if rendering.release.is_piped() {
             return None;

@@ -16,7 +16,7 @@ use crate::syntax::range_of;
 use crate::syntax::yaml::outline::{Line, outline, upward};
 
 /// The lines of a chart that are behind a place in its output.
-pub struct Origin {
+pub(crate) struct Origin {
     pub template: Span,
     pub values: Option<Span>,
     /// The very text that was rendered, if it is written in one place where a fix can change it.

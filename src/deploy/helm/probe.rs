@@ -17,7 +17,7 @@ use crate::source::{FileId, Store};
 const VALUES_MARK: &str = "gracelint-values-";
 
 /// One chart with one set of values.
-pub struct Probe {
+pub(crate) struct Probe {
     /// The name of its variant, or of the one that it would be.
     pub name: String,
     /// The job that renders its manifests.
@@ -29,7 +29,7 @@ pub struct Probe {
 }
 
 /// The values of one chart as Helm has merged them, and the `values.schema.json` for them.
-pub struct SchemaValues<'a> {
+pub(crate) struct SchemaValues<'a> {
     pub schema: FileId,
     pub json: &'a str,
 }
@@ -37,7 +37,7 @@ pub struct SchemaValues<'a> {
 impl Charts {
     /// A probe for each release, and one for each values file that lies unused beside its chart.
     /// Somebody may well deploy that, in a way that the repository does not show.
-    pub fn probes(&self, context: &Context) -> Vec<Probe> {
+    pub(crate) fn probes(&self, context: &Context) -> Vec<Probe> {
         let store = context.store;
         let releases = self.renderings.iter().map(|rendering| &rendering.release);
         let mut probes: Vec<Probe> = releases
@@ -103,12 +103,12 @@ impl Probe {
     }
 
     /// The template that Helm's output calls by this path.
-    pub fn template(&self, store: &Store, helm_path: &str) -> Option<FileId> {
+    pub(crate) fn template(&self, store: &Store, helm_path: &str) -> Option<FileId> {
         self.chart.template(store, helm_path).file
     }
 
     /// Reads the output of the [`Self::values_job`].
-    pub fn values_in<'a>(&self, output: &'a str) -> Vec<SchemaValues<'a>> {
+    pub(crate) fn values_in<'a>(&self, output: &'a str) -> Vec<SchemaValues<'a>> {
         let read_line = |line: &'a str| {
             let (index, json) = line.strip_prefix(VALUES_MARK)?.split_once(": ")?;
             let schema = *self.schemas.get(index.parse::<usize>().ok()?)?;

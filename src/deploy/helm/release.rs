@@ -29,7 +29,7 @@ pub(super) struct ScopedFile<'a> {
 
 impl Release {
     /// The release that a deployment stands for, if its source is a chart.
-    pub fn of(deployment: &Deployment, catalog: &Catalog) -> Option<Self> {
+    pub(crate) fn of(deployment: &Deployment, catalog: &Catalog) -> Option<Self> {
         let Source::Chart(file) = deployment.source else {
             return None;
         };
@@ -46,7 +46,7 @@ impl Release {
     }
 
     /// Whether a scope selects any file that can change the output.
-    pub fn concerns(&self, store: &Store, scope: &Scope) -> bool {
+    pub(crate) fn concerns(&self, store: &Store, scope: &Scope) -> bool {
         let family = self.chart.family().into_iter();
         let is_concerned = family
             .flat_map(|member| store.under(store.folder(member.file)))
@@ -81,7 +81,7 @@ impl Release {
     }
 
     /// The minor version of Kubernetes that it runs on, unless that is any current one.
-    pub fn kubernetes_minor(&self, settings: &Settings) -> Option<u32> {
+    pub(crate) fn kubernetes_minor(&self, settings: &Settings) -> Option<u32> {
         self.kubernetes_version(settings).minor
     }
 
@@ -202,13 +202,13 @@ impl Release {
 
 impl ScopedFile<'_> {
     /// A text all of which is for the template.
-    pub fn whole(file: FileId) -> Self {
+    pub(super) fn whole(file: FileId) -> Self {
         Self { file, prefix: &[] }
     }
 
     /// Takes the prefix off the keys of a line, which go from the innermost outward. It gives `None`
     /// for a line that is meant for another chart.
-    pub fn local_keys<'k>(&self, mut keys: Vec<&'k str>) -> Option<Vec<&'k str>> {
+    pub(super) fn local_keys<'k>(&self, mut keys: Vec<&'k str>) -> Option<Vec<&'k str>> {
         for outer in self.prefix {
             match keys.last() {
                 // Helm passes `global` to every chart of the family.

@@ -25,7 +25,7 @@ pub(super) struct Rendering {
 
 impl Rendering {
     /// Parses the output.
-    pub fn variant(&self, context: &Context) -> Variant {
+    pub(super) fn variant(&self, context: &Context) -> Variant {
         let store = context.store;
         let release = &self.release;
         let mut objects = manifest::objects(context, self.output, Reading::Rendered);
@@ -74,7 +74,7 @@ impl Rendering {
     }
 
     /// The template that gave the document around a place in the output.
-    pub fn template_at<'a>(&'a self, store: &'a Store, at: Span) -> Template<'a> {
+    pub(super) fn template_at<'a>(&'a self, store: &'a Store, at: Span) -> Template<'a> {
         let first_line = document_around(store, at).lines().next().unwrap_or("");
         let helm_path = first_line.trim_start_matches(SOURCE_COMMENT);
         self.release.chart.template(store, helm_path)

@@ -5,7 +5,7 @@ use std::io;
 use std::time::Duration;
 
 /// Runs `helm`.
-pub trait Runner: Sync {
+pub(crate) trait Runner: Sync {
     /// Carries out each job, and gives the results in the same order.
     fn render(&self, jobs: Vec<Job>) -> Vec<Rendered>;
 }
@@ -14,7 +14,7 @@ pub trait Runner: Sync {
 ///
 /// It has no `Debug`, because the arguments may hold a secret from `--set`.
 #[derive(Clone, Eq)]
-pub struct Job {
+pub(crate) struct Job {
     /// What `--verbose` calls it. Jobs that differ only in this are equal.
     pub label: String,
     /// The files to put in the otherwise empty folder in which Helm runs.
@@ -41,7 +41,7 @@ impl Hash for Job {
 
 /// A file in the folder in which Helm runs.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct JobFile {
+pub(crate) struct JobFile {
     /// The path from that folder.
     pub path: String,
     pub content: Content,
@@ -49,18 +49,18 @@ pub struct JobFile {
 
 /// What a [`JobFile`] holds.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Content {
+pub(crate) enum Content {
     Text(String),
     /// The bytes of the file at this absolute path. The store holds no binary files.
     CopyOf(String),
 }
 
 /// The manifests that Helm has printed, or the reason why there are none.
-pub type Rendered = Result<String, Failure>;
+pub(crate) type Rendered = Result<String, Failure>;
 
 /// Why a job gave no manifests.
 #[derive(Clone)]
-pub enum Failure {
+pub(crate) enum Failure {
     NotInstalled,
     /// Helm failed, and wrote this to standard error. It may quote a secret.
     Rejected(String),

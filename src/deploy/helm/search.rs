@@ -42,7 +42,7 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     /// The line of these files that is most like the rendered line at `index`. Only lines for which
     /// `is_candidate(line, rendered_line)` holds are considered, and among equals the first wins.
-    pub fn best(
+    pub(super) fn best(
         &self,
         files: &[ScopedFile],
         index: usize,

@@ -25,7 +25,7 @@ const FIELDS: [&str; 10] = [
 ];
 
 /// What a finding needs to be acted on by those who only give the chart its values.
-pub struct SharedChartAdvice {
+pub(crate) struct SharedChartAdvice {
     /// The clauses to add to the help, each starting with a semicolon.
     pub help: String,
     /// The user's line that asks for the chart, if values can repair the fault and the finding does
@@ -34,7 +34,7 @@ pub struct SharedChartAdvice {
 }
 
 /// A finding, as far as the advice depends on it. Its places are those in the chart's output.
-pub struct FindingInChart<'a> {
+pub(crate) struct FindingInChart<'a> {
     pub workload: Span,
     pub primary: Span,
     pub help: &'a str,

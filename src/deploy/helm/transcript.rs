@@ -25,14 +25,14 @@ struct Piece {
 }
 
 impl Transcript {
-    pub fn of_values(store: &Store, values: &Node) -> Self {
+    pub(super) fn of_values(store: &Store, values: &Node) -> Self {
         let mut writer = Writer::new(store);
         writer.children(values, 0);
         writer.finish(values.span.file)
     }
 
     /// The transcript of `--set key=value`.
-    pub fn of_parameter(store: &Store, key: &str, value: &Text) -> Self {
+    pub(super) fn of_parameter(store: &Store, key: &str, value: &Text) -> Self {
         let mut writer = Writer::new(store);
         for (depth, part) in key.split('.').enumerate() {
             // The index of a list's item is no key.
@@ -46,13 +46,13 @@ impl Transcript {
     }
 
     /// The files in which its values are written, some of them more than once.
-    pub fn sources(&self) -> impl Iterator<Item = FileId> {
+    pub(super) fn sources(&self) -> impl Iterator<Item = FileId> {
         self.pieces.iter().map(|piece| piece.written_at.file)
     }
 
     /// The place where a part of the transcript is written. If its text is spelt otherwise there,
     /// this is the whole key or scalar.
-    pub fn written_at(&self, store: &Store, at: Span) -> Option<Span> {
+    pub(super) fn written_at(&self, store: &Store, at: Span) -> Option<Span> {
         let range = at.range();
         let passed = self
             .pieces

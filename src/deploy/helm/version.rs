@@ -17,7 +17,7 @@ impl Version {
     /// Lies above every real version.
     const END: Self = Self::new(u32::MAX, 0, 0);
 
-    pub const fn new(major: u32, minor: u32, patch: u32) -> Self {
+    pub(super) const fn new(major: u32, minor: u32, patch: u32) -> Self {
         Self {
             major,
             minor,
@@ -26,7 +26,7 @@ impl Version {
     }
 
     /// Reads a version such as `v1.2.3-rc.1`. Missing numbers count as zero.
-    pub fn parse(text: &str) -> Option<Self> {
+    pub(super) fn parse(text: &str) -> Option<Self> {
         Some(Pattern::parse(text)?.lowest)
     }
 
@@ -137,7 +137,7 @@ pub(super) struct Range {
 }
 
 impl Range {
-    pub fn parse(text: &str) -> Option<Self> {
+    pub(super) fn parse(text: &str) -> Option<Self> {
         let alternatives = text.split("||").map(parse_comparisons);
         let alternatives: Vec<_> = alternatives.collect::<Option<_>>()?;
 
@@ -147,13 +147,13 @@ impl Range {
         Some(Self { alternatives })
     }
 
-    pub fn allows(&self, version: Version) -> bool {
+    pub(super) fn allows(&self, version: Version) -> bool {
         let mut alternatives = self.alternatives.iter();
         alternatives.any(|all| all.iter().all(|comparison| comparison.allows(version)))
     }
 
     /// The lowest version in the range that is not below `floor`.
-    pub fn lowest_from(&self, floor: Version) -> Option<Version> {
+    pub(super) fn lowest_from(&self, floor: Version) -> Option<Version> {
         // What is allowed can only begin where some comparison changes its answer.
         let comparisons = self.alternatives.iter().flatten();
         comparisons

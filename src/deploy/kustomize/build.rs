@@ -54,7 +54,11 @@ pub(in crate::deploy) struct Build<'t, 'a> {
 }
 
 impl<'t, 'a> Build<'t, 'a> {
-    pub fn new(context: &'t Context<'t>, tree: &'t Tree<'a>, inflated: &'t Inflated) -> Self {
+    pub(crate) fn new(
+        context: &'t Context<'t>,
+        tree: &'t Tree<'a>,
+        inflated: &'t Inflated,
+    ) -> Self {
         Self {
             context,
             tree,
@@ -69,7 +73,7 @@ impl<'t, 'a> Build<'t, 'a> {
     }
 
     /// Builds the kustomization in a file, with a deployer's `edit` written into it.
-    pub fn overlay(mut self, file: FileId, edit: Option<&Node>) -> Built {
+    pub(crate) fn overlay(mut self, file: FileId, edit: Option<&Node>) -> Built {
         let mut objects = Vec::new();
         if let Some(overlay) = self.tree.in_folder(self.context.store.folder(file)) {
             self.lacks_objects = overlay.node.is_null();
@@ -83,7 +87,7 @@ impl<'t, 'a> Build<'t, 'a> {
     }
 
     /// Builds manifests and kustomizations as if one with the fields `edit` listed them all.
-    pub fn folder(mut self, files: &[FileId], edit: Option<&Node>) -> Built {
+    pub(crate) fn folder(mut self, files: &[FileId], edit: Option<&Node>) -> Built {
         let store = self.context.store;
         let (units, manifests): (Vec<FileId>, Vec<FileId>) = files
             .iter()
@@ -105,7 +109,7 @@ impl<'t, 'a> Build<'t, 'a> {
     }
 
     /// Passes objects that are rendered already through a kustomization with these fields.
-    pub fn over(mut self, mut objects: Vec<Object>, fields: &Node) -> Built {
+    pub(crate) fn over(mut self, mut objects: Vec<Object>, fields: &Node) -> Built {
         let folder = self.context.store.folder(fields.span.file);
         self.apply_fields(fields, folder, &mut objects);
         self.finish(objects)

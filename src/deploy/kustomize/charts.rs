@@ -20,7 +20,7 @@ pub(in crate::deploy) struct ChartEntry {
 
 impl ChartEntry {
     /// The place that stands for it, which is that of the chart's name.
-    pub fn at(&self) -> Span {
+    pub(crate) fn at(&self) -> Span {
         match self.fields["name"].text() {
             Some(name) => name.span,
             None => self.fields.span,

@@ -18,7 +18,7 @@ pub(super) struct Kustomization<'a> {
 
 impl<'a> Kustomization<'a> {
     /// Reads a file that is named like a kustomization, unless it turns out to be something else.
-    pub fn read(context: &Context<'a>, file: FileId) -> Option<Self> {
+    pub(super) fn read(context: &Context<'a>, file: FileId) -> Option<Self> {
         let store = context.store;
         let node = context.read_yaml(file).unwrap_or_default();
 
@@ -38,17 +38,17 @@ impl<'a> Kustomization<'a> {
     }
 
     /// Whether it is a component, which only changes the objects of those that use it.
-    pub fn is_component(&self) -> bool {
+    pub(super) fn is_component(&self) -> bool {
         self.node["kind"].is("Component")
     }
 
     /// The strings in the lists under these keys, in order.
-    pub fn listed(&self, keys: &[&str]) -> Vec<Text> {
+    pub(super) fn listed(&self, keys: &[&str]) -> Vec<Text> {
         keys.iter().flat_map(|key| self.node[key].texts()).collect()
     }
 
     /// Every file that it names. Many fields hold paths, so each string is tried as one.
-    pub fn named_files(&self, store: &Store) -> Vec<FileId> {
+    pub(super) fn named_files(&self, store: &Store) -> Vec<FileId> {
         let mut files = Vec::new();
         let mut pending = vec![&self.node];
 

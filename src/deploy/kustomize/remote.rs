@@ -27,7 +27,7 @@ pub(super) fn is_remote(store: &Store, folder: &str, path: &str) -> bool {
 
 impl RemotePath {
     /// Takes a URL apart, unless it names no repository.
-    pub fn parse(url: &str) -> Option<Self> {
+    pub(super) fn parse(url: &str) -> Option<Self> {
         let url = url.split('?').next()?;
         let url = url.split_once("://").map_or(url, |(_scheme, rest)| rest);
         let url = url.replacen(':', "/", 1);

@@ -34,7 +34,7 @@ pub(in crate::deploy) struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    pub fn read(context: &'a Context<'a>) -> Self {
+    pub(crate) fn read(context: &'a Context<'a>) -> Self {
         let store = context.store;
         let files: Vec<FileId> = store.of_kind(FileKind::Kustomization).collect();
         let by_folder: FxHashMap<&str, Kustomization> = files
@@ -58,18 +58,18 @@ impl<'a> Tree<'a> {
     }
 
     /// Whether some kustomization names this file.
-    pub fn uses(&self, file: FileId) -> bool {
+    pub(crate) fn uses(&self, file: FileId) -> bool {
         self.used_files.contains_key(&file)
     }
 
     /// The file of the kustomization in a folder, if it has one.
-    pub fn file_in(&self, folder: &str) -> Option<FileId> {
+    pub(crate) fn file_in(&self, folder: &str) -> Option<FileId> {
         Some(self.in_folder(folder)?.file)
     }
 
     /// The kustomizations that no other one refers to, in path order. After them comes one member
     /// of each cycle that these do not reach, because building it is what reports the cycle.
-    pub fn outermost(&self) -> &[FileId] {
+    pub(crate) fn outermost(&self) -> &[FileId] {
         self.outermost.get_or_init(|| self.find_outermost())
     }
 

@@ -21,7 +21,7 @@ pub(super) struct Header<'a> {
 
 impl<'a> Header<'a> {
     /// Reads the header of a document, or gives `None` if only the parser can tell what it is.
-    pub fn of(document: &'a str) -> Option<Self> {
+    pub(super) fn of(document: &'a str) -> Option<Self> {
         if document.trim_start().starts_with('{') {
             // Stepping over JSON is many times quicker than building its tree.
             return serde_json::from_str(document).ok();
@@ -55,7 +55,7 @@ impl<'a> Header<'a> {
     }
 
     /// Whether the document may hold an object that matters, or a slip that is reported.
-    pub fn may_matter(&self, document: &str) -> bool {
+    pub(super) fn may_matter(&self, document: &str) -> bool {
         if self.kind.and_then(relevant_kind).is_some() {
             return true;
         }

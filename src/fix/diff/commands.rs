@@ -41,7 +41,7 @@ pub(super) enum Layout {
 }
 
 impl Layout {
-    pub fn of(file_name: &str) -> Self {
+    pub(super) fn of(file_name: &str) -> Self {
         // A template may have a further ending, as `api.yaml.tmpl` does.
         let name = file_name.to_ascii_lowercase();
         let mut extensions = SETTINGS_EXTENSIONS.iter();

@@ -26,7 +26,7 @@ pub(super) struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    pub fn new(text: &'a str, hidden: HiddenLines) -> Self {
+    pub(super) fn new(text: &'a str, hidden: HiddenLines) -> Self {
         let lines: Vec<&str> = text.split_inclusive('\n').collect();
         let mut places = FxHashMap::<&str, Vec<usize>>::default();
         for (index, &line) in lines.iter().enumerate() {

@@ -12,7 +12,7 @@ pub(super) struct PatchLocation {
 }
 
 impl PatchLocation {
-    pub fn new(store: &Store, scope: &Scope) -> Self {
+    pub(super) fn new(store: &Store, scope: &Scope) -> Self {
         let folder = folder_to_apply_in(store, scope);
         let mut above = paths::ancestors(folder);
         let top = above.find(|above| store.is_checkout(above));
@@ -23,7 +23,7 @@ impl PatchLocation {
     }
 
     /// The lines that come before the hunks of the file at an absolute path.
-    pub fn header(&self, path: &str) -> Result<String, Reason> {
+    pub(super) fn header(&self, path: &str) -> Result<String, Reason> {
         if !paths::is_within(path, &self.folder) {
             return Err(
                 "its diff is withheld, as `git apply` skips files outside the working directory; \

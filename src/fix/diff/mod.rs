@@ -25,7 +25,7 @@ const SHOWS_A_SECRET: Reason =
 const NOT_UTF_8: Reason = "its diff is withheld, as a patch cannot hold UTF-16; use `--fix`";
 
 /// Decides which edits a patch can hold, and writes the patch.
-pub struct Differ {
+pub(crate) struct Differ {
     location: PatchLocation,
     /// What is known of each file that has been asked about.
     files: RefCell<FxHashMap<FileId, FileView>>,
@@ -40,14 +40,14 @@ struct FileView {
 
 /// The diff of all fixed files.
 #[derive(Default)]
-pub struct Patch {
+pub(crate) struct Patch {
     pub text: String,
     /// A line for the user about each file that had to be left out after all.
     pub omissions: Vec<String>,
 }
 
 impl Differ {
-    pub fn new(store: &Store, scope: &Scope) -> Self {
+    pub(crate) fn new(store: &Store, scope: &Scope) -> Self {
         Self {
             location: PatchLocation::new(store, scope),
             files: RefCell::default(),
@@ -56,12 +56,12 @@ impl Differ {
     }
 
     /// Whether there is a fix to make that the patch does not hold.
-    pub fn has_withheld(&self) -> bool {
+    pub(crate) fn has_withheld(&self) -> bool {
         self.has_withheld.get()
     }
 
     /// Fails if a patch could not hold an edit to the text that the store now has.
-    pub fn check(&self, store: &Store, edit: &Edit) -> Result<(), Reason> {
+    pub(crate) fn check(&self, store: &Store, edit: &Edit) -> Result<(), Reason> {
         let file = edit.at.file;
         let mut files = self.files.borrow_mut();
         if files
@@ -96,7 +96,7 @@ impl Differ {
     }
 
     /// The patch from each original text to the text that the store now has.
-    pub fn patch(&self, store: &Store, originals: &BTreeMap<FileId, String>) -> Patch {
+    pub(crate) fn patch(&self, store: &Store, originals: &BTreeMap<FileId, String>) -> Patch {
         let mut patch = Patch::default();
         for (&file, original) in originals {
             match self.patch_of_file(store, file, original) {

@@ -21,7 +21,7 @@ pub(super) struct HiddenLines {
 
 impl HiddenLines {
     /// Looks through a text whose lines end in `\n`.
-    pub fn of(text: &str, layout: Layout) -> Self {
+    pub(super) fn of(text: &str, layout: Layout) -> Self {
         let masked = mask_secrets(text);
         let secret_data = secret_data(text);
 
@@ -42,20 +42,20 @@ impl HiddenLines {
         }
     }
 
-    pub fn has_any(&self, lines: Range<usize>) -> bool {
+    pub(super) fn has_any(&self, lines: Range<usize>) -> bool {
         self.always
             .get(lines)
             .is_some_and(|lines| lines.contains(&true))
     }
 
     /// Whether a line may be shown although it does not change.
-    pub fn allows_as_context(&self, line: usize) -> bool {
+    pub(super) fn allows_as_context(&self, line: usize) -> bool {
         !self.has_any(line..line + 1) && self.as_context.get(line) != Some(&true)
     }
 
     /// Whether the hunk for an edit would need a hidden line: one that it changes, or the one line
     /// of context that has to follow.
-    pub fn is_in_the_way_of(&self, store: &Store, edit: &Edit) -> bool {
+    pub(super) fn is_in_the_way_of(&self, store: &Store, edit: &Edit) -> bool {
         let first = store.position(edit.at.file, edit.at.start);
         let last = store.position(edit.at.file, edit.at.end);
         let rest_of_text = store.text(edit.at.file).get(edit.at.range().end..);

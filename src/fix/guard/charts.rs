@@ -49,7 +49,7 @@ struct JobPair<'a, 'b> {
 impl<'a> ChartComparison<'a> {
     /// Renders the probes that the edit has changed. Fails if one no longer renders, repeats a key,
     /// or has values that its schema rejects.
-    pub fn new(
+    pub(super) fn new(
         store: &'a Store,
         helm: &'a dyn Runner,
         before: &'a [Probe],
@@ -96,7 +96,7 @@ impl<'a> ChartComparison<'a> {
     }
 
     /// The changes in the outputs that are not permitted. Fails if an object has come or gone.
-    pub fn side_effects(&self, permits: &Permits) -> Result<Vec<SideEffect>, String> {
+    pub(super) fn side_effects(&self, permits: &Permits) -> Result<Vec<SideEffect>, String> {
         let mut side_effects = Vec::new();
         for Outputs { probe, old, new } in &self.outputs {
             let old_objects = self.objects(probe, old);
@@ -122,7 +122,7 @@ impl<'a> ChartComparison<'a> {
     }
 
     /// Renders the unedited charts once more, to find the fields that change with no edit at all.
-    pub fn volatile_fields(&self) -> VolatileFields {
+    pub(super) fn volatile_fields(&self) -> VolatileFields {
         let mut jobs = Vec::new();
         for Outputs { probe, .. } in &self.outputs {
             let mut job = probe.job.clone();

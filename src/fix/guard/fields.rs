@@ -30,12 +30,12 @@ impl Step {
 
 impl FieldPath {
     /// Whether this is the field `outer`, or lies inside it.
-    pub fn is_within(&self, outer: &Self) -> bool {
+    pub(super) fn is_within(&self, outer: &Self) -> bool {
         self.0.starts_with(&outer.0)
     }
 
     /// The path of another key in the same mapping.
-    pub fn sibling(&self, key: &str) -> Self {
+    pub(super) fn sibling(&self, key: &str) -> Self {
         let mut sibling = self.clone();
         sibling.0.pop();
         sibling.0.push(Step::Key(key.to_owned()));
@@ -43,7 +43,7 @@ impl FieldPath {
     }
 
     /// The path without the names of its items, which may depend on a chart's values.
-    pub fn for_any_item(&self) -> Self {
+    pub(super) fn for_any_item(&self) -> Self {
         let mut general = self.clone();
         for step in &mut general.0 {
             if let Step::Item(name) = step {

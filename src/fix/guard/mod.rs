@@ -36,7 +36,7 @@ pub(super) struct Guard<'a> {
 
 impl<'a> Guard<'a> {
     /// Takes note of `before`, which was loaded from the store as it is now.
-    pub fn new(linter: &'a Linter, store: &Store, before: &'a Deployed) -> Self {
+    pub(super) fn new(linter: &'a Linter, store: &Store, before: &'a Deployed) -> Self {
         let context = Context::new(store, &linter.settings);
         Self {
             linter,
@@ -46,7 +46,7 @@ impl<'a> Guard<'a> {
     }
 
     /// Fails, with the reason, if the edits that are now in the store do more than is intended.
-    pub fn check(&self, store: &Store, intents: &[Intent]) -> Result<(), String> {
+    pub(super) fn check(&self, store: &Store, intents: &[Intent]) -> Result<(), String> {
         let context = Context::new(store, &self.linter.settings);
         let after = self.linter.load(&context);
 

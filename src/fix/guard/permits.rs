@@ -37,12 +37,12 @@ pub(super) struct SideEffect {
 }
 
 impl SideEffect {
-    pub fn is_in(&self, volatile: &VolatileFields) -> bool {
+    pub(super) fn is_in(&self, volatile: &VolatileFields) -> bool {
         let output = self.output.clone();
         output.is_some_and(|output| volatile.contains(&(output, self.field.clone())))
     }
 
-    pub fn describe(&self) -> String {
+    pub(super) fn describe(&self) -> String {
         format!(
             "it would also change `{}` of {} in {}",
             self.field, self.object, self.variant
@@ -71,7 +71,7 @@ pub(super) struct Permits<'a> {
 }
 
 impl<'a> Permits<'a> {
-    pub fn new(
+    pub(super) fn new(
         store: &'a Store,
         charts: &'a Charts,
         changed: &[ChangedObject],
@@ -113,7 +113,7 @@ impl<'a> Permits<'a> {
     }
 
     /// The changes to these objects that are not permitted.
-    pub fn side_effects_in_variants(&self, changed: &[ChangedObject]) -> Vec<SideEffect> {
+    pub(super) fn side_effects_in_variants(&self, changed: &[ChangedObject]) -> Vec<SideEffect> {
         let mut side_effects = Vec::new();
         for ChangedObject {
             variant,
@@ -135,7 +135,7 @@ impl<'a> Permits<'a> {
     }
 
     /// Whether a field may change in some object that a template gives.
-    pub fn allows_in_output(&self, output: &TemplateOutput, field: &FieldPath) -> bool {
+    pub(super) fn allows_in_output(&self, output: &TemplateOutput, field: &FieldPath) -> bool {
         covers(self.by_template.get(output), &field.for_any_item())
     }
 

@@ -14,7 +14,7 @@ const TRACKED_TOOLS: [&str; 5] = ["bash", "sleep", "curl", "wget", "kill"];
 
 /// The image that a build starts from.
 #[derive(Clone)]
-pub struct Base {
+pub(crate) struct Base {
     /// The name as the files give it.
     pub name: Text,
     row: Option<&'static Row>,
@@ -27,7 +27,7 @@ pub struct Base {
 
 impl Base {
     /// Looks up a base image. The settings may say which public image a private one is like.
-    pub fn new(name: Text, settings: &Settings) -> Self {
+    pub(crate) fn new(name: Text, settings: &Settings) -> Self {
         let like = settings
             .images
             .iter()
@@ -45,7 +45,7 @@ impl Base {
     }
 
     /// Whether the table has a row for this image.
-    pub fn is_known(&self) -> bool {
+    pub(crate) fn is_known(&self) -> bool {
         self.row.is_some()
     }
 

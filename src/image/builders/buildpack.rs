@@ -40,7 +40,7 @@ impl Image {
     ///
     /// `at` is the line that says that a buildpack builds it, and `builder` is a builder image that
     /// is given there, which overrides the plugin's settings.
-    pub fn from_buildpack(
+    pub(crate) fn from_buildpack(
         settings: &Settings,
         module: &Module,
         builder: Option<Text>,

@@ -38,7 +38,12 @@ impl Image {
     ///
     /// `at` is the line that says that Jib builds it, and `base` is a base image that is given
     /// there, which overrides the plugin's settings.
-    pub fn from_jib(settings: &Settings, module: &Module, base: Option<Text>, at: Span) -> Self {
+    pub(crate) fn from_jib(
+        settings: &Settings,
+        module: &Module,
+        base: Option<Text>,
+        at: Span,
+    ) -> Self {
         let jvm = module.jvm.as_ref();
         let plugin = jvm.and_then(|jvm| jvm.plugin(&Jvm::JIB_PLUGINS));
         let jib = plugin.map_or(&ABSENT, |plugin| &plugin.settings);

@@ -26,7 +26,7 @@ impl Image {
     ///
     /// Returns `None` if there is no such stage, or if the Dockerfile is malformed, which is
     /// reported to the context.
-    pub fn from_dockerfile(context: &Context, recipe: &DockerBuild) -> Option<Self> {
+    pub(crate) fn from_dockerfile(context: &Context, recipe: &DockerBuild) -> Option<Self> {
         let text = context.read(recipe.file)?;
         let shipped = dockerfile::parse(text, recipe.file)
             .and_then(|instructions| Build::new(context, recipe).run(&instructions));

@@ -36,7 +36,7 @@ const SHELL_BUILTINS: [&str; 5] = ["kill", "trap", "wait", "exit", "time"];
 /// Where a method takes a `program` and a `directory`, they are the first word of a command and the
 /// working directory in which it runs.
 #[derive(Clone, Copy)]
-pub struct Files<'a> {
+pub(crate) struct Files<'a> {
     pub store: &'a Store,
     pub image: &'a Image,
     pub mounts: &'a [Mount],
@@ -44,7 +44,7 @@ pub struct Files<'a> {
 
 impl<'a> Files<'a> {
     /// Whether the container has a program, or `None` if the files do not show it.
-    pub fn has(&self, program: &str, directory: &str) -> Option<bool> {
+    pub(crate) fn has(&self, program: &str, directory: &str) -> Option<bool> {
         let in_base = self.image.base.has(program);
         if in_base == Some(true) || program.contains(UNKNOWN) {
             return in_base;
@@ -79,14 +79,14 @@ impl<'a> Files<'a> {
     }
 
     /// Returns the text of a program, if it is a text file that the files show.
-    pub fn script(&self, program: &str, directory: &str) -> Option<Text> {
+    pub(crate) fn script(&self, program: &str, directory: &str) -> Option<Text> {
         self.candidate_paths(program, directory)
             .iter()
             .find_map(|path| self.read(path))
     }
 
     /// Whether a program lies in a volume whose files are mounted without permission to execute.
-    pub fn is_not_executable(&self, program: &str, directory: &str) -> bool {
+    pub(crate) fn is_not_executable(&self, program: &str, directory: &str) -> bool {
         if !program.contains('/') {
             return false;
         }
@@ -110,7 +110,7 @@ impl<'a> Files<'a> {
     }
 
     /// Returns the shell that a program such as `/bin/sh` is in this container.
-    pub fn shell(&self, program: &str) -> Flavour {
+    pub(crate) fn shell(&self, program: &str) -> Flavour {
         let name = paths::name(program);
         if name == "sh" && self.runs().replace_sh() {
             return Flavour::Unknown;

@@ -4,7 +4,7 @@ use crate::image::AlmostJson;
 use crate::source::{Span, Text};
 
 /// The reason why a container does not start.
-pub enum CannotStart {
+pub(crate) enum CannotStart {
     AlmostJson(AlmostJson),
     /// The command needs a shell that the image does not have.
     NoShell {

@@ -8,12 +8,12 @@ mod obstacle;
 mod process;
 mod trap;
 
-pub use cannot_start::CannotStart;
-pub use obstacle::{
+pub(crate) use cannot_start::CannotStart;
+pub(crate) use obstacle::{
     Cause, Certainty, CommandKind, InlineShellFault, LauncherFault, Loss, Obstacle,
     PackageManagerFault, PackageScript, Position, ScriptFault, ShellCommand, TrapFault,
 };
-pub use process::Process;
+pub(crate) use process::Process;
 
 use self::chain::Chain;
 use super::{Files, Image};
@@ -23,7 +23,7 @@ use crate::source::{Fact, Phrase, Span, Text, paths};
 
 /// What happens when a container starts, as far as the files show it.
 #[derive(Default)]
-pub struct Launch {
+pub(crate) struct Launch {
     /// The process at the end of the chain, which the container exists for.
     pub app: Option<Process>,
     /// The environment of the first process.
@@ -45,7 +45,7 @@ pub struct Launch {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Signal {
+pub(crate) enum Signal {
     Delivered,
     /// The app never gets it, or is cut off before it can drain.
     Lost,
@@ -58,7 +58,7 @@ impl Launch {
     ///
     /// With no `container`, the image is started as it is, in surroundings that are not known. In a
     /// pod that `shares_processes` among its containers, the pause container is PID 1.
-    pub fn new(files: Files, container: Option<&Container>, shares_processes: bool) -> Self {
+    pub(crate) fn new(files: Files, container: Option<&Container>, shares_processes: bool) -> Self {
         let image = files.image;
         let first_process = Process {
             argv: start_command(image, container),
@@ -102,7 +102,7 @@ impl Launch {
     }
 
     /// Says what becomes of the stop signal.
-    pub fn signal(&self) -> Signal {
+    pub(crate) fn signal(&self) -> Signal {
         let mut is_in_doubt = self.unknown.is_some() || self.cannot_start.is_some();
         for obstacle in &self.obstacles {
             match obstacle.certainty {

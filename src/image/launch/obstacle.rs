@@ -8,7 +8,7 @@ use crate::source::Span;
 /// Something in the launch chain that keeps the stop signal from the app, or keeps the app from
 /// draining after it.
 #[derive(Clone)]
-pub struct Obstacle {
+pub(crate) struct Obstacle {
     pub cause: Cause,
     /// The command that is at fault.
     pub at: Span,
@@ -33,7 +33,7 @@ impl Obstacle {
 
 /// What an obstacle does to the app.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Loss {
+pub(crate) enum Loss {
     /// The container ends on the signal, before the app has drained.
     Cut,
     /// The app runs on without the signal, until SIGKILL ends the grace period.
@@ -56,7 +56,7 @@ impl Loss {
 
 /// How sure it is that an obstacle does its harm.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Certainty {
+pub(crate) enum Certainty {
     Certain,
     /// The loss depends on something that the files do not show, which this noun phrase names.
     Depends(&'static str),
@@ -66,7 +66,7 @@ pub enum Certainty {
 
 /// What an obstacle is. Each variant has a rule of its own.
 #[derive(Clone)]
-pub enum Cause {
+pub(crate) enum Cause {
     /// A shell that runs the string after `-c`, as Docker's shell form does.
     InlineShell(InlineShellFault),
     /// A shell that runs a script file.
@@ -77,7 +77,7 @@ pub enum Cause {
 
 /// What is wrong with the string that a shell runs with `-c`.
 #[derive(Clone)]
-pub enum InlineShellFault {
+pub(crate) enum InlineShellFault {
     /// The app has no `exec`, but this shell replaces itself with it anyway.
     ImplicitExec(ShellCommand),
     /// The app has no `exec`, and the `/bin/sh` of the base image stays in front of it.
@@ -88,7 +88,7 @@ pub enum InlineShellFault {
 
 /// What is wrong with a script.
 #[derive(Clone)]
-pub enum ScriptFault {
+pub(crate) enum ScriptFault {
     /// The shell stays in front of the app, and sets no trap for the signal.
     NoExec(ShellCommand),
     /// The script ignores the signal with `trap ''`, which the app inherits across `exec`.
@@ -99,7 +99,7 @@ pub enum ScriptFault {
 
 /// The command by which a shell starts the app.
 #[derive(Clone)]
-pub struct ShellCommand {
+pub(crate) struct ShellCommand {
     pub shell: Flavour,
     /// The file name of the command's program.
     pub program: String,
@@ -112,7 +112,7 @@ pub struct ShellCommand {
 /// What the first word of a command stands for. `exec` runs only programs: before anything else it
 /// fails with "not found", and the container does not start.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum CommandKind {
+pub(crate) enum CommandKind {
     Program,
     Builtin,
     /// The builtin `command`, which then runs the program.
@@ -123,7 +123,7 @@ pub enum CommandKind {
 
 /// Where a command stands in its script, which decides what it takes to `exec` it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Position {
+pub(crate) enum Position {
     Pipeline,
     Background,
     Loop,
@@ -135,7 +135,7 @@ pub enum Position {
 
 /// The reason why a trap does not let the app drain.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum TrapFault {
+pub(crate) enum TrapFault {
     /// The app runs in the foreground, and a shell runs no trap until such a command has ended.
     BlockedByApp,
     /// The app runs in the background, but a lasting command such as `tail -f` does not.
@@ -147,7 +147,7 @@ pub enum TrapFault {
 
 /// What a program other than a shell does wrong. Each `launcher` is that program's file name.
 #[derive(Clone)]
-pub enum LauncherFault {
+pub(crate) enum LauncherFault {
     DoesNotForward {
         launcher: String,
     },
@@ -169,7 +169,7 @@ pub enum LauncherFault {
 
 /// A script of `package.json` that a package manager runs through `sh -c`.
 #[derive(Clone)]
-pub struct PackageScript {
+pub(crate) struct PackageScript {
     /// The file name of the package manager.
     pub manager: String,
     pub fault: PackageManagerFault,
@@ -183,7 +183,7 @@ pub struct PackageScript {
 
 /// What a package manager does wrong.
 #[derive(Clone, Copy)]
-pub enum PackageManagerFault {
+pub(crate) enum PackageManagerFault {
     /// Yarn 1 exits on the signal without waiting for its script.
     YarnExitsEarly,
     /// It signals only its shell, which does not pass the signal on.

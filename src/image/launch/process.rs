@@ -10,7 +10,7 @@ const RUN_GOAL_MARKS: [&str; 5] = [":run", "Run", ":dev", "Dev", "exec:"];
 
 /// A command, and the circumstances in which it runs.
 #[derive(Clone)]
-pub struct Process {
+pub(crate) struct Process {
     /// The program and its arguments. For the app of a launch, this is never empty.
     pub argv: Vec<Text>,
     pub environment: Environment,
@@ -26,31 +26,31 @@ pub struct Process {
 
 impl Process {
     /// Returns the program as the command gives it, which is a name or a path.
-    pub fn executable(&self) -> &str {
+    pub(crate) fn executable(&self) -> &str {
         self.argv.first().map_or("", Text::as_str)
     }
 
     /// Returns the file name of the program.
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         paths::name(self.executable())
     }
 
     /// Returns the place where the program is written.
-    pub fn span(&self) -> Span {
+    pub(crate) fn span(&self) -> Span {
         self.argv.first().map_or(Span::NOWHERE, |word| word.span)
     }
 
     /// Returns the words after the program.
-    pub fn arguments(&self) -> &[Text] {
+    pub(crate) fn arguments(&self) -> &[Text] {
         self.argv.get(1..).unwrap_or_default()
     }
 
-    pub fn program(&self) -> Program {
+    pub(crate) fn program(&self) -> Program {
         Program::of(self.name())
     }
 
     /// Whether it is a JVM, or something that runs its app in one.
-    pub fn is_jvm(&self) -> bool {
+    pub(crate) fn is_jvm(&self) -> bool {
         match self.program() {
             Program::Jvm | Program::JvmScript | Program::BuildTool => true,
             _ => self.name().ends_with(".jar"),
@@ -58,12 +58,12 @@ impl Process {
     }
 
     /// Whether its program is one that usually serves requests.
-    pub fn is_usually_a_server(&self) -> bool {
+    pub(crate) fn is_usually_a_server(&self) -> bool {
         self.is_jvm() || self.program() == Program::Server
     }
 
     /// Whether it does one job and then ends.
-    pub fn is_task(&self) -> bool {
+    pub(crate) fn is_task(&self) -> bool {
         match self.program() {
             Program::OneShot => true,
             Program::BuildTool => !self.argv.iter().any(|word| is_run_goal(word)),

@@ -5,11 +5,11 @@ use compact_str::CompactString;
 use crate::source::{Change, Span};
 
 /// The key of the grace period in a pod spec.
-pub const GRACE: &str = "terminationGracePeriodSeconds";
+pub(crate) const GRACE: &str = "terminationGracePeriodSeconds";
 
 /// A shutdown field that the API server drops or rejects.
 #[derive(Clone, Debug)]
-pub struct Misplaced {
+pub(crate) struct Misplaced {
     /// The field that was meant, in its right spelling.
     pub field: &'static str,
     pub at: Span,
@@ -32,7 +32,7 @@ impl Misplaced {
     }
 
     /// Whether the fault leaves a container without its preStop hook.
-    pub fn loses_hook(&self) -> bool {
+    pub(crate) fn loses_hook(&self) -> bool {
         matches!(self.field, "lifecycle" | "preStop")
     }
 
@@ -43,7 +43,7 @@ impl Misplaced {
 
 /// What is wrong with a field.
 #[derive(Clone, Debug, PartialEq)]
-pub enum FieldFault {
+pub(crate) enum FieldFault {
     /// Knative sets the field itself, and refuses a workload that has it.
     ForbiddenByKnative,
     /// It is on an init container that is not a sidecar.
@@ -77,7 +77,7 @@ pub enum FieldFault {
 
 /// The mapping in which a field belongs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FieldHome {
+pub(crate) enum FieldHome {
     PodSpec,
     Container,
     Lifecycle,

@@ -7,6 +7,6 @@ mod fault;
 mod search;
 mod shape;
 
-pub use fault::{FieldFault, FieldHome, GRACE, Misplaced};
+pub(crate) use fault::{FieldFault, FieldHome, GRACE, Misplaced};
 pub(super) use search::{misplaced, stray_containers};
 pub(super) use shape::is_misshapen_hook;

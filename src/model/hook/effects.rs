@@ -9,7 +9,7 @@ const LONGEST_SLEEP: f64 = 24.0 * 60.0 * 60.0;
 
 /// What a container's preStop hook does. The default is that of a container with no hook.
 #[derive(Default)]
-pub struct Hook {
+pub(crate) struct Hook {
     /// The time that it takes while the app still serves.
     pub steps: Vec<Step>,
     /// The first thing that goes wrong in it.
@@ -28,7 +28,7 @@ pub struct Hook {
 
 /// A sleep whose length is a plain number in the hook, so that a fix can change it.
 #[derive(Clone, Copy)]
-pub struct AdjustableSleep {
+pub(crate) struct AdjustableSleep {
     pub seconds: f64,
     /// The number as it is written.
     pub at: Span,
@@ -45,7 +45,7 @@ pub(super) enum Stop {
 
 impl Hook {
     /// The sum of its known sleeps, or `None` if it has no known sleep but an unknown step.
-    pub fn seconds(&self) -> Option<f64> {
+    pub(crate) fn seconds(&self) -> Option<f64> {
         let has_unknown_step = self.steps.iter().any(|step| step.seconds.get().is_none());
         match self.slept {
             Some(seconds) => Some(seconds),
@@ -55,7 +55,7 @@ impl Hook {
     }
 
     /// The steps after it has taken the app out of its registry, if it does so or may do so.
-    pub fn steps_after_deregistration(&self) -> Option<&[Step]> {
+    pub(crate) fn steps_after_deregistration(&self) -> Option<&[Step]> {
         let first = self.deregistered_at_step?;
         Some(self.steps.get(first..).unwrap_or_default())
     }

@@ -3,7 +3,7 @@
 use crate::source::{Span, Text};
 
 /// Why a hook, or a step of it, does not run.
-pub enum HookFault {
+pub(crate) enum HookFault {
     /// It runs a program that the image does not have.
     MissingProgram {
         program: Text,
@@ -20,14 +20,14 @@ pub enum HookFault {
 }
 
 /// The command that a miswritten exec hook stands for.
-pub struct MeantCommand {
+pub(crate) struct MeantCommand {
     pub argv: Vec<String>,
     /// Its seconds, if it is one sleep and nothing else.
     pub sleep: Option<f64>,
 }
 
 /// What is wrong with the way in which a hook is written.
-pub enum HookDefect {
+pub(crate) enum HookDefect {
     /// It has no handler or several, with these keys.
     NotOneHandler(Vec<Span>),
     /// It uses `tcpSocket`, which the API accepts and the kubelet does not implement.

@@ -6,8 +6,8 @@ mod fault;
 mod http;
 mod sleep;
 
-pub use effects::Hook;
-pub use fault::{HookDefect, HookFault, MeantCommand};
+pub(crate) use effects::Hook;
+pub(crate) use fault::{HookDefect, HookFault, MeantCommand};
 
 use self::exec::ExecHook;
 use crate::context::Settings;

@@ -13,7 +13,7 @@ use crate::rules::{Level, Rule};
 const VERSION: u32 = 2;
 
 /// The reason why a text is not a baseline.
-pub struct Malformed {
+pub(crate) struct Malformed {
     pub line: usize,
     pub message: String,
 }
@@ -53,7 +53,7 @@ struct Entry {
 }
 
 impl Baseline {
-    pub fn parse(text: &str) -> Result<Self, Malformed> {
+    pub(crate) fn parse(text: &str) -> Result<Self, Malformed> {
         let Header { version } = from_json(text)?;
         let baseline = match version {
             1 => Self {
@@ -94,7 +94,7 @@ impl Baseline {
     }
 
     /// The text of its file. The entries are sorted, so that a change shows as a small diff.
-    pub fn to_json(&self) -> serde_json::Result<String> {
+    pub(crate) fn to_json(&self) -> serde_json::Result<String> {
         let mut findings = Vec::new();
         for (cause, severities) in &self.accepted {
             findings.extend(severities.iter().map(|severity| Entry {

@@ -14,7 +14,7 @@ use crate::source::Store;
 
 /// A finding's rule, and what it is about as that is deployed.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Identity {
+pub(crate) struct Identity {
     pub rule: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workload: Option<String>,
@@ -30,7 +30,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub fn of(store: &Store, finding: &Finding) -> Self {
+    pub(crate) fn of(store: &Store, finding: &Finding) -> Self {
         let rule = finding.rule.id.into();
         match &finding.target {
             Some(target) => Self {
@@ -55,10 +55,10 @@ impl Identity {
 
 /// The findings before an edit: the levels of those with each identity, highest first.
 #[derive(Clone)]
-pub struct KnownFindings(FxHashMap<Identity, Vec<Level>>);
+pub(crate) struct KnownFindings(FxHashMap<Identity, Vec<Level>>);
 
 impl KnownFindings {
-    pub fn of(store: &Store, findings: &[Finding]) -> Self {
+    pub(crate) fn of(store: &Store, findings: &[Finding]) -> Self {
         let mut known = FxHashMap::<Identity, Vec<Level>>::default();
         for finding in findings {
             let levels = known.entry(Identity::of(store, finding)).or_default();
@@ -71,7 +71,7 @@ impl KnownFindings {
     }
 
     /// The findings that are new, or whose level has risen. The highest level comes first.
-    pub fn beyond(mut self, store: &Store, mut findings: Vec<Finding>) -> Vec<Finding> {
+    pub(crate) fn beyond(mut self, store: &Store, mut findings: Vec<Finding>) -> Vec<Finding> {
         findings.sort_by_key(|finding| Reverse(finding.level));
         findings.retain(|finding| !self.take(store, finding));
         findings

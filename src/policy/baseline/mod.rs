@@ -17,14 +17,14 @@ use rustc_hash::FxHashMap;
 
 use self::absence::Absences;
 use self::cause::{Cause, Severity};
-pub use self::file::Malformed;
-pub use self::known::{Identity, KnownFindings};
+pub(crate) use self::file::Malformed;
+pub(crate) use self::known::{Identity, KnownFindings};
 use crate::rules::Finding;
 use crate::source::Store;
 
 /// The findings that do not fail a run.
 #[derive(Clone, Default)]
-pub struct Baseline {
+pub(crate) struct Baseline {
     /// How bad each accepted finding of a cause is, worst first. A cause has several only if it
     /// has them within one variant, as a script with two faults does.
     accepted: BTreeMap<Cause, Vec<Severity>>,
@@ -35,7 +35,7 @@ pub struct Baseline {
 
 impl Baseline {
     /// The baseline that accepts just these findings.
-    pub fn of(store: &Store, findings: &[Finding]) -> Self {
+    pub(crate) fn of(store: &Store, findings: &[Finding]) -> Self {
         let mut absences = Absences::new(store);
         let mut per_variant = FxHashMap::<_, Vec<Severity>>::default();
         for finding in findings {
@@ -57,7 +57,7 @@ impl Baseline {
 
     /// Adds all that an older baseline accepts. A run that has left inputs or rules out needs this,
     /// since it cannot tell which of the older entries are stale.
-    pub fn over(mut self, older: Self) -> Self {
+    pub(crate) fn over(mut self, older: Self) -> Self {
         for (cause, severities) in older.accepted {
             widen(self.accepted.entry(cause).or_default(), &severities);
         }
@@ -66,7 +66,7 @@ impl Baseline {
     }
 
     /// Drops the version 1 entries for these findings, which are about to be accepted by cause.
-    pub fn without_version1_of(mut self, store: &Store, findings: &[Finding]) -> Self {
+    pub(crate) fn without_version1_of(mut self, store: &Store, findings: &[Finding]) -> Self {
         let mut matcher = version1::Matcher::new(store, &self.version1);
         matcher.hide(&mut Vec::from_iter(findings));
         self.version1 = matcher.unused();
@@ -75,7 +75,7 @@ impl Baseline {
 
     /// The findings that it does not accept: those with a new cause, those that have got worse,
     /// and those that are one more than it lists. The highest level comes first.
-    pub fn beyond(&self, store: &Store, mut findings: Vec<Finding>) -> Vec<Finding> {
+    pub(crate) fn beyond(&self, store: &Store, mut findings: Vec<Finding>) -> Vec<Finding> {
         // The worst findings choose first, so that a mild one does not use up their entry.
         findings.sort_by_key(|finding| Reverse(finding.level));
 

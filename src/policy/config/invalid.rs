@@ -7,7 +7,7 @@ use toml::Spanned;
 use crate::rules::suggestion;
 
 /// The reason why the config is refused.
-pub struct Invalid {
+pub(crate) struct Invalid {
     /// The bytes of the config that are at fault.
     pub range: Range<usize>,
     pub message: String,

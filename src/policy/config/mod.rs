@@ -13,15 +13,15 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use toml::Spanned;
 
-pub use self::invalid::Invalid;
-pub use self::settings::kubernetes_minor;
+pub(crate) use self::invalid::Invalid;
+pub(crate) use self::settings::kubernetes_minor;
 use crate::rules::RULES;
 
 /// The settings of gracelint. Paths start at the folder of this file.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", default)]
 #[schemars(title = "gracelint.toml")]
-pub struct Config {
+pub(crate) struct Config {
     /// The cluster's version, such as "1.31".
     #[schemars(with = "Option<String>")]
     kubernetes_version: Option<Spanned<String>>,
@@ -122,7 +122,7 @@ struct IgnoreEntry {
 
 impl Config {
     /// Reads the keys. Their values are checked as they are turned into settings and a policy.
-    pub fn parse(text: &str) -> Result<Self, Invalid> {
+    pub(crate) fn parse(text: &str) -> Result<Self, Invalid> {
         Ok(toml::from_str(text)?)
     }
 }

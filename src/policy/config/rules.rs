@@ -12,12 +12,12 @@ use crate::source::{FileId, Span};
 
 impl Config {
     /// The matcher for the paths that are never read. `folder` holds the config.
-    pub fn excluded(&self, folder: &str) -> Result<Gitignore, Invalid> {
+    pub(crate) fn excluded(&self, folder: &str) -> Result<Gitignore, Invalid> {
         compile_patterns(folder, &self.exclude)
     }
 
     /// The levels and ignores. `file` is the config itself, and `folder` holds it.
-    pub fn policy(self, folder: &str, file: FileId) -> Result<Policy, Invalid> {
+    pub(crate) fn policy(self, folder: &str, file: FileId) -> Result<Policy, Invalid> {
         let mut policy = Policy::default();
         for (id, level) in &self.rules {
             let rule = convert(id, Rule::named)?;

@@ -11,7 +11,7 @@ use crate::source::{Disk, FileId, Span, Text, paths};
 
 impl Config {
     /// The settings for the analysis. `file` is the config itself, and `folder` holds it.
-    pub fn settings(
+    pub(crate) fn settings(
         &self,
         disk: &dyn Disk,
         folder: &str,
@@ -104,7 +104,7 @@ impl Chart {
 }
 
 /// The minor number of a version such as `1.31` or `v1.31.2`.
-pub fn kubernetes_minor(text: &str) -> Result<u32, String> {
+pub(crate) fn kubernetes_minor(text: &str) -> Result<u32, String> {
     let after_major = text.trim_start_matches('v').strip_prefix("1.");
     let minor = after_major.and_then(|rest| rest.split(['.', '+', '-']).next()?.parse().ok());
     minor.ok_or_else(|| format!("`{text}` is not a Kubernetes version; write one such as \"1.31\""))

@@ -21,7 +21,7 @@ pub(in crate::report) struct Row {
 }
 
 impl Row {
-    pub fn headings() -> Self {
+    pub(crate) fn headings() -> Self {
         Self {
             workload: "Workload".into(),
             grace: "Grace".into(),
@@ -33,7 +33,7 @@ impl Row {
         }
     }
 
-    pub fn of(workload: &WorkloadSummary) -> Self {
+    pub(crate) fn of(workload: &WorkloadSummary) -> Self {
         Self {
             workload: wording::title(workload),
             grace: wording::seconds_or_unknown(workload.grace.value()),
@@ -46,7 +46,7 @@ impl Row {
     }
 
     /// The cells from left to right.
-    pub fn into_cells(self) -> [String; 7] {
+    pub(crate) fn into_cells(self) -> [String; 7] {
         [
             self.workload,
             self.grace,
@@ -82,7 +82,7 @@ pub(in crate::report) enum Tone {
 }
 
 impl Tone {
-    pub fn of(verdict: Verdict) -> Self {
+    pub(crate) fn of(verdict: Verdict) -> Self {
         match verdict {
             Verdict::Fits => Self::Good,
             Verdict::Unknown | Verdict::Tight => Self::Note,

@@ -68,7 +68,11 @@ pub(in crate::report) enum BarKind {
 }
 
 impl Timeline {
-    pub fn new(store: &Store, workload: &WorkloadSummary, container: &ContainerSummary) -> Self {
+    pub(crate) fn new(
+        store: &Store,
+        workload: &WorkloadSummary,
+        container: &ContainerSummary,
+    ) -> Self {
         let grace = workload.grace.value();
         let length = axis_length(container, grace);
 

@@ -27,7 +27,7 @@ struct Snippet {
 }
 
 impl Snippets {
-    pub fn new(store: &Store, labels: &[&Label]) -> Self {
+    pub(super) fn new(store: &Store, labels: &[&Label]) -> Self {
         let mut snippets = Vec::new();
         let mut start = 0;
 
@@ -40,7 +40,7 @@ impl Snippets {
     }
 
     /// Every label, with its offsets in the source.
-    pub fn labels(&self) -> impl Iterator<Item = LabeledSpan> {
+    pub(super) fn labels(&self) -> impl Iterator<Item = LabeledSpan> {
         self.snippets.iter().flat_map(|snippet| {
             snippet.excerpt.underlines.iter().map(|underline| {
                 let start = snippet.start + underline.range.start;

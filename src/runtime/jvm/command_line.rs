@@ -28,7 +28,7 @@ const SCRIPT_VARIABLES: [&str; 3] = ["JAVA_OPTS", "JAVA_OPTS_APPEND", "CATALINA_
 const SETTING_PREFIXES: [&str; 4] = ["spring.", "spring-boot.run.", "server.", "management."];
 
 /// The options and arguments with which a JVM starts.
-pub struct CommandLine {
+pub(crate) struct CommandLine {
     /// Options for the JVM, lowest priority first.
     pub options: Vec<Text>,
     /// Arguments for the app's `main` method.
@@ -39,7 +39,7 @@ pub struct CommandLine {
 
 impl CommandLine {
     /// Reads the command, and adds the variables that the JVM reads by itself.
-    pub fn read(evidence: &Evidence) -> Self {
+    pub(crate) fn read(evidence: &Evidence) -> Self {
         let command = Self::of_command(evidence);
         let launcher_options = variable_words(evidence, "JDK_JAVA_OPTIONS");
 
@@ -89,7 +89,7 @@ impl CommandLine {
     }
 
     /// Finds a part of the command that may carry settings which we cannot see or follow.
-    pub fn doubt(&self, evidence: &Evidence) -> Option<Doubt> {
+    pub(crate) fn doubt(&self, evidence: &Evidence) -> Option<Doubt> {
         // With no pod, or with an open environment, any variable is unknown, so one that is
         // expanded on the command line is no sign of a hidden setting.
         let variables_are_known = evidence.pod.is_some() && !evidence.environment().open;
@@ -106,7 +106,7 @@ impl CommandLine {
     }
 
     /// Returns the `-D` options. Of two with the same key, only the later counts.
-    pub fn system_properties(&self) -> Vec<Entry> {
+    pub(crate) fn system_properties(&self) -> Vec<Entry> {
         let mut properties: Vec<Entry> = Vec::new();
         for property in self.options.iter().filter_map(system_property) {
             properties.retain(|earlier| earlier.key.as_str() != property.key.as_str());
@@ -226,12 +226,12 @@ fn variable_words(evidence: &Evidence, name: &str) -> Vec<Text> {
 }
 
 /// Parses `-Dkey=value`.
-pub fn system_property(word: &Text) -> Option<Entry> {
+pub(crate) fn system_property(word: &Text) -> Option<Entry> {
     assignment(word, "-D")
 }
 
 /// Parses `--key=value`.
-pub fn long_option(word: &Text) -> Option<Entry> {
+pub(crate) fn long_option(word: &Text) -> Option<Entry> {
     assignment(word, "--")
 }
 

@@ -1,6 +1,6 @@
 //! Apps on the JVM: what holds for all of them, and the frameworks that we model.
 
-pub mod code;
+pub(crate) mod code;
 pub(super) mod command_line;
 mod config;
 mod liveness;

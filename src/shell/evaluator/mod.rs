@@ -32,7 +32,7 @@ const DEPTH_LIMIT: usize = 100;
 const BYTES_PER_STEP: usize = 1000;
 
 /// Returns the commands that the script in `text` may run, if it starts in `state` on `machine`.
-pub fn evaluate(store: &Store, machine: &dyn Machine, text: &Text, state: State) -> Trace {
+pub(crate) fn evaluate(store: &Store, machine: &dyn Machine, text: &Text, state: State) -> Trace {
     let block = shell::parse(text);
     let mut evaluator = Evaluator {
         store,

@@ -8,7 +8,9 @@ use std::cell::RefCell;
 
 use tree_sitter::{Parser, Tree};
 
-pub use tree::{Block, CaseArm, Command, ForLoop, Form, Operator, Pipeline, Statement, WhileLoop};
+pub(crate) use tree::{
+    Block, CaseArm, Command, ForLoop, Form, Operator, Pipeline, Statement, WhileLoop,
+};
 
 /// A longer script is not parsed. It is generated, or has an archive appended.
 const LENGTH_LIMIT: usize = 1 << 20;
@@ -27,7 +29,7 @@ fn bash_parser() -> Parser {
 }
 
 /// Parses a script. That never fails: what is not understood becomes [`Form::Opaque`].
-pub fn parse(text: &str) -> Block {
+pub(crate) fn parse(text: &str) -> Block {
     match concrete_tree(text) {
         Some(tree) if !tree.root_node().is_error() => lower::script(tree.root_node(), text),
         _ => tree::block_of(Form::Opaque, 0..text.len()),

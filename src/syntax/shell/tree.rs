@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::rc::Rc;
 
 /// Statements that run one after another.
-pub type Block = Vec<Statement>;
+pub(crate) type Block = Vec<Statement>;
 
 /// Pipelines that are joined by `&&` and `||`.
 #[derive(Debug)]
-pub struct Statement {
+pub(crate) struct Statement {
     pub pipelines: Vec<Pipeline>,
     /// Whether the statement ends in `&`.
     pub background: bool,
@@ -17,7 +17,7 @@ pub struct Statement {
 
 /// Commands that are joined by `|`, or just one command.
 #[derive(Debug)]
-pub struct Pipeline {
+pub(crate) struct Pipeline {
     /// The operator before this pipeline. The first of a statement has none.
     pub operator: Option<Operator>,
     pub commands: Vec<Command>,
@@ -25,7 +25,7 @@ pub struct Pipeline {
 
 /// What joins two pipelines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operator {
+pub(crate) enum Operator {
     /// `&&`
     And,
     /// `||`
@@ -34,7 +34,7 @@ pub enum Operator {
 
 /// A simple or compound command.
 #[derive(Debug)]
-pub struct Command {
+pub(crate) struct Command {
     pub form: Form,
     /// Whether the command's input or output is redirected.
     pub redirected: bool,
@@ -43,7 +43,7 @@ pub struct Command {
 
 /// The kinds of command, each with its parts.
 #[derive(Debug)]
-pub enum Form {
+pub(crate) enum Form {
     /// `NAME=value program arguments`
     Simple {
         assignments: Vec<Range<usize>>,
@@ -79,7 +79,7 @@ pub enum Form {
 
 /// A `while` or `until` loop.
 #[derive(Debug)]
-pub struct WhileLoop {
+pub(crate) struct WhileLoop {
     pub condition: Block,
     /// Whether the loop runs for as long as its condition fails.
     pub is_until: bool,
@@ -88,7 +88,7 @@ pub struct WhileLoop {
 
 /// A `for` loop.
 #[derive(Debug)]
-pub struct ForLoop {
+pub(crate) struct ForLoop {
     /// The name of the variable, which is empty in `for ((...))`.
     pub variable: Range<usize>,
     /// The words after `in`. Without them the number of rounds is not known.
@@ -98,7 +98,7 @@ pub struct ForLoop {
 
 /// One `pattern | pattern) body ;;` of a `case`.
 #[derive(Debug)]
-pub struct CaseArm {
+pub(crate) struct CaseArm {
     pub patterns: Vec<Range<usize>>,
     pub body: Block,
 }

@@ -9,21 +9,21 @@ use crate::source::UNKNOWN;
 const LENGTH_LIMIT: usize = 1 << 16;
 
 /// One of the arguments that a word becomes.
-pub struct Field {
+pub(crate) struct Field {
     pub text: String,
     /// The name of the variable whose value the field starts in.
     pub variable: Option<String>,
 }
 
 /// Returns the fields that a word becomes in a command, where an unquoted value is split at blanks.
-pub fn fields(word: &str, variables: &dyn Variables) -> Vec<Field> {
+pub(crate) fn fields(word: &str, variables: &dyn Variables) -> Vec<Field> {
     let mut expansion = Expansion::new(variables, Context::Command);
     expansion.add_word(word, Quoting::Unquoted);
     expansion.fields
 }
 
 /// Returns the one string that a word becomes in an assignment, where nothing is split.
-pub fn expand(word: &str, variables: &dyn Variables) -> String {
+pub(crate) fn expand(word: &str, variables: &dyn Variables) -> String {
     if !word.contains(|character| is_special(character, Quoting::Unquoted)) {
         return word.to_owned();
     }

@@ -8,9 +8,9 @@ mod parameter;
 mod scan;
 mod variables;
 
-pub use expansion::{Field, expand, fields};
-pub use scan::{split, unquoted};
-pub use variables::{Variable, Variables};
+pub(crate) use expansion::{Field, expand, fields};
+pub(crate) use scan::{split, unquoted};
+pub(crate) use variables::{Variable, Variables};
 
 #[cfg(test)]
 mod tests {

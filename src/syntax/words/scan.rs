@@ -9,7 +9,7 @@ pub(super) const DEPTH_LIMIT: usize = 32;
 const TOP_LEVEL: usize = 0;
 
 /// Splits text into words at the white space that is outside quotes and substitutions.
-pub fn split(text: &str) -> Vec<Range<usize>> {
+pub(crate) fn split(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     let mut words = Vec::new();
     let mut start = 0;
@@ -33,7 +33,7 @@ pub fn split(text: &str) -> Vec<Range<usize>> {
 
 /// Returns the words of a text, each with its range, without their quotes and with nothing
 /// expanded.
-pub fn unquoted(text: &str) -> impl Iterator<Item = (String, Range<usize>)> {
+pub(crate) fn unquoted(text: &str) -> impl Iterator<Item = (String, Range<usize>)> {
     split(text)
         .into_iter()
         .map(|range| (text[range.clone()].replace(['"', '\''], ""), range))

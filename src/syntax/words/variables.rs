@@ -1,7 +1,7 @@
 //! What the expansion of a word needs to know from the shell or build that it stands in.
 
 /// What is known about a variable.
-pub enum Variable {
+pub(crate) enum Variable {
     /// The variable has this value, parts of which may be `UNKNOWN`.
     Set(String),
     /// The variable is known not to be set.
@@ -12,7 +12,7 @@ pub enum Variable {
 }
 
 /// A source of variables. A function from a name to a [`Variable`] is one.
-pub trait Variables {
+pub(crate) trait Variables {
     fn get(&self, name: &str) -> Variable;
 
     /// Returns the words of `"$@"`.

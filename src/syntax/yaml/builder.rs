@@ -17,7 +17,7 @@ const ALIAS_LIMIT: usize = 100_000;
 
 /// One parsed document.
 #[derive(Default)]
-pub struct Parsed {
+pub(crate) struct Parsed {
     pub root: Node,
     /// The keys that are written again in one mapping. kubectl accepts that; Spring does not.
     pub duplicate_keys: Vec<Text>,

@@ -18,7 +18,7 @@ use crate::syntax::SyntaxError;
 /// `masked` is a copy of that document, of the same length, in which the [`template`] module has
 /// hidden what is not YAML. The parser reads it in place of the document, while scalars keep the
 /// document's characters.
-pub fn parse(
+pub(crate) fn parse(
     text: &str,
     range: Range<usize>,
     masked: Option<&str>,

@@ -8,14 +8,14 @@ mod builder;
 mod events;
 mod mapping;
 mod node;
-pub mod outline;
+pub(crate) mod outline;
 mod stream;
-pub mod template;
+pub(crate) mod template;
 
-pub use builder::Parsed;
-pub use events::parse;
-pub use node::{ABSENT, Entry, Node, Value};
-pub use stream::{documents, parse_first, parse_templates};
+pub(crate) use builder::Parsed;
+pub(crate) use events::parse;
+pub(crate) use node::{ABSENT, Entry, Node, Value};
+pub(crate) use stream::{documents, parse_first, parse_templates};
 
 #[cfg(test)]
 mod tests {

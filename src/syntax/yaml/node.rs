@@ -12,14 +12,14 @@ use crate::source::{Span, Text};
 
 /// A value and the place where it is written. It is cheap to clone, since clones share children.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Node {
+pub(crate) struct Node {
     pub span: Span,
     pub value: Value,
 }
 
 /// The kinds of node, each with its contents.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Value {
+pub(crate) enum Value {
     Null,
     /// A string, number or boolean. It is kept as text, because its reader knows which to expect.
     Scalar {
@@ -34,13 +34,13 @@ pub enum Value {
 
 /// One key of a mapping, with its value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Entry {
+pub(crate) struct Entry {
     pub key: Text,
     pub value: Node,
 }
 
 /// The null that stands for a key that is not there.
-pub static ABSENT: Node = Node::null(Span::NOWHERE);
+pub(crate) static ABSENT: Node = Node::null(Span::NOWHERE);
 
 impl Default for Node {
     fn default() -> Self {
@@ -58,7 +58,7 @@ impl Index<&str> for Node {
 }
 
 impl Node {
-    pub const fn null(span: Span) -> Self {
+    pub(crate) const fn null(span: Span) -> Self {
         Self {
             span,
             value: Value::Null,
@@ -66,7 +66,7 @@ impl Node {
     }
 
     /// Returns a scalar that is never read as a number or a boolean, as if it stood in quotes.
-    pub fn string(text: &Text) -> Self {
+    pub(crate) fn string(text: &Text) -> Self {
         Self {
             span: text.span,
             value: Value::Scalar {
@@ -76,39 +76,39 @@ impl Node {
         }
     }
 
-    pub fn is_null(&self) -> bool {
+    pub(crate) fn is_null(&self) -> bool {
         matches!(self.value, Value::Null)
     }
 
-    pub fn is_map(&self) -> bool {
+    pub(crate) fn is_map(&self) -> bool {
         matches!(self.value, Value::Map(_))
     }
 
-    pub fn is_list(&self) -> bool {
+    pub(crate) fn is_list(&self) -> bool {
         matches!(self.value, Value::List(_))
     }
 
     /// Follows a path of keys that are joined by dots, such as `spec.template.spec`.
-    pub fn at(&self, path: &str) -> &Self {
+    pub(crate) fn at(&self, path: &str) -> &Self {
         path.split('.').fold(self, |node, key| &node[key])
     }
 
     /// Returns the first entry with this key.
-    pub fn entry(&self, key: &str) -> Option<&Entry> {
+    pub(crate) fn entry(&self, key: &str) -> Option<&Entry> {
         self.entries()
             .iter()
             .find(|entry| entry.key.as_str() == key)
     }
 
     /// Returns where a key is written, unless its value is null.
-    pub fn key_span(&self, key: &str) -> Option<Span> {
+    pub(crate) fn key_span(&self, key: &str) -> Option<Span> {
         self.entry(key)
             .filter(|entry| !entry.value.is_null())
             .map(|entry| entry.key.span)
     }
 
     /// Returns the entries of a mapping. Any other node has none.
-    pub fn entries(&self) -> &[Entry] {
+    pub(crate) fn entries(&self) -> &[Entry] {
         match &self.value {
             Value::Map(entries) => entries,
             _ => &[],
@@ -116,7 +116,7 @@ impl Node {
     }
 
     /// Returns the items of a list. Any other node has none.
-    pub fn items(&self) -> &[Self] {
+    pub(crate) fn items(&self) -> &[Self] {
         match &self.value {
             Value::List(items) => items,
             _ => &[],
@@ -124,7 +124,7 @@ impl Node {
     }
 
     /// Returns the text of a scalar, also if it spells a number or a boolean.
-    pub fn str(&self) -> Option<&str> {
+    pub(crate) fn str(&self) -> Option<&str> {
         match &self.value {
             Value::Scalar { text, .. } => Some(text),
             _ => None,
@@ -132,22 +132,22 @@ impl Node {
     }
 
     /// Returns whether this is a scalar with the given text.
-    pub fn is(&self, text: &str) -> bool {
+    pub(crate) fn is(&self, text: &str) -> bool {
         self.str() == Some(text)
     }
 
     /// Returns the text of a scalar together with its place.
-    pub fn text(&self) -> Option<Text> {
+    pub(crate) fn text(&self) -> Option<Text> {
         self.str().map(|text| Text::new(text, self.span))
     }
 
     /// Returns the scalars among the items of a list.
-    pub fn texts(&self) -> Vec<Text> {
+    pub(crate) fn texts(&self) -> Vec<Text> {
         self.items().iter().filter_map(Self::text).collect()
     }
 
     /// Returns the text of a scalar that is written without quotes.
-    pub fn plain(&self) -> Option<&str> {
+    pub(crate) fn plain(&self) -> Option<&str> {
         match &self.value {
             Value::Scalar { text, plain: true } => Some(text),
             _ => None,
@@ -156,7 +156,7 @@ impl Node {
 
     /// Reads an unquoted integer by the rules of YAML 1.1, as kubectl does: underscores may group
     /// the digits, and a leading zero means octal.
-    pub fn integer(&self) -> Option<i64> {
+    pub(crate) fn integer(&self) -> Option<i64> {
         let written = self.plain()?;
         if written.starts_with('_') {
             return None;
@@ -170,7 +170,7 @@ impl Node {
     }
 
     /// Reads an unquoted boolean by the rules of YAML 1.1, where `yes` and `on` are true too.
-    pub fn boolean(&self) -> Option<bool> {
+    pub(crate) fn boolean(&self) -> Option<bool> {
         match self.plain()? {
             "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some(true),
             "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Some(false),
@@ -183,7 +183,7 @@ impl Node {
 /// a clone of the tree nor an alias of the node.
 impl Node {
     /// Returns the entries for changing. Any other node is first made an empty mapping.
-    pub fn entries_mut(&mut self) -> &mut Vec<Entry> {
+    pub(crate) fn entries_mut(&mut self) -> &mut Vec<Entry> {
         match self.value {
             Value::Map(ref mut entries) => Arc::make_mut(entries),
             _ => {
@@ -194,7 +194,7 @@ impl Node {
     }
 
     /// Returns the items for changing. Any other node is first made an empty list.
-    pub fn items_mut(&mut self) -> &mut Vec<Self> {
+    pub(crate) fn items_mut(&mut self) -> &mut Vec<Self> {
         match self.value {
             Value::List(ref mut items) => Arc::make_mut(items),
             _ => {
@@ -206,7 +206,7 @@ impl Node {
 
     /// Returns the value of a key for changing. A missing key is added with a null value, and both
     /// are located at `span`.
-    pub fn slot(&mut self, key: &str, span: Span) -> &mut Self {
+    pub(crate) fn slot(&mut self, key: &str, span: Span) -> &mut Self {
         let existing = self.position(key);
         let entries = self.entries_mut();
         let index = existing.unwrap_or(entries.len());
@@ -221,13 +221,13 @@ impl Node {
     }
 
     /// Returns the value of a key for changing, if the key is there.
-    pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
+    pub(crate) fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
         let index = self.position(key)?;
         Some(&mut self.entries_mut()[index].value)
     }
 
     /// Adds an entry, or replaces the one with its key.
-    pub fn set(&mut self, entry: Entry) {
+    pub(crate) fn set(&mut self, entry: Entry) {
         match self.position(&entry.key) {
             Some(index) => self.entries_mut()[index] = entry,
             None => self.entries_mut().push(entry),
@@ -235,7 +235,7 @@ impl Node {
     }
 
     /// Removes a key, and returns its value.
-    pub fn remove(&mut self, key: &str) -> Option<Self> {
+    pub(crate) fn remove(&mut self, key: &str) -> Option<Self> {
         let index = self.position(key)?;
         Some(self.entries_mut().remove(index).value)
     }

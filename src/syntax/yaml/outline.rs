@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::syntax::{lines, range_of};
 
 /// A line that is neither blank nor a comment.
-pub struct Line<'a> {
+pub(crate) struct Line<'a> {
     /// The range from the line's first visible character to its last.
     pub range: Range<usize>,
     /// The key without its quotes, or an empty string if the line has none.
@@ -27,7 +27,7 @@ struct OpenKey {
 }
 
 /// Returns the lines of a text that are neither blank nor a comment.
-pub fn outline(text: &str) -> Vec<Line<'_>> {
+pub(crate) fn outline(text: &str) -> Vec<Line<'_>> {
     let mut outline = Vec::new();
     let mut open_keys: Vec<OpenKey> = Vec::new();
 
@@ -84,12 +84,12 @@ fn without_comment(value: &str) -> &str {
 }
 
 /// Returns the index `from`, then those of the lines that hold it, from the innermost outward.
-pub fn upward(lines: &[Line], from: Option<usize>) -> impl Iterator<Item = usize> {
+pub(crate) fn upward(lines: &[Line], from: Option<usize>) -> impl Iterator<Item = usize> {
     std::iter::successors(from, |&index| lines.get(index)?.parent)
 }
 
 /// Returns the key of a line, then the keys that hold it, from the innermost outward.
-pub fn keys_upward<'a>(lines: &[Line<'a>], index: usize) -> Vec<&'a str> {
+pub(crate) fn keys_upward<'a>(lines: &[Line<'a>], index: usize) -> Vec<&'a str> {
     upward(lines, Some(index))
         .filter_map(|index| lines.get(index))
         .map(|line| line.key)

@@ -12,7 +12,7 @@ use crate::source::Locator;
 use crate::syntax::SyntaxError;
 
 /// Returns the range of each document, with the `---` that starts it.
-pub fn documents(text: &str) -> Vec<Range<usize>> {
+pub(crate) fn documents(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     let mut boundaries = vec![0, text.len()];
 
@@ -57,7 +57,7 @@ fn is_preamble(text: &str) -> bool {
 
 /// Parses up to the first document that holds anything, and returns its root. If there is no such
 /// document, the root is null.
-pub fn parse_first(text: &str, locator: &Locator) -> Result<Node, SyntaxError> {
+pub(crate) fn parse_first(text: &str, locator: &Locator) -> Result<Node, SyntaxError> {
     for range in documents(text) {
         let root = parse(text, range, None, locator)?.root;
         if !root.is_null() {
@@ -68,7 +68,7 @@ pub fn parse_first(text: &str, locator: &Locator) -> Result<Node, SyntaxError> {
 }
 
 /// Parses each document of a text whose `{{ }}` may not have been filled in.
-pub fn parse_templates(
+pub(crate) fn parse_templates(
     text: &str,
     locator: &Locator,
 ) -> impl Iterator<Item = Result<Parsed, SyntaxError>> {

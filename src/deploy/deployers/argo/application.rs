@@ -31,7 +31,7 @@ pub(super) enum Assumption {
 }
 
 impl<'a> Application<'a> {
-    pub fn written_as(object: &'a Object) -> Self {
+    pub(super) fn written_as(object: &'a Object) -> Self {
         Self {
             node: object.node.clone(),
             object,
@@ -39,28 +39,28 @@ impl<'a> Application<'a> {
         }
     }
 
-    pub fn name(&self) -> String {
+    pub(super) fn name(&self) -> String {
         let name = self.node.at("metadata.name").str();
         with_any_cluster(name.unwrap_or(self.object.name()))
     }
 
     /// The file that it is written in, or the output of the chart that renders it.
-    pub fn file(&self) -> FileId {
+    pub(super) fn file(&self) -> FileId {
         self.object.at.file
     }
 
     /// That file, and the overlays or values that have shaped it.
-    pub fn files(&self) -> Vec<FileId> {
+    pub(super) fn files(&self) -> Vec<FileId> {
         [&[self.file()], self.object.shaped_by.as_slice()].concat()
     }
 
     /// The namespace that it deploys to, if the files show it.
-    pub fn destination_namespace(&self) -> Option<String> {
+    pub(super) fn destination_namespace(&self) -> Option<String> {
         known(self.node.at("spec.destination.namespace"))
     }
 
     /// Its sources. With `sources`, Argo CD ignores `source`.
-    pub fn sources(&self) -> &[Node] {
+    pub(super) fn sources(&self) -> &[Node] {
         let spec = &self.node["spec"];
         if !spec["sources"].items().is_empty() {
             return spec["sources"].items();
@@ -75,7 +75,7 @@ impl<'a> Application<'a> {
     }
 
     /// Fills in the variables of Argo CD's build environment, as in `$ARGOCD_APP_NAME`.
-    pub fn expand_variables(&self, source: &Node, text: &str) -> String {
+    pub(super) fn expand_variables(&self, source: &Node, text: &str) -> String {
         let mut expanded = String::new();
         let mut rest = text;
 

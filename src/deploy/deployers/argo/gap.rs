@@ -18,7 +18,7 @@ pub(super) struct Gap {
 
 impl Gap {
     /// A gap that is nobody's mistake: what it needs is not in the files, or only Argo CD has it.
-    pub fn unavailable(at: Span, reason: impl Into<String>) -> Self {
+    pub(super) fn unavailable(at: Span, reason: impl Into<String>) -> Self {
         Self {
             kind: ProblemKind::Unavailable,
             at,
@@ -28,7 +28,7 @@ impl Gap {
     }
 
     /// A gap at which Argo CD fails as well.
-    pub fn broken(at: Span, reason: impl Into<String>) -> Self {
+    pub(super) fn broken(at: Span, reason: impl Into<String>) -> Self {
         Self {
             kind: ProblemKind::NotBuilt,
             at,
@@ -38,16 +38,16 @@ impl Gap {
     }
 
     /// A gap at one of the limits that keep a run short.
-    pub fn past_limit(at: Span, reason: impl Into<String>) -> Self {
+    pub(super) fn past_limit(at: Span, reason: impl Into<String>) -> Self {
         Self::broken(at, reason).with_help(PIPE_IT)
     }
 
-    pub fn with_help(self, help: &'static str) -> Self {
+    pub(super) fn with_help(self, help: &'static str) -> Self {
         Self { help, ..self }
     }
 
     /// Reports that `subject`, such as "this Application", was not checked.
-    pub fn report(&self, context: &Context, subject: &str) {
+    pub(super) fn report(&self, context: &Context, subject: &str) {
         let message = format!("{subject} was not checked: {}", self.reason);
         context.complain(self.kind, self.at, message, self.help);
     }

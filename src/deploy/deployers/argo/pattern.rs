@@ -22,7 +22,7 @@ pub(super) enum Star {
 pub(super) struct Pattern(GlobSet);
 
 impl Pattern {
-    pub fn new(glob: &Text, star: Star) -> Result<Self, Gap> {
+    pub(super) fn new(glob: &Text, star: Star) -> Result<Self, Gap> {
         if glob.len() > LENGTH_LIMIT {
             let reason = format!("this pattern is longer than the limit of {LENGTH_LIMIT} bytes");
             return Err(Gap::past_limit(glob.span, reason));
@@ -40,7 +40,7 @@ impl Pattern {
         }
     }
 
-    pub fn matches(&self, path: &str) -> bool {
+    pub(super) fn matches(&self, path: &str) -> bool {
         self.0.is_match(path)
     }
 }

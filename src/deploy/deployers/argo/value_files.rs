@@ -28,7 +28,7 @@ struct Target {
 }
 
 impl<'a, 'run> ValueFiles<'a, 'run> {
-    pub fn new(
+    pub(super) fn new(
         inventory: &'a Inventory<'run>,
         application: &'a Application<'a>,
         source: &'a Node,
@@ -44,12 +44,12 @@ impl<'a, 'run> ValueFiles<'a, 'run> {
     }
 
     /// The first file that could not be seen, and may have changed any value.
-    pub fn into_doubt(self) -> Option<Doubt> {
+    pub(super) fn into_doubt(self) -> Option<Doubt> {
         self.doubt
     }
 
     /// The files of `valueFiles`, lowest priority first.
-    pub fn listed(&mut self) -> Result<Vec<FileId>, Gap> {
+    pub(super) fn listed(&mut self) -> Result<Vec<FileId>, Gap> {
         let block = &self.source["helm"];
         let ignores_missing = block["ignoreMissingValueFiles"].boolean() == Some(true);
 
@@ -83,7 +83,7 @@ impl<'a, 'run> ValueFiles<'a, 'run> {
     }
 
     /// A file that has to exist. It is `None` if it is not on this machine.
-    pub fn required(&mut self, written: &Text) -> Result<Option<FileId>, Gap> {
+    pub(super) fn required(&mut self, written: &Text) -> Result<Option<FileId>, Gap> {
         let Some(target) = self.resolve(written)? else {
             return Ok(None);
         };

@@ -33,7 +33,7 @@ pub(super) struct Rendered<'a> {
 
 impl Rendered<'_> {
     /// The file that it is written in and those that shaped it, each once and the outermost last.
-    pub fn files(self) -> Vec<FileId> {
+    pub(super) fn files(self) -> Vec<FileId> {
         let mut files = vec![self.object.at.file];
         files.extend(&self.object.shaped_by);
 
@@ -65,7 +65,7 @@ pub(super) struct Index<'a> {
 }
 
 impl<'a> Index<'a> {
-    pub fn new(store: &'a Store, variants: &'a [Variant]) -> Self {
+    pub(super) fn new(store: &'a Store, variants: &'a [Variant]) -> Self {
         let mut by_kind_and_name = FxHashMap::<_, Vec<_>>::default();
         for rendered in all(variants) {
             let kind = rendered.object.kind();
@@ -89,20 +89,24 @@ impl<'a> Index<'a> {
     }
 
     /// The objects with this kind and name, in any namespace and cluster.
-    pub fn named(&self, kind: &'a str, name: &'a str) -> &[Rendered<'a>] {
+    pub(super) fn named(&self, kind: &'a str, name: &'a str) -> &[Rendered<'a>] {
         let namesakes = self.by_kind_and_name.get(&(kind, name));
         namesakes.map_or(&[], Vec::as_slice)
     }
 
     /// The source that a `sourceRef` or `chartRef` names. Clusters differ in the branch that they
     /// follow and seldom in the repository, so any of the nearest will do.
-    pub fn source(&self, referrer: Rendered, reference: &'a Node) -> Option<Rendered<'a>> {
+    pub(super) fn source(&self, referrer: Rendered, reference: &'a Node) -> Option<Rendered<'a>> {
         self.nearest(referrer, reference).first().copied()
     }
 
     /// The ConfigMap or Secret that a reference names, unless it is not in the files or could be
     /// any of several that differ.
-    pub fn data_holder(&self, referrer: Rendered, reference: &'a Node) -> Option<&'a Object> {
+    pub(super) fn data_holder(
+        &self,
+        referrer: Rendered,
+        reference: &'a Node,
+    ) -> Option<&'a Object> {
         let nearest = self.nearest(referrer, reference);
         let (first, others) = nearest.split_first()?;
 

@@ -19,7 +19,7 @@ pub(super) struct Repository<'a> {
 }
 
 impl<'a> Repository<'a> {
-    pub fn referred_to(index: &Index<'a>, referrer: Rendered, reference: &'a Node) -> Self {
+    pub(super) fn referred_to(index: &Index<'a>, referrer: Rendered, reference: &'a Node) -> Self {
         let url = index.source(referrer, reference).and_then(url_of);
 
         let bootstrap_sources = index.named("GitRepository", BOOTSTRAP_SOURCE);
@@ -35,7 +35,7 @@ impl<'a> Repository<'a> {
     }
 
     /// Finds a path that starts at the top of the repository. If it is not here, that is reported.
-    pub fn locate(
+    pub(super) fn locate(
         &self,
         inventory: &Inventory,
         referrer: Rendered,
@@ -66,7 +66,7 @@ impl<'a> Repository<'a> {
     }
 
     /// What a message calls it.
-    pub fn description(&self) -> String {
+    pub(super) fn description(&self) -> String {
         match self.url {
             Some(url) => references::without_credentials(url),
             None => format!("the source `{}`", self.name),

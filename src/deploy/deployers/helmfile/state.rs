@@ -178,7 +178,7 @@ impl State {
     }
 
     /// A release with all that it inherits, or the place of a template that cannot be followed.
-    pub fn with_inherited(&self, release: &Node) -> Result<Node, Span> {
+    pub(super) fn with_inherited(&self, release: &Node) -> Result<Node, Span> {
         let mut release = release.clone();
         let default = &self.node["defaultInherit"];
         for name in default.texts().into_iter().chain(default.text()) {

@@ -24,7 +24,7 @@ pub(super) struct MarkUse {
 
 /// A health indicator that the app defines itself.
 #[derive(Clone)]
-pub struct CustomIndicator {
+pub(crate) struct CustomIndicator {
     /// The name under which health groups include it.
     pub id: String,
     /// The shared store that it checks, as a message would call it, and where it names the client.
@@ -33,7 +33,7 @@ pub struct CustomIndicator {
 
 /// A call in a `main` method that turns Spring's shutdown hook off.
 #[derive(Clone, Copy)]
-pub struct HookSwitch {
+pub(crate) struct HookSwitch {
     pub at: Span,
     /// This is false under a condition, or in a class that may not be the one that is started.
     pub is_proven: bool,
@@ -41,7 +41,7 @@ pub struct HookSwitch {
 
 impl Facts {
     /// Adds the facts of a later file.
-    pub fn add(&mut self, other: Self) {
+    pub(super) fn add(&mut self, other: Self) {
         self.marks.extend(other.marks);
         self.waits.extend(other.waits);
         self.indicators.extend(other.indicators);

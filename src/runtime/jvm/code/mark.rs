@@ -3,7 +3,7 @@
 /// Something whose mere presence in the code says how the app behaves. Most are named after the
 /// annotation or type that shows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {
+pub(crate) enum Mark {
     EnableAsync,
     Async,
     EnableScheduling,

@@ -23,12 +23,12 @@ use std::cell::LazyCell;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::facts::{CustomIndicator, HookSwitch};
+pub(crate) use self::facts::{CustomIndicator, HookSwitch};
 use self::facts::{Facts, MarkUse};
-pub use self::mark::Mark;
+pub(crate) use self::mark::Mark;
 use self::sources::{ModuleFiles, Sources};
-pub use self::spring::{Bean, Route, squashed};
-pub use self::wait::{Condition, Moment, Wait, WaitKind};
+pub(crate) use self::spring::{Bean, Route, squashed};
+pub(crate) use self::wait::{Condition, Moment, Wait, WaitKind};
 use crate::build::{Module, Modules};
 use crate::context::Context;
 use crate::source::{Span, Store};
@@ -38,7 +38,7 @@ const FILES_PER_TASK: usize = 16;
 
 /// What is known of the source of an app and of the modules that it depends on.
 #[derive(Default)]
-pub struct Code {
+pub(crate) struct Code {
     /// The files of the app's module, and then those of its libraries.
     modules: Vec<ModuleFiles>,
     marks: Vec<MarkUse>,
@@ -56,12 +56,12 @@ pub struct Code {
 impl Code {
     /// Builds the search for clues. In a small run that takes as long as a whole stage, so it pays
     /// to call this in parallel with an earlier one.
-    pub fn prepare() {
+    pub(crate) fn prepare() {
         clues::prepare();
     }
 
     /// Reads the code of the apps in these folders. A library that several share is read once.
-    pub fn of_apps<'a>(
+    pub(crate) fn of_apps<'a>(
         context: &Context,
         modules: &'a Modules<'a>,
         apps: FxHashSet<&'a str>,
@@ -123,22 +123,22 @@ impl Code {
     }
 
     /// Whether there is no source, so that the absence of a mark says nothing.
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.modules.iter().all(|files| files.is_empty())
     }
 
     /// Where the code first shows a mark.
-    pub fn first_use(&self, mark: Mark) -> Option<Span> {
+    pub(crate) fn first_use(&self, mark: Mark) -> Option<Span> {
         self.places_of(mark).next()
     }
 
     /// Whether the code shows a mark anywhere.
-    pub fn uses(&self, mark: Mark) -> bool {
+    pub(crate) fn uses(&self, mark: Mark) -> bool {
         self.first_use(mark).is_some()
     }
 
     /// How many times the code shows a mark.
-    pub fn use_count(&self, mark: Mark) -> usize {
+    pub(crate) fn use_count(&self, mark: Mark) -> usize {
         self.places_of(mark).count()
     }
 
@@ -149,7 +149,7 @@ impl Code {
 
     /// Whether the app seems to leave its registry by itself before it waits: a file has both a
     /// close listener with a wait and a call that deregisters.
-    pub fn deregisters_on_close(&self) -> bool {
+    pub(crate) fn deregisters_on_close(&self) -> bool {
         self.waits
             .iter()
             .filter(|wait| matches!(wait.moment, Moment::CloseListener { .. }))
@@ -161,24 +161,24 @@ impl Code {
 
     /// Whether the app's security rules may turn a probe away: it sets some, and none of them names
     /// the actuator.
-    pub fn guards_actuator(&self) -> bool {
+    pub(crate) fn guards_actuator(&self) -> bool {
         self.uses(Mark::SecurityChain) && !self.uses(Mark::ActuatorRule)
     }
 
     // The questions below are too rare to ask of every app, so each searches the source anew.
 
     /// The app's handler for the path of a URL. Of several, one that takes GET is preferred.
-    pub fn route(&self, store: &Store, url: &str) -> Option<Route> {
+    pub(crate) fn route(&self, store: &Store, url: &str) -> Option<Route> {
         spring::route(self.sources(store), url)
     }
 
     /// The beans whose `@Bean` method has a name in it that contains one of these words.
-    pub fn beans<'a>(&'a self, store: &'a Store, words: &[&str]) -> Vec<Bean<'a>> {
+    pub(crate) fn beans<'a>(&'a self, store: &'a Store, words: &[&str]) -> Vec<Bean<'a>> {
         spring::beans_made_with(self.sources(store), words)
     }
 
     /// Whether the app itself may read a config key.
-    pub fn reads_key(&self, store: &Store, key: &str) -> bool {
+    pub(crate) fn reads_key(&self, store: &Store, key: &str) -> bool {
         spring::reads_key(self.sources(store), key)
     }
 

@@ -25,14 +25,14 @@ pub(super) fn list_files(store: &Store, module: &Module) -> ModuleFiles {
 }
 
 impl SourceFile {
-    pub fn new(id: FileId) -> Self {
+    pub(super) fn new(id: FileId) -> Self {
         Self {
             id,
             tree: OnceLock::new(),
         }
     }
 
-    pub fn language(&self, store: &Store) -> &'static Language {
+    pub(super) fn language(&self, store: &Store) -> &'static Language {
         if store.name(self.id).ends_with(".kt") {
             &KOTLIN
         } else {
@@ -41,7 +41,7 @@ impl SourceFile {
     }
 
     /// The parsed file. Parsing is slow, so a caller first checks that the text can matter.
-    pub fn tree(&self, store: &Store) -> &Tree {
+    pub(super) fn tree(&self, store: &Store) -> &Tree {
         self.tree.get_or_init(|| {
             let tree = Tree::parse(self.id, store.text(self.id), self.language(store));
             let extent = tree.first_gap().map_or("", |_| " in part");
@@ -51,7 +51,7 @@ impl SourceFile {
     }
 
     #[cfg(test)]
-    pub fn is_parsed(&self) -> bool {
+    pub(super) fn is_parsed(&self) -> bool {
         self.tree.get().is_some()
     }
 }
@@ -65,17 +65,17 @@ pub(super) struct Sources<'a> {
 
 impl<'a> Sources<'a> {
     /// The files of all the modules.
-    pub fn files(self) -> impl Iterator<Item = &'a SourceFile> {
+    pub(super) fn files(self) -> impl Iterator<Item = &'a SourceFile> {
         self.modules.iter().flat_map(|files| files.iter())
     }
 
     /// The files of the first module alone.
-    pub fn files_without_libraries(self) -> &'a [SourceFile] {
+    pub(super) fn files_without_libraries(self) -> &'a [SourceFile] {
         self.modules.first().map_or(&[], |files| files)
     }
 
     /// The file that is named after a class.
-    pub fn file_of_class(self, class: &str) -> Option<&'a SourceFile> {
+    pub(super) fn file_of_class(self, class: &str) -> Option<&'a SourceFile> {
         self.files()
             .find(|file| class_name(self.store, file.id) == class)
     }

@@ -22,7 +22,7 @@ pub(super) enum Usage {
 
 impl Usage {
     /// Whether this occurrence of a name is such a use.
-    pub fn describes(self, name: Node) -> bool {
+    pub(super) fn describes(self, name: Node) -> bool {
         let node = name.named_node();
         let is_call = node.is(Kind::Call);
         let first_argument = node.arguments().next();

@@ -4,7 +4,7 @@ use crate::source::{Fact, Span};
 
 /// A sleep, a wait or an exit in the app's code.
 #[derive(Clone, Debug)]
-pub struct Wait {
+pub(crate) struct Wait {
     pub moment: Moment,
     pub kind: WaitKind,
     /// Whether it is sure to run.
@@ -17,7 +17,7 @@ pub struct Wait {
 
 /// When a piece of code runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Moment {
+pub(crate) enum Moment {
     /// In a listener for the close of the context, while the port is still open. Unless it
     /// `checks_context`, it runs again for each child context.
     CloseListener { checks_context: bool },
@@ -33,7 +33,7 @@ pub enum Moment {
 
 /// How a wait ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WaitKind {
+pub(crate) enum WaitKind {
     /// It always takes its full time.
     Sleep,
     /// It takes at most its time: a sleep under a condition, or a wait for work with a timeout.
@@ -46,7 +46,7 @@ pub enum WaitKind {
 
 /// An annotation by which config switches a whole class on or off.
 #[derive(Clone, Debug)]
-pub enum Condition {
+pub(crate) enum Condition {
     /// An expression over profiles, as in `@Profile("!prod")`.
     Profile(String),
     /// A property that must be set. With no `wanted` value, any but `false` will do.

@@ -10,7 +10,7 @@ use crate::syntax::yaml::{Entry, Node};
 
 /// Where a layer comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum LayerKind {
+pub(crate) enum LayerKind {
     /// `--key=value` arguments, or `-Dkey=value` options.
     Arguments,
     /// `SPRING_APPLICATION_JSON`.
@@ -26,19 +26,19 @@ pub enum LayerKind {
 
 impl LayerKind {
     /// Whether the layer is a document in a config file.
-    pub fn is_file(self) -> bool {
+    pub(crate) fn is_file(self) -> bool {
         matches!(self, Self::Packaged | Self::External)
     }
 
     /// Whether `key` is spelled in the style of `SERVER_PORT`. A variable may also be named
     /// `server.port`.
-    pub fn spells_as_variable(self, key: &str) -> bool {
+    pub(crate) fn spells_as_variable(self, key: &str) -> bool {
         self == Self::Environment && !key.contains('.')
     }
 }
 
 /// One key and its value, as they are written.
-pub struct Property {
+pub(crate) struct Property {
     /// The [`canonical`] form of the key.
     pub name: CompactString,
     pub key: Text,
@@ -46,13 +46,13 @@ pub struct Property {
 }
 
 /// A key to look up. Its canonical form is worked out once, for all layers.
-pub struct Key<'k> {
+pub(crate) struct Key<'k> {
     written: &'k str,
     name: CompactString,
 }
 
 impl<'k> Key<'k> {
-    pub fn new(written: &'k str) -> Self {
+    pub(crate) fn new(written: &'k str) -> Self {
         Self {
             written,
             name: canonical(written),
@@ -62,7 +62,7 @@ impl<'k> Key<'k> {
 
 /// One source of config: the arguments, the variables, or one document of a file.
 #[derive(Clone)]
-pub struct Layer {
+pub(crate) struct Layer {
     pub kind: LayerKind,
     pub properties: Arc<[Property]>,
     /// Why the layer may or may not apply.
@@ -78,7 +78,7 @@ struct SpellingRank {
 }
 
 impl Layer {
-    pub fn new(kind: LayerKind, entries: impl IntoIterator<Item = Entry>) -> Self {
+    pub(crate) fn new(kind: LayerKind, entries: impl IntoIterator<Item = Entry>) -> Self {
         let properties = entries.into_iter().map(|Entry { key, value }| {
             let name = if kind.spells_as_variable(&key) {
                 canonical(&key.trim_end_matches('_').replace('_', "."))
@@ -96,7 +96,7 @@ impl Layer {
     }
 
     /// Makes a layer for config that exists, that we cannot read, and that could hold any key.
-    pub fn opaque(doubt: Doubt) -> Self {
+    pub(crate) fn opaque(doubt: Doubt) -> Self {
         Self {
             kind: LayerKind::External,
             properties: Arc::default(),
@@ -105,7 +105,7 @@ impl Layer {
     }
 
     /// Returns what the layer stands for, if it is [opaque](Self::opaque).
-    pub fn unseen(&self) -> Option<&Doubt> {
+    pub(crate) fn unseen(&self) -> Option<&Doubt> {
         if self.properties.is_empty() {
             self.doubt.as_ref()
         } else {
@@ -114,14 +114,14 @@ impl Layer {
     }
 
     /// Whether the canonical name of any property starts with `prefix`.
-    pub fn has_name_under(&self, prefix: &str) -> bool {
+    pub(crate) fn has_name_under(&self, prefix: &str) -> bool {
         self.properties
             .iter()
             .any(|property| property.name.starts_with(prefix))
     }
 
     /// Whether the layer has this key, as a single value or as a list with indexes.
-    pub fn holds(&self, key: &Key) -> bool {
+    pub(crate) fn holds(&self, key: &Key) -> bool {
         self.find(key).is_some()
             || self
                 .properties
@@ -130,7 +130,7 @@ impl Layer {
     }
 
     /// Finds the property that sets `key`. Of two that are spelled equally well, the later wins.
-    pub fn find(&self, key: &Key) -> Option<&Property> {
+    pub(crate) fn find(&self, key: &Key) -> Option<&Property> {
         self.properties
             .iter()
             .filter(|property| self.is_spelling_of(property, key))
@@ -151,7 +151,7 @@ impl Layer {
 
 /// Returns a key in lower case, without dashes and underscores, and with `[0]` written as `.0`.
 /// All the relaxed spellings of a key have the same canonical form.
-pub fn canonical(key: &str) -> CompactString {
+pub(crate) fn canonical(key: &str) -> CompactString {
     let mut name = Vec::with_capacity(key.len());
     for byte in key.bytes() {
         match byte {
@@ -173,7 +173,7 @@ fn is_legacy_variable(variable: &str, key: &str) -> bool {
 }
 
 /// Returns a process's variables as the entries of a layer.
-pub fn environment_entries(environment: &Environment) -> impl Iterator<Item = Entry> {
+pub(crate) fn environment_entries(environment: &Environment) -> impl Iterator<Item = Entry> {
     environment.iter().map(|variable| Entry {
         key: variable.name.clone(),
         value: Node::string(&variable.value),

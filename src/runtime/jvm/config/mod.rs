@@ -6,9 +6,9 @@ mod layer;
 mod resolver;
 mod setting;
 
-pub use self::layer::{Key, Layer, LayerKind, Property, canonical, environment_entries};
+pub(super) use self::layer::{Key, Layer, LayerKind, Property, canonical, environment_entries};
 use self::resolver::Resolver;
-pub use self::setting::{List, Setting, parse_boolean};
+pub(super) use self::setting::{List, Setting, parse_boolean};
 use crate::build::Jvm;
 use crate::source::{Change, Fact, Span};
 
@@ -16,7 +16,7 @@ use crate::source::{Change, Fact, Span};
 const LIST_LIMIT: usize = 100;
 
 /// All the config sources of one app.
-pub struct Config<'a> {
+pub(super) struct Config<'a> {
     /// The sources, highest priority first.
     pub layers: Vec<Layer>,
     /// The build, which may fill in values while it copies config files into the jar.
@@ -27,27 +27,27 @@ pub struct Config<'a> {
 
 impl Config<'_> {
     /// Makes a config of other layers for the same app.
-    pub fn with_layers(&self, layers: Vec<Layer>) -> Self {
+    pub(super) fn with_layers(&self, layers: Vec<Layer>) -> Self {
         Self { layers, ..*self }
     }
 
     /// Returns the value that the app gets for `key`.
-    pub fn get(&self, key: &str) -> Option<Setting> {
+    pub(super) fn get(&self, key: &str) -> Option<Setting> {
         self.resolver().lookup(key)
     }
 
     /// Returns the value of the first of `keys` that is set.
-    pub fn first_of(&self, keys: &[&str]) -> Option<Setting> {
+    pub(super) fn first_of(&self, keys: &[&str]) -> Option<Setting> {
         keys.iter().find_map(|key| self.get(key))
     }
 
     /// Like [`Self::get`], but treats a value that the files do not show as absent.
-    pub fn known(&self, key: &str) -> Option<Setting> {
+    pub(super) fn known(&self, key: &str) -> Option<Setting> {
         self.get(key).filter(Setting::is_known)
     }
 
     /// Returns the value of one property, whether or not a higher layer overrides it.
-    pub fn resolve(&self, property: &Property, layer: &Layer) -> Setting {
+    pub(super) fn resolve(&self, property: &Property, layer: &Layer) -> Setting {
         self.resolver().resolve(property, layer)
     }
 
@@ -57,7 +57,7 @@ impl Config<'_> {
 
     /// Returns a list that is written with commas or with indexes. Lists are not merged: the
     /// highest layer that has one replaces the others.
-    pub fn list(&self, key: &str) -> Option<List> {
+    pub(super) fn list(&self, key: &str) -> Option<List> {
         let lookup_key = Key::new(key);
         let highest = self.layers.iter().find(|layer| layer.holds(&lookup_key));
 
@@ -69,7 +69,7 @@ impl Config<'_> {
     }
 
     /// Returns the items of a list, and none if it is not set.
-    pub fn items(&self, key: &str) -> Vec<String> {
+    pub(super) fn items(&self, key: &str) -> Vec<String> {
         self.list(key).map(|list| list.items).unwrap_or_default()
     }
 
@@ -90,7 +90,7 @@ impl Config<'_> {
     }
 
     /// Returns a typed value, or `None` if it is absent or empty, which leaves the default.
-    pub fn fact<T>(&self, key: &str, parse: impl Fn(&str) -> Option<T>) -> Option<Fact<T>> {
+    pub(super) fn fact<T>(&self, key: &str, parse: impl Fn(&str) -> Option<T>) -> Option<Fact<T>> {
         let setting = self.get(key)?;
         if setting.value.is_empty() {
             return None;
@@ -99,28 +99,28 @@ impl Config<'_> {
     }
 
     /// Returns a boolean value, or `None` if it is absent or empty.
-    pub fn flag(&self, key: &str) -> Option<Fact<bool>> {
+    pub(super) fn flag(&self, key: &str) -> Option<Fact<bool>> {
         self.fact(key, parse_boolean)
     }
 
     /// Returns a flag only if it is known to be set to true.
-    pub fn true_flag(&self, key: &str) -> Option<Fact<bool>> {
+    pub(super) fn true_flag(&self, key: &str) -> Option<Fact<bool>> {
         self.flag(key).filter(|flag| flag.value() == Some(true))
     }
 
     /// Whether a flag is known to be set to true.
-    pub fn is_true(&self, key: &str) -> bool {
+    pub(super) fn is_true(&self, key: &str) -> bool {
         self.true_flag(key).is_some()
     }
 
     /// Whether a flag is known to be set to false.
-    pub fn is_false(&self, key: &str) -> bool {
+    pub(super) fn is_false(&self, key: &str) -> bool {
         self.flag(key)
             .is_some_and(|flag| flag.value() == Some(false))
     }
 
     /// Iterates over the properties of every layer, also those that are overridden or in doubt.
-    pub fn properties(&self) -> impl Iterator<Item = (&Property, &Layer)> {
+    pub(super) fn properties(&self) -> impl Iterator<Item = (&Property, &Layer)> {
         self.layers.iter().flat_map(|layer| {
             layer
                 .properties
@@ -131,7 +131,12 @@ impl Config<'_> {
 
     /// Returns the edit that gives `key` a new value: in place if its `current` value is written
     /// somewhere, and otherwise in the main config file, if there is one.
-    pub fn change_to<T>(&self, key: &'static str, value: &str, current: &Fact<T>) -> Vec<Change> {
+    pub(super) fn change_to<T>(
+        &self,
+        key: &'static str,
+        value: &str,
+        current: &Fact<T>,
+    ) -> Vec<Change> {
         if let Some(at) = current.stated_at() {
             return vec![Change::set(at, value)];
         }

@@ -5,7 +5,7 @@ use crate::source::{Doubt, Fact, Label, Phrase, Text, UNKNOWN};
 
 /// A property's value with its placeholders filled in.
 #[derive(Clone)]
-pub struct Setting {
+pub(crate) struct Setting {
     /// The key as it is written.
     pub key: Text,
     pub value: Text,
@@ -40,12 +40,12 @@ impl Setting {
         }
     }
 
-    pub fn is_known(&self) -> bool {
+    pub(crate) fn is_known(&self) -> bool {
         self.unknown.is_none()
     }
 
     /// Parses the value. One that `parse` refuses gives an unknown fact.
-    pub fn into_fact<T>(self, parse: impl Fn(&str) -> Option<T>) -> Fact<T> {
+    pub(crate) fn into_fact<T>(self, parse: impl Fn(&str) -> Option<T>) -> Fact<T> {
         let at = self.value.span;
         if let Some(why) = self.unknown {
             return Fact::unknown(why, Some(at));
@@ -62,7 +62,7 @@ impl Setting {
     }
 
     /// Labels the value with `what`, and then each line that fills in a part of it.
-    pub fn labels(&self, what: impl Into<Phrase>) -> Vec<Label> {
+    pub(crate) fn labels(&self, what: impl Into<Phrase>) -> Vec<Label> {
         let mut labels = vec![Label::new(self.value.span, what)];
         labels.extend_from_slice(&self.via);
         labels
@@ -70,7 +70,7 @@ impl Setting {
 }
 
 /// A setting that holds several values.
-pub struct List {
+pub(crate) struct List {
     pub items: Vec<String>,
     /// The first part of the list, with a span that reaches to the last. It is unknown if any
     /// part is.
@@ -98,7 +98,7 @@ impl List {
 }
 
 /// Parses a boolean in any of the spellings that Spring converts.
-pub fn parse_boolean(text: &str) -> Option<bool> {
+pub(crate) fn parse_boolean(text: &str) -> Option<bool> {
     match text.trim().to_ascii_lowercase().as_str() {
         "true" | "on" | "yes" | "1" => Some(true),
         "false" | "off" | "no" | "0" => Some(false),

@@ -10,7 +10,7 @@ use crate::syntax::lines;
 const OPENER_LENGTH: usize = 2;
 
 /// A copy of a text in which the actions are hidden.
-pub struct Masked {
+pub(crate) struct Masked {
     pub text: String,
     /// The actions on lines of their own that may add to the document or choose between its parts,
     /// such as `{{ include ... }}` and `{{ if ... }}`.
@@ -22,7 +22,7 @@ pub struct Masked {
 /// An action among other text becomes a part of a scalar, and one that is alone on its line becomes
 /// blanks. One in a block scalar stays as it is: it is valid YAML there, and is as likely a
 /// template for Vault or Istio as one that is yet to be filled in.
-pub fn mask_actions(text: &str) -> Option<Masked> {
+pub(crate) fn mask_actions(text: &str) -> Option<Masked> {
     let actions = find_actions(text);
     if actions.is_empty() {
         return None;

@@ -6,7 +6,7 @@ use super::filler::{FILLER, overwrite};
 
 /// Masks the tokens in a text, since no plain YAML scalar may start with `@`. Returns `None` if the
 /// text has none.
-pub fn mask_maven_tokens(text: &str) -> Option<String> {
+pub(crate) fn mask_maven_tokens(text: &str) -> Option<String> {
     let tokens = maven_tokens(text);
     if tokens.is_empty() {
         return None;
@@ -20,7 +20,7 @@ pub fn mask_maven_tokens(text: &str) -> Option<String> {
 }
 
 /// Returns the ranges of the tokens in a text, each with both its `@` signs.
-pub fn maven_tokens(text: &str) -> Vec<Range<usize>> {
+pub(crate) fn maven_tokens(text: &str) -> Vec<Range<usize>> {
     let mut tokens = Vec::new();
     let mut opening_sign = None;
 

@@ -8,7 +8,7 @@ mod filler;
 mod maven;
 mod placeholders;
 
-pub use actions::{Masked, mask_actions};
+pub(crate) use actions::{Masked, mask_actions};
 pub(super) use filler::restore;
-pub use maven::{mask_maven_tokens, maven_tokens};
-pub use placeholders::{blank_placeholders, has_placeholder};
+pub(crate) use maven::{mask_maven_tokens, maven_tokens};
+pub(crate) use placeholders::{blank_placeholders, has_placeholder};

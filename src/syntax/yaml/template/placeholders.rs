@@ -52,7 +52,7 @@ const DELIMITERS: [Delimiters; 7] = [
 const FIRST_CHARACTERS: [char; 5] = ['$', '{', '#', '<', '_'];
 
 /// Returns the string with one `UNKNOWN` in place of each placeholder.
-pub fn blank_placeholders(text: &str) -> CompactString {
+pub(crate) fn blank_placeholders(text: &str) -> CompactString {
     let mut blanked = CompactString::default();
     let mut rest = text;
 
@@ -73,7 +73,7 @@ pub fn blank_placeholders(text: &str) -> CompactString {
 }
 
 /// Returns whether a string has a placeholder, or a part that is already `UNKNOWN`.
-pub fn has_placeholder(text: &str) -> bool {
+pub(crate) fn has_placeholder(text: &str) -> bool {
     text.contains(UNKNOWN)
         || text
             .match_indices(FIRST_CHARACTERS)

@@ -22,18 +22,18 @@ pub(super) struct Budget(Arc<AtomicUsize>);
 
 impl Budget {
     /// Spends some bytes, and says whether the total is still within the limit.
-    pub fn try_spend(&self, bytes: usize) -> bool {
+    pub(super) fn try_spend(&self, bytes: usize) -> bool {
         self.0.fetch_add(bytes, Ordering::Relaxed);
         !self.is_spent()
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub(super) fn is_spent(&self) -> bool {
         self.0.load(Ordering::Relaxed) > WORK_LIMIT_MIB << 20
     }
 
     /// Spends the bytes for the work that is written at `at`, and blames that place if the total is
     /// past the limit.
-    pub fn spend(&self, bytes: usize, at: Span) -> Result<(), Gap> {
+    pub(super) fn spend(&self, bytes: usize, at: Span) -> Result<(), Gap> {
         if self.try_spend(bytes) {
             return Ok(());
         }

@@ -27,7 +27,7 @@ pub(super) struct Scope<'a> {
 }
 
 impl<'a> Filler<'a> {
-    pub fn new(store: &'a Store, spec: &Node) -> Self {
+    pub(super) fn new(store: &'a Store, spec: &Node) -> Self {
         let budget = Budget::default();
         let engine = match spec["goTemplate"].boolean() {
             Some(true) => Some(Engine::new(&spec["goTemplateOptions"], &budget)),
@@ -40,19 +40,19 @@ impl<'a> Filler<'a> {
         }
     }
 
-    pub fn form(&self) -> Form {
+    pub(super) fn form(&self) -> Form {
         match self.engine {
             Some(_) => Form::Go,
             None => Form::Flat,
         }
     }
 
-    pub fn budget(&self) -> &Budget {
+    pub(super) fn budget(&self) -> &Budget {
         &self.budget
     }
 
     /// Prepares to fill in some parameters, for the work that is written at `at`.
-    pub fn with(&'a self, parameters: &'a Parameters, at: Span) -> Result<Scope<'a>, Gap> {
+    pub(super) fn with(&'a self, parameters: &'a Parameters, at: Span) -> Result<Scope<'a>, Gap> {
         self.budget.spend(cost_of(&parameters.tree), at)?;
         let data = match self.form() {
             Form::Go => go_template::data_of(&parameters.tree),
@@ -69,7 +69,7 @@ impl<'a> Filler<'a> {
 
 impl Scope<'_> {
     /// Fills in each key and each string of a tree, each on its own.
-    pub fn tree(&self, template: &Node) -> Result<Node, Gap> {
+    pub(super) fn tree(&self, template: &Node) -> Result<Node, Gap> {
         self.filler.budget.spend(NODE_COST, template.span)?;
         let mut filled = template.clone();
 
@@ -96,7 +96,7 @@ impl Scope<'_> {
     }
 
     /// Fills in a string that holds YAML, and parses the result.
-    pub fn document(&self, template: &Text) -> Result<Node, Gap> {
+    pub(super) fn document(&self, template: &Text) -> Result<Node, Gap> {
         let filled = self.string(template)?;
         let locator = self.filler.store.locator(template);
         let parsed = yaml::parse_first(&filled, &locator);

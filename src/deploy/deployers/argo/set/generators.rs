@@ -28,7 +28,7 @@ pub(super) struct Generators<'a, 'run> {
 
 impl Generators<'_, '_> {
     /// The sets of parameters that an item of `generators` gives.
-    pub fn run(&self, item: &Node) -> Result<Vec<Parameters>, Gap> {
+    pub(super) fn run(&self, item: &Node) -> Result<Vec<Parameters>, Gap> {
         self.run_within(item, &Parameters::new(empty_map(item.span)))
     }
 

@@ -38,7 +38,7 @@ impl Selection {
 }
 
 impl Git<'_, '_> {
-    pub fn run(&self) -> Result<Vec<Parameters>, Gap> {
+    pub(super) fn run(&self) -> Result<Vec<Parameters>, Gap> {
         let sets = if self.generator["directories"].items().is_empty() {
             self.files()?
         } else {

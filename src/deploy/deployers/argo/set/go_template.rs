@@ -42,7 +42,7 @@ enum Refusal {
 
 impl Engine {
     /// Makes the engine for a set with these `goTemplateOptions`.
-    pub fn new(options: &Node, budget: &Budget) -> Self {
+    pub(super) fn new(options: &Node, budget: &Budget) -> Self {
         let mut blank = functions::register(Template::new(""), budget);
         if options
             .items()
@@ -68,7 +68,7 @@ impl Engine {
     }
 
     /// Fills in one string. `data` is what [`data_of`] makes of the parameters.
-    pub fn render(
+    pub(super) fn render(
         &self,
         text: &Text,
         parameters: &Node,

@@ -31,7 +31,7 @@ pub(super) struct Parameters {
 pub(super) struct Flat(BTreeMap<String, Text>);
 
 impl Parameters {
-    pub fn new(tree: Node) -> Self {
+    pub(super) fn new(tree: Node) -> Self {
         Self {
             tree,
             assumption: None,
@@ -39,7 +39,7 @@ impl Parameters {
     }
 
     /// These parameters, with others over them.
-    pub fn overridden_by(&self, above: &Self, form: Form) -> Self {
+    pub(super) fn overridden_by(&self, above: &Self, form: Form) -> Self {
         let tree = match form {
             Form::Go => {
                 let mut tree = self.tree.clone();
@@ -63,7 +63,7 @@ impl Parameters {
 }
 
 impl Flat {
-    pub fn of(tree: &Node) -> Self {
+    pub(super) fn of(tree: &Node) -> Self {
         let mut flat = Self(BTreeMap::new());
         for entry in tree.entries() {
             flat.add(entry.key.to_string(), &entry.value);
@@ -87,7 +87,7 @@ impl Flat {
     }
 
     /// The value of a parameter, which is unknown if it may be among keys that we do not see.
-    pub fn get(&self, name: &str) -> Option<&Text> {
+    pub(super) fn get(&self, name: &str) -> Option<&Text> {
         self.0.get(name).or_else(|| {
             // Only `metadata.labels` and `metadata.annotations` can have such keys.
             let (field, _key) = name.strip_prefix("metadata.")?.split_once('.')?;

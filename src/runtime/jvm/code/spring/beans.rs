@@ -7,7 +7,7 @@ use crate::source::{Span, Store};
 use crate::syntax::contains;
 
 /// A `@Bean` method.
-pub struct Bean<'a> {
+pub(crate) struct Bean<'a> {
     /// The simple name of the type that it returns.
     pub class: &'a str,
     pub at: Span,
@@ -16,7 +16,7 @@ pub struct Bean<'a> {
 }
 
 /// The beans whose method has a name in it that contains one of these words.
-pub fn beans_made_with<'a>(sources: Sources<'a>, words: &[&str]) -> Vec<Bean<'a>> {
+pub(crate) fn beans_made_with<'a>(sources: Sources<'a>, words: &[&str]) -> Vec<Bean<'a>> {
     let mut beans = Vec::new();
     for file in sources.files() {
         if !may_make_bean_with(sources.store, file, words) {

@@ -6,7 +6,7 @@ use crate::scan::{Kind, Node, Role};
 
 /// Makes the waits of a file conditional if anything in it is, and gives them the condition where
 /// the app's config can decide it.
-pub fn apply_conditions(root: Node, waits: &mut [Wait]) {
+pub(crate) fn apply_conditions(root: Node, waits: &mut [Wait]) {
     if !root.all(Kind::Annotation).any(is_condition) {
         return;
     }

@@ -10,7 +10,7 @@ use crate::source::Span;
 const SUFFIX: &str = "HealthIndicator";
 
 /// The indicators that a file defines: in `@Bean` methods, and as a class.
-pub fn indicators(root: Node) -> Vec<CustomIndicator> {
+pub(crate) fn indicators(root: Node) -> Vec<CustomIndicator> {
     let mut indicators: Vec<_> = root.functions().filter_map(from_bean_method).collect();
     indicators.extend(from_class(root));
     indicators

@@ -13,7 +13,7 @@ const SHORTEST_NAME: usize = 3;
 
 /// The letters and digits of a text, in lower case. All spellings of a key that Spring's relaxed
 /// binding accepts are the same in this form.
-pub fn squashed(text: &str) -> String {
+pub(crate) fn squashed(text: &str) -> String {
     text.chars()
         .filter(char::is_ascii_alphanumeric)
         .map(|character| character.to_ascii_lowercase())
@@ -21,7 +21,7 @@ pub fn squashed(text: &str) -> String {
 }
 
 /// Whether some file may read a key: by its whole name, or by a prefix and a field.
-pub fn reads_key(sources: Sources, key: &str) -> bool {
+pub(crate) fn reads_key(sources: Sources, key: &str) -> bool {
     let key = squashed(key);
     sources.files().any(|file| {
         let text = sources.store.text(file.id);

@@ -52,7 +52,7 @@ fn is_listed_for_spring(store: &Store, file: FileId, class: &str) -> bool {
 
 /// The packages in which an app looks for beans. Any string in a file that starts a scan is taken
 /// to name one, since those that do not will match no class.
-pub fn scanned_packages(sources: Sources<'_>) -> Vec<&str> {
+pub(crate) fn scanned_packages(sources: Sources<'_>) -> Vec<&str> {
     let mut packages = Vec::new();
     for file in sources.files_without_libraries() {
         let text = sources.store.text(file.id);
@@ -72,7 +72,7 @@ pub fn scanned_packages(sources: Sources<'_>) -> Vec<&str> {
 }
 
 /// Whether an app that scans these packages is sure to load a file of a library.
-pub fn is_loaded(store: &Store, file: FileId, scanned: &[&str]) -> bool {
+pub(crate) fn is_loaded(store: &Store, file: FileId, scanned: &[&str]) -> bool {
     let package = package_of(store.text(file));
     let is_scanned = scanned
         .iter()

@@ -11,15 +11,15 @@ mod routes;
 mod startup;
 mod teardown;
 
-pub use self::beans::Bean;
+pub(crate) use self::beans::Bean;
 pub(super) use self::beans::beans_made_with;
 pub(super) use self::conditions::apply_conditions;
 pub(super) use self::indicators::indicators;
 pub(super) use self::keys::reads_key;
-pub use self::keys::squashed;
+pub(crate) use self::keys::squashed;
 pub(super) use self::loading::{is_loaded, scanned_packages};
 pub(super) use self::pools::pool_waits;
-pub use self::routes::Route;
+pub(crate) use self::routes::Route;
 pub(super) use self::routes::route;
 pub(super) use self::startup::{excluded_auto_configurations, hook_switch};
 use super::annotations::is_bean_method;

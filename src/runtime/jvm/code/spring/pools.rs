@@ -6,7 +6,7 @@ use crate::runtime::jvm::code::waits::{MILLISECOND, Visit, seconds, unit_seconds
 use crate::scan::{Kind, Node};
 
 /// The waits that a call sets up, one for each pool that it is made on.
-pub fn pool_waits<'a>(call: Node<'a>, visit: Visit<'a>) -> Vec<Wait> {
+pub(crate) fn pool_waits<'a>(call: Node<'a>, visit: Visit<'a>) -> Vec<Wait> {
     let (Some(unit), Some(amount)) = (unit_of_setter(call.name()), call.only_argument()) else {
         return Vec::new();
     };

@@ -10,7 +10,7 @@ use crate::source::{Span, Store, paths};
 use crate::syntax::contains;
 
 /// A handler of requests in the app's code.
-pub struct Route {
+pub(crate) struct Route {
     /// The name of its mapping annotation.
     pub at: Span,
     pub accepts_get: bool,
@@ -18,7 +18,7 @@ pub struct Route {
 }
 
 /// The handler for the path of a URL. Of several, one that takes GET is preferred.
-pub fn route(sources: Sources, url: &str) -> Option<Route> {
+pub(crate) fn route(sources: Sources, url: &str) -> Option<Route> {
     let path = url.split_once('?').map_or(url, |(path, _)| path);
     let path = paths::join("/", path);
 

@@ -5,7 +5,7 @@ use crate::runtime::jvm::code::waits::is_under_if;
 use crate::scan::{Kind, Node};
 
 /// The auto-configurations that the annotations in a file exclude, as classes or by name.
-pub fn excluded_auto_configurations(root: Node) -> Vec<String> {
+pub(crate) fn excluded_auto_configurations(root: Node) -> Vec<String> {
     let mut excluded = Vec::new();
     for annotation in root.all(Kind::Annotation) {
         for attribute in ["exclude", "excludeName"] {
@@ -25,7 +25,7 @@ pub fn excluded_auto_configurations(root: Node) -> Vec<String> {
 }
 
 /// The first call in a `main` method that turns Spring's shutdown hook off.
-pub fn hook_switch(root: Node) -> Option<HookSwitch> {
+pub(crate) fn hook_switch(root: Node) -> Option<HookSwitch> {
     let call = root.calls().find(|call| turns_hook_off_in_main(*call))?;
     Some(HookSwitch {
         at: call.only_argument()?.span(),

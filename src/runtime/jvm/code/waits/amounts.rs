@@ -6,7 +6,7 @@ use crate::scan::{Kind, Node};
 use crate::source::{Fact, Span};
 
 /// A millisecond in seconds. It is the unit of `Thread.sleep`, and of a `Duration` here.
-pub const MILLISECOND: f64 = 1e-3;
+pub(crate) const MILLISECOND: f64 = 1e-3;
 
 const MILLISECONDS_PER_SECOND: f64 = 1e3;
 
@@ -14,7 +14,7 @@ const MILLISECONDS_PER_SECOND: f64 = 1e3;
 const DEPTH_LIMIT: usize = 8;
 
 /// The seconds in a unit, going by the names that `TimeUnit`, `Duration` and Kotlin use for it.
-pub fn unit_seconds(name: &str) -> Option<f64> {
+pub(crate) fn unit_seconds(name: &str) -> Option<f64> {
     match name.to_ascii_lowercase() {
         name if name.starts_with("nano") => Some(1e-9),
         name if name.starts_with("micro") => Some(1e-6),
@@ -28,7 +28,7 @@ pub fn unit_seconds(name: &str) -> Option<f64> {
 }
 
 /// The length of the wait at `at`, which lasts `amount` times `unit` seconds.
-pub fn seconds<'a>(amount: Node<'a>, unit: f64, at: Span, visit: Visit<'a>) -> Fact<f64> {
+pub(crate) fn seconds<'a>(amount: Node<'a>, unit: f64, at: Span, visit: Visit<'a>) -> Fact<f64> {
     match number(amount, visit) {
         // Rounding to microseconds keeps the error of floating point out of messages.
         Some(amount) => Fact::stated((amount * unit * 1e6).round() / 1e6, at),

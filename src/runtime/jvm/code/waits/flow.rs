@@ -54,14 +54,14 @@ const WORK_STOPPERS: [&str; 3] = ["shutdownNow", "interrupt", "cancel"];
 
 /// A stretch of code that is run from its start: a node, or the rest of one.
 #[derive(Clone, Copy)]
-pub struct Region<'a> {
+pub(crate) struct Region<'a> {
     pub code: Node<'a>,
     /// The offset before which the node's code does not belong to the region.
     pub start: usize,
 }
 
 impl<'a> Region<'a> {
-    pub fn whole(code: Node<'a>) -> Self {
+    pub(crate) fn whole(code: Node<'a>) -> Self {
         let start = code.start();
         Self { code, start }
     }
@@ -91,7 +91,7 @@ pub(super) enum Reach {
 
 impl Reach {
     /// How a call is reached from the start of its region.
-    pub fn of(call: Node, region: Region) -> Self {
+    pub(super) fn of(call: Node, region: Region) -> Self {
         // A method reference inside the region is only handed to something, which may not call it.
         let is_handed_on = call.is(Kind::Reference) && call != region.code;
         let least = if is_handed_on || follows_early_return(call, region) {
@@ -126,7 +126,7 @@ impl Reach {
     }
 
     /// What is left of a wait that is reached in this way, if it still holds anything up.
-    pub fn apply(self, mut wait: Wait) -> Option<Wait> {
+    pub(super) fn apply(self, mut wait: Wait) -> Option<Wait> {
         let is_finite = matches!(wait.kind, WaitKind::Sleep | WaitKind::Limited);
         match self {
             Self::Always => {}
@@ -147,13 +147,13 @@ impl Reach {
 
 /// Whether some code has a sign of guarding against a second run: it asks which context is closing,
 /// or flips an atomic flag.
-pub fn runs_once(code: Node) -> bool {
+pub(crate) fn runs_once(code: Node) -> bool {
     code.mentions(&ONCE_TESTS)
 }
 
 /// Whether a node is in an arm of an `if` that may be skipped. An `if` that only prevents a second
 /// run does not count.
-pub fn is_under_if(node: Node) -> bool {
+pub(crate) fn is_under_if(node: Node) -> bool {
     node.guards(node.file()).into_iter().any(|guard| {
         let is_if = matches!(guard, Guard::Branch { choice, .. } if choice.is(Kind::If));
         is_if && Reach::under(guard) == Reach::Sometimes

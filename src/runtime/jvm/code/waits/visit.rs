@@ -17,7 +17,7 @@ const BYTES_PER_STEP: usize = 1 << 16;
 
 /// How the code that is being read was reached.
 #[derive(Clone, Copy)]
-pub struct Visit<'a> {
+pub(crate) struct Visit<'a> {
     pub sources: Sources<'a>,
     pub moment: Moment,
     /// How surely the calls that led here run.
@@ -36,7 +36,7 @@ pub(super) struct Argument<'a> {
 }
 
 impl<'a> Visit<'a> {
-    pub fn new(sources: Sources<'a>, moment: Moment, steps: &'a Cell<usize>) -> Self {
+    pub(crate) fn new(sources: Sources<'a>, moment: Moment, steps: &'a Cell<usize>) -> Self {
         Self {
             sources,
             moment,
@@ -48,12 +48,12 @@ impl<'a> Visit<'a> {
     }
 
     /// The same visit, for code that runs at another moment.
-    pub fn at(self, moment: Moment) -> Self {
+    pub(crate) fn at(self, moment: Moment) -> Self {
         Self { moment, ..self }
     }
 
     /// The visit of a method that this one calls, unless that is too deep to follow.
-    pub fn deeper(self) -> Option<Self> {
+    pub(crate) fn deeper(self) -> Option<Self> {
         if self.depth >= CALL_DEPTH_LIMIT {
             return None;
         }
@@ -64,7 +64,7 @@ impl<'a> Visit<'a> {
     }
 
     /// Counts one step, and says whether the limit allows it.
-    pub fn take_step(self) -> bool {
+    pub(crate) fn take_step(self) -> bool {
         self.spend(1)
     }
 
@@ -75,13 +75,13 @@ impl<'a> Visit<'a> {
     }
 
     /// Whether the limit on steps has been passed.
-    pub fn is_spent(self) -> bool {
+    pub(crate) fn is_spent(self) -> bool {
         self.steps.get() > STEP_LIMIT
     }
 
     /// The methods with a given name of a class that is named at `used_at`. An interface is taken
     /// to be implemented by the class that adds `Impl` to its name.
-    pub fn methods_of(self, class: &str, method: &str, used_at: Node<'a>) -> Vec<Node<'a>> {
+    pub(crate) fn methods_of(self, class: &str, method: &str, used_at: Node<'a>) -> Vec<Node<'a>> {
         let store = self.sources.store;
         let file = self
             .other_file(&format!("{class}Impl"), used_at)

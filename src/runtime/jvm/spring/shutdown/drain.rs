@@ -11,7 +11,7 @@ use crate::source::Fact;
 const GRACEFUL_BY_DEFAULT_SINCE: [u32; 2] = [3, 4];
 
 /// What the web server does with the requests in flight.
-pub struct Drain {
+pub(crate) struct Drain {
     /// Whether it finishes them.
     pub graceful: Fact<bool>,
     pub timeout: Fact<f64>,
@@ -58,7 +58,7 @@ impl Drain {
     }
 
     /// Whether the server is known to drain.
-    pub fn is_on(&self) -> bool {
+    pub(crate) fn is_on(&self) -> bool {
         self.graceful.value() == Some(true)
     }
 }

@@ -4,7 +4,7 @@ use crate::runtime::{SettingFault, Step};
 
 /// Steps in the order in which they run, and the settings for them that have no effect.
 #[derive(Default)]
-pub struct Effects {
+pub(crate) struct Effects {
     pub steps: Vec<Step>,
     pub faults: Vec<SettingFault>,
 }
