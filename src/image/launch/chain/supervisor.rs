@@ -1,7 +1,7 @@
 //! Follows supervisord into the programs that its configuration lists.
 
 use super::Chain;
-use crate::image::launch::Process;
+use crate::image::launch::{Certainty, Process};
 use crate::shell::{Machine, option_values};
 use crate::source::{Locator, Text, paths};
 use crate::syntax::{lines, range_of, words};
@@ -23,6 +23,7 @@ impl Chain<'_> {
         let locator = self.files.store.locator(&config);
         self.launch.parents.push("supervisord".into());
 
+        let restarts_some = program_sections(&config).any(is_restarted);
         for section in program_sections(&config) {
             let Some(command) = setting(section, "command") else {
                 continue;
@@ -32,7 +33,18 @@ impl Chain<'_> {
             child.is_group_signalled = setting(section, "stopasgroup") == Some("true");
             // supervisord sends each program's `stopsignal`, whichever signal it got itself.
             child.signal = None;
+            let earlier_obstacles = self.launch.obstacles.len();
             self.follow(child);
+
+            // Beside programs that are kept running, one that is not is often a task at start-up,
+            // which has long ended when the signal comes.
+            if restarts_some && !is_restarted(section) {
+                for obstacle in self.launch.obstacles.iter_mut().skip(earlier_obstacles) {
+                    if obstacle.is_certain() {
+                        obstacle.certainty = Certainty::Depends("whether that program still runs");
+                    }
+                }
+            }
         }
     }
 
@@ -55,6 +67,11 @@ fn program_sections(config: &str) -> impl Iterator<Item = &str> {
     config
         .split("\n[")
         .filter(|section| section.trim_start_matches('[').starts_with("program:"))
+}
+
+/// Whether supervisord starts a section's program again if it fails, as it does by default.
+fn is_restarted(section: &str) -> bool {
+    setting(section, "autorestart") != Some("false")
 }
 
 /// Returns the value of the first line `key = value` of a section.
