@@ -37,6 +37,7 @@ impl<'m> Classpath<'m> {
         let mut visited = 0;
         while let Some(&module) = classpath.modules.get(visited) {
             visited += 1;
+            // Without a Maven or Gradle build, nothing shows what the module depends on.
             let Some(jvm) = &module.jvm else {
                 classpath.is_complete = false;
                 continue;

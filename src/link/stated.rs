@@ -72,6 +72,7 @@ impl<'r> RecipeIndex<'r> {
                 .iter()
                 .take(AGREEMENT_LIMIT)
                 .any(|rival| source_of(sources, image, rival).folder(store) != folder);
+        // A source without a folder has neither a module nor a Dockerfile, so it is no link.
         if is_disputed || folder.is_none() {
             return None;
         }

@@ -44,7 +44,8 @@ impl Arguments {
         }
     }
 
-    /// Returns `$#`, if it is known.
+    /// Returns `$#`, if it is known. It is not if any word may stand for several, which goes for
+    /// `$0` too.
     pub(super) fn count(&self) -> Option<usize> {
         let mut words = std::iter::once(&self.script_name).chain(&self.positional);
         if words.any(|word| word.starts_with(UNKNOWN)) {

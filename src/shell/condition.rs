@@ -19,6 +19,7 @@ pub(super) enum Brackets {
 
 /// Returns whether the test in the words between the brackets holds, if the files decide that.
 pub(super) fn holds(words: &[&str], brackets: Brackets) -> Option<bool> {
+    // Grouping with parentheses is not parsed, so such a test stays open, as a very long one does.
     if words.len() > WORD_LIMIT || words.contains(&"(") {
         return None;
     }

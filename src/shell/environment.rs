@@ -122,6 +122,7 @@ impl Environment {
         if self.unseen.is_none() {
             self.unseen.clone_from(&other.unseen);
         }
+        // The paths still share their variables, so neither has changed any.
         if Arc::ptr_eq(&self.vars, &other.vars) {
             return;
         }

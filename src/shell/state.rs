@@ -176,6 +176,7 @@ impl Variables for State {
     }
 }
 
+/// Returns whether a word is like `-P` or `>/dev/null`, which is passed over in matching an idiom.
 fn is_option_or_redirection(word: &str) -> bool {
     word.starts_with('-') || word.contains('>')
 }

@@ -134,6 +134,7 @@ impl<'a> Reader<'a> {
         }
 
         self.has_stage |= keyword == "FROM";
+        // Only ARG may come first, since it gives values to the FROM lines.
         if !self.has_stage && keyword != "ARG" {
             let message = format!("{keyword} comes before any FROM");
             return Err(SyntaxError::new(keyword_span, message));

@@ -34,6 +34,7 @@ pub(crate) fn go(text: &str) -> Option<f64> {
     }
 
     let terms = terms(text);
+    // `Term::seconds` knows days for the sake of other dialects, but Go has no such unit.
     let has_days = terms.iter().any(|term| term.unit == "d");
     if terms.is_empty() || has_days {
         return None;

@@ -26,6 +26,7 @@ pub(super) fn check_block(script: &Script, index: usize, project: &mut Project) 
     }
 
     let mut statements = tokens.statements(index + 1);
+    // A call such as `dependencies.add(…)` is not read, so it may add anything.
     if is_method_call || !statements.all(|statement| is_understood(tokens.slice(statement))) {
         project.mark_incomplete();
     }
@@ -68,6 +69,8 @@ pub(super) fn read(script: &Script, index: usize, project: &mut Project) {
     let has_unknown_name = libraries
         .iter()
         .any(|library| library.name.contains(UNKNOWN));
+    // A declaration whose library cannot be named, or that may not apply, leaves the classpath in
+    // doubt.
     let is_in_doubt = match applies {
         Applies::Yes => libraries.is_empty() || has_unknown_name,
         Applies::Maybe => true,

@@ -50,6 +50,7 @@ pub(super) fn read_request(script: &Script, index: usize, project: &mut Project)
     if let Some(version) = version {
         project.declare_plugin_version(&id, version);
     }
+    // The only `false` that a request can hold is that of `apply false`.
     let has_apply_false = script.tokens.find_in(request.clone(), "false").is_some();
     let is_applied_already = project.jvm.plugin(&[&id]).is_some();
     if has_apply_false || is_applied_already || script.applies(index, project) == Applies::No {

@@ -144,6 +144,8 @@ impl<'a> Script<'a> {
             return Applies::No;
         }
 
+        // A parent's script reaches this project only inside such a block, and the project's own
+        // script only outside one. `allprojects` reaches it from both.
         let is_for_children = self.is_inside(index, &["subprojects", "configure"]);
         let reaches_project = if self.role == Role::Parent {
             is_for_children

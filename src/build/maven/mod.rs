@@ -102,6 +102,7 @@ fn managed_versions(
         let managed = dependency(jvm, declaration);
         let is_import = declaration["scope"].is("import");
 
+        // A BOM of the repository is replaced by what it manages, since the versions are there.
         if is_import
             && import_depth < IMPORT_DEPTH_LIMIT
             && let Some(bom) = index.find(lineage.pom, &managed.group, &managed.artifact)
@@ -147,6 +148,7 @@ fn dependency(jvm: &Jvm, element: &Node) -> Dependency {
         version: properties::filled(jvm, &element["version"]),
         at: element["artifactId"].span,
         sibling: None,
+        // Maven passes neither an optional nor a provided dependency on to other modules.
         is_transitive: !element["optional"].is("true") && !element["scope"].is("provided"),
         exclusions,
     }

@@ -111,7 +111,8 @@ fn docker_plugin_images(store: &Store, folder: &str, jvm: &Jvm) -> Vec<PluginIma
     images
 }
 
-/// Reads one image of a Docker plugin, from the setting that names it and those that build it.
+/// Reads one image of a Docker plugin, from the setting that names it and those that build it. If
+/// no Dockerfile is found, the name is still tied to the module.
 fn docker_image(store: &Store, folder: &str, name: &Node, build: &Node) -> Option<PluginImage> {
     let name = name.text()?;
     let context = path_setting(build, &CONTEXT_KEYS, folder).unwrap_or_else(|| folder.to_owned());
@@ -133,7 +134,8 @@ fn path_setting(settings: &Node, keys: &[&str], base: &str) -> Option<String> {
     Some(paths::join(base, path))
 }
 
-/// Returns the image of Quarkus' container-image extension, which the app's config names.
+/// Returns the image of Quarkus' container-image extension, which the app's config names. A name
+/// whose last part is a placeholder could match no image, so the next setting is tried.
 fn quarkus_image(store: &Store, folder: &str, jvm: &Jvm) -> Option<PluginImage> {
     let has_extension = jvm
         .dependencies

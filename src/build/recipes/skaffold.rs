@@ -30,6 +30,7 @@ fn recipe(store: &Store, modules: &[Module], folder: &str, artifact: &Node) -> O
         return Some(Recipe::docker(image, build, Author::Skaffold));
     };
 
+    // Only Jib can select a project. For any other builder, the module is the context itself.
     let project = artifact["jib"]["project"].str().unwrap_or(".");
     let module = jib_project_folder(store, modules, &context, project);
     Some(Recipe {

@@ -73,7 +73,8 @@ pub(super) fn find(image: &str) -> Option<&'static Row> {
     }
 }
 
-/// Returns the image's tag, if enough of it is known to pick a variant.
+/// Returns the image's tag, if enough of it is known to pick a variant. A digest alone hides the
+/// variant, and a name with neither tag nor digest means `latest`.
 fn usable_tag(image: ImageName<'_>) -> Option<&str> {
     match image.tag {
         // The variant stands at the end of a tag, as in `21-jre-alpine`.

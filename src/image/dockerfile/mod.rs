@@ -34,6 +34,7 @@ impl Image {
         match shipped {
             Ok(image) => image,
             Err(error) => {
+                // A template becomes a Dockerfile only once it is filled in, so it is not reported.
                 let is_template = TEMPLATE_MARKS.iter().any(|mark| text.contains(mark));
                 if !is_template {
                     context.malformed("this Dockerfile", &error);

@@ -141,10 +141,12 @@ impl Search<'_> {
 
         match origin {
             Origin::Heredoc(_) => false,
+            // Another image, a URL or an archive may hold anything.
             Origin::Elsewhere => true,
             _ if is_named_like_a_file => false,
             // A build may generate files in the checkout, but never system tools.
             Origin::Context(_) if is_system_tool => false,
+            // A source that is not in the checkout is generated, so its content is not known.
             Origin::Context(folders) => folders
                 .iter()
                 .all(|folder| self.store.find_in(folder, from).is_none()),

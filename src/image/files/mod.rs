@@ -46,6 +46,8 @@ impl<'a> Files<'a> {
     /// Whether the container has a program, or `None` if the files do not show it.
     pub(crate) fn has(&self, program: &str, directory: &str) -> Option<bool> {
         let in_base = self.image.base.has(program);
+        // Nothing that is added can change a yes, and a path that is partly unknown cannot be
+        // looked up among the added files.
         if in_base == Some(true) || program.contains(UNKNOWN) {
             return in_base;
         }
@@ -68,6 +70,7 @@ impl<'a> Files<'a> {
             return runs.install_packages().then_some(true);
         }
 
+        // A program counts as missing only if no RUN could have added it without naming it.
         let is_missing = if self.base_lacks(program) {
             !runs.install_packages() && !runs.call_a_script()
         } else {
@@ -109,7 +112,8 @@ impl<'a> Files<'a> {
         self.image.base.has(program) == Some(true) || added.any(|found| found.is_certain())
     }
 
-    /// Returns the shell that a program such as `/bin/sh` is in this container.
+    /// Returns the shell that a program such as `/bin/sh` is in this container. It is unknown for
+    /// `sh` if a RUN may have pointed that at another shell.
     pub(crate) fn shell(&self, program: &str) -> Flavour {
         let name = paths::name(program);
         if name == "sh" && self.runs().replace_sh() {
@@ -138,6 +142,7 @@ impl<'a> Files<'a> {
         let is_script_path = program.contains('/') && name.ends_with(".sh");
 
         let path = paths::join(directory, program);
+        // Many base images bring an entrypoint script, or keep scripts in these folders.
         let may_be_foreign = name.contains("entrypoint")
             || FOLDERS_WITH_FOREIGN_SCRIPTS
                 .iter()

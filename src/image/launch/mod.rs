@@ -97,6 +97,7 @@ impl Launch {
         self.obstacles.clear();
         self.trap_sleeps.clear();
         self.crlf_shebang = None;
+        // Malformed JSON is a mistake in the Dockerfile itself, on any system, so it stays.
         self.cannot_start
             .take_if(|failure| !matches!(failure, CannotStart::AlmostJson(_)));
     }

@@ -108,6 +108,7 @@ impl<'a> ParentShell<'a> {
         let lasting_idle = self
             .idle_calls_after(self.app.index)
             .find(|(_, call)| call.place.looped || !is_short_sleep(call));
+        // With no such command it is not known where the shell is, so a trap cannot be judged.
         let Some((idle_index, idle)) = lasting_idle else {
             return match self.trap_on_stop(self.app.index) {
                 Some(_) => Forwarding::Unclear,
@@ -217,6 +218,7 @@ impl<'a> ParentShell<'a> {
         let kill = Kill::in_command(&step.argv, self.flavour)?;
 
         let app_id = process_id(self.app.index);
+        // `pkill` and `killall` pick processes by name, so they are taken to reach the app.
         let misses_app = step.program() == "kill"
             && kill
                 .targets

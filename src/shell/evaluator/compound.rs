@@ -132,6 +132,7 @@ impl Evaluator<'_> {
         );
         let values = match &for_loop.values {
             Some(words) => self.expand_words(words),
+            // No list of words is written, so the values are taken to be unknown.
             None => vec![Text::new(UNKNOWN.to_string(), name.span)],
         };
 

@@ -87,6 +87,7 @@ impl Evaluator<'_> {
     /// Runs one command of any form, unless a limit has been reached.
     fn run_command(&mut self, command: &Command) -> Flow {
         self.steps += 1;
+        // The unknown call shows those who read the trace that the rest was not followed.
         if self.steps > STEP_LIMIT || self.depth > DEPTH_LIMIT {
             self.record_unknown(command);
             return Err(Jump::Exit);

@@ -151,6 +151,7 @@ impl Evaluator<'_> {
     /// Finds a field in the value of the variable that it came from. That is where a reader would
     /// change it, so findings point there and not at `$NAME`.
     fn span_in_variable(&self, field: &Field) -> Option<Span> {
+        // An empty field would be found at the start of any value, which points at nothing.
         if field.text.is_empty() {
             return None;
         }

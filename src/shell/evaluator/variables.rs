@@ -63,6 +63,7 @@ impl Evaluator<'_> {
     /// Expands the right side of an assignment to `name`.
     fn assigned_value(&self, name: &str, range: &Range<usize>) -> Text {
         let written = self.script.slice(range);
+        // Arrays are not modelled, so the value of `NAME=(a b)` is unknown.
         let is_array = written.starts_with('(');
         let value = if is_array {
             UNKNOWN.to_string()
@@ -101,6 +102,7 @@ impl Evaluator<'_> {
 
         let value = words::expand(word, &self.state);
         let old = self.state.environment.value(name);
+        // A value that does not change keeps the place where it was written.
         if old.is_some_and(|old| old.as_str() == value) {
             return;
         }

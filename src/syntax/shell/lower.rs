@@ -199,6 +199,7 @@ impl Lowering<'_> {
     }
 
     /// Turns the `elif` and `else` clauses of an `if` into the block that runs if its test fails.
+    /// Returns `None` if a clause is not understood, or the chain of `elif`s is too long.
     fn otherwise(self, clauses: &[Node]) -> Option<Block> {
         let Some((&clause, later_clauses)) = clauses.split_first() else {
             return Some(Block::new());

@@ -24,6 +24,7 @@ pub(crate) fn fields(word: &str, variables: &dyn Variables) -> Vec<Field> {
 
 /// Returns the one string that a word becomes in an assignment, where nothing is split.
 pub(crate) fn expand(word: &str, variables: &dyn Variables) -> String {
+    // A word without quotes, escapes or substitutions expands to itself.
     if !word.contains(|character| is_special(character, Quoting::Unquoted)) {
         return word.to_owned();
     }
@@ -109,6 +110,7 @@ impl<'a> Expansion<'a> {
     fn add_bare_parameter<'t>(&mut self, text: &'t str, quoting: Quoting) -> &'t str {
         let (name, rest) = parameter::split_name(text);
         if name.is_empty() {
+            // A `$` that no name follows is an ordinary character.
             self.push("$", None);
         } else {
             self.add_parameter(name, quoting);

@@ -158,6 +158,7 @@ impl Node {
     /// the digits, and a leading zero means octal.
     pub(crate) fn integer(&self) -> Option<i64> {
         let written = self.plain()?;
+        // An underscore may only group digits, so `_1` is a string.
         if written.starts_with('_') {
             return None;
         }

@@ -130,6 +130,7 @@ impl<'a> Scope<'a> {
 
         for binding in &self.bindings {
             if let Some(name) = binding.name.strip_prefix("env.") {
+                // A value may refer to earlier variables as `$NAME`.
                 let value = words::expand(&binding.value, &|other: &str| environment.lookup(other));
                 environment.export(Text::new(name, at), Text::new(value, at));
             }

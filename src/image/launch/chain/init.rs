@@ -33,6 +33,7 @@ pub(super) fn child_of(process: &Process, init: Init) -> Process {
     let is_reversed = options
         .iter()
         .any(|option| init.reversed_by.contains(&option.as_str()));
+    // tini can be told to signal the group by this variable, as well as by an option.
     let tini_signals_group = process.name().starts_with("tini")
         && process.environment.get("TINI_KILL_PROCESS_GROUP").is_some();
     child.is_group_signalled = tini_signals_group || init.signals_group != is_reversed;

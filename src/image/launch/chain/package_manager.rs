@@ -14,6 +14,7 @@ use crate::syntax::yaml;
 /// The options of npm, pnpm and Yarn that take the next word as their value.
 const OPTIONS_WITH_VALUE: [&str; 4] = ["--prefix", "--cwd", "--filter", "-w"];
 
+/// The tasks that do one job and end, so that there is no server to follow.
 const TASKS_WITHOUT_SERVER: [&str; 5] = ["test", "install", "ci", "build", "lint"];
 
 /// The command that stands in for a script which the files do not show. It is npm's default for
@@ -39,6 +40,7 @@ impl Chain<'_> {
 
         let inner_certainty = inner.as_ref().map(|obstacle| obstacle.certainty);
         let (fault, certainty) = match inner_certainty {
+            // Yarn 1 exits early whatever its script does, and the version is not known here.
             _ if name == "yarn" => (
                 PackageManagerFault::YarnExitsEarly,
                 Certainty::Depends("Yarn's version"),
@@ -50,6 +52,7 @@ impl Chain<'_> {
                 PackageManagerFault::ReliesOnImplicitExec,
                 Certainty::Fragile,
             ),
+            // The fault was found in the assumed command, and the real script may say `exec`.
             Some(Certainty::Certain) if script_at.is_none() => (
                 PackageManagerFault::SignalsOnlyShell,
                 Certainty::Depends("a script that is not in these files"),

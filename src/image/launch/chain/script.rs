@@ -165,6 +165,7 @@ impl Chain<'_> {
                 let at = ending.call.span;
                 self.record_obstacle(Obstacle::new(cause, at, loss, Certainty::Certain));
             }
+            // A trap that seems to fail is not blamed if the command may have returned by then.
             Forwarding::Fails { .. } | Forwarding::Unclear => {
                 self.record_unknown("what its script's trap does is not clear from the files");
             }

@@ -84,6 +84,7 @@ impl Chain<'_> {
         invocation: &Invocation,
     ) -> Option<CannotStart> {
         let almost_json = &self.files.image.almost_json;
+        // Docker hands a malformed JSON array to the shell as its script, which then fails.
         if let Some(json) = almost_json.iter().find(|json| json.at == script.span) {
             return Some(CannotStart::AlmostJson(json.clone()));
         }

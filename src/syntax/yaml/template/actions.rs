@@ -121,6 +121,7 @@ fn block_scalar_header_column(line: &str) -> Option<usize> {
         return None;
     }
 
+    // In `- key: |` the body is indented beyond the key, so the dash counts as indentation.
     if line.contains(": ") {
         Some(line.len() - line.trim_start_matches([' ', '-']).len())
     } else {
