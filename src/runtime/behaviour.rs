@@ -106,6 +106,7 @@ impl Behaviour {
             .app
             .as_ref()
             .map_or("", |app| &app.endpoints.context_path);
+        // The mappings in the code do not include the context path.
         let inner = path.strip_prefix(context_path).unwrap_or(path);
         self.code.as_ref()?.handler(store, inner)
     }

@@ -131,6 +131,7 @@ impl Endpoints {
 
     /// Whether a path that is not served was written for a health URL, not for the app's own.
     fn is_meant_for_health(&self, path: &str) -> bool {
+        // The root is the app's own page, and a path that is partly unknown cannot be judged.
         if path == "/" || path.contains(UNKNOWN) {
             return false;
         }

@@ -82,6 +82,7 @@ fn gunicorn_timeout(evidence: &Evidence, process: &Process, program_at: Span) ->
     let named_file = option_values(&words, &["-c", "--config"]).last();
     let path = named_file.as_deref().unwrap_or("gunicorn.conf.py");
     let file = evidence.files.read(&paths::join(&process.directory, path));
+    // The default file is optional, but one that the command names has to exist somewhere.
     if file.is_none()
         && let Some(named) = named_file
     {
@@ -120,6 +121,8 @@ impl<'a> TimeoutAssignment<'a> {
         let (target, value) = line.split_once('=')?;
         let after_name = target.trim_start().strip_prefix("graceful_timeout")?;
 
+        // Before the `=` there may be a type annotation or the operator of `+=`. Anything else is a
+        // longer name or a comparison.
         let is_augmented = match after_name.trim_start() {
             "" => false,
             annotation if annotation.starts_with(':') => false,

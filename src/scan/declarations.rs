@@ -103,6 +103,7 @@ impl<'a> Node<'a> {
 
     /// The code in which a variable or a parameter can be named without a receiver.
     pub(super) fn scope(self) -> Self {
+        // A for-each loop stands for its own variable, which is in scope only within it.
         if self.is(Kind::Loop) {
             return self;
         }

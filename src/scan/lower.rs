@@ -118,6 +118,7 @@ impl Lowering<'_> {
     /// Adds the children of a node. One that no part picks out has the role in `place`.
     fn add_children(&mut self, node: tree_sitter::Node, parts: &[Part], place: Place) {
         let is_too_deep = place.depth >= DEPTH_LIMIT;
+        // Both leave a gap, but what the grammar could read inside an error is still kept.
         if is_too_deep || node.is_error() {
             self.note_gap(node);
         }

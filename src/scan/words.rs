@@ -79,6 +79,7 @@ impl Language {
 
     /// The offset just past the last `package` or `import` statement.
     pub(super) fn header_end(&self, source: &str) -> usize {
+        // The header ends before the first `{`, so a later `import` is only a name.
         let last_keyword = self
             .lex(source)
             .take_while(|word| !(word.kind == WordKind::Open && word.text == "{"))

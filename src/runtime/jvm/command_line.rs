@@ -60,6 +60,8 @@ impl CommandLine {
 
         match program(evidence) {
             Some(Program::Jvm) => {
+                // The first word after the options is the jar or the main class, and the rest are
+                // the arguments of the app.
                 let mut options = expand_option_files(evidence, words);
                 let from_main = options.split_off(option_count(&options));
                 Self {
@@ -137,6 +139,7 @@ fn is_gradle_start_script(evidence: &Evidence, path: &str) -> bool {
 
 /// Finds a setting that is given to a launcher of which we do not know whether it passes it on.
 fn setting_given_to_launcher<'e>(evidence: &'e Evidence) -> Option<&'e Text> {
+    // A build tool may pass on its own arguments, and an unknown launcher `JAVA_OPTS`.
     let given = match program(evidence) {
         Some(Program::BuildTool) => evidence.process()?.argv.as_slice(),
         Some(Program::Unknown) | None => {
@@ -154,6 +157,7 @@ fn setting_given_to_launcher<'e>(evidence: &'e Evidence) -> Option<&'e Text> {
 fn option_count(words: &[Text]) -> usize {
     let mut is_option_value = false;
     for (index, word) in words.iter().enumerate() {
+        // An `@file` holds options, and a word that starts with unknown text is taken for one.
         if !is_option_value && !word.starts_with(['-', '@', UNKNOWN]) {
             return index;
         }

@@ -12,6 +12,7 @@ pub(super) fn repair(code: &Code, endpoints: &Endpoints, probed: &Health) -> Liv
         );
     };
 
+    // The liveness group checks a shared dependency too, so a new path alone would not help.
     if !liveness.shared.is_empty() {
         if probed.group == liveness.group {
             return by_hand(
@@ -29,6 +30,7 @@ pub(super) fn repair(code: &Code, endpoints: &Endpoints, probed: &Health) -> Liv
         "probe `{}`, which checks only the app itself",
         liveness.path
     );
+    // The fix changes only the path, and this probe would need another port as well.
     if liveness.port != probed.port {
         return by_hand(advice);
     }

@@ -9,6 +9,7 @@ pub(super) fn hook_waits<'a>(call: Node<'a>, visit: Visit<'a>) -> Vec<Wait> {
     if call.name() != "addShutdownHook" {
         return Vec::new();
     }
+    // In Kotlin the hook may be a lambda after the brackets, which is the body of the call.
     let Some(thread) = call.arguments().next().or(call.part(Role::Body)) else {
         return Vec::new();
     };
@@ -78,6 +79,8 @@ fn named_task_waits<'a>(node: Node<'a>, visit: Visit<'a>) -> Option<Vec<Wait>> {
         _ => node.values_of(name).next(),
     };
 
+    // An origin that contains the name itself would lead in a circle. Then, or with no origin, the
+    // declared type of the variable is all that is left to follow.
     match origin {
         Some(origin) if !origin.contains(node) => Some(task_waits(origin, visit.deeper()?)),
         _ => class_task_waits(node.type_of_variable(name)?.name(), node, visit),

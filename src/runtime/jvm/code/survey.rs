@@ -146,6 +146,7 @@ impl<'a> Survey<'a> {
         let visit = Visit::new(self.sources, Moment::Teardown, &steps);
 
         let mut waits = shutdown_waits(root, visit);
+        // The file surely has shutdown code, so its waits may be in the part that was not parsed.
         if let Some(gap) = self.tree().first_gap()
             && waits.is_empty()
             && self.has(Meaning::ShutdownCode)

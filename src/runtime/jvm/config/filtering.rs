@@ -62,6 +62,7 @@ fn expand_dollars(setting: &mut Setting, build: &Jvm) {
             // The build leaves a placeholder that it does not know to the app.
             expanded.extend(["$", after_dollar]);
         } else {
+            // A bare `$name` is for the build to fill in, with a value that we do not know.
             expanded.push(UNKNOWN);
         }
     }

@@ -106,6 +106,7 @@ impl Layer {
 
     /// Returns what the layer stands for, if it is [opaque](Self::opaque).
     pub(crate) fn unseen(&self) -> Option<&Doubt> {
+        // Empty documents make no layer, so only an opaque one has a doubt and no properties.
         if self.properties.is_empty() {
             self.doubt.as_ref()
         } else {

@@ -45,6 +45,8 @@ impl<'a> Resolver<'a> {
         let mut doubtful: Option<(Setting, &Doubt)> = None;
 
         for layer in self.layers {
+            // A layer that we cannot read may hold any key and beats those below it, so the search
+            // ends with an unknown value. The empty text is only there to carry its span.
             if let Some(doubt) = layer.unseen() {
                 let key = Text::new(key, doubt.at);
                 let setting = Setting::new(key, Text::new("", doubt.at), layer.kind);
@@ -55,6 +57,7 @@ impl<'a> Resolver<'a> {
             };
 
             let setting = self.resolve(property, layer);
+            // The layers disagree, so the value depends on whether the higher one applies.
             if let Some((higher, _)) = &doubtful
                 && higher.value.as_str() != setting.value.as_str()
             {
@@ -74,14 +77,19 @@ impl<'a> Resolver<'a> {
         let value = scalar_text(&property.value);
         let mut setting = Setting::new(property.key.clone(), value, layer.kind);
 
+        // The build rewrites only the files that it copies into the jar.
         if layer.kind == LayerKind::Packaged {
             filtering::apply(&mut setting, self.build);
         }
+        // A config tree is a folder with one file for each key. Spring takes the text of such a
+        // file as it is, so a `${...}` in it is no placeholder.
         if layer.kind != LayerKind::Tree && setting.value.contains("${") {
             let written = std::mem::take(&mut setting.value.value);
             setting.value.value = self.fill(&written, &mut setting).into();
         }
 
+        // `{{` starts a template that another tool fills in, and `UNKNOWN` is the character that
+        // stands for text which the files do not show.
         let has_template = setting.value.contains("{{");
         if setting.is_known() && (has_template || setting.value.contains(UNKNOWN)) {
             setting.unknown = Some("its value is not in these files".into());
@@ -143,6 +151,7 @@ impl<'a> Resolver<'a> {
 
     /// Whether a placeholder that no layer fills in may have a value all the same.
     fn may_be_set_elsewhere(&self, name: &str, written_in: LayerKind) -> bool {
+        // A deployment pipeline may rewrite manifests and mounted files, but not the jar.
         let pipeline_may_fill = written_in != LayerKind::Packaged;
         let build_may_fill = self.build.is_some_and(|build| build.fills_placeholders);
         let is_from_spring = name.starts_with("random.");
@@ -167,6 +176,7 @@ fn scalar_text(node: &Node) -> Text {
 /// Reads a number in base 60, as YAML 1.1 does: `1:30` is 90.
 fn base_60(node: &Node) -> Option<i64> {
     let text = node.plain()?;
+    // A longer number could overflow, and one in base 60 never starts with a zero.
     if text.len() > BASE_60_LIMIT || text.starts_with('0') {
         return None;
     }

@@ -51,6 +51,7 @@ fn active_profiles(config: &Config) -> (Vec<String>, Option<Doubt>) {
     if profiles.is_empty() {
         profiles.push("prod".into());
     }
+    // The parent profile supplies what the active ones leave out, so it ranks last.
     if let Some(parent) = config.get("quarkus.config.profile.parent") {
         profiles.push(parent.value.to_string());
     }

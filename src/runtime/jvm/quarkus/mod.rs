@@ -60,6 +60,7 @@ pub(crate) fn describe(evidence: &Evidence) -> Option<App> {
     } else if let Some(server) = classpath.find(&SERVER_EXTENSIONS) {
         app.drain_timeout = Fact::default_of(0.0, "Quarkus", Some(server.at));
     } else {
+        // There is no sign of a server, so the drain stays unknown.
         return Some(app);
     }
 

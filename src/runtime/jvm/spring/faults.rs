@@ -32,6 +32,7 @@ pub(super) fn invalid_path(
     advice: &str,
 ) -> Option<SettingFault> {
     let path = config.known(key)?;
+    // A blank value names no path, so there is none to refuse.
     if path.value.trim().is_empty() || is_valid(&path.value) {
         return None;
     }

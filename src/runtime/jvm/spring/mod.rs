@@ -101,6 +101,7 @@ fn build_shows_boot(evidence: &Evidence) -> bool {
 fn build_rules_out_boot(evidence: &Evidence, release: &Release) -> bool {
     let classpath = &evidence.classpath;
     let is_other_language = evidence.module.is_some_and(|module| module.jvm.is_none());
+    // A Boot version that comes with no Boot dependency is still a sign of Boot.
     let hides_nothing = classpath.is_complete && release.version().is_none();
 
     is_other_language || hides_nothing || classpath.has(&OTHER_FRAMEWORKS)

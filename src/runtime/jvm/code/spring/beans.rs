@@ -41,6 +41,7 @@ pub(super) fn made_class(method: Node<'_>) -> &str {
     if let Some(declared) = method.declared_type() {
         return declared.name();
     }
+    // Kotlin infers a type only from an expression, and not from a block.
     if method.body().is(Kind::Block) {
         return "";
     }

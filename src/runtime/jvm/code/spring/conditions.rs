@@ -24,6 +24,7 @@ fn file_condition(root: Node) -> Option<Condition> {
         .children()
         .filter(|declaration| declaration.part(Role::Body).is_some());
     let class = with_code.next()?;
+    // The condition is given to every wait in the file, which is wrong if there are two classes.
     if with_code.next().is_some() {
         return None;
     }

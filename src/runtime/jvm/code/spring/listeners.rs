@@ -21,6 +21,7 @@ pub(super) fn method_waits<'a>(method: Node<'a>, visit: Visit<'a>) -> Vec<Wait> 
     let Some(code) = close_code(method) else {
         return Vec::new();
     };
+    // `@EventListener(condition = "...")` holds an expression that is not evaluated here.
     let has_condition = method
         .annotations()
         .any(|annotation| annotation.named_argument("condition").is_some());
@@ -109,6 +110,7 @@ fn close_code(method: Node<'_>) -> Option<CloseCode<'_>> {
         .find(|node| node.role() == Role::Condition)?;
     let choice = test.parent()?;
     let arm = choice.part(Role::Then)?;
+    // An enclosing test, or one that `&&` joins to this one, may keep the code from running.
     let is_conditional = !is_outermost_choice(choice, body) || test.has_operator("&&");
     if !is_negated(event, test) {
         return Some(CloseCode {

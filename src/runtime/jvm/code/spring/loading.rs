@@ -74,6 +74,7 @@ pub(crate) fn scanned_packages(sources: Sources<'_>) -> Vec<&str> {
 /// Whether an app that scans these packages is sure to load a file of a library.
 pub(crate) fn is_loaded(store: &Store, file: FileId, scanned: &[&str]) -> bool {
     let package = package_of(store.text(file));
+    // A file whose package is not found gives no ground to say that a scan misses it.
     let is_scanned = scanned
         .iter()
         .any(|root| package.is_empty() || is_within(package, root));

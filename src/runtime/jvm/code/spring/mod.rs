@@ -54,6 +54,8 @@ fn method_waits<'a>(method: Node<'a>, visit: Visit<'a>) -> Vec<Wait> {
         teardown::method_waits(method, visit)
     };
 
+    // Spring calls only the methods of beans. That check searches the source, so it is made only
+    // for a method that has waits.
     if !waits.is_empty()
         && let Some(class) = method.enclosing_named_type()
         && !loading::is_surely_a_bean(class, visit.sources)

@@ -40,6 +40,8 @@ fn pool_count(call: Node, visit: Visit) -> usize {
         .file()
         .functions()
         .any(|method| method != helper && method.name() == helper.name());
+    // A `@Bean` method makes one pool however often it is called. Callers are found by name alone,
+    // so those of an overloaded helper cannot be counted.
     if is_bean_method(helper) || is_overloaded {
         return 1;
     }

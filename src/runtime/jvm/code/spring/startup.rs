@@ -29,6 +29,7 @@ pub(crate) fn hook_switch(root: Node) -> Option<HookSwitch> {
     let call = root.calls().find(|call| turns_hook_off_in_main(*call))?;
     Some(HookSwitch {
         at: call.only_argument()?.span(),
+        // Only the `main` of the `@SpringBootApplication` is taken to be the one that is started.
         is_proven: root.mentions(&["SpringBootApplication"]) && !is_under_if(call),
     })
 }

@@ -72,6 +72,7 @@ impl<'a> Evaluator<'a> {
         {
             let mut arguments = self.visit.arguments.iter();
             let argument = arguments.find(|argument| argument.parameter == parameter)?;
+            // Once the method assigns to the parameter, the argument no longer gives its value.
             return (!method.changes(name)).then_some(argument.value);
         }
         self.constant(name, variable)
@@ -126,6 +127,7 @@ impl<'a> Evaluator<'a> {
         }
 
         let value = used_at.constant(name)?;
+        // Spring overwrites a `@Value` field from config, so its initial value says nothing.
         if value.parent().is_some_and(is_injected) {
             return None;
         }

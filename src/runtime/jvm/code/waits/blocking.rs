@@ -56,6 +56,7 @@ impl<'a> CallSite<'a> {
             "exitProcess" => true,
             _ => false,
         };
+        // Each of these takes just the exit status, so any other shape is a namesake.
         if !is_exit || self.arguments.len() != 1 {
             return None;
         }
@@ -138,6 +139,8 @@ impl<'a> CallSite<'a> {
 
     /// Whether the receiver of a `get()` is a future that is probably still running.
     fn is_pending_future(&self, receiver: Node<'a>) -> bool {
+        // Many types have a `get()`, so it takes a declared type, a telling name or a call that
+        // makes a future.
         let is_future = match receiver.value_name() {
             Some(name) => match receiver.type_of_variable(name) {
                 Some(declared) => declared.name().ends_with("Future"),

@@ -131,11 +131,13 @@ impl Reach {
         match self {
             Self::Always => {}
             Self::OnOtherThread => return None,
+            // The time limit is counted in place of the wait, but it cannot cut an exit short.
             Self::UnderTimeout if wait.kind != WaitKind::Exit => return None,
             Self::InEndlessLoop if is_finite => {
                 wait.kind = WaitKind::Unlimited;
                 wait.seconds = Fact::stated(f64::INFINITY, wait.at);
             }
+            // The number of rounds is not known, and so neither is the total time.
             Self::InLoop if is_finite => {
                 wait = Wait::unknown(wait.moment, "it is in a loop", wait.at);
             }
@@ -197,6 +199,7 @@ fn is_endless(repeated: Node) -> bool {
     let Some(test) = repeated.part(Role::Condition) else {
         return false;
     };
+    // A further test after `&&`, such as a deadline, may end the loop earlier.
     let waits_only_for_work = test.mentions(&WORK_TESTS) && !test.has_operator("&&");
     let can_leave = repeated
         .walk()

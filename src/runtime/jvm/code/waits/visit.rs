@@ -86,6 +86,8 @@ impl<'a> Visit<'a> {
         let file = self
             .other_file(&format!("{class}Impl"), used_at)
             .or_else(|| self.other_file(class, used_at));
+        // A file that lacks the name is not worth parsing. A class with no file of its own may be
+        // declared in the file that uses it.
         let declaration = match file {
             Some(file) if contains(store.text(file.id), method) => Some(file.tree(store).root()),
             Some(_) => None,

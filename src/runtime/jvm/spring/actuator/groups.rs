@@ -210,6 +210,7 @@ fn indicator_of(member: &str) -> &str {
 fn missing_member(boot: &Boot, members: &List, indicators: &[Indicator]) -> Option<SettingFault> {
     let validation_key = "management.endpoint.health.validate-group-membership";
     let validates = boot.release.is_at_least(&[3, 1]) && !boot.config.is_false(validation_key);
+    // Config that we cannot see may turn the validation off, or the indicator on.
     if !validates || boot.doubt.is_some() {
         return None;
     }

@@ -97,6 +97,7 @@ impl<'a> HealthEndpoint<'a> {
             .iter()
             .filter_map(|member| member.shared.clone())
             .collect();
+        // If DOWN still passes the probe, the failure of a dependency does no harm here.
         if !shared.is_empty() && !fails_when_down(&self.boot.config, name) {
             shared.clear();
         }

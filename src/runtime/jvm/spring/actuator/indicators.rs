@@ -202,6 +202,7 @@ fn is_indicator_excluded(service: &Service, exclusions: &[String]) -> bool {
 
 /// Whether Boot's auto-configuration makes the client that the indicator checks.
 fn boot_makes_client(boot: &Boot, service: &Service, exclusions: &[String]) -> bool {
+    // Boot makes a mail sender only if it is given a host.
     if service.indicator == "mail" {
         return !is_excluded(service, "Sender", exclusions)
             && boot.config.get("spring.mail.host").is_some();
@@ -227,6 +228,7 @@ fn placement(boot: &Boot, service: &Service) -> Placement {
     match service.indicator {
         "db" => database_placement(boot, DATASOURCE_URL),
         "r2dbc" => database_placement(boot, "spring.r2dbc.url"),
+        // These libraries can run the service inside the pod, but the app may not use them so.
         "mongo" if classpath.has(&["de.flapdoodle.embed.mongo*"]) => Placement::Unknown,
         "jms" if classpath.has(&["artemis-*server", "activemq-broker"]) => Placement::Unknown,
         // Before Boot 3 the ActiveMQ starter brings an embedded broker by itself.
@@ -241,6 +243,7 @@ fn database_placement(boot: &Boot, url_key: &str) -> Placement {
     let url = setting.as_ref().map_or("", |url| url.value.as_str());
     let has_embedded_driver = boot.evidence.classpath.has(&EMBEDDED_DRIVERS);
 
+    // Whatever the URL is, the database cannot be embedded without a driver for that.
     if url.starts_with(UNKNOWN) {
         return if has_embedded_driver {
             Placement::Unknown

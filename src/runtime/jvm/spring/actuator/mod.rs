@@ -63,6 +63,8 @@ pub(super) fn describe(boot: &Boot) -> Actuator {
     }
 
     let mut faults = Vec::new();
+    // A library that we cannot see into may bring the actuator, so only a build that hides no
+    // starter proves that there is none.
     let why_no_health = if !has_actuator && boot.starters != Starters::MayBeHidden {
         Some("the app has no actuator")
     } else {
@@ -129,6 +131,7 @@ fn shutdown_endpoint(boot: &Boot, routes: &Routes) -> Option<ShutdownEndpoint> {
         port: routes.management_port.or(routes.app_port),
         path: routes.endpoint_path(&mut settings, "shutdown"),
         labels: settings.into_labels(),
+        // A dependency that we cannot see may be a security library too.
         is_secured: classpath.has(&SECURITY_ARTIFACTS) || !classpath.is_complete,
     })
 }
@@ -172,6 +175,7 @@ fn is_surely_unexposed(boot: &Boot, id: &str) -> bool {
 
 /// Lists the ports that are bound to a loopback address, each with the line that binds it.
 fn loopback_ports(boot: &Boot, routes: &Routes) -> Vec<LoopbackPort> {
+    // A WAR listens where its Tomcat does, whatever the `server.*` settings say.
     if boot.web.is_war {
         return Vec::new();
     }

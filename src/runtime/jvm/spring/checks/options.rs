@@ -37,6 +37,7 @@ fn in_unused_variables(boot: &Boot) -> Vec<SettingFault> {
     let mut faults = Vec::new();
 
     for variable in boot.evidence.environment().iter() {
+        // Only a variable that is named like `JAVA_OPTS` is taken to be meant for the JVM.
         if !variable.name.contains("OPT") || !variable.value.contains("-D") {
             continue;
         }

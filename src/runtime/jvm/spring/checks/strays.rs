@@ -161,10 +161,12 @@ impl Stray<'_> {
             .config
             .get(self.meant)
             .is_some_and(|real| real.key.span.file == key_at.file);
+        // Correcting the key would set it twice in one config file.
         if file_has_real_key && !self.is_variable() {
             return Vec::new();
         }
 
+        // A variable is only renamed, which is unsafe if its value would then mean milliseconds.
         match self.setting.kind {
             LayerKind::Environment if !self.needs_unit() => {
                 vec![Change::set(key_at, self.corrected_key())]
@@ -206,6 +208,8 @@ impl Stray<'_> {
         let meant_seconds = duration::spring(&self.corrected_value())
             .or_else(|| duration::spring(&self.setting.value));
 
+        // The phase timeout counts only where the server drains. Any other key that has a duration
+        // is a wait of its own, which adds its whole time.
         match self.meant {
             keys::SHUTDOWN if drain.is_on() => 0.0,
             keys::SHUTDOWN => drain_remedy.adds,

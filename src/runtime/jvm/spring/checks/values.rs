@@ -43,6 +43,8 @@ fn check_setting(
     key: &CheckedKey,
     setting: &Setting,
 ) -> Option<SettingFault> {
+    // An empty value leaves the default, and an unknown one cannot be judged, unless it is unknown
+    // because nothing fills in its placeholder.
     let may_be_anything = !setting.is_known() && setting.unresolved.is_none();
     if setting.value.is_empty() || may_be_anything {
         return None;

@@ -64,6 +64,7 @@ impl<'a> Directives<'a> {
     /// Says when the document applies, given when its `file` does, or `None` if it never does.
     /// While the `profiles` are not known yet, no document that names one applies.
     pub(super) fn applies(&self, file: Applies, profiles: Option<&Profiles>) -> Option<Applies> {
+        // Boot 3 refuses the old key, whether or not the document would apply.
         if self.has_rules_of(&[3])
             && let Some(legacy) = self.list(LEGACY_ON_PROFILE)
         {
@@ -78,6 +79,7 @@ impl<'a> Directives<'a> {
             None => file,
         };
 
+        // From Boot 2.4, a document that is for a profile may not choose profiles itself.
         if matches!(applies, Applies::ToActiveProfile(_))
             && self.has_rules_of(&[2, 4])
             && let Some(choice) = self.choice_of_profiles()

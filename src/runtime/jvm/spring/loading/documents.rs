@@ -18,6 +18,7 @@ pub(super) fn parse(evidence: &Evidence, text: &Text, format: &str, kind: LayerK
     let context = evidence.context;
     let parsed = match settings::parse(format, text, &context.store.locator(text)) {
         Ok(parsed) if text.is_known() => parsed,
+        // A part of the text is not in the files, and that part could set any key.
         Ok(_) => return unreadable(text),
         Err(error) => {
             context.malformed("this config", &error);

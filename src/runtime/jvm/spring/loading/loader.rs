@@ -213,6 +213,7 @@ impl<'p, 'a> Pass<'p, 'a> {
 
     /// Reads the profile files of one group: first those that may apply, then those that do.
     fn read_profile_files(&mut self, families: &[FileFamily], profiles: &Profiles) {
+        // If not all active profiles are known, any profile that has a file may be among them.
         if profiles.doubt.is_some() {
             for name in profiles_with_files(&self.loader.places, families) {
                 if !profiles.is_active(name) {

@@ -106,6 +106,7 @@ impl<'a> CodeWaits<'a> {
 fn surely_fails(condition: &Condition, boot: &Boot) -> bool {
     match condition {
         Condition::Profile(expression) => {
+            // Config that we cannot see may turn further profiles on.
             boot.doubt.is_none() && boot.profiles.satisfy(expression) == Some(false)
         }
         Condition::Property { key, wanted } => {

@@ -28,6 +28,7 @@ impl Drain {
         }
 
         let stated = stated_mode(boot);
+        // With no `server.shutdown` in effect, the app may drain by code of its own.
         if stated.is_none()
             && let Some(wait) = hand_made_drain(boot.evidence.code)
         {

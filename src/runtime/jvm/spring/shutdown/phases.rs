@@ -107,6 +107,7 @@ fn busy_step(name: &'static str, at: Span, seconds: Fact<f64>) -> Step {
 
 /// Returns the step in which the web server drains, if it does or may.
 fn web_server_step(drain: &Drain) -> Option<Step> {
+    // Either there is no server, or the app drains it by hand in a close listener.
     if !drain.is_in_phase {
         return None;
     }

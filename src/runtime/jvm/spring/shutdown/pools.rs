@@ -206,6 +206,7 @@ impl<'a> Pool<'a> {
             return false;
         }
 
+        // The settings below are for Boot's pool, and do not take the app's own out of its phase.
         if self.custom.is_some() {
             true
         } else if self.has_virtual_threads {
@@ -226,6 +227,7 @@ impl<'a> Pool<'a> {
 
     /// Whether Boot's settings reach the pool that the app uses.
     fn gets_settings(&self) -> bool {
+        // The builder applies the settings, but a wait that the code then sets replaces them.
         if let Some(builder) = self.builder {
             return !self.has_wait_in_file_of(builder);
         }
@@ -257,6 +259,7 @@ impl<'a> Pool<'a> {
         let period_at = period.stated_at()?;
         let bean_at = self.replacement?;
         let store = self.boot.evidence.context.store;
+        // Nothing is lost if the code gives the bean a wait, or reads the key itself.
         if self.is_given_wait_in_code() || self.code.reads_key(store, key) {
             return None;
         }
@@ -313,6 +316,7 @@ impl<'a> Pool<'a> {
 /// Finds the bean for which Boot leaves its pool out.
 fn replacing_bean(boot: &Boot, kind: &PoolKind) -> Option<Span> {
     let mode = boot.config.get(kind.mode_key);
+    // Any mode but `auto` may make Boot keep its pool beside the app's bean.
     if mode.is_some_and(|mode| !mode.value.eq_ignore_ascii_case("auto")) {
         return None;
     }

@@ -102,6 +102,7 @@ pub(super) fn departure(boot: &Boot) -> Option<Departure> {
         Product::Nacos => nacos_sleep(boot, starter),
         Product::Eureka | Product::Consul => None,
     };
+    // Callers find no app that does not register or has no server, but its client still sleeps.
     if may_be_false(config, client.register_key) || !boot.web.has_embedded_server {
         return Some(Departure {
             registry: None,
