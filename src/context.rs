@@ -273,6 +273,7 @@ impl<'a> Context<'a> {
     }
 }
 
+/// Whether a text has a NUL, which no manifest or source file does.
 fn is_binary(text: &str) -> bool {
     memchr::memchr(0, text.as_bytes()).is_some()
 }

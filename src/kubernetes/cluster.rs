@@ -1,4 +1,7 @@
 //! An index of all objects, which answers what a name or a label in one of them refers to.
+//!
+//! A variant is a set of objects that are deployed together: those of one overlay, of one chart
+//! with its values, or of all the plain files.
 
 use std::hash::BuildHasher;
 

@@ -66,6 +66,7 @@ impl<'n> ConfigReference<'n> {
         workload: Placed<'a>,
     ) -> Option<Vec<DataEntry>> {
         let namesakes = cluster.find(workload, self.kind, self.name.str()?);
+        // An object with a doubt may get keys that we do not see, so it is as unknown as none.
         if namesakes.is_empty() || namesakes.iter().any(|object| object.doubt.is_some()) {
             return None;
         }

@@ -123,6 +123,7 @@ pub(super) fn has_maker<'a>(cluster: &Cluster<'a>, placed: Placed<'a>) -> bool {
     owners.any(|owner| {
         let kind = owner["kind"].str().unwrap_or("");
         let name = owner["name"].str().unwrap_or("");
+        // Only an owner whose own pod template this object repeats can be judged in its place.
         if !makers_of(object.kind()).contains(&kind) {
             return false;
         }

@@ -35,6 +35,7 @@ pub(super) fn read<'a>(
         } else if let Some(written) = variable["value"].text() {
             Some(expand(&written, &environment))
         } else {
+            // A variable with neither `value` nor `valueFrom` is set to the empty string.
             Some(Text::new("", name.span))
         };
         if let Some(value) = value {
@@ -52,6 +53,7 @@ fn import_all<'a>(
     environment: &mut Environment,
 ) {
     let reference = ConfigReference::in_env_from(source);
+    // A source whose keys we do not see may set any variable, so that is recorded as a doubt.
     let Some(data) = reference.data(cluster, workload) else {
         let what = format!("a {} that is not in these files", reference.kind);
         environment.unseen = Some(Doubt::new(what, reference.name.span));

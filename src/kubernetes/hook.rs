@@ -59,6 +59,7 @@ impl PreStop {
         }
 
         let Some(at) = lifecycle.key_span("preStop") else {
+            // No hook is written, but whatever the doubt names may still add one.
             return doubt.cloned().map(Self::unknown);
         };
 

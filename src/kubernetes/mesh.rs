@@ -82,11 +82,13 @@ impl Mesh {
         };
         let injection = istio_injection(context.store, &metadata, istio_defaults)
             .or_else(|| linkerd_injection(&metadata))?;
+        // A native sidecar outlives the app, and a proxy in the pod spec is judged as a container.
         if injection.wants_native_sidecar == Some(true) || declares_proxy(template, injection.kind)
         {
             return None;
         }
 
+        // The Kubernetes version that the user names wins over one that the files state.
         let named_minor = context.settings.kubernetes_minor;
         let minor = named_minor.or(placed.variant.kubernetes_minor);
         let is_old_cluster = minor.is_some_and(|minor| minor < injection.kind.first_native_minor());

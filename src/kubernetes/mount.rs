@@ -30,6 +30,7 @@ impl Mount {
         let at = mount["mountPath"].span;
 
         let mut volumes = pod_spec["volumes"].items().iter();
+        // If the pod spec has no volume of this name, the mount's content is unknown.
         let Some(volume) = volumes.find(|volume| volume["name"].str() == mount["name"].str())
         else {
             return Some(Self {

@@ -108,6 +108,7 @@ pub(super) fn is_undeclared_port(port: &Node, container: &Node) -> bool {
     let Some(name) = port.str() else {
         return false;
     };
+    // A placeholder in the port, or among the declared ports, may turn out to match.
     let is_name = name.starts_with(|letter: char| letter.is_ascii_lowercase());
     let declared = &container["ports"];
     if !is_name || is_unfilled(port) || is_unfilled(declared) {

@@ -45,6 +45,7 @@ impl Outage {
         pod_spec: &Node,
         replicas: Option<i64>,
     ) -> Option<Self> {
+        // A workload with no replicas serves nothing that a rollout could interrupt.
         if replicas == Some(0) {
             return None;
         }
@@ -63,6 +64,7 @@ impl Outage {
         };
 
         let count = &spec["replicas"];
+        // A count from another file is kept, since the setting alone would not explain the outage.
         if count.str().is_some() && count.span.file != outage.at.file {
             outage.count_at = Some(count.span);
         }
@@ -237,6 +239,7 @@ pub(super) fn fewest_replicas<'a>(cluster: &Cluster<'a>, workload: Placed<'a>) -
     if !count.is_null() {
         count.integer()
     } else if object.doubt.is_some() {
+        // Something that we do not see, such as an unfilled template action, may set the count.
         None
     } else {
         Some(1)
@@ -257,6 +260,7 @@ pub(super) fn waits_for_old_pods(object: &Object, replicas: Option<i64>) -> Opti
         Update::Surging(_) if is_recreated(object) => Some(1),
         // A rolling update goes on while the old pods are still stopping.
         Update::Surging(_) | Update::None => Some(0),
+        // A StatefulSet replaces its pods one after another, and so waits for each.
         Update::InTurn => replicas?.try_into().ok(),
         // A DaemonSet waits once for each node, and a CloneSet may update its pods in place.
         Update::PerNode | Update::CloneSet => None,

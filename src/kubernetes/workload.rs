@@ -79,6 +79,7 @@ impl<'a> Workload<'a> {
             );
             context.malformed("this manifest", &SyntaxError::new(at, why));
         }
+        // With no containers it is a patch, or malformed as reported above, and runs nothing.
         if pod_spec["containers"].items().is_empty() {
             return None;
         }
@@ -139,6 +140,8 @@ impl<'a> Workload<'a> {
         if self.kind.role == Role::Knative || !self.traffic.services.is_empty() {
             return Some(true);
         }
+        // A dump without Services hides whether a long-running workload has one. A job is taken to
+        // have none.
         if self.lacks_services && self.kind.role == Role::LongRunning {
             return None;
         }
@@ -219,12 +222,14 @@ fn running_containers<'a>(
     let mut containers = Vec::new();
 
     for node in pod_spec["containers"].items() {
+        // A container that only tunes Istio's injected proxy is left to the `mesh` module.
         if !mesh::is_plain_override(node) {
             containers.push(Container::describe(cluster, placed, pod_spec, node, doubt));
         }
     }
 
     for node in pod_spec["initContainers"].items() {
+        // This policy makes an init container a native sidecar. The others have ended by then.
         if node["restartPolicy"].is("Always") {
             containers.push(Container {
                 is_native_sidecar: true,

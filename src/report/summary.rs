@@ -78,11 +78,13 @@ impl Summary {
     fn count(&mut self, container: &ContainerSummary) {
         self.containers += 1;
 
+        // A link is the evidence that ties a container's image to its source.
         if container.link.is_some() {
             self.traced += 1;
             self.unknown_signals += usize::from(container.signal == Signal::Unknown);
         }
 
+        // Only a container that takes requests has a routing lag.
         if container.routing_lag.is_some() {
             // An app that never gets the signal is known not to drain.
             let is_unknown = container.graceful.is_none() && container.signal != Signal::Lost;
@@ -129,6 +131,7 @@ pub(super) fn closing_line(groups: &[Group], summary: &Summary) -> String {
     let found = if !groups.is_empty() {
         describe_findings(groups)
     } else if summary.unchecked > 0 {
+        // "No findings" would claim too much while some input was not checked.
         "Nothing to report on what was checked".into()
     } else {
         "No findings".into()

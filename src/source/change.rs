@@ -137,7 +137,8 @@ impl Change {
         }
     }
 
-    /// Returns every place that the change refers to.
+    /// Returns every place that the change refers to. The one exception is the `replaces` of a
+    /// slot, for which its `key` stands.
     pub(crate) fn spans(&self) -> Vec<Span> {
         let mut copy = self.clone();
         copy.spans_mut().into_iter().map(|at| *at).collect()

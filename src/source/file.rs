@@ -117,6 +117,7 @@ impl File {
             return Err("its lines end in CR alone; save it with LF or CRLF".into());
         }
 
+        // Decoding has removed each CR before a line feed, so the raw bytes have to tell.
         let first_line = memchr::memchr(b'\n', &bytes).and_then(|end| bytes.get(..end));
         Ok(Content {
             first_line_had_crlf: first_line.is_some_and(|line| line.ends_with(b"\r")),

@@ -105,6 +105,8 @@ impl FileKind {
     }
 }
 
+/// Whether the name alone shows a Dockerfile. One such as `Dockerfile.py` may be source code, and
+/// is left to `may_be_dockerfile`.
 fn is_dockerfile(lower_name: &str, extension: &str) -> bool {
     has_dockerfile_word(lower_name)
         && !NOT_DOCKERFILES.contains(&extension)

@@ -105,6 +105,7 @@ fn may_be_users_command(quotation: &str) -> bool {
         Some((first_word, _)) => {
             !ADVISED_TOOLS.contains(&first_word) && !first_word.starts_with("--")
         }
+        // A JSON list such as `["a","b"]` is a whole command even with no space in it.
         None => quotation.starts_with("[\""),
     }
 }

@@ -129,6 +129,7 @@ impl Store {
     pub(crate) fn is_yaml(&self, file: FileId) -> bool {
         match self.kind(file) {
             FileKind::Data | FileKind::Kustomization => true,
+            // An app's config is either YAML or a properties file.
             FileKind::AppConfig => {
                 let name = self.name(file).to_ascii_lowercase();
                 !name.ends_with(".properties")
@@ -211,6 +212,7 @@ impl Store {
     /// The path with each symbolic link in it replaced by its target.
     pub(crate) fn resolve(&self, path: &str) -> String {
         let mut path = path.to_owned();
+        // A target may itself lead through a link, so one link is replaced in each pass.
         for _ in 0..self.listing.symlinks.len().min(SYMLINK_LIMIT) {
             let Some(link) = paths::ancestors(&path).find_map(|part| self.symlink_at(part)) else {
                 break;

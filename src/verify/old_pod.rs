@@ -93,6 +93,7 @@ impl OldPod {
 
     /// How long the container's preStop hook is known to have held back the stop signal.
     pub(super) fn hook_delay(&self, container: &OldContainer) -> f64 {
+        // A hook that failed may not have slept at all.
         if self.hook_failed_early(container) {
             return 0.0;
         }
@@ -133,6 +134,7 @@ impl OldPod {
 
     /// Records the deletion and the exits that a new state of the pod shows.
     pub(super) fn record_state(&mut self, pod: &Pod, now: f64) {
+        // An exit before the deletion is no part of the shutdown.
         if !pod.is_deleted() {
             return;
         }

@@ -132,7 +132,8 @@ impl RoundRunner<'_> {
 
     /// Asks the cluster for the restart, and notes in the evidence whether it is known to be made.
     fn restart(&mut self) -> Result<(), Problem> {
-        // If kubectl fails or is interrupted, its request may still have reached the cluster.
+        // If kubectl fails or is interrupted, its request may still have reached the cluster. A
+        // restart that an earlier round has made stays known, whatever becomes of this one.
         if self.evidence.restart == Restart::NotMade {
             self.evidence.restart = Restart::Unconfirmed;
         }

@@ -109,6 +109,8 @@ impl<'a> Watch<'a> {
     pub(super) fn record_sightings(&mut self) {
         while let Ok(TimedSighting { sighting, time }) = self.sightings.try_recv() {
             if let Sighting::Changed(pod) = &sighting {
+                // Any pod shows that the watch works, but the selector may also match pods of other
+                // workloads, which are not tracked.
                 self.has_seen_a_pod = true;
                 if !self.workload.owns(pod) {
                     continue;
@@ -136,6 +138,7 @@ impl<'a> Watch<'a> {
         let cluster = self.cluster;
         if self.pod_stream.is_none() {
             self.pod_stream = Some(cluster.watch_pods(self.workload, self.reporter.clone())?);
+            // An earlier watch has delivered, so this one is a reconnection after a gap.
             if self.has_seen_a_pod {
                 self.record_vanished_pods();
             }

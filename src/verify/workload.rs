@@ -103,6 +103,7 @@ impl Workload {
 
         let mut conditions = self.status.conditions.iter();
         let stuck = conditions.find(|condition| condition.reason == "ProgressDeadlineExceeded");
+        // A status about an older spec may tell of a rollout that has since been replaced.
         match stuck {
             Some(stuck) if self.has_current_status() => Err(Problem::Stuck(stuck.message.clone())),
             _ => Ok(()),

@@ -36,6 +36,7 @@ impl Disk for RealDisk {
     }
 
     fn file_names(&self, folder: &str) -> Vec<String> {
+        // A folder that is a symbolic link is not listed, since it may lead out of the root.
         if !fs::symlink_metadata(folder).is_ok_and(|metadata| metadata.is_dir()) {
             return Vec::new();
         }

@@ -54,6 +54,7 @@ impl WorkTree {
         };
         let tracked = self.tracked.get_or_init(|| self.read_index());
 
+        // The index lists no folders. It is sorted, so a folder's files follow one another.
         let as_folder = format!("{path}/");
         let first_inside = tracked.partition_point(|entry| *entry < as_folder);
         let holds_tracked_file = tracked

@@ -195,6 +195,7 @@ fn wait_for(mut helm: Command) -> Result<ExitStatus, Failure> {
     Err(Failure::TimedOut(TIME_LIMIT))
 }
 
+/// Reads a file to which Helm has printed, unless it is larger than a manifest may be.
 fn read_output(path: PathBuf) -> Result<String, Failure> {
     if path.metadata()?.len() > MANIFEST_LIMIT.bytes() {
         return Err(Failure::TooLarge);

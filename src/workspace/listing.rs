@@ -111,6 +111,7 @@ fn add_link(listing: &mut Listing, path: String, excluded: &Gitignore) {
     let mut roots = listing.roots.iter();
     if !roots.any(|root| paths::is_within(&target, root)) {
         trace_skip(&path, "it is a link that leaves the root");
+        // Only a link that may hide input is reported, and a folder may hold some.
         if is_input || real.is_dir() {
             note_unfollowed(listing, path, LinkFault::LeavesRoot);
         }

@@ -181,6 +181,8 @@ impl Walk<'_> {
         entries: Vec<Entry>,
         markers: &Markers,
     ) -> Found {
+        // A linked work tree inside a repository is another branch's copy of the same files. It is
+        // read only if the walk starts at it.
         let is_nested = self.depth > 0 && self.repository.is_some();
         if is_nested && repository.is_linked_work_tree() {
             trace_skip(folder, "it is the work tree of another branch");
@@ -271,6 +273,7 @@ impl Walk<'_> {
             Match::None => {}
         }
 
+        // Git's patterns do not apply to what is committed, so an ignored path is kept if tracked.
         let has_pattern = |rules: &IgnoreRules| rules.ignores(path, is_folder);
         if !self.is_ignored && !self.ignore_rules.is_some_and(has_pattern) {
             Decision::Take

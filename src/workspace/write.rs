@@ -71,6 +71,7 @@ fn is_stream(path: &Path) -> bool {
     is_special || STREAMS.iter().any(|stream| path.starts_with(stream))
 }
 
+/// Fails unless the file is missing, empty, or an earlier output of this kind.
 fn check_replaceable(path: &Path, kind: OutputKind) -> io::Result<()> {
     let text = match fs::read(path) {
         Ok(bytes) => decode(&bytes),

@@ -92,6 +92,8 @@ fn overlays() -> impl Strategy<Value = Sample> {
     (graces, hooks, last_lines).prop_map(|(grace, hook, last)| overlay(grace, hook, last))
 }
 
+/// Builds a base and an overlay around a server. It is not fixable if a change to its grace period
+/// would also reach another workload or a variable.
 fn overlay(grace: OverlayGrace, hook: &str, end_of_script: &str) -> Sample {
     let patch = |target: &str| {
         format!(
@@ -173,6 +175,8 @@ fn charts() -> impl Strategy<Value = Sample> {
     (entanglements, hooks, more_values).prop_map(|(other, hook, more)| chart(other, hook, more))
 }
 
+/// Builds a chart whose grace period comes from a value. It is fixable only if nothing else uses or
+/// limits that value.
 fn chart(entanglement: Entanglement, mut container: Vec<&str>, more_values: &str) -> Sample {
     let mut worker_pod = Vec::new();
     let mut schema = "{}";

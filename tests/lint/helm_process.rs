@@ -17,6 +17,7 @@ fn project_with_helm(script: &str) -> Project {
     project
 }
 
+/// A lint that finds only the stand-in for Helm, and keeps its temporary files in the project.
 fn lint(project: &Project) -> Command {
     let mut command = project.command(".");
     command

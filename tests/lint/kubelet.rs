@@ -68,10 +68,13 @@ fn acceptance_agrees(report: &Value, observed: &Value) -> bool {
     }
 }
 
+/// Whether the grace periods match. A pod that was never created has none to compare.
 fn grace_period_agrees(report: &Value, observed: &Value) -> bool {
     !was_created(observed) || report["workloads"][0]["grace_seconds"] == observed["grace_seconds"]
 }
 
+/// Whether a container failed to start just when its entrypoint is reported as malformed. A pod
+/// that was never created shows nothing either way.
 fn start_agrees(report: &Value, observed: &Value) -> bool {
     let started = observed["started"] == true;
     let should_start = !has_error(report, &["malformed-entrypoint"]);

@@ -109,6 +109,7 @@ fn without_case_or_separators(key: &str) -> String {
 /// Finds the key `containers` if it is written anywhere but as a list in the pod spec.
 pub(in crate::kubernetes) fn stray_containers(object: &Object, pod_spec: &Node) -> Option<Span> {
     let containers = &pod_spec["containers"];
+    // A placeholder, or something that we do not see, may still supply the list.
     if containers.is_list() || is_unfilled(containers) || object.doubt.is_some() {
         return None;
     }
@@ -217,6 +218,7 @@ impl<'a> Search<'a> {
             let fault = FieldFault::HandlerBesideHook { handler };
             return Some(Misplaced::new(PRE_STOP, key.span, fault));
         }
+        // A key with no value sets nothing, so nothing is lost if it is in the wrong place.
         if entry.value.is_null() {
             return None;
         }

@@ -32,6 +32,7 @@ pub(super) fn check_value(field: &'static str, entry: &Entry) -> Option<Misplace
 
 /// Checks a duration, which has to be an unquoted whole number of seconds.
 fn check_seconds(field: &'static str, value: &Node) -> Option<Misplaced> {
+    // A missing value gets its default, and a placeholder cannot be judged before it is filled.
     if value.is_null() || whole_number(value).is_some() || is_unfilled(value) {
         return None;
     }

@@ -59,7 +59,8 @@ impl Row {
     }
 }
 
-/// The seconds that a tier needs, with a `+` if a step in it is unknown or has no limit.
+/// The seconds that a tier needs, with a `+` if a step in it is unknown or has no limit. A tier
+/// includes the steps of every tier before it.
 fn total(workload: &WorkloadSummary, tier: Tier) -> String {
     let is_lower_bound = workload
         .containers
@@ -96,6 +97,7 @@ impl Tone {
 pub(in crate::report) fn worst_first(workloads: &[WorkloadSummary]) -> Vec<&WorkloadSummary> {
     let mut ordered: Vec<&WorkloadSummary> = workloads.iter().collect();
     ordered.sort_by_cached_key(|workload| {
+        // A workload whose grace period is unknown is ordered by its whole time.
         let grace = workload.grace.value().unwrap_or(0.0);
         let overrun_seconds = (workload.total(Tier::Configured) - grace) as i64;
         Reverse((workload.verdict(), overrun_seconds))

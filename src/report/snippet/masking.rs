@@ -40,6 +40,7 @@ fn with_context(store: &Store, shown: Span) -> Span {
 
     let earliest = source.ceil_char_boundary(start.saturating_sub(CONTEXT_BEFORE));
     let before = source.get(earliest..start).unwrap_or_default();
+    // The first line of the context may be cut, so it is dropped unless the file starts there.
     let context_start = match before.find('\n') {
         Some(line_break) if earliest > 0 => earliest + line_break + 1,
         _ => earliest,

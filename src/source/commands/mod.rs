@@ -72,6 +72,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Reads each token of a range, and notes whether the next may be a key or continue a word.
     fn read(&mut self, range: Range<usize>) {
         for token in tokens::split(self.text, range) {
             self.read_token(&token);
@@ -88,6 +89,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Hides what must not be shown of one token, and works out what the next word is taken for.
     fn read_token(&mut self, token: &Token) {
         let range = token.range.clone();
         match token.kind {
@@ -130,6 +132,8 @@ impl<'a> Reader<'a> {
     /// Hides a comment in or after a command, since it may hold an earlier form of that command.
     fn read_comment(&mut self, range: Range<usize>) {
         let words = self.slice(&range).trim_start_matches(['#', ' ']);
+        // A comment after a plain setting belongs to no command, and `gracelint:` starts one of our
+        // own ignore comments. Both are shown.
         let follows_setting = self.expected == Expected::Plain;
 
         if !follows_setting && !words.starts_with("gracelint:") {
@@ -196,6 +200,8 @@ impl<'a> Reader<'a> {
         let first_word = content.split_whitespace().next().unwrap_or_default();
         let has_several_words = first_word != content;
 
+        // A string where a program or a key's value is expected may be a whole command line.
+        // Elsewhere it is split only if it starts with an option, a variable or a known program.
         let is_command =
             !self.is_inside_word && (self.expects_program() || self.expected == Expected::Value);
         let holds_words = has_several_words
@@ -258,6 +264,8 @@ impl<'a> Reader<'a> {
         let is_option = word.starts_with('-');
         match self.expected {
             Expected::Plain => word.len(),
+            // A one-word value is a setting, unless it is an option or an assignment, either of
+            // which may carry a secret.
             Expected::Value if !is_option && !word.contains('=') => {
                 self.expected = Expected::Plain;
                 word.len()

@@ -79,6 +79,8 @@ pub(super) fn starts_with_key(line: &str) -> bool {
     key_length(line.trim_start_matches([' ', '\t', '-'])).is_some()
 }
 
+/// Reads the token at the start of a text, or returns `None` if the text is empty. Keys are tried
+/// before strings and words, since a key starts as one of those does.
 fn first_token(text: &str) -> Option<Token> {
     let first = text.chars().next()?;
 
@@ -195,6 +197,7 @@ fn quoted(text: &str) -> Option<Token> {
 fn closing_quote(inside: &str, quote: &str) -> Option<usize> {
     let mut rest = inside.as_bytes();
     while !rest.is_empty() {
+        // Double quotes escape with a backslash, and YAML's single quotes by doubling the quote.
         let is_escape = match quote {
             "\"" => rest.starts_with(b"\\"),
             "'" => rest.starts_with(b"''"),

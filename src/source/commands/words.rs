@@ -226,6 +226,8 @@ pub(super) fn shown_of_value(value: &str) -> usize {
     let Some(rest) = after_variable(value).or_else(|| after_local_host(value)) else {
         return 0;
     };
+    // The variable or local host is shown, and so is a plain path after it. A query may hold a
+    // token, so it never is.
     let path = rest.split('?').next().unwrap_or_default();
     if is_plain_path(path) {
         value.len() - rest.len() + path.len()

@@ -22,6 +22,8 @@ pub(super) fn secret_data(text: &str) -> Vec<Range<usize>> {
     blocks
 }
 
+/// Returns the bytes below each key of one document that holds secret data. A key inside such a
+/// block starts no new one, since it is hidden already.
 fn secret_data_of_document(document: &str) -> Vec<Range<usize>> {
     let is_secret = document.lines().any(states_secret_kind);
     let mut blocks: Vec<Range<usize>> = Vec::new();

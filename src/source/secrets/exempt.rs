@@ -41,6 +41,7 @@ pub(super) fn is_harmless_name(name: &str) -> bool {
     name.contains("existingsecret") || HARMLESS_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
+/// Whether a value is empty or a switch, or only points to a secret that is kept elsewhere.
 pub(super) fn is_harmless_value(value: &str) -> bool {
     let without_comment = value.split(" #").next().unwrap_or_default();
     let value = without_comment.trim().trim_end_matches(',');
@@ -73,6 +74,7 @@ fn is_variable(value: &str) -> bool {
 /// Whether a value is `{{ … }}` with no string in it that could be the secret.
 fn is_template_action(value: &str) -> bool {
     let is_whole_action = value.starts_with("{{") && value.ends_with("}}");
+    // The string after `include` is the name of a template, and so no secret.
     let may_state_value = value.contains('"') && !value.contains("include \"");
 
     // A pattern that captures one word gets only the opening.

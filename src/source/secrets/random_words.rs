@@ -18,6 +18,7 @@ const HASH_MARKERS: [&str; 12] = [
 /// How many bytes before a hash are searched for a marker.
 const MARKER_REACH: usize = 160;
 
+/// Returns the bytes of each word that looks random, apart from public hashes.
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let mut start = 0;

@@ -21,6 +21,7 @@ pub(super) fn around(lower_text: &str, triggers: &[&str], reach: usize) -> Vec<R
             _ => windows.push(start..end),
         }
 
+        // This window covers the rest of the text, and so every later trigger.
         if end == lower_text.len() {
             break;
         }

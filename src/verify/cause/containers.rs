@@ -36,6 +36,7 @@ fn kill(pod: &OldPod, container: &OldContainer) -> Option<Symptom> {
     }
     let killed_after = pod.since_deletion(container.exited_at)?;
     let name = &container.name;
+    // This kill has the same exit code as one at the deadline, but no rule covers it.
     if container.out_of_memory {
         let evidence = format!("container {name} ran out of memory while it stopped");
         return Some(Symptom::new(evidence, Vec::new()));
@@ -147,6 +148,7 @@ fn failed_hook(pod: &OldPod, container: &OldContainer) -> Option<Symptom> {
     container.hook_failed_at?;
     let command = &container.spec.prestop_hook()?.exec.command;
 
+    // A hook that fails only at the end of the grace period was too long, and not broken.
     let rules = if pod.hook_failed_early(container) {
         broken_hook_rules(command)
     } else {

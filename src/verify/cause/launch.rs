@@ -23,6 +23,8 @@ pub(super) fn lost_signal_rules(container: &Container) -> Vec<&'static Rule> {
 
     let runs_inline_script =
         mentions(&words, SHELLS) && words.iter().any(|word| is_command_flag(word));
+    // A shell that runs its script without `exec` may keep the signal itself, and the script may
+    // also start another script or a launcher.
     if runs_inline_script && !mentions(&words, &["exec"]) {
         return every_rule;
     }
@@ -36,6 +38,7 @@ pub(super) fn lost_signal_rules(container: &Container) -> Vec<&'static Rule> {
     if container.command.is_empty() {
         return every_rule;
     }
+    // The command shows no shell, script or launcher that could keep the signal from the app.
     Vec::new()
 }
 

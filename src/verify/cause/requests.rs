@@ -27,6 +27,7 @@ pub(super) fn symptoms(rounds: &[Round]) -> impl Iterator<Item = Symptom> {
 pub(super) fn routing_lags(round: &Round) -> Vec<f64> {
     let mut lags = Vec::new();
     for failure in &round.load.failures {
+        // A kill or an outage explains a failure by itself, which then says nothing about routing.
         let is_routed_late = failure.fault.is_unreachable()
             && !coincides_with_kill(round, failure)
             && !is_during_outage(round, failure);
@@ -101,6 +102,7 @@ impl FailedRequest<'_> {
         let mut rules = Vec::new();
         rules.extend(self.sidecar_rule());
         rules.extend([&prestop_too_short::RULE, &broken_prestop::RULE]);
+        // With no drain in its log, the app may also have graceful shutdown turned off.
         if self.app.drain.is_none() {
             rules.push(&graceful_shutdown_off::RULE);
         }

@@ -54,6 +54,7 @@ fn settings_agree(report: &Value, observed: &Value) -> bool {
         && (timeout - observed_timeout).abs() < TOLERANCE
 }
 
+/// Whether gracelint foresees a failed start, or admits that it lacks the input to tell.
 fn failure_agrees(report: &Value, observed: &Value) -> bool {
     if predicts_failed_start(report) {
         return true;

@@ -33,6 +33,7 @@ fn disagreements(record: &Value) -> Vec<String> {
     let load = &record["load"];
 
     let least = container["certain_seconds"].as_f64().unwrap();
+    // With no load, only the waits that every shutdown takes are expected.
     let budget = if items(load).is_empty() {
         least
     } else {
