@@ -190,6 +190,8 @@ fn fix_in_memory(
     fixer.fix(store)
 }
 
+/// Prints the fixes as a patch. A fix that is withheld from it still gives the exit code for
+/// findings, since there is something to repair.
 fn show_diff(workspace: &Workspace, fixed: &Fixed, differ: &Differ) -> Result<Exit, Failure> {
     require_input(workspace, &fixed.outcome)?;
     let patch = differ.patch(&workspace.store, &fixed.originals);

@@ -35,6 +35,7 @@ pub fn main() -> ExitCode {
     // Running inside the pool saves a hand-over between threads at every parallel step.
     let result = panics::catch(|| rayon::scope(|_| run(cli)));
 
+    // A panic on any thread fails the run, whatever the command itself has returned.
     let mut bugs = panics::take_uncaught();
     let mut code = Exit::Failed.into();
     match result {

@@ -71,6 +71,7 @@ fn is_about(finding: &Finding, workload: &WorkloadSummary) -> bool {
 
 fn predict_container(container: &ContainerSummary) -> PredictedContainer {
     let budget = &container.budget;
+    // The totals count an unknown step as 0, so with one they give no upper limit.
     let worst_case_seconds = if budget.is_open_ended() {
         None
     } else {

@@ -78,6 +78,7 @@ impl Fixer<'_> {
             attempt.undo(store);
         }
 
+        // Every attempt has been undone, so the files stay as they were.
         Attempt::default().keep(before, refusals)
     }
 
@@ -98,6 +99,7 @@ impl Fixer<'_> {
             plan = self.plan(store, outcome, refusals);
         }
 
+        // The last plan is never applied, so any fix in it is for a finding that is still there.
         // A fix that is refused after it was made has left its finding behind too.
         attempt.ineffective = plan.applied.into_iter().map(|fix| fix.identity).collect();
         for Applied { identity, .. } in &attempt.applied {
@@ -130,6 +132,7 @@ impl Fixer<'_> {
         }
     }
 
+    /// The fixes of a plan that would change more in the deployed objects than they mean to.
     fn refuse_side_effects(
         &self,
         store: &mut Store,
@@ -147,6 +150,7 @@ impl Fixer<'_> {
         }
     }
 
+    /// The fixes that a patch cannot hold. There are none unless a patch has been asked for.
     fn refuse_unshowable(&self, store: &Store, plan: &Plan) -> Refusals {
         let mut refused = Refusals::new();
         let Some(differ) = self.differ else {

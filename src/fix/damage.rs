@@ -36,6 +36,7 @@ pub(super) fn since(store: &Store, file: FileId, original: &str) -> Vec<Damage> 
 pub(super) fn repeats_template_key(store: &Store, edit: &Edit) -> bool {
     let text = store.text(edit.at.file);
     let at = edit.at.range();
+    // Only an insertion is checked, and only in YAML with template actions, which may hide a key.
     if !at.is_empty() || !store.is_yaml(edit.at.file) || !text.contains("{{") {
         return false;
     }

@@ -24,6 +24,8 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
+    /// Fails if a change cannot be made, if it would repeat a key that a template has, or if it
+    /// clashes with the raise of the grace period that it needs.
     pub(super) fn new(store: &Store, finding: &'a Finding) -> Result<Self, Reason> {
         let fix = finding.fix.as_ref().ok_or("it has no fix")?;
         let changes = fix.changes.as_deref().map_err(|reason| *reason)?;

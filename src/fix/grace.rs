@@ -102,7 +102,8 @@ impl<'a> Raises<'a> {
         let mut raised = FxHashSet::default();
         let mut edits = Vec::new();
         for (seconds, grace) in needs {
-            // Two changes to the same number are equal if they are for the same line.
+            // Two changes to the same number are equal if they are for the same line. The 0 is only
+            // a stand-in for that number. The longest need comes first, and wins.
             if !raised.insert(grace.change(0)) {
                 continue;
             }
@@ -131,6 +132,8 @@ impl GracePeriod<'_> {
         change::edits(store, &self.change(seconds)?)
     }
 
+    /// The change that sets it to `seconds`. A value that the chart offers for it is filled in
+    /// rather than the template edited.
     fn change(&self, seconds: u64) -> Result<Change, Reason> {
         let value = Literal::Number(seconds);
         if let Some(slot) = self.offered_value {

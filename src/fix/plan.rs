@@ -71,6 +71,8 @@ struct Obstacle {
     reason: String,
 }
 
+/// Drafts the fix of every member of a bundle. Fails at the first that has been refused or cannot
+/// be made, since a bundle is fixed whole or not at all.
 fn draft_all<'a>(
     store: &Store,
     bundle: &Bundle<'a>,
@@ -152,6 +154,8 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// Whether a fix clashes with a planned edit, or could write a key that a planned fix writes
+    /// too.
     fn is_in_the_way(&self, draft: &Draft<'a>) -> bool {
         let repeats_a_key = draft.changes.iter().any(|change| match change {
             Change::AddSetting { near, key, .. } => {

@@ -31,6 +31,7 @@ pub(super) fn remove(store: &Store, key: Span, successor: &str) -> Result<Vec<Ed
 
     let starts_line = line.range.start == key.range().start;
     let has_children = config.children(Some(config.known_line)).next().is_some();
+    // One whole line is deleted, so it must hold this setting alone, and all of it.
     if !starts_line || has_children {
         return Err(SHARED_LINE);
     }
@@ -135,6 +136,7 @@ impl<'a> Config<'a> {
         }
 
         let sibling = self.children(parent).next().ok_or(NO_PLACE)?;
+        // The new key is dotted if its neighbour is, and nested otherwise, to match the file.
         let path: Vec<&str> = if self.key(sibling).contains('.') {
             vec![missing]
         } else {

@@ -30,6 +30,7 @@ pub(super) fn swap(
     // A value that does not follow its key comes from an alias or from another file.
     let entry = key.to(value);
     let old = store.slice(entry);
+    // An entry with a template action in it takes a part of its text from elsewhere too.
     if entry == key || old.contains("{{") {
         return Err(COMPOSED);
     }

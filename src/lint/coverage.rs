@@ -163,6 +163,8 @@ pub(super) fn report_stray_patches(
             continue;
         }
         let is_lent = !template.is_null() && judged.contains(&template.span);
+        // What has been judged, lends its pod template, or is reported as malformed needs no
+        // report.
         if judged.contains(&object.at) || is_lent || has_fault(object, &faults) {
             continue;
         }

@@ -217,6 +217,7 @@ impl Linter {
 fn drop_repeated_inputs(findings: &mut Vec<Finding>) {
     let mut seen = FxHashSet::default();
     findings.retain(|finding| {
+        // Only selected findings are counted, so an unselected one must not displace them.
         let is_counted = finding.is_selected && finding.rule.is_about_input();
         !is_counted || seen.insert((finding.primary.span, finding.message.clone()))
     });

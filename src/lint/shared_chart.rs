@@ -24,6 +24,7 @@ pub(super) fn adapt(store: &Store, finding: &mut Finding, advice: SharedChartAdv
         return;
     };
     let is_shared = |at: Span| store.is_only_in_a_source(store.path(at.file));
+    // A value for the grace period is of no use if it would be written in the shared chart.
     fix.grace_value.take_if(|slot| is_shared(slot.key));
 
     let mut headroom = finding.target.iter().flat_map(|target| &target.headroom);

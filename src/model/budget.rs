@@ -35,8 +35,9 @@ impl Budget {
         Self { steps }
     }
 
-    /// The steps that make up the total of a tier: those of the hook, and then those of the
-    /// longest thread, since the process exits when its last thread is done.
+    /// The steps that make up the total of a tier: those of the hook, and then those of the longest
+    /// thread, since the process exits when its last thread is done. A tier says how sure a step is
+    /// to take its time, and includes the surer tiers.
     pub(crate) fn counted(&self, tier: Tier) -> Vec<&Step> {
         let mut longest = self.in_lane(Lane::App, tier);
         let parallel = self.in_lane(Lane::Parallel, tier);
@@ -51,7 +52,8 @@ impl Budget {
         steps
     }
 
-    /// The steps of one lane that add to the total of a tier.
+    /// The steps of one lane that add to the total of a tier. A lane is where a step runs: in the
+    /// hook, in the app's own sequence, or on a parallel thread.
     fn in_lane(&self, lane: Lane, tier: Tier) -> Vec<&Step> {
         self.steps
             .iter()

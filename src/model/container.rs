@@ -141,6 +141,7 @@ impl ContainerModel<'_> {
             });
         };
 
+        // A second `preStop` would repeat the key, whatever the first one holds.
         if lifecycle.value.entry("preStop").is_some() {
             return None;
         }
@@ -152,6 +153,7 @@ impl ContainerModel<'_> {
                 key: lifecycle.key.span,
                 value: lifecycle.value.span,
             }),
+            // `lifecycle` is not a mapping, so there is nothing to add a key to.
             None => None,
         }
     }

@@ -26,6 +26,7 @@ pub(super) fn request_in(command: &[Text]) -> Option<Request> {
     let mut items = command.iter();
     if items.any(|item| Invocation::SHELLS.contains(&paths::name(item))) {
         let invocation = Invocation::new(items.as_slice());
+        // Without `-c` the script is a file, which is not read here.
         if !invocation.inline {
             return None;
         }
@@ -92,6 +93,7 @@ fn local_request(word: &Text) -> Option<Request> {
     let (host, port) = authority
         .split_once(':')
         .unwrap_or((authority, default_port));
+    // Another host is not this app, and a path with a variable in it is not known.
     if !LOCAL_HOSTS.contains(&host) || path.contains('$') {
         return None;
     }
@@ -117,7 +119,8 @@ impl Script<'_> {
 
             let mut pipelines = statement.pipelines.iter();
             while let Some(pipeline) = pipelines.next() {
-                // What follows `||` runs only if something else has failed.
+                // What follows `||` runs only if something else has failed. A command in the
+                // background does not set the script's status.
                 if statement.background || pipeline.operator == Some(Operator::Or) {
                     continue;
                 }

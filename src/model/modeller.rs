@@ -156,6 +156,7 @@ fn listener_on<'a>(workload: &'a Workload, port: &str) -> Option<&'a Container> 
 }
 
 /// Whether a container is what its pod is there for, rather than a sidecar such as a log shipper.
+/// A pod's only container is its app, even if its image is usually a helper.
 fn is_app(workload: &Workload, container: &Container) -> bool {
     if container.is_native_sidecar {
         return false;

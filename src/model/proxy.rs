@@ -88,6 +88,7 @@ impl Proxy {
                 None => Fact::unknown("it is not a duration", Some(text.span)),
             },
         };
+        // The proxy gets its stop signal only after its own preStop hook, so the two times add up.
         let in_hook: Option<f64> = hook.steps.iter().map(|step| step.seconds.value()).sum();
         let lifetime = in_hook
             .zip(delay.value())
@@ -104,9 +105,12 @@ impl Proxy {
 }
 
 /// The longest delay among the options and the variables that stand for them. One that cannot be
-/// read may be any length, so it counts as the longest.
+/// read may be any length, so it counts as the longest. The longest is taken because the proxy may
+/// stay until the last of its delays is over. It is `None` if the container states none.
 fn longest_stated_delay(container: &Container, known: &KnownProxy) -> Option<Text> {
     let argv = [container.command.as_slice(), &container.args].concat();
+    // A variable is matched by its ending, so that `CSQL_PROXY_MIN_SIGTERM_DELAY` counts as
+    // `--min-sigterm-delay` whatever prefix a proxy uses.
     let variables = container
         .environment
         .iter()

@@ -41,6 +41,7 @@ fn no_shutdown_at_all(switch: &ShutdownSwitch, deployed: Option<PodContainer>) -
 /// Reports a server that does not drain, if requests reach it.
 fn no_drain(app: &App, PodContainer { pod, container }: PodContainer) -> Option<Finding> {
     // This leaves out Knative, which drains in front of the app and stops it only afterwards.
+    // Requests come through a Service, or from callers that find the app in a registry.
     let takes_requests = container.served_by.is_some() || app.registry.is_some();
     if pod.role() != Role::LongRunning || !takes_requests {
         return None;

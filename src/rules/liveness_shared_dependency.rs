@@ -78,6 +78,7 @@ fn finding(container: &ContainerModel, probed: &ProbeRequest, health: &Health) -
     let finding = finding
         .related(health.defined_by.clone())
         .related(health.shared.iter().map(indicator_label));
+    // An unproven finding has been lowered already, so unseen config does not lower it again.
     if !is_proven {
         return Some(finding);
     }

@@ -14,6 +14,7 @@ pub(crate) static RULE: Rule = Rule {
 };
 
 fn check(running: &ImageModel) -> Option<Finding> {
+    // A CR in the `#!` line is the less certain fault, so it is reported only if there is no other.
     let Some(failure) = &running.launch.cannot_start else {
         return running.launch.crlf_shebang.map(crlf_shebang);
     };

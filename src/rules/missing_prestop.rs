@@ -24,6 +24,7 @@ struct SleepHandler {
 
 fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
     let sender = sender_of_requests(pod, container)?;
+    // A delay that is too short is `prestop-too-short`, and with no routing lag none is needed.
     if !container.budget.has_no_delay() || pod.routing_lag() == 0.0 {
         return None;
     }
@@ -41,6 +42,7 @@ fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
     };
 
     let mut finding = RULE.finding(Level::Warning, primary, message(pod, container));
+    // The primary label is then on the hook, so a hidden one lets an ignore on the container match.
     if spec.pre_stop.is_some() {
         finding = finding.related([Label::hidden(spec.at)]);
     }
@@ -71,6 +73,7 @@ fn message(pod: &Pod, container: &ContainerModel) -> String {
 /// Whether the app may serve on until SIGKILL, because neither the signal nor a hook stops it.
 fn may_never_be_stopped(container: &ContainerModel) -> bool {
     let mut obstacles = container.running.launch.obstacles.iter();
+    // A fragile obstacle passes the signal on today, so the first of the others decides.
     let outermost = obstacles.find(|obstacle| obstacle.certainty != Certainty::Fragile);
     let swallows_signal = outermost.is_some_and(|obstacle| obstacle.loss == Loss::Hang);
     swallows_signal && container.hook.stops_app.is_none()

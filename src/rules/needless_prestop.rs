@@ -23,6 +23,7 @@ fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
         return None;
     }
 
+    // The lack of a Service is no proof if something unseen may add to the pod template.
     let why = if pod.role() == Role::Job {
         "it is a job"
     } else if pod.workload.receives_traffic() == Some(false) && pod.workload.doubt.is_none() {

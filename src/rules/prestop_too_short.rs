@@ -22,6 +22,7 @@ fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
     }
 
     let mut labels: Vec<Label> = container.budget.serving().flat_map(Step::labels).collect();
+    // A lag that the user states counts before that of a known load balancer.
     let (level, confidence, router) = if pod.settings.routing_lag.is_some() {
         (
             Level::Warning,

@@ -14,6 +14,7 @@ pub(crate) static RULE: Rule = Rule {
 };
 
 fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
+    // A job is taken to serve no requests, so it has no callers to lose.
     if pod.role() == Role::Job {
         return None;
     }
@@ -21,6 +22,7 @@ fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
     let registry = app.registry.as_ref()?;
 
     let steps = steps_after_leaving(container, registry);
+    // A step of unknown length may be long enough, so nothing is reported with one.
     let served: f64 = steps
         .iter()
         .map(|step| step.seconds.value())
@@ -61,6 +63,7 @@ fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
 /// leaves does not help, since callers go on being given its address.
 fn steps_after_leaving<'a>(container: &'a ContainerModel, registry: &Registry) -> Vec<&'a Step> {
     let in_hook = container.hook.steps_after_deregistration();
+    // If neither the hook nor the app's own shutdown leaves the registry, no step comes after that.
     if in_hook.is_none() && !registry.deregisters_on_close {
         return Vec::new();
     }

@@ -83,6 +83,7 @@ fn check_injected_proxy(app: &Dependant, mesh: &Mesh) -> Option<Finding> {
     let message = app.loss_of(what, mesh.lifetime.value()?)?;
     let label = Label::new(mesh.at, "injects the proxy");
 
+    // A classic proxy is an ordinary container, which is stopped together with the app.
     let finding = if mesh.surely_classic {
         RULE.finding(Level::Warning, label, message)
     } else {

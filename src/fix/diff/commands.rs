@@ -45,6 +45,7 @@ impl Layout {
         // A template may have a further ending, as `api.yaml.tmpl` does.
         let name = file_name.to_ascii_lowercase();
         let mut extensions = SETTINGS_EXTENSIONS.iter();
+        // Kustomize also reads its YAML from a file of this name, with no ending.
         if name == "kustomization" || extensions.any(|extension| name.contains(extension)) {
             Self::Settings
         } else {
@@ -53,11 +54,15 @@ impl Layout {
     }
 }
 
-/// Says for each line whether it is part of a command, and a report would mask a word of it.
+/// Says for each line whether it is part of a command, and a report would mask a word of it. A
+/// patch leaves such lines out of its context, since that word may be a password.
 pub(super) fn lines_with_operands(text: &str, layout: Layout) -> Vec<bool> {
+    // This masks the whole text, from offset 0, with no labelled words to leave readable. It
+    // overwrites bytes in place, so each masked line still pairs with its original.
     let masked = mask_commands(text, 0, &[]);
     let under_keys = match layout {
         Layout::Settings => starts_of_commands(text),
+        // A script has no keys, so each of its lines is judged by itself below.
         Layout::Script => Vec::new(),
     };
 
@@ -82,6 +87,7 @@ fn has_masked_operand(line: &str, masked_line: &str) -> bool {
     !line.starts_with(command)
 }
 
+/// Whether a line may run something: it is neither a comment nor a plain Dockerfile instruction.
 fn is_command_in_script(line: &str) -> bool {
     let first_word = line.split_whitespace().next().unwrap_or("");
     let mut instructions = PLAIN_INSTRUCTIONS.iter();

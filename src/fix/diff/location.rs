@@ -55,11 +55,13 @@ fn folder_to_apply_in<'a>(store: &Store, scope: &'a Scope) -> &'a str {
         return here;
     };
 
+    // The project is the root, or else the folder of the first named path.
     let project = match &scope.root {
         Some(root) => root,
         None if store.find(first_named).is_some() => paths::parent(first_named),
         None => first_named,
     };
+    // The run is about this place if the working directory is inside the root or holds the project.
     let is_in_root = scope.root.is_some() && paths::is_within(here, project);
     if is_in_root || paths::is_within(project, here) {
         here

@@ -63,6 +63,7 @@ impl Differ {
     /// Fails if a patch could not hold an edit to the text that the store now has.
     pub(crate) fn check(&self, store: &Store, edit: &Edit) -> Result<(), Reason> {
         let file = edit.at.file;
+        // What is remembered of a file is stale once a round of edits has changed its text.
         let mut files = self.files.borrow_mut();
         if files
             .get(&file)
@@ -86,6 +87,8 @@ impl Differ {
         result
     }
 
+    /// The lines of a file that a patch must not show. Fails if a patch cannot name the file, or
+    /// cannot hold its bytes.
     fn hidden_lines(&self, store: &Store, file: FileId) -> Result<HiddenLines, Reason> {
         self.location.header(store.path(file))?;
         text_on_disk(store, file)?;

@@ -75,10 +75,12 @@ impl HiddenLines {
 
         let has_context = self.allows_as_context(needed.end - 1);
         let needed = needed.start..needed.end.min(self.always.len());
+        // The new text is shown too, so it must not look like a secret either.
         !has_context || self.has_any(needed) || mask_secrets(&edit.text) != edit.text
     }
 }
 
+/// Whether a character could steer a terminal. A tab is only indentation.
 fn is_control_code(character: char) -> bool {
     character != '\t' && harmless(character) != character
 }

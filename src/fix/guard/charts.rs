@@ -24,7 +24,8 @@ pub(super) fn has_other_objects(variant: &str) -> String {
     format!("{variant} would no longer give the same objects")
 }
 
-/// The outputs of the charts that an edit concerns.
+/// The outputs of the charts that an edit concerns. A probe is one chart with one set of values,
+/// and a job is one run of Helm on it.
 pub(super) struct ChartComparison<'a> {
     store: &'a Store,
     helm: &'a dyn Runner,
@@ -77,6 +78,8 @@ impl<'a> ChartComparison<'a> {
                 old: &probe.job,
                 new: &edited.job,
             });
+            // Only a chart with a schema has this job, which prints the merged values to be
+            // checked.
             if let (Some(old), Some(new)) = (&probe.values_job, &edited.values_job) {
                 values_jobs.push(JobPair { probe, old, new });
             }

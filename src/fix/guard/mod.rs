@@ -31,6 +31,7 @@ use crate::source::Store;
 pub(super) struct Guard<'a> {
     linter: &'a Linter,
     before: &'a Deployed,
+    /// Each chart with each set of its values, as jobs for Helm to render.
     probes: Vec<Probe>,
 }
 
@@ -62,6 +63,8 @@ impl<'a> Guard<'a> {
             return Ok(());
         }
 
+        // A field that differs on every rendering, such as a random password, is not the edit's
+        // doing. Finding those takes a further rendering, so it is left until it matters.
         let volatile = charts.volatile_fields();
         match side_effects.iter().find(|effect| !effect.is_in(&volatile)) {
             Some(effect) => Err(effect.describe()),
@@ -75,6 +78,7 @@ fn changed_objects<'a>(
     before: &'a [Variant],
     after: &[Variant],
 ) -> Result<Vec<ChangedObject<'a>>, String> {
+    // Several variants may have the same name, or none, and those are paired in order.
     let mut after_by_name = FxHashMap::<Option<&str>, VecDeque<&Variant>>::default();
     for variant in after {
         let namesakes = after_by_name.entry(variant.name.as_deref()).or_default();

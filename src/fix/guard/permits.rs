@@ -149,6 +149,8 @@ impl<'a> Permits<'a> {
         }
     }
 
+    /// The template output that an object belongs to. It is `None` for an object in a file on disk,
+    /// since no chart has rendered that.
     fn output_of(&self, object: &Object) -> Option<TemplateOutput> {
         if self.store.is_on_disk(object.at.file) {
             return None;
@@ -175,7 +177,8 @@ struct Hit<'a> {
     is_on_target: bool,
 }
 
-/// An aim, and the workload of the fix that has it.
+/// An aim, and the workload of the fix that has it. An aim is a field that a fix means to change,
+/// given by a place where it is written.
 struct TargetedAim<'a> {
     aim: &'a Aim,
     workload: Option<Span>,

@@ -74,6 +74,7 @@ struct Violation {
     message: String,
 }
 
+/// The innermost errors of a validation. An error that has causes only groups them.
 fn violations(result: Result<(), ValidationError>) -> BTreeSet<Violation> {
     let mut violations = BTreeSet::new();
     let mut pending = Vec::from_iter(result.err());

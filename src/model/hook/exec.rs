@@ -72,6 +72,7 @@ impl<'a> ExecHook<'a> {
 
         let whole = first.span.to(last.span);
         let start = self.start();
+        // No shell splits the first item, so one with a space in it is looked for as one file name.
         if first.trim().contains(' ') {
             let defect = HookDefect::UnsplitCommand(first.to_string());
             self.hook.mark_broken(whole, defect);
@@ -79,6 +80,7 @@ impl<'a> ExecHook<'a> {
             self.command(self.argv, whole, &start);
         }
 
+        // A faulty hook is given what its author meant by it, so that a fix can write that.
         match &mut self.hook.fault {
             Some(HookFault::Broken { meant, .. }) => {
                 *meant = meant_command(self.argv).map(|argv| MeantCommand {
@@ -149,6 +151,7 @@ impl<'a> ExecHook<'a> {
                     self.command(wrapped.command, at, around);
                 }
             }
+            // A known utility is taken to need no time and to stop nothing.
             (_, Program::Utility) => {}
             _ => match self.files.script(program, &around.directory) {
                 Some(text) if is_shell_script(&text) => self.executable(&text, argv, around),
@@ -168,6 +171,7 @@ impl<'a> ExecHook<'a> {
         } else {
             self.files.lacks(program, &around.directory)
         };
+        // A command under a condition may never run, so it is not held against the hook.
         if is_missing {
             if !around.is_conditional && !self.falls_back_on_other_client(name, around) {
                 self.hook.mark_missing(program.clone());
@@ -230,6 +234,7 @@ impl<'a> ExecHook<'a> {
         let Some(Kill { signal, targets }) = Kill::in_command(argv, around.shell) else {
             return;
         };
+        // Other signals do not stop a server, and some apps survive even one of these.
         if !STOP_SIGNALS.contains(&signal.as_str()) || self.behaviour.survives(&signal) {
             return;
         }
@@ -243,6 +248,7 @@ impl<'a> ExecHook<'a> {
 
     /// Whether the process id or pattern that `kill` or `pkill` gets may be the app's.
     fn may_name_the_app(&self, target: &Text) -> bool {
+        // A target counts if it is unknown, or names a known program, a jar or the image.
         let first_word = target.split(['.', ' ']).next().unwrap_or("");
         !target.is_known()
             || Program::of(first_word) != Program::Unknown
@@ -273,6 +279,7 @@ impl<'a> ExecHook<'a> {
             state.exits_on_error = invocation.exits_on_error;
             self.script(&text, state, &around);
         } else if script.contains(' ') || script.as_str() == "sleep" {
+            // This is a command line and no file's name, so the `-c` before it was forgotten.
             self.hook.mark_broken(at, HookDefect::ShellWithoutDashC);
         } else if self.files.has(&path, "/") == Some(false) {
             self.hook.mark_missing(script.clone());

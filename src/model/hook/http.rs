@@ -50,6 +50,8 @@ pub(super) fn follow_client(hook: &mut Hook, app: Option<&App>, arguments: &[Tex
     let is_post = POST_OPTIONS
         .iter()
         .any(|option| mentions(arguments, option));
+    // A POST to a shutdown URL stops the app, while any other call of the framework's shutdown
+    // endpoint fails, as that takes only POST.
     if is_post && mentions(arguments, "/shutdown") {
         hook.mark_stop(at, Stop::Directly);
         return;

@@ -129,6 +129,7 @@ fn removes_key(text: &str, keys: &[&str]) -> bool {
     // Without quotes and spaces, block style, flow style and JSON look alike.
     let mut compact = lines.join(",") + ",";
     compact.retain(|character| !character.is_whitespace() && !"\"'".contains(character));
+    // Joining the lines has put a comma between a key and the value below it, which this removes.
     let compact = compact.replace(":,", ":").replace(":{,", ":{");
 
     // This drops whatever the patch does not repeat.
@@ -138,6 +139,7 @@ fn removes_key(text: &str, keys: &[&str]) -> bool {
 
     let has =
         |before: &str, key: &str, after: &str| compact.contains(&[before, key, after].concat());
+    // A JSON patch takes a key away by one of these operations, on a path that ends in that key.
     let has_operation = ["remove", "replace", "move"]
         .iter()
         .any(|operation| has("op:", operation, ""));

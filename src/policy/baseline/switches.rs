@@ -31,6 +31,8 @@ impl<'a> Switches<'a> {
 
         let mut switches = Self {
             paths: Vec::new(),
+            // If no text has the containers, the pod is printed by a template that is not read
+            // here.
             is_incomplete: !texts.iter().any(|text| text.contains("containers:")),
         };
         for text in texts {
@@ -43,6 +45,8 @@ impl<'a> Switches<'a> {
     fn scan(&mut self, template: &'a str, keys: &[&str]) {
         // For each open block, its conditions that have not been dealt with yet.
         let mut blocks: Vec<Vec<&str>> = Vec::new();
+        // This says whether the last plain text ended in one of the keys, so that an action prints
+        // its value.
         let mut follows_key = false;
 
         for piece in template.split("{{") {
@@ -94,6 +98,8 @@ impl<'a> Switches<'a> {
     /// Whether a values file, or a deployer with values in it, may set one of the switches.
     pub(super) fn may_be_set_by(&self, store: &Store, file: FileId) -> bool {
         let text = store.text(file);
+        // With unknown switches, any file that may hold values counts. That is every values file,
+        // and each deployer, such as a kustomization or a HelmRelease, that mentions values.
         if self.is_incomplete {
             let is_deployer =
                 store.kind(file) == FileKind::Kustomization || text.contains("apiVersion:");

@@ -120,6 +120,8 @@ impl<'a> Matcher<'a> {
             }
         }
 
+        // Version 1 named an overlay after its folder, and gave plain files no variant. A chart's
+        // entries have been tried above, and it must not take those of plain files.
         let former_variant = match &target.home {
             Some(folder) if has_kustomization(store, folder) => Some(store.rooted(folder)),
             Some(folder) if store.find_in(folder, "Chart.yaml").is_some() => return None,
@@ -149,6 +151,7 @@ impl<'a> Matcher<'a> {
         if same_name.is_some() || !is_redeployed || written == target.workload {
             return same_name;
         }
+        // The name has changed, so the entries of all the variant's workloads are searched.
         key.subject = None;
         self.best_entry(&key, found, level, |listed| {
             let name = listed.workload.as_deref().unwrap_or_default();
@@ -170,6 +173,7 @@ impl<'a> Matcher<'a> {
             subject: None,
             ..Key::of(found, Some(defaults))
         };
+        // This saves parsing the `Chart.yaml` of a chart that has no entries.
         if !self.by_key.contains_key(&key) {
             return None;
         }

@@ -59,6 +59,7 @@ impl Link {
 
 impl Image {
     fn setting(&self, file: FileId) -> Result<ImageSetting, Invalid> {
+        // The setting's place is that of its timeout. With no timeout, it is the start of the file.
         let timeout_range = self.drain_timeout.as_ref().map(Spanned::span);
         Ok(ImageSetting {
             name: self.name.clone(),

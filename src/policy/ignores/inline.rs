@@ -114,7 +114,8 @@ impl<'a> InlineIgnores<'a> {
         }
     }
 
-    /// A finding for each ignore under the named paths that has hidden nothing.
+    /// A finding for each ignore under the named paths that has hidden nothing. One inside a string
+    /// is left out, since that is more often text about ignores than an ignore.
     pub(super) fn unused(&self, scope: &Scope) -> Vec<Finding> {
         self.written
             .iter()

@@ -108,6 +108,7 @@ pub(super) fn ignores_in(store: &Store, file: FileId) -> Vec<Written<'_>> {
 
 /// The names in a list of rules, which may end with a reason and with the end of a comment.
 pub(super) fn rule_names(list: &str) -> impl Iterator<Item = &str> {
+    // The reason follows `--`, which also starts the `-->` that ends a comment in XML.
     let without_reason = list.split("--").next().unwrap_or_default();
     without_reason
         .trim_end_matches(['*', '/', ' '])
@@ -178,17 +179,21 @@ impl<'a> Mention<'a> {
         let after_quote = after_key.trim_start_matches(['"', '\'']);
         let value = after_quote.trim_start().strip_prefix(':')?.trim_start();
 
+        // A key that is commented out, or that stands in the middle of a string, is no annotation.
+        // A quote right before it is only the start of a quoted key, as in JSON.
         let opens_string = self.before.ends_with('"') && !self.before.ends_with("\\\"");
         if self.state.is_in_comment || (self.state.is_in_string && !opens_string) {
             return None;
         }
 
+        // A key starts its line, or follows the `{` or `,` of a flow mapping.
         let before_key = self.before.trim_end_matches(['"', '\'']).trim_end();
         let is_in_braces = before_key.ends_with(['{', ',']);
         if !before_key.is_empty() && !is_in_braces {
             return None;
         }
 
+        // In braces, a comma ends an unquoted value. Elsewhere it separates the rules.
         match value.strip_prefix(['"', '\'']) {
             Some(quoted) => quoted.split(['"', '\'']).next(),
             None if is_in_braces => value.split([',', '}', '#']).next(),
