@@ -100,6 +100,7 @@ impl Checkout<'_> {
         let is_plain_name = name
             .chars()
             .all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter));
+        // Nothing rules out a checkout with no remote, or an address that is not a host and a path.
         if self.remotes.is_empty() || !is_plain_name || !wanted.contains('/') {
             return Some(Likeness::Unknown);
         }

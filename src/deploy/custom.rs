@@ -147,6 +147,7 @@ fn payload_of_entry(entry: &Entry) -> Option<Payload> {
 /// Whether a value names an image or a chart, whole or in parts.
 fn is_reference(value: &Node) -> bool {
     match value.str() {
+        // `image: true` is a switch, and names nothing.
         Some(text) => !text.is_empty() && value.boolean().is_none() && !is_picture(text),
         None => REFERENCE_PARTS
             .iter()

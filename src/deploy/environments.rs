@@ -44,6 +44,7 @@ fn starting_files(store: &Store, variant: &Variant) -> Vec<FileId> {
             let is_kustomization = |&file: &FileId| store.kind(file) == FileKind::Kustomization;
             files.filter(is_kustomization).collect()
         }
+        // The last values file has the highest priority, and so is taken for the environment's own.
         Source::Chart(_) => Vec::from_iter(deployment.values_files().next_back()),
         Source::PlainFiles(_) | Source::Stream(_) => Vec::new(),
     };

@@ -116,6 +116,7 @@ impl<'a> Inventory<'a> {
         let subfolders = paths::ancestors(store.folder(file))
             .take_while(|above| *above != folder && paths::is_within(above, folder));
         let kustomizations = subfolders.filter_map(|above| self.kustomizations.file_in(above));
+        // Below a subfolder with a kustomization, that file stands for all the others.
         if let Some(outermost) = kustomizations.last() {
             return file == outermost;
         }

@@ -99,6 +99,7 @@ pub(super) fn cap(context: &Context, mut plan: Vec<Planned>) -> Vec<Planned> {
     if plan.len() <= DEPLOYMENT_LIMIT {
         return plan;
     }
+    // The limit is only for what the deployers in the files declare.
     let is_declared = |planned: &mut Planned| planned.authority == Authority::Files;
     let mut declared: Vec<Planned> = plan.extract_if(.., is_declared).collect();
 

@@ -44,7 +44,8 @@ fn find_originals(variants: &[Variant]) -> Vec<usize> {
 
     for (position, variant) in variants.iter().enumerate() {
         let source = &variant.deployment.source;
-        // Each output of Helm is a text of its own, so no two have the same places.
+        // Each output of Helm is a text of its own, so no two have the same places. So only
+        // overlays can be twins, and only those whose source is deployed more than once.
         if variant.kind != VariantKind::Overlay || counts.get(source) == Some(&1) {
             originals.push(position);
             continue;
@@ -169,6 +170,8 @@ fn telling_files(store: &Store, namesakes: &[&mut Variant]) -> Vec<Option<String
             *counts.entry(file).or_default() += 1;
         }
     }
+    // The output of a chart is no file that a user could open, and a file that all have tells
+    // nothing.
     counts.retain(|&file, &mut count| store.is_on_disk(file) && count < namesakes.len());
 
     let mut qualifiers = Vec::new();

@@ -19,6 +19,7 @@ pub(super) fn apply(
     for step in &deployment.after {
         match step {
             PostRender::Kustomize(Inline(fields)) => {
+                // A post-renderer has no `helmCharts` to inflate.
                 let no_charts = Inflated::default();
                 let build = Build::new(context, tree, &no_charts);
                 *objects = build.over(std::mem::take(objects), fields).objects;

@@ -55,6 +55,7 @@ fn stacks_of_values(files: &[Environment]) -> Vec<Vec<Layer>> {
             stacks.push([common.as_slice(), &[Layer::File(values.file)]].concat());
         }
     }
+    // With no environment to go under, the common files are one deployment by themselves.
     if stacks.is_empty() && !common.is_empty() {
         stacks.push(common);
     }

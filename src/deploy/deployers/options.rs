@@ -53,6 +53,7 @@ fn expand<'a>(inventory: &'a Inventory, entry: &ChartSetting) -> Vec<(&'a Chart,
     let mut releases = Vec::new();
     for chart in inventory.charts.installable_anywhere() {
         let folder = context.store.folder(chart.file);
+        // A glob passes over mere dependencies, but an exact path may name one.
         let is_named = folder == pattern
             || (paths::matches_glob(pattern, folder) && !inventory.charts.is_dependency(chart));
 
@@ -121,6 +122,7 @@ fn release(context: &Context, chart: &Chart, settings: &[&ChartSetting]) -> Decl
     };
 
     let mut deployment = chart.deployment(context.store, values);
+    // Only a `[[chart]]` states these, and it comes before the flags.
     if let Some(entry) = settings.first() {
         deployment.release_name.clone_from(&entry.release_name);
         deployment.namespace.clone_from(&entry.namespace);

@@ -64,6 +64,7 @@ pub(super) fn matching_files(store: &Store, folder: &str, path: &str) -> Vec<Fil
         return Vec::from_iter(store.find(&pattern));
     };
 
+    // Equal depth keeps a `*` from matching across folders.
     let depth = pattern.matches('/').count();
     let matches = |file: &FileId| {
         let path = store.path(*file);

@@ -254,7 +254,8 @@ fn add_parameters(key: String, node: &Node, layers: &mut Vec<Layer>) {
         return;
     };
     // The image that Skaffold builds is the chart's own under a new tag, and the chart's name for
-    // it is what links the workload to its source.
+    // it is what links the workload to its source. A key that is a template is left out too, since
+    // it is not known what it sets.
     if value.contains(".IMAGE_") || value.contains(".DIGEST") || key.contains("{{") {
         return;
     }

@@ -69,6 +69,7 @@ impl Archive {
     }
 }
 
+/// The regular files in the `templates` folders of a gzipped tar archive, as far as it can be read.
 fn unpack_templates(packed: &[u8]) -> Vec<PackedTemplate> {
     let mut archive = tar::Archive::new(GzDecoder::new(packed).take(SIZE_LIMIT));
     let Ok(entries) = archive.entries() else {

@@ -81,6 +81,7 @@ impl Catalog {
             from: name.span.file,
         };
         let chart = self.get(self.index.supplier(context.store, &wanted)?)?;
+        // A library cannot be installed.
         if chart.metadata.is_library {
             return None;
         }

@@ -30,6 +30,7 @@ impl Charts {
         helm: &dyn Runner,
         releases: Vec<Release>,
     ) -> Vec<Variant> {
+        // With `--no-helm`, each release is reported in place of being rendered.
         if releases.is_empty() || !context.settings.use_helm {
             for release in &releases {
                 complaints::helm_is_off(context, release);

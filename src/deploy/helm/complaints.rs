@@ -243,6 +243,7 @@ fn help_for(chart: &Chart, error: &str) -> &'static str {
 
 /// Whether a chart's own error says that the cluster lacks a custom resource.
 fn asks_for_an_api(error: &str) -> bool {
+    // The last two are parts of an API version, such as `monitoring.coreos.com/v1`.
     let signs = ["CRD", "CustomResourceDefinition", ".io/v", ".com/v"];
     signs.iter().any(|sign| error.contains(sign))
 }

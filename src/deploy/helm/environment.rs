@@ -71,6 +71,7 @@ impl ValuesPath {
     }
 
     pub(super) fn purpose(&self) -> Purpose {
+        // A stage is tested before production, so that `pre-prod` is not taken for production.
         let names_a_stage = self.has_any(STAGE_WORDS) || self.has_any(BEFORE_PRODUCTION_WORDS);
 
         if self.has_any(NOT_DEPLOYED_WORDS) {
@@ -97,6 +98,7 @@ impl ValuesPath {
     fn names(&self, chart: &Chart) -> bool {
         let name = chart.name().to_ascii_lowercase();
         let wanted = Vec::from_iter(words_of(&name));
+        // `windows` panics at a length of zero.
         let mut windows = self.words.windows(wanted.len().max(1));
         windows.any(|window| window == wanted)
     }
@@ -235,6 +237,8 @@ fn owner_among<'a>(
     path: &ValuesPath,
     file: FileId,
 ) -> Option<&'a Chart> {
+    // The longest name wins, so that `shop-api` is preferred to `shop`. A file that names no chart
+    // can belong only to a sole chart, and only if it is called after an environment.
     let named = charts.iter().filter(|chart| path.names(chart));
     let chart = match (named.max_by_key(|chart| chart.name().len()), charts) {
         (Some(named), _) => named,

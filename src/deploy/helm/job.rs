@@ -43,6 +43,7 @@ fn release_name(wanted: &str) -> String {
     parts.retain(|part| !part.is_empty());
 
     let name = parts.join(".");
+    // Helm would refuse such a name, so a fixed one takes its place.
     if name.is_empty() || name.len() > RELEASE_NAME_LIMIT {
         return "release".into();
     }
@@ -81,6 +82,7 @@ fn add_cluster(job: &mut Job, context: &Context, release: &Release) {
     }
 
     let mut api_versions = deployment.api_versions.clone();
+    // The long list of built-in kinds is passed only to a chart that may read it.
     if job.files.iter().any(may_ask_for_kinds) {
         api_versions.extend(kubernetes.built_in_kinds());
     }
@@ -89,6 +91,7 @@ fn add_cluster(job: &mut Job, context: &Context, release: &Release) {
     }
 }
 
+/// Whether a file is a packed dependency. Only those are copied from the disk as bytes.
 fn is_archive(file: &JobFile) -> bool {
     matches!(file.content, Content::CopyOf(_))
 }

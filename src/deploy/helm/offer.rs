@@ -50,6 +50,7 @@ impl<'a> TemplateTexts<'a> {
         // A dependency of the packed chart may have a template of the same name.
         let folder = template.prefix.last().unwrap_or(&name);
         let wanted = format!("{folder}/{}", template.inner_path);
+        // The one in the right chart's folder wins, and then the one with the shortest path.
         let closest = namesakes
             .into_iter()
             .min_by_key(|packed| (!packed.path.ends_with(&wanted), packed.path.len()));
@@ -141,6 +142,7 @@ fn actions_for<'a>(lines: &[Line<'a>], index: usize) -> Vec<&'a str> {
         let is_inside = upward(lines, Some(position)).any(|parent| parent == index);
         let opens_the_block = position == index + 1;
         let is_control = matches!(keyword(line), Some("end" | "if" | "with" | "range"));
+        // A control action counts only as the first line of a block that the entry opens.
         if !is_inside || (is_control && !(opens_the_block && has_no_value(lines, index))) {
             break;
         }

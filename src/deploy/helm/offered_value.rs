@@ -30,6 +30,7 @@ impl Charts {
     /// the place `at` of its output.
     pub(crate) fn offered_value(&self, store: &Store, at: Span, field: &str) -> Option<ValueSlot> {
         let rendering = self.rendering_of(at)?;
+        // Piped output cannot be rendered again, so the guess could not be checked.
         if rendering.release.is_piped() {
             return None;
         }
@@ -110,6 +111,7 @@ fn mapping_around(text: &str, lines: &[Line], at: Span) -> Option<Range<usize>> 
 fn value_read_by<'a>(lines: &[Line<'a>], is_wanted: impl Fn(&Line) -> bool) -> Option<&'a str> {
     let index = lines.iter().position(is_wanted)?;
     let mut expression = lines.get(index)?.value;
+    // The action may be on the next line. A key there means that the template spells out the block.
     if expression.is_empty() {
         let below = lines.get(index + 1)?;
         if !below.key.is_empty() {
@@ -117,6 +119,7 @@ fn value_read_by<'a>(lines: &[Line<'a>], is_wanted: impl Fn(&Line) -> bool) -> O
         }
         expression = below.value;
     }
+    // Neither fixed text nor a condition passes one value on as it is.
     if !expression.starts_with("{{") || expression.contains(" if ") {
         return None;
     }
@@ -154,6 +157,7 @@ fn helper_named<'a>(store: &'a Store, template: &Template, name: &str) -> Option
 fn values_to_edit(store: &Store, release: &Release, chart: &Chart, path: &[&str]) -> Option<Node> {
     let defaults = chart.defaults(store);
     let defaults = defaults.and_then(|file| read_values(store, file));
+    // The layers are for the chart at the top, so a dependency is edited in its own defaults.
     if chart.file != release.chart.file {
         return defaults;
     }
@@ -171,6 +175,7 @@ fn values_to_edit(store: &Store, release: &Release, chart: &Chart, path: &[&str]
             continue;
         };
 
+        // A new key is placed by an existing one, and only a real file can be edited.
         let takes_entries = !values.entries().is_empty() && store.is_on_disk(values.span.file);
         if has_key(&values, path) || (has_a_deployer && takes_entries) {
             return Some(values);

@@ -69,6 +69,7 @@ pub(super) fn trace(store: &Store, rendering: &Rendering, at: Span) -> Origin {
 fn in_real_files(store: &Store, release: &Release, origin: Origin) -> Origin {
     let editable = origin.editable.and_then(|found| {
         let written = release.written_at(store, found)?;
+        // A fix replaces the very text that was found, so it must be spelt alike in the real file.
         let is_shared = release.shared_chart_with(store, written.file).is_some();
         if is_shared || store.slice(written) != store.slice(found) {
             return None;
@@ -92,6 +93,7 @@ impl<'a> SourceFiles<'a> {
     fn of(store: &Store, release: &Release, template: &'a Template) -> Self {
         let mut templates = Vec::from_iter(template.file.map(ScopedFile::whole));
         let mut values = release.values_for(store, template);
+        // The other files of a packed chart are not in the store, so they cannot be searched.
         if template.packed_in.is_some() {
             return Self { templates, values };
         }
@@ -153,6 +155,7 @@ impl<'a> Tracer<'a> {
         match in_template {
             Some(found) if found.likeness.shared_keys >= keys_in_values => {
                 let asks_for_key = !self.text.is_empty() && self.text == self.line.key;
+                // A key is written in the template even where its value is computed.
                 if asks_for_key || !found.value.contains("{{") {
                     self.written_in_template(&found)
                 } else {
@@ -162,6 +165,7 @@ impl<'a> Tracer<'a> {
             None if in_values.is_none() && self.template.packed_in.is_some() => {
                 self.computed_by_packed_template()
             }
+            // The line is part of a block that is copied from the values, or has no match at all.
             _ => Origin {
                 template: self.enclosing_template_line(),
                 values: in_values.map(|found| self.locate_text(found).unwrap_or(found.line)),

@@ -66,6 +66,7 @@ impl Rendering {
             }
         }
 
+        // A Service whose selector is unknown may select any workload.
         for object in objects {
             if selects_unknown_pods && object.workload_kind().is_some() {
                 stand_in::cast_doubt(object, missing);

@@ -116,6 +116,7 @@ impl<'a> Search<'a> {
     fn fit_of_block(&self, lines: &[Line], candidate: &Candidate) -> Fit {
         let mut fit = Fit::default();
         let mut ancestors = upward(lines, Some(candidate.position));
+        // The holder is the first line above the keys that agree, such as the name of the app.
         let Some(holder) = ancestors.nth(candidate.likeness.shared_keys) else {
             return fit;
         };

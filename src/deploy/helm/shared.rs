@@ -66,6 +66,7 @@ pub(super) fn advise(
     let mut help = String::new();
     let mut offers = Vec::new();
     for field in FIELDS {
+        // A field matters if the finding points at or into it, or if its help names it.
         if keys_at_primary.contains(&field) || finding.help.contains(&format!("`{field}")) {
             let offer = texts.offer_for(field);
             help += &clause(chart.name, &template.prefix, field, &offer);

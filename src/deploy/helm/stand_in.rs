@@ -97,21 +97,24 @@ pub(super) fn named_templates(store: &Store, chart: &Chart) -> String {
 }
 
 impl<'a> Names<'a> {
-    /// Notes the named templates that each action of the file at `path` defines or uses.
+    /// Notes the named templates that each action of the file at `path` defines or uses. An action
+    /// is what stands between `{{` and `}}`.
     fn scan(&mut self, path: &str, text: &'a str) {
         let mut rest = text;
         while let Some((before, opened)) = rest.split_once("{{")
             && let Some((action, after)) = opened.split_once("}}")
         {
             let starts_line = before.trim_end_matches(' ').ends_with('\n') || before.is_empty();
-            // A file of named templates also has the parts of a name on lines of their own.
+            // An action gives whole lines if it indents its result, or if it starts a line. The
+            // latter does not hold in a file of named templates, where a line may be just a name.
             let is_block = action.contains("indent") || (starts_line && !is_partial(path));
             self.scan_action(action, usage_in(action, is_block));
             rest = after;
         }
     }
 
-    /// Notes each quoted name that follows `define`, `block`, `include` or `template`.
+    /// Notes each quoted name that follows `define`, `block`, `include` or `template`. An action
+    /// that is a comment is passed over.
     fn scan_action(&mut self, action: &'a str, usage: Usage) {
         if action.trim_start_matches(['-', ' ']).starts_with("/*") {
             return;
@@ -134,6 +137,7 @@ impl<'a> Names<'a> {
 
     /// Writes a definition for each template that is used and not defined.
     fn stand_ins(mut self) -> String {
+        // If nothing is undefined, not even the known templates are needed.
         let mut text = String::new();
         if self.used.keys().all(|name| self.defined.contains(name)) {
             return text;
@@ -151,10 +155,14 @@ impl<'a> Names<'a> {
 
         for (name, usage) in self.used {
             let output = match usage {
+                // A second definition could replace the real one. A name with a backslash or a line
+                // break may not be a valid string between the quotes below, and would fail the
+                // whole chart.
                 _ if self.defined.contains(name) || name.contains(['\\', '\n']) => continue,
                 Usage::Scalar => MARK.to_owned(),
                 // A comment is the only line that fits into both a map and a list.
                 Usage::Block => format!("\n# {MARK}\n"),
+                // A made-up result could choose the wrong branch.
                 Usage::Steering => continue,
             };
             text.push_str(&format!("{{{{ define \"{name}\" }}}}{output}{{{{ end }}}}"));
@@ -188,7 +196,7 @@ pub(super) fn hidden_in(document: &str) -> Hidden {
     if !document.contains(MARK) {
         return Hidden::NothingThatMatters;
     }
-    // An outline has no comments.
+    // An outline has no comments. So the mark of a block, which is one, is made a plain line first.
     let uncommented = document.replace(&format!("# {MARK}"), MARK);
     let lines = outline(&uncommented);
 
@@ -198,8 +206,11 @@ pub(super) fn hidden_in(document: &str) -> Hidden {
             continue;
         }
         let keys = keys_upward(&lines, index);
+        // The last key is the outermost. A mark in the object's own `metadata` is taken as
+        // harmless, unlike one in that of its pod template.
         let is_about_the_object = keys.last() == Some(&"metadata");
 
+        // Nothing ranks above a hidden selector, so the other marks need no look.
         if keys.contains(&"selector") {
             return Hidden::Selector;
         }

@@ -16,6 +16,7 @@ pub(in crate::deploy) fn report_unused_values(
     used: &FxHashSet<FileId>,
 ) {
     let store = context.store;
+    // A file is settled once it is used or seen beside a chart, and is then no stray.
     let mut is_settled = used.clone();
 
     let charts = catalog.installable();

@@ -177,6 +177,7 @@ fn parse_comparisons(text: &str) -> Option<Vec<Comparison>> {
             version = words.next()?;
         }
 
+        // `1.2 - 1.4` is a range that includes both ends.
         if words.next_if_eq(&"-").is_some() {
             comparisons.push(Comparison::parse(">=", version)?);
             comparisons.push(Comparison::parse("<=", words.next()?)?);

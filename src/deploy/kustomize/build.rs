@@ -161,6 +161,7 @@ impl<'t, 'a> Build<'t, 'a> {
     /// Runs the steps of one kustomization, in Kustomize's order.
     fn run_steps(&mut self, kustomization: &Kustomization, objects: &mut Vec<Object>) {
         self.add_resources(kustomization, objects);
+        // The kustomization itself counts as one, so that empty ones reach the limit too.
         self.size += objects.len() + 1;
         self.report_unsupported_keys(kustomization);
         self.generate(kustomization, objects);

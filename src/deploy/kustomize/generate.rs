@@ -67,6 +67,8 @@ impl Build<'_, '_> {
         let mut data = self.read_data(kustomization, generator, recipe);
 
         let behavior = recipe["behavior"].str().unwrap_or("create");
+        // `merge` and `replace` work on the object of a base, and make a new one if that is
+        // missing.
         if behavior != "create"
             && let Some(base) = find_base(objects, generator, &name)
         {

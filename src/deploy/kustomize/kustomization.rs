@@ -24,6 +24,7 @@ impl<'a> Kustomization<'a> {
 
         // Flux has a resource of the same name.
         let is_flux = node["apiVersion"].str().unwrap_or("").contains("fluxcd");
+        // A chart's template of this name is Helm's to render.
         let is_chart_template =
             store.path(file).contains("/templates/") && store.text(file).contains("{{");
         if is_flux || is_chart_template {

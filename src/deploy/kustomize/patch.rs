@@ -115,6 +115,7 @@ impl Build<'_, '_> {
         });
 
         // A `target` that selects nothing is no error to Kustomize, but a name that is missing is.
+        // If some resources could not be read, the named object may be among those.
         if let Target::Named(wanted) = target
             && !has_matched
             && !self.lacks_objects
@@ -142,6 +143,7 @@ impl Build<'_, '_> {
         if object.name() != old_name {
             object.former_names.push(old_name);
         }
+        // A patch may have brought in values, and those of a Secret are never kept.
         if object.kind() == "Secret" {
             manifest::forget_values(object);
         }

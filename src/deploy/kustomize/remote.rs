@@ -30,6 +30,7 @@ impl RemotePath {
     pub(super) fn parse(url: &str) -> Option<Self> {
         let url = url.split('?').next()?;
         let url = url.split_once("://").map_or(url, |(_scheme, rest)| rest);
+        // The SSH form, as in `git@host:owner/name`, has a colon where the others have a slash.
         let url = url.replacen(':', "/", 1);
 
         // Either mark ends a repository, however deep its groups nest.

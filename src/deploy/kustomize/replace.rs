@@ -125,6 +125,7 @@ fn write_to_target(target: &Node, value: &Node, objects: &mut [Object]) {
 
 /// Writes a value over a field, or over one part of it.
 fn write_field(field: &mut Node, value: &Node, part: Option<Part>) {
+    // Only a scalar can be spliced into a part, so any other value replaces the whole field.
     let Some(new) = value.str() else {
         *field = value.clone();
         return;

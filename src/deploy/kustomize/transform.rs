@@ -79,6 +79,7 @@ fn set_namespace(object: &mut Object, namespace: &Node) {
         return;
     }
 
+    // A later patch may still name the object by the namespace that it had.
     let former = object.namespace().unwrap_or("default").into();
     object.former_namespaces.push(former);
 
@@ -266,6 +267,7 @@ fn set_image(image: &mut Node, setting: &Node) {
         reference.extend(["@", digest]);
     }
 
+    // The result is located at the setting that has changed it, where an edit would have to go.
     let changed_by = [new_name, new_tag].into_iter().find(|part| !part.is_null());
     let at = changed_by.map_or(image.span, |part| part.span);
     *image = Node::string(&Text::new(reference, at));

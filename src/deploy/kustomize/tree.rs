@@ -82,6 +82,7 @@ impl<'a> Tree<'a> {
             .collect();
 
         let mut candidates: Vec<&Kustomization> = self.by_folder.values().collect();
+        // A component is never built by itself.
         candidates.retain(|candidate| !candidate.is_component());
         // Those that nothing refers to go first, so that only cycles are left unreached after them.
         candidates.sort_by_key(|candidate| (referenced.contains(&candidate.file), candidate.file));
@@ -148,6 +149,7 @@ impl<'a> Tree<'a> {
         let mut copies = Vec::new();
         for checkout in checkouts {
             let copy = paths::join(checkout, remote.path.trim_start_matches('/'));
+            // A path with `..` must not lead out of the checkout.
             if paths::is_within(&copy, checkout) {
                 copies.push(copy);
             }

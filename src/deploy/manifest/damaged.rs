@@ -28,6 +28,7 @@ fn is_relevant(kind: &str) -> bool {
     relevant_kind(kind).is_some()
 }
 
+/// Whether a document has a `spec` and an image, and an API group that may start workloads.
 fn seems_to_run_an_image(document: &str) -> bool {
     let Some(api_version) = top_level_values(document, "apiVersion").next() else {
         return false;

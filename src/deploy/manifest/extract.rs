@@ -25,6 +25,7 @@ fn collect(context: &Context, node: Node, found: &mut Vec<Object>) -> Result<(),
     };
 
     slips::check_spelling(&node, kind)?;
+    // A plain `List` is opened even with no `apiVersion`, since its items have their own.
     if node["apiVersion"].is_null() && kind != "List" {
         return slips::check_missing(&node, "apiVersion");
     }

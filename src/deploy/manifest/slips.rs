@@ -56,6 +56,7 @@ pub(super) fn check_spelling(node: &Node, kind: &str) -> Result<(), SyntaxError>
 /// Rejects a node that lacks this key, if it is otherwise plainly a workload, a list of them, a
 /// Service or a ConfigMap.
 pub(super) fn check_missing(node: &Node, key: &str) -> Result<(), SyntaxError> {
+    // A list of workloads has no name, so it is told by its items.
     if node["apiVersion"].is("v1") && custom::holds_pod_template(&node["items"]) {
         return Err(missing_key(node, key, node["apiVersion"].span));
     }

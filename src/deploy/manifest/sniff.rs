@@ -60,6 +60,8 @@ impl<'a> Header<'a> {
             return true;
         }
         let (Some(kind), Some(api_version)) = (self.kind, self.api_version) else {
+            // With `kind` or `apiVersion` missing, it matters only as a slip: in an object, which
+            // has `metadata`, or in a list of workloads.
             let may_be_list = self.api_version == Some("v1") && contains(document, "containers");
             return self.metadata.is_some() || may_be_list;
         };

@@ -79,6 +79,7 @@ fn inline_values(store: &Store, block: &Node) -> Result<Node, Gap> {
     if block["valuesObject"].is_map() {
         return Ok(block["valuesObject"].clone());
     }
+    // In a generated Application, the `values` string has already been parsed into a tree.
     let Some(text) = block["values"].text() else {
         return Ok(block["values"].clone());
     };

@@ -74,6 +74,7 @@ impl<'a, 'run> ValueFiles<'a, 'run> {
             if matches.is_empty() && !ignores_missing {
                 return Err(self.missing(target));
             }
+            // The real cluster may have another name, for which the file does exist.
             if matches.is_empty() && self.rests_on_assumed_cluster(target) {
                 self.add_doubt(target.path.span);
             }

@@ -59,6 +59,7 @@ fn original_of<'a>(generator: &'a Node, artifact_name: &str, path: &str) -> Opti
         return None;
     };
 
+    // A copy of a whole folder is written `@ALIAS/FOLDER/**`.
     let (alias, copied) = from
         .strip_prefix('@')?
         .strip_suffix("**")?

@@ -77,6 +77,7 @@ pub(super) fn expand(text: &str, variables: &Variables) -> Option<String> {
         if expander.take("{") {
             expanded.push_str(&expander.expression(0)?);
         } else {
+            // Both `$$` and a lone `$` give one `$`.
             expander.take("$");
             expanded.push('$');
         }
@@ -126,6 +127,7 @@ impl<'a> Expander<'a> {
         }
 
         let value = self.value_of(name);
+        // `None` is an unknown result. `${NAME?}` is what an earlier substitution left unknown.
         let result = if self.take(UNKNOWN_END) {
             None
         } else if !self.take("}") {

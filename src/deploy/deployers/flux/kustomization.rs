@@ -75,6 +75,7 @@ fn source_in(inventory: &Inventory, folder: &str, path_at: Span) -> Option<Sourc
         return Some(Source::Kustomization(file));
     }
 
+    // A path that names a chart or a single file is no folder of manifests, and is reported below.
     let mut source = inventory.source_in(folder, Depth::Recursive);
     if let Source::Folder { files, .. } = &mut source
         && context.store.find(folder).is_none()

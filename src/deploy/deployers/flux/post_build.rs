@@ -34,6 +34,7 @@ pub(super) fn substitution<'a>(
         };
         for entry in holder.node["data"].entries() {
             let value = match holder.kind() {
+                // The values of a Secret are never kept, so only its keys are known.
                 "Secret" => references::unknown_value(&entry.key, at),
                 _ => value_of(entry),
             };
@@ -132,6 +133,7 @@ fn fill_scalar(store: &Store, variables: &Variables, written: &Text) -> Option<N
         return None;
     }
 
+    // A result that is just one variable's value is located at that variable, where a fix belongs.
     let origin = match envsubst::leading_variable(written, variables) {
         Some(variable) if variable.as_str() == expanded => inside_quotes(store, variable),
         _ => written.span,

@@ -16,6 +16,7 @@ pub(super) fn follow_each<'a>(
     objects: Vec<Rendered<'a>>,
     follow: impl Fn(Rendered<'a>) -> Option<Declaration>,
 ) -> Vec<Declaration> {
+    // Earlier problems are set aside, so that those taken in the loop belong to one object.
     let earlier_problems = context.take_problems();
     let mut files_by_problem = BTreeMap::<Problem, BTreeSet<FileId>>::new();
     let mut declarations = Vec::new();

@@ -88,6 +88,7 @@ fn content(holder: Option<&Object>, reference: &Node, key: &str) -> Content {
         return unseen;
     };
     let Some(entry) = holder.node["data"].entry(key) else {
+        // An object that is not fully known may have the key in the cluster.
         return match holder.doubt {
             Some(_) => unseen,
             None => Content::Absent,
@@ -95,6 +96,7 @@ fn content(holder: Option<&Object>, reference: &Node, key: &str) -> Content {
     };
 
     let text = Text::new(entry.value.str().unwrap_or(""), entry.value.span);
+    // The values of a Secret are never kept, and only the cluster can decrypt those of SOPS.
     if is_secret || objects::is_encrypted(&text) {
         return unseen;
     }

@@ -144,7 +144,8 @@ impl State {
         }
     }
 
-    /// Puts a document over those before it. Its lists replace theirs, that of releases too.
+    /// Puts a document over those before it. Its lists replace theirs, that of releases too. Only
+    /// `templates` are merged, by their names.
     fn add_layer(&mut self, document: &Node) {
         for entry in document.entries() {
             if entry.key.as_str() != "templates" {
@@ -168,6 +169,7 @@ impl State {
                 continue;
             };
             let matching = references::matching_files(context.store, folder, &path);
+            // A helmfile that is a template is already reported as a whole.
             if matching.is_empty() && self.template_at.is_none() {
                 let message = "this helmfile was not checked: it is not in the files";
                 context.complain(ProblemKind::Unavailable, path.span, message, PIPE_IT);
@@ -180,6 +182,8 @@ impl State {
     /// A release with all that it inherits, or the place of a template that cannot be followed.
     pub(super) fn with_inherited(&self, release: &Node) -> Result<Node, Span> {
         let mut release = release.clone();
+        // `defaultInherit` is one name or a list. Its templates go first, so that those which the
+        // release names win.
         let default = &self.node["defaultInherit"];
         for name in default.texts().into_iter().chain(default.text()) {
             let mut inheritance = Node::null(name.span);

@@ -77,6 +77,7 @@ pub(super) fn unknown(generator: &Node) -> Parameters {
         "labels",
         generator.at("selector.matchLabels").clone(),
     );
+    // An unknown key says that the cluster may have any further label or annotation.
     for key in ["labels", "annotations"] {
         put(metadata.slot(key, at), &unknown, Node::string(&unknown));
     }
@@ -109,6 +110,7 @@ fn of_secret(secret: &Object) -> Parameters {
     }
 }
 
+/// The parameters of the cluster that Argo CD itself runs in.
 fn local(at: Span) -> Parameters {
     let mut tree = empty_map(at);
     for (key, value) in [

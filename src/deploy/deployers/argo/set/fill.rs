@@ -77,6 +77,7 @@ impl Scope<'_> {
             Value::Scalar { text, plain } if text.contains("{{") => {
                 filled.span = self.origin(template);
                 *text = self.string(&Text::new(text.clone(), template.span))?.into();
+                // What is filled into a string stays a string, even if it spells a number.
                 *plain = false;
             }
             Value::Null | Value::Scalar { .. } => {}

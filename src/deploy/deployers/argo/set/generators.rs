@@ -38,6 +38,7 @@ impl Generators<'_, '_> {
 
         let mut sets = Vec::new();
         for entry in item.entries() {
+            // `selector` is no generator: it filters the sets below.
             if entry.key.as_str() != "selector" && !entry.value.is_null() {
                 sets.extend(self.run_kind(entry, outer)?);
             }

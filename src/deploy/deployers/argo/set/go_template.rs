@@ -262,6 +262,7 @@ impl Preparation<'_> {
         let mut node = self.parameters;
         for key in path {
             let Some(entry) = node.entry(key) else {
+                // An unknown key says that the map may have more keys than we see.
                 return node.entries().iter().any(|entry| !entry.key.is_known());
             };
             node = &entry.value;

@@ -85,6 +85,7 @@ pub(super) fn generate<'a>(
 /// The deciding fields of the set's template, with those of a generator's template over them.
 fn template_for(set: &Object, generator: &Node) -> Node {
     let mut whole = set.spec()["template"].clone();
+    // A generator's template is below the key that names its kind, as in `list.template`.
     for entry in generator.entries() {
         overlay(&mut whole, &entry.value["template"]);
     }
@@ -104,6 +105,8 @@ fn template_for(set: &Object, generator: &Node) -> Node {
 /// so an empty one overrides nothing.
 fn overlay(template: &mut Node, above: &Node) {
     for Entry { key, value } in above.entries() {
+        // Argo CD merges templates field by field. It holds `valuesObject` as one field of raw
+        // JSON, so that map is replaced whole, like a list or a string.
         if value.is_map() && key.as_str() != "valuesObject" {
             overlay(template.slot(key, key.span), value);
         } else if !is_zero(value) {
@@ -166,6 +169,7 @@ fn helm_blocks(application: &mut Node) -> Vec<&mut Node> {
     blocks.collect()
 }
 
+/// Removes `values` from a `helm` block and gives it, if it is a string.
 fn take_values_string(helm: &mut Node) -> Option<Text> {
     let text = helm["values"].text()?;
     helm.remove("values");
