@@ -73,8 +73,9 @@ pub(super) fn dependencies(context: &Context, release: &Release, output: &str, o
     }
 }
 
-/// Records a problem that may lie in a chart of a `--source`. It is then shown because the release
-/// needs that chart, and only once however many releases do.
+/// Records a problem that may lie in a chart of a `--source`. A problem is shown only if a named
+/// path holds it or one of its `shaped_by` files, so the user's files are added to those. Its place
+/// stays in the shared chart, so that the same problem of many releases is one finding.
 fn record_for(context: &Context, release: &Release, mut problem: Problem) {
     let users_line = users_line(context.store, release, problem.at);
     if users_line != problem.at {
@@ -174,12 +175,14 @@ pub(super) fn failure(context: &Context, release: &Release, failure: Failure) {
     }
 }
 
-/// Reports Helm's error for a release, at the template line that it names if that is known.
+/// Reports Helm's error for a release: at the line that declares the release, or else at the
+/// template line that the error names.
 fn does_not_render(context: &Context, release: &Release, error: &str) {
     let store = context.store;
     let at = match blamed_line(store, &release.chart, error) {
-        // Of many releases of one chart, it is the one that fails that has to be named.
+        // Nothing but the chart itself declares this release.
         Some(line) if release.at() == release.chart.at => users_line(store, release, line),
+        // Of many releases of one chart, it is the one that fails that has to be named.
         _ => release.at(),
     };
     let message = not_checked(release, &format!("it does not render: {error}"));

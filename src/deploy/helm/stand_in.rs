@@ -106,7 +106,8 @@ impl<'a> Names<'a> {
         {
             let starts_line = before.trim_end_matches(' ').ends_with('\n') || before.is_empty();
             // An action gives whole lines if it indents its result, or if it starts a line. The
-            // latter does not hold in a file of named templates, where a line may be just a name.
+            // latter does not hold in a file of named templates, where an action alone on its line
+            // is often the whole body of a `define` that gives one scalar.
             let is_block = action.contains("indent") || (starts_line && !is_partial(path));
             self.scan_action(action, usage_in(action, is_block));
             rest = after;
@@ -207,7 +208,8 @@ pub(super) fn hidden_in(document: &str) -> Hidden {
         }
         let keys = keys_upward(&lines, index);
         // The last key is the outermost. A mark in the object's own `metadata` is taken as
-        // harmless, unlike one in that of its pod template.
+        // harmless, unlike one in that of its pod template. That is a risk which we accept: nearly
+        // every chart takes its labels from a library, and could otherwise not be judged at all.
         let is_about_the_object = keys.last() == Some(&"metadata");
 
         // Nothing ranks above a hidden selector, so the other marks need no look.

@@ -128,7 +128,8 @@ impl Comparison {
     }
 }
 
-/// The most comparisons that a range may have. Real ones have a handful.
+/// The most comparisons that a range may have. Real ones have a handful, and finding the lowest
+/// version takes time that is quadratic in their number.
 const COMPARISON_LIMIT: usize = 64;
 
 /// A range such as `>=1.2 <2 || 3.x`. A version is in it if it passes all comparisons of one list.

@@ -50,6 +50,7 @@ fn mentions(words: &[&str], programs: &[&str]) -> bool {
 }
 
 /// Whether a word is a shell's `-c`, alone or at the end of a short cluster such as `-exc`.
+/// A longer word that ends in `c` is more likely another option, such as `--norc`.
 fn is_command_flag(word: &str) -> bool {
     word.starts_with('-') && word.ends_with('c') && word.len() <= "-exc".len()
 }

@@ -92,6 +92,7 @@ impl<'a> Evaluator<'a> {
             Kind::Name if is_integer_type && name == "MAX_VALUE" => Some(f64::INFINITY),
             Kind::Name => match self.visit.other_file(receiver.text(), member) {
                 Some(file) => self.constant(name, file.tree(self.visit.sources.store).root()),
+                // A class with no file of its own may be nested in this one.
                 None => self.constant(name, member.file()),
             },
             _ => None,
@@ -122,6 +123,7 @@ impl<'a> Evaluator<'a> {
 
     /// The value of a name that is set once, as seen from `used_at`.
     fn constant(self, name: &str, used_at: Node<'a>) -> Option<f64> {
+        // A limit on depth alone would not bound the work, as a constant may name many others.
         if !self.visit.take_step() {
             return None;
         }
