@@ -108,7 +108,9 @@ def test_bad_inputs_stay_text_and_fail_the_job(runner, release, repaired, inputs
 
 
 def test_a_quoted_line_is_no_command(runner, release, faulty):
-    replace(faulty / "Dockerfile", "app.jar\n", "app.jar '##[warning]planted'\n")
+    # A command's operands are masked, so the text goes in a comment on a quoted line.
+    grace = "terminationGracePeriodSeconds: 30"
+    replace(faulty / "k8s/orders.yaml", grace, f"{grace} ##[warning]planted")
     job = runner.run(faulty)
     assert "##[warning]planted" in job.log
     assert not any("planted" in line for line in job.commands())
