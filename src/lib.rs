@@ -2,6 +2,9 @@
 //!
 //! The modules are listed in the order in which data flows, and none uses a later one.
 
+#[cfg(test)]
+mod seeded;
+
 mod source;
 
 mod syntax;

@@ -86,6 +86,11 @@ impl Object {
         &self.node["metadata"]["annotations"]
     }
 
+    /// Whether it is a bare Pod that Helm runs as a hook, as a chart's test is.
+    pub(crate) fn is_helm_hook_pod(&self) -> bool {
+        self.kind() == "Pod" && !self.annotations()["helm.sh/hook"].is_null()
+    }
+
     pub(crate) fn spec(&self) -> &Node {
         &self.node["spec"]
     }

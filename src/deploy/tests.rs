@@ -374,7 +374,7 @@ fn fuzz_graphs_of_deployers() {
         "edit: {patches: [{target: {name: n0}, patch: '{kind: a, $patch: delete}'}]}",
         "after: {patches: [{target: {}, patch: '[{op: remove, path: /data}]'}]}",
     ];
-    let rounds = std::env::var("GRACELINT_ROUNDS").map_or(200, |rounds| rounds.parse().unwrap());
+    let rounds = u64::from(crate::seeded::config(200).cases);
 
     for seed in 0..rounds {
         // Knuth's linear congruential generator, whose high bits are the random ones.

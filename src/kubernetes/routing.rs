@@ -28,7 +28,7 @@ impl<'a> Traffic<'a> {
     pub(super) fn describe(cluster: &Cluster<'a>, workload: Placed<'a>, template: &Node) -> Self {
         // A chart's test pod has the app's labels, but it runs once and serves nothing.
         let object = workload.object;
-        if object.kind() == "Pod" && !object.annotations()["helm.sh/hook"].is_null() {
+        if object.is_helm_hook_pod() {
             return Self::default();
         }
 

@@ -126,6 +126,11 @@ impl<'a> Workload<'a> {
         self.placed.object.namespace()
     }
 
+    /// Whether it is a bare Pod that Helm runs as a hook, as a chart's test is.
+    pub(crate) fn is_helm_hook_pod(&self) -> bool {
+        self.placed.object.is_helm_hook_pod()
+    }
+
     /// Returns what messages call it, which for a dump of a cluster includes its namespace.
     pub(crate) fn display_name(&self) -> String {
         match self.namespace() {

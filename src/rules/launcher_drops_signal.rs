@@ -21,20 +21,10 @@ const IN_THE_WAY: &str = "stands between the signal and the app";
 /// Reports each launcher on the way to the app. `deployed` is `None` for an image that no workload
 /// runs.
 fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for obstacle in &running.launch.obstacles {
-        if let Cause::Launcher(fault) = &obstacle.cause {
-            let explanation = explain(fault, &running.image);
-            findings.push(obstacle::finding(
-                &RULE,
-                running,
-                deployed,
-                obstacle,
-                explanation,
-            ));
-        }
-    }
-    findings
+    obstacle::findings(&RULE, running, deployed, |cause| match cause {
+        Cause::Launcher(fault) => Some(explain(fault, &running.image)),
+        _ => None,
+    })
 }
 
 /// Words the cause of one fault, and its remedy.

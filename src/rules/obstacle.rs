@@ -2,7 +2,7 @@
 //! cause. Each of those rules gives the words for its own causes.
 
 use super::{Confidence, Finding, Level, Rule, Verdict, exec_fix};
-use crate::image::launch::{Certainty, Loss, Obstacle, Process, ShellCommand};
+use crate::image::launch::{Cause, Certainty, Loss, Obstacle, Process, ShellCommand};
 use crate::kubernetes::Role;
 use crate::model::{ImageModel, PodContainer};
 use crate::source::{Label, Seconds};
@@ -36,8 +36,25 @@ enum Impact {
     CertainLoss,
 }
 
+/// Builds a rule's findings for the obstacles on the way to the app. `explain` words the causes
+/// that are this rule's, and gives `None` for the others.
+pub(super) fn findings(
+    rule: &'static Rule,
+    running: &ImageModel,
+    deployed: Option<PodContainer>,
+    explain: impl Fn(&Cause) -> Option<Explanation>,
+) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for obstacle in &running.launch.obstacles {
+        if let Some(explanation) = explain(&obstacle.cause) {
+            findings.push(finding(rule, running, deployed, obstacle, explanation));
+        }
+    }
+    findings
+}
+
 /// Builds a rule's finding for an obstacle.
-pub(super) fn finding(
+fn finding(
     rule: &'static Rule,
     running: &ImageModel,
     deployed: Option<PodContainer>,

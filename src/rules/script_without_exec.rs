@@ -16,20 +16,10 @@ pub(crate) static RULE: Rule = Rule {
 const CHILD_OF_SHELL: &str = "runs as a child of the shell";
 
 fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for obstacle in &running.launch.obstacles {
-        if let Cause::Script(fault) = &obstacle.cause {
-            let explanation = explain(fault);
-            findings.push(obstacle::finding(
-                &RULE,
-                running,
-                deployed,
-                obstacle,
-                explanation,
-            ));
-        }
-    }
-    findings
+    obstacle::findings(&RULE, running, deployed, |cause| match cause {
+        Cause::Script(fault) => Some(explain(fault)),
+        _ => None,
+    })
 }
 
 /// Words a fault of a script, which may be a file or the string after `sh -c`.

@@ -22,20 +22,10 @@ pub(crate) static RULE: Rule = Rule {
 pub(super) const FRAGILE_LABEL: &str = "another shell would stay in front of it";
 
 fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for obstacle in &running.launch.obstacles {
-        if let Cause::InlineShell(fault) = &obstacle.cause {
-            let explanation = explain(fault, &running.image);
-            findings.push(obstacle::finding(
-                &RULE,
-                running,
-                deployed,
-                obstacle,
-                explanation,
-            ));
-        }
-    }
-    findings
+    obstacle::findings(&RULE, running, deployed, |cause| match cause {
+        Cause::InlineShell(fault) => Some(explain(fault, &running.image)),
+        _ => None,
+    })
 }
 
 /// Words a fault of a `-c` string that is run in an image.

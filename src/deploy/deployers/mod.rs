@@ -13,8 +13,6 @@ mod skaffold;
 use super::Variant;
 use super::deployment::Declaration;
 use super::inventory::Inventory;
-#[cfg(test)]
-pub(super) use references::fuzz_config;
 
 /// One way of saying that something is deployed.
 #[derive(Clone)]

@@ -206,21 +206,6 @@ pub(super) fn report_missing_path(context: &Context, path: &Text, repository: &s
     context.complain(ProblemKind::Unavailable, path.span, message, help);
 }
 
-/// Runs property tests from a fixed seed. `GRACELINT_SEED` tries other inputs, and
-/// `GRACELINT_ROUNDS` more of them.
-#[cfg(test)]
-pub(in crate::deploy) fn fuzz_config() -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-
-    let number = |name| std::env::var(name).ok()?.parse::<u32>().ok();
-    Config {
-        cases: number("GRACELINT_ROUNDS").unwrap_or(300),
-        rng_seed: RngSeed::Fixed(number("GRACELINT_SEED").unwrap_or(1).into()),
-        failure_persistence: None,
-        ..Config::default()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -124,7 +124,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::deploy::deployers::fuzz_config())]
+        #![proptest_config(crate::seeded::config(300))]
 
         #[test]
         fn fuzz_damage_invents_no_template(place: prop::sample::Index, byte: u8) {

@@ -271,7 +271,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::deploy::deployers::fuzz_config())]
+        #![proptest_config(crate::seeded::config(300))]
 
         #[test]
         fn fuzz_damaged_templates_are_scanned(

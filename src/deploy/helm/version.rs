@@ -260,7 +260,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::deploy::deployers::fuzz_config())]
+        #![proptest_config(crate::seeded::config(300))]
 
         #[test]
         fn fuzz_the_lowest_version_of_a_range_is_in_it(text in "[0-3xv.*<>=!~^|, é-]{0,24}") {

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 
 use super::{Reader, Reading, objects};
 use crate::context::{Context, Problem, Settings};
@@ -172,22 +172,9 @@ fn is_valid(text: &str) -> bool {
     documents.all(|range| yaml::parse(text, range, None, &locator).is_ok())
 }
 
-fn number_from_environment(variable: &str) -> Option<u32> {
-    std::env::var(variable).ok()?.parse().ok()
-}
-
 #[test]
 fn fuzz_the_prefilter_skips_nothing_that_the_parser_would_find() {
-    let config = Config {
-        cases: number_from_environment("GRACELINT_ROUNDS").unwrap_or(ROUNDS),
-        rng_seed: RngSeed::Fixed(
-            number_from_environment("GRACELINT_SEED")
-                .unwrap_or(1)
-                .into(),
-        ),
-        failure_persistence: None,
-        ..Config::default()
-    };
+    let config = crate::seeded::config(ROUNDS);
     let separated = (select(SEPARATORS), document())
         .prop_map(|(separator, document)| format!("{separator}{document}"));
     let streams = proptest::collection::vec(separated, 1..3).prop_map(|parts| parts.concat());

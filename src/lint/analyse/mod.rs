@@ -156,9 +156,7 @@ impl Linter {
 
 /// Whether a workload's pods run until they are stopped, unlike those of a job or a chart's test.
 fn is_long_running(workload: &Workload) -> bool {
-    let annotations = &workload.template["metadata"]["annotations"];
-    let is_helm_hook = workload.kind.name == "Pod" && !annotations["helm.sh/hook"].is_null();
-    workload.kind.role != Role::Job && !is_helm_hook
+    workload.kind.role != Role::Job && !workload.is_helm_hook_pod()
 }
 
 impl Outcome {

@@ -234,7 +234,6 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::deploy::deployers::references::fuzz_config;
 
     fn expand_with(text: &str, may_be_more: bool) -> Option<String> {
         let values = [
@@ -294,7 +293,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(fuzz_config())]
+        #![proptest_config(crate::seeded::config(300))]
 
         #[test]
         fn fuzz_flux_substitution(

@@ -248,7 +248,6 @@ mod tests {
 
     use super::*;
     use crate::context::Settings;
-    use crate::deploy::deployers::references::fuzz_config;
 
     /// The values of each release with what it inherits, or `None` if that cannot be followed.
     fn inherited_values(helmfile: &str) -> Vec<Option<Vec<String>>> {
@@ -297,7 +296,7 @@ mod tests {
         r"(---\n|bases: \[helmfile.yaml\]\n|helmfiles: \['\*'\]\n|[\[\]{}:é\n]){0,3}";
 
     proptest! {
-        #![proptest_config(fuzz_config())]
+        #![proptest_config(crate::seeded::config(300))]
 
         #[test]
         fn fuzz_helmfile_inheritance(templates in TEMPLATES, damage in DAMAGE) {

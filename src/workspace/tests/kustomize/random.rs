@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::{Config, TestRunner};
 
 use super::ORDERS;
 use super::compare::{compare_overlays, kustomize_build};
@@ -126,14 +126,11 @@ const APP: &[(&str, &str)] = &[
 #[test]
 #[ignore = "needs kustomize"]
 fn random_overlays_build_as_with_kustomize() {
-    let rounds = number_from_environment("GRACELINT_ROUNDS").unwrap_or(300);
-    let seed = number_from_environment("GRACELINT_SEED").unwrap_or(1);
+    let config = crate::seeded::config(300);
+    let rounds = config.cases;
     let mut runner = TestRunner::new(Config {
-        cases: rounds,
-        rng_seed: RngSeed::Fixed(seed.into()),
-        failure_persistence: None,
         max_shrink_iters: 200,
-        ..Config::default()
+        ..config
     });
 
     let compared = Cell::new(0);
@@ -146,10 +143,6 @@ fn random_overlays_build_as_with_kustomize() {
     // Some combinations do not build, but if most did not, the test would prove little.
     let compared = compared.get();
     assert!(compared > rounds as usize * 2 / 3, "only {compared} built");
-}
-
-fn number_from_environment(name: &str) -> Option<u32> {
-    Some(std::env::var(name).ok()?.parse().unwrap())
 }
 
 /// The text of one kustomization, without its `resources`.

@@ -6,7 +6,6 @@ use proptest::test_runner::TestRunner;
 use super::generate;
 use crate::context::{Context, Settings};
 use crate::deploy::Object;
-use crate::deploy::deployers::references::fuzz_config;
 use crate::deploy::inventory::Inventory;
 use crate::source::{Locator, Store, UNKNOWN};
 use crate::syntax::yaml;
@@ -219,7 +218,7 @@ fn a_matrix_that_explodes_is_refused() {
 }
 
 fn fuzz(inputs: impl Strategy<Value = String>, property: impl Fn(&str)) {
-    let mut runner = TestRunner::new(fuzz_config());
+    let mut runner = TestRunner::new(crate::seeded::config(300));
     let result = runner.run(&inputs, |input| {
         property(&input);
         Ok(())
