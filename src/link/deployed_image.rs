@@ -155,7 +155,16 @@ impl<'w> DeployedImage<'w> {
             || (declares_ports && public::seems_data_store(self.container));
 
         let is_helper = public::is_helper(image) && !self.ends_name_of_repository(store);
-        is_store || is_helper || public::is_public(image)
+        is_store || is_helper || public::is_public(image) || self.is_sidecar_by_variable()
+    }
+
+    /// Whether it stands beside another container, in a variable such as `${NGINX_IMAGE}`.
+    fn is_sidecar_by_variable(&self) -> bool {
+        let is_sidecar = |word: &str| public::is_reverse_proxy(word) || public::is_helper(word);
+        self.workload.containers.len() > 1
+            && self
+                .name_in_variable()
+                .is_some_and(|name| is_sidecar(&name) || name.split('-').any(is_sidecar))
     }
 
     /// Whether a repository is named for the image, as `tools-queue-exporter` is for `queue-exporter`.
@@ -215,7 +224,7 @@ pub(super) fn written_image(container: &Container) -> &str {
 }
 
 /// Whether an image's registry or path names the owner of a repository.
-fn names_owner(image: ImageName, repository: &Repository) -> bool {
+pub(super) fn names_owner(image: ImageName, repository: &Repository) -> bool {
     let Some(owner) = &repository.owner else {
         return false;
     };
@@ -224,7 +233,7 @@ fn names_owner(image: ImageName, repository: &Repository) -> bool {
 }
 
 /// Whether a name ends in the whole words of another, as `shop-orders` does in `orders`.
-fn ends_in_words(name: &str, ending: &str) -> bool {
+pub(super) fn ends_in_words(name: &str, ending: &str) -> bool {
     format!("-{}", normalised(name)).ends_with(&format!("-{}", normalised(ending)))
 }
 

@@ -9,6 +9,7 @@ mod conventions;
 mod deployed_image;
 mod name_match;
 mod names;
+mod own_bases;
 mod passes;
 mod ranking;
 mod reason;
@@ -23,6 +24,7 @@ mod stated;
 mod tags;
 
 pub(crate) use conventions::dockerfile_qualifier;
+pub(crate) use own_bases::OwnBases;
 pub(crate) use passes::link;
 pub(crate) use reason::Link;
 pub(crate) use source::Source;

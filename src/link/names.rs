@@ -170,6 +170,13 @@ impl<'s, 'a> NameIndex<'s, 'a> {
 
         // A module may be listed under several of its names, and is not its own rival.
         modules.dedup_by_key(|module| module.folder);
+        // A back end and its front-end package may share a name, while only one has an image.
+        if modules.len() > 1 {
+            modules.retain(|module| self.sources.has_own_dockerfile(module));
+            if modules.is_empty() {
+                return None;
+            }
+        }
 
         match (modules.as_slice(), dockerfiles.as_slice()) {
             ([module], _) => Some(self.source_of_module(image, module, &dockerfiles)),
@@ -217,7 +224,7 @@ fn module_names(module: &Module, further_name: Option<Text>) -> BTreeSet<String>
     let artifact = module.jvm.as_ref().map(|jvm| jvm.artifact.as_str());
     [
         paths::name(module.folder),
-        specific_folder_name(module.folder),
+        paths::name(specific_folder(module.folder)),
     ]
     .into_iter()
     .chain(artifact)
@@ -239,15 +246,17 @@ fn repository_name(store: &Store, folder: &str) -> Option<String> {
 
 /// Returns the normalised name that a Dockerfile goes by: its qualifier, or else its folder's.
 pub(super) fn dockerfile_name(store: &Store, file: FileId) -> String {
-    let qualifier = dockerfile_qualifier(store.name(file));
-    normalised(qualifier.unwrap_or_else(|| specific_folder_name(store.folder(file))))
+    if let Some(qualifier) = dockerfile_qualifier(store.name(file)) {
+        return normalised(qualifier);
+    }
+    let folder = specific_folder(store.folder(file));
+    repository_name(store, folder).unwrap_or_else(|| normalised(paths::name(folder)))
 }
 
-/// Returns the `orders` of the folder `orders/src/docker`.
-fn specific_folder_name(folder: &str) -> &str {
+/// Returns the folder `orders` for `orders/src/docker`.
+fn specific_folder(folder: &str) -> &str {
     paths::ancestors(folder)
-        .map(paths::name)
-        .find(|name| !is_generic_folder(name))
+        .find(|folder| !is_generic_folder(paths::name(folder)))
         .unwrap_or("")
 }
 

@@ -2,11 +2,11 @@
 
 use super::conventions::{dockerfile_qualifier, means_development, means_production};
 use super::deployed_image::DeployedImage;
+use super::own_bases::base_names;
 use super::tags::TagMatch;
 use crate::build::recipes::{Author, Builder, Recipe};
 use crate::source::names::words_of;
 use crate::source::{Store, UNKNOWN, paths};
-use crate::syntax::dockerfile;
 use crate::syntax::image_name::ImageName;
 
 /// How well a recipe suits an image of the same short name. Earlier fields weigh more.
@@ -99,10 +99,8 @@ fn extends_image(store: &Store, recipe: &Recipe, deployed: ImageName) -> bool {
         return false;
     }
 
-    let instructions = dockerfile::parse(store.text(build.file), build.file).unwrap_or_default();
-    let stages = instructions.iter().filter(|one| one.keyword == "FROM");
-    let mut words = stages.flat_map(|from| from.arguments.split_whitespace());
-    words.any(|base| ImageName::new(base).last_name() == deployed.last_name())
+    let mut bases = base_names(store, build.file);
+    bases.any(|base| ImageName::new(base).last_name() == deployed.last_name())
 }
 
 /// Whether a recipe's tag has a word that sets its build apart, and that the deployed tag lacks. It

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::conventions::{is_common_word, is_companion_word, means_front_end};
 use super::deployed_image::DeployedImage;
-use super::names::{NameIndex, Namesakes};
+use super::names::{Candidate, NameIndex, Namesakes};
 use super::reason::{Link, LinkReason};
 use crate::source::names::normalised;
 use crate::source::{nearby_by_key, paths};
@@ -17,6 +17,8 @@ pub(super) struct SimilarNames<'n, 'a> {
     by_name: FxHashMap<&'n str, Namesakes<'a>>,
     /// The same candidates, by each [`shortened`] form of their names.
     by_shortened_name: FxHashMap<&'n str, Namesakes<'a>>,
+    /// The normalised names of the Git repositories.
+    repository_names: Vec<String>,
 }
 
 impl<'n, 'a> SimilarNames<'n, 'a> {
@@ -35,8 +37,10 @@ impl<'n, 'a> SimilarNames<'n, 'a> {
             }
         }
 
+        let repositories = store.repositories();
         Self {
             index,
+            repository_names: Vec::from_iter(repositories.iter().map(|one| normalised(&one.name))),
             by_name: nearby_by_key(named),
             by_shortened_name: nearby_by_key(shortened_names),
         }
@@ -78,10 +82,26 @@ impl<'n, 'a> SimilarNames<'n, 'a> {
     /// Finds what has a longer name, as `orders-service` is for `orders`. Failing that, it finds
     /// what has the longest shorter one, as `orders` is for `shop-orders`.
     fn similar_to(&self, name: &str) -> Option<&Namesakes<'a>> {
-        self.by_shortened_name.get(name).or_else(|| {
-            let mut parts = shortened(name).into_iter();
-            parts.find_map(|part| self.by_name.get(part))
-        })
+        if let Some(longer) = self.by_shortened_name.get(name) {
+            return Some(longer);
+        }
+
+        // In the repository `shop`, every image may start with that word, so the rest tells more.
+        let mut parts = shortened(name);
+        parts.sort_by_key(|part| self.repository_names.iter().any(|name| name == part));
+        self.part_of_repository(name)
+            .or_else(|| parts.into_iter().find_map(|part| self.by_name.get(part)))
+    }
+
+    /// Finds the Dockerfile `server` for `shop-server` in the repository `shop`. After that name,
+    /// even a common word identifies an image.
+    fn part_of_repository(&self, name: &str) -> Option<&Namesakes<'a>> {
+        let mut repositories = self.repository_names.iter();
+        let rest = repositories.find_map(|one| name.strip_prefix(one)?.strip_prefix('-'))?;
+        let namesakes = self.by_name.get(rest)?;
+        let mut candidates = namesakes.all();
+        let has_dockerfile = candidates.any(|one| matches!(one, Candidate::Dockerfile(_)));
+        has_dockerfile.then_some(namesakes)
     }
 }
 

@@ -76,11 +76,13 @@ impl<'a> Sources<'a> {
         !module.is_aggregate() && !self.store().is_fixture(module.file) && !self.is_assets(module)
     }
 
+    pub(super) fn has_own_dockerfile(&self, module: &Module) -> bool {
+        self.dockerfiles_by_owner.contains_key(module.folder)
+    }
+
     /// Whether a module is an npm package with no Dockerfile, inside a module of another kind.
     fn is_assets(&self, module: &Module) -> bool {
-        if module.ecosystem != Ecosystem::Node
-            || self.dockerfiles_by_owner.contains_key(module.folder)
-        {
+        if module.ecosystem != Ecosystem::Node || self.has_own_dockerfile(module) {
             return false;
         }
 

@@ -66,6 +66,8 @@ pub(crate) struct DockerBuild {
     pub arguments: Vec<(String, String)>,
     /// The stage to stop at.
     pub target: Option<String>,
+    /// The builds of the images that it starts from and that are made here too, by their last names.
+    pub own_bases: Vec<(String, DockerBuild)>,
 }
 
 impl DockerBuild {

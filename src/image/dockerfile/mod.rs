@@ -13,6 +13,7 @@ use crate::build::recipes::DockerBuild;
 use crate::context::Context;
 use crate::source::{Label, Text, paths};
 use crate::syntax::dockerfile::{self, Instruction};
+use crate::syntax::image_name::ImageName;
 use crate::syntax::{SyntaxError, words};
 
 /// The number of stages that are followed. Each may copy all that the one before it holds.
@@ -150,6 +151,10 @@ impl<'a> Build<'a> {
             return stage;
         }
 
+        if let Some(image) = self.own_base(&base) {
+            return Stage::new(name, image);
+        }
+
         let base = Base::new(Text::new(base, written_base.span), self.context.settings);
         let mut image = Image {
             has_all_layers: true,
@@ -158,6 +163,14 @@ impl<'a> Build<'a> {
         };
         image.is_windows |= self.is_written_for_windows(from, &image.base);
         Stage::new(name, image)
+    }
+
+    /// Describes a base that another Dockerfile here builds.
+    fn own_base(&self, base: &str) -> Option<Image> {
+        let wanted = ImageName::new(base).last_name();
+        let mut own_bases = self.recipe.own_bases.iter();
+        let (_, build) = own_bases.find(|(name, _)| name == wanted)?;
+        Image::from_dockerfile(self.context, build)
     }
 
     /// Whether a FROM, or the directives above it, show that the stage is built on Windows.

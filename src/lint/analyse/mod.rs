@@ -15,7 +15,7 @@ use crate::context::Context;
 use crate::deploy::Variant;
 use crate::image::launch::Signal;
 use crate::kubernetes::{Cluster, Workload};
-use crate::link::{self, Source, Sources};
+use crate::link::{self, OwnBases, Source, Sources};
 use crate::model::{LinkedWorkload, Modeller, Pod, Product, VendorManifests};
 use crate::rules::{self, Finding};
 use crate::runtime::{ScannedCode, Step};
@@ -49,8 +49,13 @@ impl Linter {
 
         // Every workload is linked, even in a narrow run, to tell which images nothing runs.
         let sources = Sources::new(context, modules);
-        let links = link::link(&sources, &recipes, &workloads);
-        let standalone = standalone::find(self, &sources, &recipes, &links);
+        let mut links = link::link(&sources, &recipes, &workloads);
+        let mut standalone = standalone::find(self, &sources, &recipes, &links);
+        let mut own_bases = OwnBases::new(&sources, &recipes);
+        let linked = links.iter_mut().flatten().map(|link| &mut link.source);
+        for source in linked.chain(&mut standalone) {
+            own_bases.add_to(source);
+        }
         outcome.fixtures = self.count_skipped_fixtures(store, variants, &links);
         let workload_count = workloads.len();
         let workloads = LinkedWorkload::pair(&workloads, &links);

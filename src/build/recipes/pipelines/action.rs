@@ -41,29 +41,40 @@ const GIT_CONTEXT: &str = "{{defaultContext}}:";
 
 /// Returns a recipe for each image that a step with these inputs, its `with`, builds.
 pub(super) fn recipes(inputs: &Node, scope: &Scope) -> Vec<Recipe> {
-    let Some(names) = image_names(inputs, scope) else {
-        return Vec::new();
+    let inputs = Inputs::of(inputs, scope);
+    let lists = match image_names(&inputs, scope) {
+        Some(names) => vec![names],
+        None => inputs.qualified_image_names().collect(),
     };
-    let Some(build) = docker_build(inputs, scope) else {
+    if lists.is_empty() {
+        return Vec::new();
+    }
+    let Some(build) = docker_build(&inputs, scope) else {
         return Vec::new();
     };
 
-    names
-        .split([',', '\n'])
-        // The metadata action also takes `name=IMAGE,enable=true`.
-        .map(|name| name.trim().trim_start_matches("name="))
-        .filter(|name| !name.is_empty() && !name.contains('='))
-        .map(|name| Recipe::docker(Text::new(name, names.span), build.clone(), Author::Pipeline))
+    let images = lists.iter().flat_map(images_in);
+    images
+        .map(|image| Recipe::docker(image, build.clone(), Author::Pipeline))
         .collect()
 }
 
-/// Returns the names of the images, with commas or line breaks between them.
-fn image_names(inputs: &Node, scope: &Scope) -> Option<Text> {
-    let names = first_input(inputs, &IMAGE_KEYS, scope)?;
+/// Splits a list of images that has commas or line breaks between them.
+fn images_in(list: &Text) -> impl Iterator<Item = Text> {
+    list.split([',', '\n'])
+        // The metadata action also takes `name=IMAGE,enable=true`.
+        .map(|name| name.trim().trim_start_matches("name="))
+        .filter(|name| !name.is_empty() && !name.contains('='))
+        .map(|name| Text::new(name, list.span))
+}
+
+/// Returns the list of the images, if one of the usual inputs has it.
+fn image_names(inputs: &Inputs, scope: &Scope) -> Option<Text> {
+    let names = inputs.first(&IMAGE_KEYS)?;
 
     // With `tags: ${{ steps.meta.outputs.tags }}`, an earlier step has the names.
     if !names.contains('/')
-        && let Some(tags) = inputs["tags"].str()
+        && let Some(tags) = inputs.node["tags"].str()
         && tags.contains("steps.")
         && let Some(images) = metadata_images(scope.steps, tags)
     {
@@ -88,26 +99,26 @@ fn refers_to_step(expression: &str, step: &Node) -> bool {
 }
 
 /// Reads what the step builds, if it is a build and its Dockerfile exists.
-fn docker_build(inputs: &Node, scope: &Scope) -> Option<DockerBuild> {
-    let context = path_input(inputs, &CONTEXT_KEYS, scope);
-    let mut dockerfile = path_input(inputs, &DOCKERFILE_KEYS, scope);
+fn docker_build(inputs: &Inputs, scope: &Scope) -> Option<DockerBuild> {
+    let context = inputs.path(&CONTEXT_KEYS);
+    let mut dockerfile = inputs.path(&DOCKERFILE_KEYS);
     // With a folder of the Git repository as its context, a build sees nothing outside that folder.
-    let written_context = inputs["context"].str().unwrap_or("");
+    let written_context = inputs.node["context"].str().unwrap_or("");
     if written_context.starts_with(GIT_CONTEXT)
         && let Some(context) = &context
     {
-        let file = first_input(inputs, &DOCKERFILE_KEYS, scope);
+        let file = inputs.first(&DOCKERFILE_KEYS);
         dockerfile = file.map(|file| paths::join(context, &file));
     }
 
     // Actions that scan or deploy an image name it too, but take none of these inputs.
-    if context.is_none() && dockerfile.is_none() && inputs["push"].is_null() {
+    if context.is_none() && dockerfile.is_none() && inputs.node["push"].is_null() {
         return None;
     }
 
     let context = context.unwrap_or_else(|| scope.checkout.to_owned());
     let arguments = scope
-        .filled(&inputs["build-args"])
+        .filled(&inputs.node["build-args"])
         .unwrap_or_default()
         .lines()
         .filter_map(|line| documents::assignment(line.trim()))
@@ -116,27 +127,51 @@ fn docker_build(inputs: &Node, scope: &Scope) -> Option<DockerBuild> {
     Some(DockerBuild {
         arguments,
         target: scope
-            .filled(&inputs["target"])
+            .filled(&inputs.node["target"])
             .map(|target| target.to_string()),
         ..DockerBuild::find(scope.store, context, dockerfile)?
     })
 }
 
-/// Returns the first of these inputs that is given. Case, `-` and `_` make no difference.
-fn first_input(inputs: &Node, keys: &[&str], scope: &Scope) -> Option<Text> {
-    keys.iter().find_map(|key| {
-        let mut entries = inputs.entries().iter();
-        let entry =
-            entries.find(|entry| entry.key.replace(['-', '_'], "").eq_ignore_ascii_case(key))?;
-        scope.filled(&entry.value)
-    })
+/// The inputs of one step. Case, `-` and `_` make no difference to their keys.
+struct Inputs<'a> {
+    node: &'a Node,
+    scope: &'a Scope<'a>,
+    /// Each key in lower case and without punctuation, and its value.
+    entries: Vec<(String, &'a Node)>,
 }
 
-/// Returns the first of these inputs as an absolute path.
-fn path_input(inputs: &Node, keys: &[&str], scope: &Scope) -> Option<String> {
-    let path = first_input(inputs, keys, scope)?;
-    Some(paths::join(
-        scope.checkout,
-        path.trim_start_matches(GIT_CONTEXT),
-    ))
+impl<'a> Inputs<'a> {
+    fn of(node: &'a Node, scope: &'a Scope<'a>) -> Self {
+        let plain = |key: &str| key.replace(['-', '_'], "").to_ascii_lowercase();
+        let entries = node.entries().iter();
+        Self {
+            node,
+            scope,
+            entries: Vec::from_iter(entries.map(|entry| (plain(&entry.key), &entry.value))),
+        }
+    }
+
+    /// Returns the first of these inputs that is given.
+    fn first(&self, keys: &[&str]) -> Option<Text> {
+        keys.iter().find_map(|wanted| {
+            let (_, value) = self.entries.iter().find(|(key, _)| key == wanted)?;
+            self.scope.filled(value)
+        })
+    }
+
+    /// Returns the first of these inputs as an absolute path.
+    fn path(&self, keys: &[&str]) -> Option<String> {
+        let path = self.first(keys)?;
+        let path = path.trim_start_matches(GIT_CONTEXT);
+        Some(paths::join(self.scope.checkout, path))
+    }
+
+    /// Yields the inputs such as `ghcr-image-name`, of which a workflow has one for each registry.
+    fn qualified_image_names(&self) -> impl Iterator<Item = Text> {
+        self.entries
+            .iter()
+            .filter(|(key, _)| key.ends_with("imagename") && !key.contains("base"))
+            .filter_map(|(_, value)| self.scope.filled(value))
+    }
 }

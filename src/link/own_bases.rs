@@ -1,0 +1,127 @@
+//! Finds the base images that the repository builds itself, as `shop/base` in `FROM shop/base`.
+//!
+//! What such a base sets is then known, and so are its shell and the files that it holds.
+
+use rustc_hash::FxHashMap;
+
+use super::deployed_image::{ends_in_words, names_owner, short_name};
+use super::names::dockerfile_name;
+use super::source::Source;
+use super::sources::Sources;
+use crate::build::recipes::{Author, Builder, DockerBuild, Recipe};
+use crate::context::names_image;
+use crate::image::{Base, public};
+use crate::source::{FileId, Span, Store, Text, only_one};
+use crate::syntax::image_name::ImageName;
+
+/// How many own bases in a row are followed. It also ends a cycle.
+const DEPTH_LIMIT: usize = 3;
+
+/// Tells which build makes the image that a `FROM` names.
+pub(crate) struct OwnBases<'s, 'a> {
+    sources: &'s Sources<'a>,
+    recipes: &'s [Recipe],
+    /// The answers so far, by the image as it is written. Many Dockerfiles share a base.
+    builds: FxHashMap<&'a str, Option<DockerBuild>>,
+}
+
+impl<'s, 'a> OwnBases<'s, 'a> {
+    pub(crate) fn new(sources: &'s Sources<'a>, recipes: &'s [Recipe]) -> Self {
+        Self {
+            sources,
+            recipes,
+            builds: FxHashMap::default(),
+        }
+    }
+
+    /// Tells a source's Dockerfile how its own bases are built.
+    pub(crate) fn add_to(&mut self, source: &mut Source) {
+        if let Some((Builder::Dockerfile(build), _)) = &mut source.builder {
+            self.add_to_build(build, DEPTH_LIMIT);
+        }
+    }
+
+    fn add_to_build(&mut self, build: &mut DockerBuild, depth_left: usize) {
+        if depth_left == 0 {
+            return;
+        }
+        for image in base_names(self.sources.store(), build.file) {
+            if !self.builds.contains_key(image) {
+                self.builds.insert(image, self.build_of(image));
+            }
+            // A Dockerfile may start from an earlier release of its own image.
+            if let Some(Some(mut base)) = self.builds.get(image).cloned()
+                && base.file != build.file
+            {
+                self.add_to_build(&mut base, depth_left - 1);
+                let name = ImageName::new(image).last_name();
+                build.own_bases.push((name.to_owned(), base));
+            }
+        }
+    }
+
+    /// Finds the one build of an image, unless the image is a public one or the user describes it.
+    fn build_of(&self, image: &str) -> Option<DockerBuild> {
+        let settings = self.sources.context.settings;
+        let mut described = settings.images.iter();
+        if public::is_public(image)
+            || described.any(|setting| names_image(&setting.name, image))
+            || Base::new(Text::new(image, Span::NOWHERE), settings).is_known()
+        {
+            return None;
+        }
+
+        let image = ImageName::new(image);
+        self.stated_build(image)
+            .or_else(|| self.namesake_dockerfile(image).map(DockerBuild::of))
+    }
+
+    /// Returns the build that all recipes for an image agree on.
+    fn stated_build(&self, image: ImageName) -> Option<DockerBuild> {
+        let name = short_name(image.written)?;
+        let mut builds = self.recipes.iter().filter_map(|recipe| {
+            let is_namesake = recipe.author != Author::ComposeService
+                && short_name(&recipe.image).as_ref() == Some(&name);
+            match &recipe.builder {
+                Builder::Dockerfile(build) if is_namesake => Some(build),
+                _ => None,
+            }
+        });
+
+        let first = builds.next()?;
+        let agree = builds.all(|other| (other.file, &other.target) == (first.file, &first.target));
+        agree.then(|| first.clone())
+    }
+
+    /// Finds the `Dockerfile.base` for an image such as `acme/shop-base` of the repository's owner.
+    fn namesake_dockerfile(&self, image: ImageName) -> Option<FileId> {
+        let store = self.sources.store();
+        let repositories = store.repositories();
+        if !image.last_name().ends_with("-base")
+            || !repositories.iter().any(|one| names_owner(image, one))
+        {
+            return None;
+        }
+
+        let dockerfiles = self.sources.deployable_dockerfiles();
+        only_one(
+            dockerfiles
+                .filter(|&file| ends_in_words(image.last_name(), &dockerfile_name(store, file))),
+        )
+    }
+}
+
+/// Yields what each `FROM` of a Dockerfile names, as it is written. Earlier stages are left out.
+pub(super) fn base_names(store: &Store, file: FileId) -> impl Iterator<Item = &str> {
+    let mut stages = Vec::new();
+    store.text(file).lines().filter_map(move |line| {
+        let mut words = line.split_ascii_whitespace();
+        if !words.next()?.eq_ignore_ascii_case("FROM") {
+            return None;
+        }
+        let base = words.find(|word| !word.starts_with("--"))?;
+        let is_stage = stages.contains(&base);
+        stages.extend(words.nth(1));
+        (!is_stage).then_some(base)
+    })
+}
