@@ -11,6 +11,7 @@ mod references;
 mod skaffold;
 mod unseen_values;
 
+pub(super) use self::unseen_values::mentions_shutdown;
 use super::Variant;
 use super::deployment::Declaration;
 use super::inventory::Inventory;

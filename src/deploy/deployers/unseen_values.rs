@@ -23,7 +23,7 @@ pub(super) fn unknown_value(name: &str, at: Span) -> Text {
 }
 
 /// Whether some values seem to shape a shutdown, so that the chart's defaults would mislead.
-pub(super) fn mentions_shutdown(values: &str) -> bool {
+pub(in crate::deploy) fn mentions_shutdown(values: &str) -> bool {
     let mut without_comments = values.lines().filter_map(|line| line.split('#').next());
     without_comments.any(|line| {
         let line = line.to_ascii_lowercase();

@@ -8,6 +8,7 @@ use super::outlines::Outlines;
 use super::release::Release;
 use super::rendering::Rendering;
 use super::runner::{Failure, Runner};
+use super::salvage::Fidelity;
 use super::shared::{self, FindingInChart, SharedChartAdvice};
 use super::{complaints, job, salvage};
 use crate::context::Context;
@@ -145,17 +146,21 @@ impl Batch {
         // Texts are added one after the other, so that their ids do not depend on timing.
         for (release, result) in releases.into_iter().zip(results) {
             match result {
-                Ok(text) => self.add(context.store, release, text),
+                Ok(text) => self.add(context.store, release, text, Fidelity::Faithful),
                 Err(failure) => self.failures.push((release, failure)),
             }
         }
     }
 
-    fn add(&mut self, store: &Store, mut release: Release, text: String) {
+    fn add(&mut self, store: &Store, mut release: Release, text: String, fidelity: Fidelity) {
         release.transcribe(store);
         self.rendered_charts.insert(release.chart.file);
         let output = store.add(store.path(release.chart.file).to_owned(), text);
-        self.renderings.push(Rendering { release, output });
+        self.renderings.push(Rendering {
+            release,
+            output,
+            fidelity,
+        });
     }
 
     /// Renders what it can of each chart that has rendered with none of its guessed values. Where
@@ -173,7 +178,7 @@ impl Batch {
             if is_needed
                 && release.has_guessed_values()
                 && let Failure::Rejected(stderr) = &failure
-                && let Some(text) = salvage::render(
+                && let Some(salvaged) = salvage::render(
                     helm,
                     &release.chart,
                     job::describe(context, &release),
@@ -181,7 +186,7 @@ impl Batch {
                 )
             {
                 complaints::salvaged(context, &release, stderr);
-                self.add(context.store, release, text);
+                self.add(context.store, release, salvaged.output, salvaged.fidelity);
             } else {
                 self.failures.push((release, failure));
             }

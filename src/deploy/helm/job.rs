@@ -60,7 +60,7 @@ fn add_chart(job: &mut Job, store: &Store, release: &Release) {
 
     if chart.all_missing().next().is_some() {
         let stand_ins = stand_in::named_templates(store, chart);
-        add_text(job, "chart/templates/_stand-ins.tpl".into(), stand_ins);
+        add_text(job, stand_in::FILE.into(), stand_ins);
     }
 
     // A schema inside an archive cannot be left out of the copy.

@@ -4,12 +4,13 @@ use memchr::memmem;
 
 use super::chart::Template;
 use super::release::Release;
+use super::salvage::Fidelity;
 use super::stand_in::{self, Hidden};
 use super::{complaints, scaffold, unknown_numbers};
 use crate::context::Context;
 use crate::deploy::manifest::{self, Reading};
 use crate::deploy::{Object, Variant};
-use crate::source::{FileId, Span, Store, Text};
+use crate::source::{Doubt, FileId, Span, Store, Text};
 use crate::syntax::yaml::Node;
 
 /// Helm starts each document with a comment that names its template.
@@ -21,6 +22,7 @@ pub(super) struct Rendering {
     pub release: Release,
     /// The text that Helm printed.
     pub output: FileId,
+    pub fidelity: Fidelity,
 }
 
 impl Rendering {
@@ -41,6 +43,11 @@ impl Rendering {
             settle_default_namespace(&mut objects);
         }
         self.doubt_stand_ins(store, &mut objects);
+        if self.fidelity == Fidelity::InDoubt {
+            for object in &mut objects {
+                object.doubt = Some(Doubt::new("what its chart lacks", release.at()));
+            }
+        }
         scaffold::forget_image(&release.chart.metadata, &mut objects);
         unknown_numbers::restore(store, self, &mut objects);
         complaints::dependencies(context, release, store.text(self.output), &objects);

@@ -2,15 +2,16 @@
 //!
 //! A password, a host name or an image has no bearing on how a pod stops. So Helm's error is
 //! answered with a small change to the job, which is then run again. No switch or number is made up:
-//! what is missing reads as unknown afterwards.
+//! what is missing reads as unknown afterwards, or as not set.
 
 use super::chart::Chart;
 use super::runner::{Content, Failure, Job, Runner};
-use super::stand_in::MARK;
+use super::stand_in::{self, MARK};
+use crate::deploy::deployers::mentions_shutdown;
 use crate::source::only_one;
 
 /// How many errors are worked around for one release. Each costs a run of Helm.
-const ATTEMPT_LIMIT: usize = 8;
+const ATTEMPT_LIMIT: usize = 16;
 
 /// What Helm's error holds if a `required` or a `fail` of the chart has raised it.
 const RAISED_BY_CHART: &str = "execution error at";
@@ -38,30 +39,52 @@ const IMAGE_KEYS: [&str; 4] = ["name", "registry", "repository", "tag"];
 /// Parts of the keys that say how to reach a dependency, as in `service.ports.amqp`.
 const CONNECTION_WORDS: [&str; 5] = ["database", "password", "ports.", ".port", "username"];
 
-/// Runs a job that Helm has rejected with `error` again, with changes, and returns its output.
+/// What a chart has printed once its errors were worked around.
+pub(super) struct Salvaged {
+    pub output: String,
+    pub fidelity: Fidelity,
+}
+
+/// How far the workloads that a chart has printed are those of its real install.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fidelity {
+    /// What was missing may decide how they stop.
+    InDoubt,
+    /// They are as true as the values that it was given.
+    Faithful,
+}
+
+/// Runs a job that Helm has rejected with `error` again, with changes.
 pub(super) fn render(
     helm: &dyn Runner,
     chart: &Chart,
     mut job: Job,
     error: &str,
-) -> Option<String> {
+) -> Option<Salvaged> {
     let mut error = on_one_line(error);
+    let mut fidelity = Fidelity::Faithful;
     for _ in 0..ATTEMPT_LIMIT {
-        let is_changed = fill_required(&mut job, &error)
-            || fill_missing(&mut job, chart, &error)
-            || leave_out_template(&mut job, &error)
-            || drop_checks(&mut job, &error);
-        if !is_changed {
-            return None;
-        }
+        fidelity = fidelity.min(work_around(&mut job, chart, &error)?);
 
         match helm.render(vec![job.clone()]).pop()? {
-            Ok(output) => return Some(output),
+            Ok(output) => return Some(Salvaged { output, fidelity }),
             Err(Failure::Rejected(next)) => error = on_one_line(&next),
             Err(_) => return None,
         }
     }
     None
+}
+
+/// Makes the least change to a job that may get it past an error, if there is one.
+fn work_around(job: &mut Job, chart: &Chart, error: &str) -> Option<Fidelity> {
+    if fill_required(job, error)
+        || fill_missing(job, chart, error)
+        || leave_out_template(job, error)
+        || drop_checks(job, error)
+    {
+        return Some(Fidelity::Faithful);
+    }
+    add_empty_map(job, error).or_else(|| add_empty_template(job, chart, error))
 }
 
 /// Helm 4 breaks an error into indented lines, and Helm 3 does not.
@@ -140,7 +163,7 @@ fn is_only_printed(job: &mut Job, path: &str) -> bool {
 /// as it is, also if it is `0` or `false`, which `default` would replace.
 fn lenient_action(action: &str) -> Option<String> {
     let (before, from_message) = action.split_once("required \"")?;
-    let (_, after) = from_message.split_once('"')?;
+    let (message, after) = from_message.split_once('"')?;
 
     let value = only_one(operands(before).chain(operands(after)))?;
     if !value.trim_start_matches('$').starts_with(".Values.") {
@@ -149,17 +172,15 @@ fn lenient_action(action: &str) -> Option<String> {
 
     let is_missing = format!(r#"(or (kindIs "invalid" {value}) (eq (toString {value}) ""))"#);
     let filled = format!(r#"(ternary "{MARK}" {value} {is_missing})"#);
-    Some(action.replacen(&format!(" {value}"), &format!(" {filled}"), 1))
-        .filter(|lenient| lenient != action)
+    // The message often names the value too, and has to stay as it is.
+    let [before, after] = [before, after].map(|code| code.replacen(value, &filled, 1));
+    Some(format!("{before}required \"{message}\"{after}"))
 }
 
 /// Sets the value that Helm has looked for below a key that is not there, if that value is a part
 /// of an image's name, is only printed, or says how to reach a dependency that is missing with it.
 fn fill_missing(job: &mut Job, chart: &Chart, error: &str) -> bool {
-    let Some((before, _)) = error.split_once(">: nil pointer") else {
-        return false;
-    };
-    let Some((_, path)) = before.rsplit_once("<.Values.") else {
+    let Some(MissingValue { prefix, path }) = MissingValue::in_error(error) else {
         return false;
     };
     let Some((parent, key)) = path.rsplit_once('.') else {
@@ -176,18 +197,81 @@ fn fill_missing(job: &mut Job, chart: &Chart, error: &str) -> bool {
 
     let argument = if last_keys.starts_with("image.") && IMAGE_KEYS.contains(&key) {
         // The tag is set too, since a name that ends in a colon is no valid YAML.
-        format!("--set-string={path}={MARK},{parent}.tag={MARK}")
+        format!("--set-string={prefix}{path}={MARK},{prefix}{parent}.tag={MARK}")
     } else if is_connection || is_only_printed(job, path) {
-        format!("--set-string={path}={MARK}")
+        format!("--set-string={prefix}{path}={MARK}")
     } else {
         return false;
     };
+    add_argument(job, argument)
+}
 
+/// Supplies the map in which Helm has looked for a key, so that the key counts as not set.
+fn add_empty_map(job: &mut Job, error: &str) -> Option<Fidelity> {
+    let MissingValue { prefix, path } = MissingValue::in_error(error)?;
+    let (parent, _) = path.rsplit_once('.')?;
+    if !add_argument(job, format!("--set-json={prefix}{parent}={{}}")) {
+        return None;
+    }
+
+    let may_shape_workload = mentions_shutdown(path) || path.to_lowercase().contains("probe");
+    Some(if may_shape_workload {
+        Fidelity::InDoubt
+    } else {
+        Fidelity::Faithful
+    })
+}
+
+/// Defines a template of a missing dependency as empty. It has no stand-in, so it steers a branch.
+fn add_empty_template(job: &mut Job, chart: &Chart, error: &str) -> Option<Fidelity> {
+    chart.all_missing().next()?;
+    let (_, from_name) = error.rsplit_once("no template \"")?;
+    let (name, _) = from_name.split_once('"')?;
+
+    let mut files = job.files.iter_mut();
+    let file = files.find(|file| file.path == stand_in::FILE)?;
+    let Content::Text(stand_ins) = &mut file.content else {
+        return None;
+    };
+    stand_ins.push_str(&stand_in::definition(name, ""));
+    Some(Fidelity::InDoubt)
+}
+
+/// Adds an argument to a job, and says whether it is new.
+fn add_argument(job: &mut Job, argument: String) -> bool {
     let is_new = !job.arguments.contains(&argument);
     if is_new {
         job.arguments.push(argument);
     }
     is_new
+}
+
+/// A value that Helm has looked for below a key that is not there.
+#[derive(Debug, PartialEq)]
+struct MissingValue<'a> {
+    /// The keys under which the template's chart gets its values, each followed by a dot.
+    prefix: String,
+    /// The value's keys within that chart, as in `service.port`.
+    path: &'a str,
+}
+
+impl<'a> MissingValue<'a> {
+    fn in_error(error: &'a str) -> Option<Self> {
+        let (before, _) = error.split_once(">: nil pointer")?;
+        let (_, reference) = before.rsplit_once('<')?;
+        let (_, path) = reference.split_once(".Values.")?;
+
+        // The first template that the error names is the one whose chart gives the values.
+        let template = error.split(' ').find(|word| word.contains("/templates/"))?;
+        let subcharts = template.split("/charts/").skip(1);
+        let keys = subcharts.filter_map(|rest| rest.split('/').next());
+        let is_global = path.starts_with("global.");
+        let prefix = keys.filter(|_| !is_global).flat_map(|key| [key, "."]);
+        Some(Self {
+            prefix: prefix.collect(),
+            path,
+        })
+    }
 }
 
 /// Empties a template that the error names, if it makes nothing but dispensable objects. It is not
@@ -232,6 +316,13 @@ mod tests {
         ] {
             assert!(lenient_action(action).unwrap().contains(MARK), "{action}");
         }
+        let names_its_value = lenient_action(r#" required "set .Values.host" .Values.host "#);
+        assert!(
+            names_its_value
+                .unwrap()
+                .contains(r#""set .Values.host" (ternary"#)
+        );
+
         for action in [
             r#" required "set it" .Values.grace | int "#,
             r#" if eq (required "set it" .Values.mode) "web" "#,
@@ -239,6 +330,17 @@ mod tests {
         ] {
             assert_eq!(lenient_action(action), None, "{action}");
         }
+    }
+
+    #[test]
+    fn a_missing_value_of_a_subchart_lies_under_its_key() {
+        let error = "Error: shop/charts/web/templates/app.yaml:9:14 executing \"x\" at \
+                     <$.Values.tls.enabled>: nil pointer evaluating interface {}.enabled";
+        let expected = MissingValue {
+            prefix: "web.".into(),
+            path: "tls.enabled",
+        };
+        assert_eq!(MissingValue::in_error(error), Some(expected));
     }
 
     #[test]

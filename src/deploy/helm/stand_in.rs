@@ -3,7 +3,8 @@
 //! An empty chart stands in for the dependency itself. Each named template that nothing defines
 //! gets a stand-in too: from `common.tpl` if its meaning is known, and else one that prints a mark.
 //! Whatever a mark may hide is unknown. A template whose result steers a branch gets no stand-in,
-//! since the wrong branch would give objects that nobody deploys; Helm then fails if it needs it.
+//! since the wrong branch would give objects that nobody deploys. If Helm then fails, `salvage` takes
+//! over.
 
 use std::collections::BTreeMap;
 
@@ -17,6 +18,9 @@ use crate::syntax::yaml::outline::{keys_upward, outline};
 
 /// The stand-ins whose meaning is known, separated by blank lines.
 const KNOWN_TEMPLATES: &str = include_str!("common.tpl");
+
+/// The file of a job that holds the stand-ins for named templates.
+pub(super) const FILE: &str = "chart/templates/_stand-ins.tpl";
 
 /// What an unknown template prints. It has the form of a placeholder, so it reads as unknown.
 pub(super) const MARK: &str = "__UNKNOWN__";
@@ -101,14 +105,17 @@ impl<'a> Names<'a> {
     /// is what stands between `{{` and `}}`.
     fn scan(&mut self, path: &str, text: &'a str) {
         let mut rest = text;
+        // In a file of named templates, an action alone on its line is often the whole body of a
+        // `define` that gives one scalar. After a key, it gives more keys.
+        let mut is_among_keys = !is_partial(path);
         while let Some((before, opened)) = rest.split_once("{{")
             && let Some((action, after)) = opened.split_once("}}")
         {
             let starts_line = before.trim_end_matches(' ').ends_with('\n') || before.is_empty();
-            // An action gives whole lines if it indents its result, or if it starts a line. The
-            // latter does not hold in a file of named templates, where an action alone on its line
-            // is often the whole body of a `define` that gives one scalar.
-            let is_block = action.contains("indent") || (starts_line && !is_partial(path));
+            is_among_keys |= before.contains(": ") || before.contains(":\n");
+            is_among_keys &= !(is_partial(path) && action.contains("define \""));
+
+            let is_block = action.contains("indent") || (starts_line && is_among_keys);
             self.scan_action(action, usage_in(action, is_block));
             rest = after;
         }
@@ -166,10 +173,15 @@ impl<'a> Names<'a> {
                 // A made-up result could choose the wrong branch.
                 Usage::Steering => continue,
             };
-            text.push_str(&format!("{{{{ define \"{name}\" }}}}{output}{{{{ end }}}}"));
+            text.push_str(&definition(name, &output));
         }
         text
     }
+}
+
+/// Writes a named template that prints `output`.
+pub(super) fn definition(name: &str, output: &str) -> String {
+    format!("{{{{ define \"{name}\" }}}}{output}{{{{ end }}}}")
 }
 
 fn usage_in(action: &str, is_block: bool) -> Usage {
@@ -249,6 +261,17 @@ mod tests {
 
         assert!(stand_ins.contains(r#"{{ define "lib.name" }}__UNKNOWN__{{ end }}"#));
         assert!(!stand_ins.contains("lib.slow"));
+    }
+
+    #[test]
+    fn in_a_named_template_only_a_line_after_a_key_gives_lines() {
+        let mut names = Names::default();
+        let text = "{{ define \"labels\" }}\napp: a\n{{ include \"lib.labels\" . }}\n{{ end }}\n\
+                    {{ define \"name\" }}\n{{ include \"lib.name\" . }}\n{{ end }}";
+        names.scan("_helpers.tpl", text);
+
+        assert_eq!(names.used["lib.labels"], Usage::Block);
+        assert_eq!(names.used["lib.name"], Usage::Scalar);
     }
 
     #[test]
