@@ -136,6 +136,10 @@ impl Container {
 }
 
 fn expand_words(list: &Node, environment: &Environment) -> Vec<Text> {
+    // A scalar in place of the list is a placeholder or a slip, and neither means "no words".
+    if list.str().is_some_and(|text| !text.is_empty()) {
+        return vec![Text::new(UNKNOWN.to_string(), list.span)];
+    }
     let words = list.texts();
     words.iter().map(|word| expand(word, environment)).collect()
 }

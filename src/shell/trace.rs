@@ -12,6 +12,8 @@ pub(crate) struct Trace {
     /// The commands in the order in which they are reached. Where the files do not decide a
     /// condition, those of both outcomes are here.
     pub calls: Vec<Call>,
+    /// Whether it comes to an `exec` whose words expand to nothing, as `exec "$@"` may.
+    pub has_empty_exec: bool,
     /// The syntax tree of the outermost script.
     pub(super) script: Arc<Block>,
     pub(super) branches: Branches,

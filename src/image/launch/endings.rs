@@ -95,11 +95,12 @@ impl Ending<'_> {
             return false;
         }
         if !trace.on_one_path(other.call, self.call) {
-            // A step in one `if` goes on to the `exec` in the next, though neither holds the other.
+            // A step in one `if` goes on to the app in the next, though neither holds the other.
             let is_step = other.rank <= Rank::Unknown
                 && !other.call.replaces_shell()
                 && !trace.is_last(other.call);
-            return is_step && other.index < self.index && self.call.replaces_shell();
+            let ends_script = self.call.replaces_shell() || trace.is_last(self.call);
+            return is_step && other.index < self.index && ends_script && self.rank >= other.rank;
         }
         if self.index < other.index {
             return self.outweighs_later(other);

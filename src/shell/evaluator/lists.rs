@@ -3,7 +3,7 @@
 use super::Evaluator;
 use crate::shell::flow::{Flow, Status};
 use crate::shell::trace::Call;
-use crate::syntax::shell::{Block, Operator, Pipeline, Statement};
+use crate::syntax::shell::{Block, Form, Operator, Pipeline, Statement};
 
 impl Evaluator<'_> {
     /// Runs statements in order, up to the first jump. The status is that of the last one.
@@ -62,7 +62,7 @@ impl Evaluator<'_> {
                 }
                 _ => self.run_list_item(pipeline, next)?,
             };
-            follows_test = is_only_a_test(&self.calls[first_call..]);
+            follows_test = !is_an_if(pipeline) && is_only_a_test(&self.calls[first_call..]);
         }
         Ok(status)
     }
@@ -96,6 +96,11 @@ impl Evaluator<'_> {
         }
         Ok(status)
     }
+}
+
+/// Returns whether a pipeline is one `if`, which succeeds also where its condition does not hold.
+fn is_an_if(pipeline: &Pipeline) -> bool {
+    matches!(pipeline.commands.as_slice(), [command] if matches!(command.form, Form::If { .. }))
 }
 
 /// Returns whether a pipeline that made these calls may have done no more than test something, as

@@ -43,6 +43,7 @@ pub(crate) fn evaluate(store: &Store, machine: &dyn Machine, text: &Text, state:
         place: Place::default(),
         has_fallback: false,
         calls: Vec::new(),
+        has_empty_exec: false,
         branches: Branches::new(),
         steps: 0,
         depth: 0,
@@ -54,6 +55,7 @@ pub(crate) fn evaluate(store: &Store, machine: &dyn Machine, text: &Text, state:
 
     Trace {
         calls: evaluator.calls,
+        has_empty_exec: evaluator.has_empty_exec,
         script: block,
         branches: evaluator.branches,
     }
@@ -73,6 +75,7 @@ struct Evaluator<'a> {
     /// Whether the current command is, or ends, the left side of an `||`.
     has_fallback: bool,
     calls: Vec<Call>,
+    has_empty_exec: bool,
     branches: Branches,
     /// The work done so far, which `STEP_LIMIT` bounds.
     steps: usize,

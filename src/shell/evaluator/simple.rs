@@ -34,7 +34,10 @@ impl Evaluator<'_> {
         if says_exec || is_behind_builtin {
             let prefix_length = match argv.get(1).map(Text::as_str) {
                 // `exec >log` only redirects.
-                None => return Ok(Status::Success),
+                None => {
+                    self.has_empty_exec |= !later_words.is_empty();
+                    return Ok(Status::Success);
+                }
                 // `command -v java` only asks whether the program exists.
                 Some("-v" | "-V") => return Ok(Status::Unknown),
                 // The words before the program are dropped: the prefix, and any option that it has.

@@ -88,6 +88,13 @@ impl Chain<'_> {
             return self.record_unknown("its script starts no program that could be the app");
         }
 
+        // Such a script only prepares for a command that whoever runs the image has to give.
+        let is_unknown = |ending: &Ending| Program::of(ending.call.program()) == Program::Unknown;
+        let are_steps = |ending: &Ending| is_unknown(ending) && !ending.call.replaces_shell();
+        if script.trace.has_empty_exec && endings.iter().all(are_steps) {
+            return self.record_unknown("its script execs a command that it is not given");
+        }
+
         let before_script = self.launch.obstacles.len();
         let mut every_path_loses_signal = true;
         for ending in endings {
