@@ -120,7 +120,9 @@ pub(crate) fn group<'a>(store: &Store, findings: &'a [Finding]) -> Vec<Group<'a>
 
 impl<'a> Group<'a> {
     /// Merges findings that have one cause. Gives `None` if there are none.
-    fn new(store: &Store, members: Vec<&'a Finding>) -> Option<Self> {
+    fn new(store: &Store, mut members: Vec<&'a Finding>) -> Option<Self> {
+        // One edit has to do for all members, so the one that asks for the longest wait speaks.
+        members.sort_by(|a, b| b.added_seconds().total_cmp(&a.added_seconds()));
         let (&first, others) = members.split_first()?;
         let targets: Vec<&Target> = members
             .iter()

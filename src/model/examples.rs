@@ -4,6 +4,7 @@
 
 use super::names::{ends_in_any, without_filler};
 use super::{ContainerModel, Pod};
+use crate::deploy::VariantKind;
 use crate::kubernetes::Workload;
 use crate::link::Source;
 use crate::source::names::normalised;
@@ -11,9 +12,11 @@ use crate::source::{Ecosystem, FileId, FolderUse, Store, paths};
 use crate::syntax::image_name::ImageName;
 
 /// The last words of the names of mocks and stubs. Any word that ends in `mock` counts too.
-const MOCK_WORDS: [&str; 10] = [
+const MOCK_WORDS: [&str; 13] = [
     "azurite",
+    "dummy",
     "emulator",
+    "fake",
     "localstack",
     "mailcatcher",
     "maildev",
@@ -21,6 +24,7 @@ const MOCK_WORDS: [&str; 10] = [
     "mailpit",
     "mockserver",
     "moto",
+    "simulator",
     "stub",
 ];
 
@@ -95,6 +99,21 @@ fn is_project(store: &Store, folder: &str) -> bool {
 }
 
 impl Pod<'_> {
+    /// Finds the folder of examples around a file with which an overlay patches this workload.
+    pub(crate) fn example_folder_of_patch<'s>(
+        &self,
+        store: &'s Store,
+        file: FileId,
+    ) -> Option<ExampleFolder<'s>> {
+        let variant = self.workload.variant;
+        let is_patch = variant.kind == VariantKind::Overlay
+            && !variant.is_declared
+            && store.kind(file) == store.kind(self.workload.at().file)
+            && file != self.workload.at().file;
+        let folder = ExampleFolder::of_file(store, file).filter(|_| is_patch)?;
+        (!paths::is_within(self.workload.home, folder.path)).then_some(folder)
+    }
+
     /// Whether it is a mock or a stub, by its own name or by those of all its images.
     pub(crate) fn is_mock(&self) -> bool {
         let mut containers = self.containers.iter();

@@ -4,6 +4,7 @@ use super::names::{ends_in_any, without_filler};
 use super::{ContainerModel, Pod};
 use crate::deploy::{Object, VariantKind};
 use crate::image::public;
+use crate::syntax::yaml::Node;
 
 /// The last words of the names of workloads that fetch their work themselves.
 const WORKER_ENDINGS: [&str; 9] = [
@@ -25,7 +26,7 @@ const EXPORTER_ENDINGS: [&str; 2] = ["exporter", "metrics"];
 const MONITORING_PORTS: [&str; 6] = ["debug", "health", "jmx", "metrics", "probes", "prometheus"];
 
 /// Why few requests, or none that anybody would miss, reach a workload that has a Service.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum MinorTraffic {
     /// It is a third party's console, monitoring tool or add-on for the cluster.
     Tool,
@@ -151,8 +152,11 @@ fn is_external(service: &Object) -> bool {
 }
 
 fn is_for_monitoring(service: &Object) -> bool {
-    let mut names = port_names(service).peekable();
-    names.peek().is_some() && names.all(|name| ends_in_any(name, &MONITORING_PORTS))
+    let ports = service.spec()["ports"].items();
+    let is_named_so = |name: &Node| ends_in_any(name.str().unwrap_or(""), &MONITORING_PORTS);
+    let mut each = ports.iter();
+    !ports.is_empty()
+        && each.all(|port| is_named_so(&port["name"]) || is_named_so(&port["targetPort"]))
 }
 
 /// The name of each port of a Service, which is empty for a port that has none.

@@ -1,13 +1,15 @@
 //! Makes notes of the findings that cost the product's users nothing, and says why in their help.
 
-use super::{Finding, Level, Rule};
+use super::{Confidence, Finding, Level, Rule};
 use super::{
-    eviction_outage, missing_prestop, missing_readiness_probe, replicas_reset_autoscaler,
-    rollout_outage,
+    eviction_outage, graceful_shutdown_off, missing_prestop, missing_readiness_probe,
+    replicas_reset_autoscaler, rollout_outage,
 };
 use crate::context::{Problem, ProblemKind};
+use crate::deploy::VariantKind;
+use crate::kubernetes::OutageCause;
 use crate::model::{ExampleFolder, MinorTraffic, NonService, Pod};
-use crate::source::Store;
+use crate::source::{Span, Store};
 
 /// The rules that ask for something only so that a Service's requests are not lost. The others
 /// report what somebody wrote and that does not work, which matters in any workload that is run.
@@ -97,6 +99,12 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
     {
         return Some(lies_in(folder));
     }
+    // An overlay for a test run may take a patch from the setup for a laptop.
+    if pod.example_folder.is_none()
+        && let Some(folder) = pod.example_folder_of_patch(store, finding.primary.span.file)
+    {
+        return Some(lies_in(&folder));
+    }
     if pod.is_mock() {
         return Some("it is named as a mock or a stub".into());
     }
@@ -106,11 +114,16 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
         return Some(format!("it is set only for `{stage}`"));
     }
 
+    if finding.rule.id == rollout_outage::RULE.id
+        && let Some(reason) = why_outage_is_meant(store, pod)
+    {
+        return Some(reason.into());
+    }
     if finding.rule.id == missing_prestop::RULE.id && pod.workload.outage.is_some() {
         return Some("a rollout stops all of its pods at once anyway".into());
     }
 
-    if !is_among(finding, &TRAFFIC_RULES) {
+    if !is_among(finding, &TRAFFIC_RULES) && !matters_only_with_traffic(pod, finding) {
         return None;
     }
     let container = finding
@@ -134,6 +147,47 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
         MinorTraffic::ThirdParty => "it is one replica of a third party's image, with no route",
     };
     Some(reason.into())
+}
+
+/// Says what shows that a workload's outage is a choice, or is left to those who install it.
+fn why_outage_is_meant(store: &Store, pod: &Pod) -> Option<&'static str> {
+    let outage = pod.workload.outage.as_ref()?;
+    let variant = pod.workload.variant;
+    let has_only_defaults = variant.kind == VariantKind::Chart
+        && !variant.is_declared
+        && variant.values_file().is_none();
+
+    match outage.cause {
+        OutageCause::Recreate if is_commented(store, outage.at) => {
+            Some("a comment there shows that it was chosen")
+        }
+        OutageCause::SingleStatefulReplica if has_only_defaults => {
+            Some("one replica is only its chart's default")
+        }
+        _ => None,
+    }
+}
+
+/// Whether a comment stands on the line of a value, or above that value or the key that holds it.
+fn is_commented(store: &Store, value: Span) -> bool {
+    let last = store.line_of(value);
+    let mut lines = (last.saturating_sub(2)..=last).map(|number| store.line(value.file, number));
+    lines.any(|line| store.slice(line).contains("# "))
+}
+
+/// Whether a finding of another rule is no more urgent than a missing hook. That is so for a cut
+/// request for metrics, and for a loss that may not even happen in somebody else's program.
+fn matters_only_with_traffic(pod: &Pod, finding: &Finding) -> bool {
+    let is_cut = finding.rule.id == graceful_shutdown_off::RULE.id;
+    let is_hedged = finding.rule.is_about_image() && finding.confidence != Confidence::High;
+    if !is_cut && !is_hedged {
+        return false;
+    }
+    match pod.minor_traffic() {
+        Some(MinorTraffic::Monitoring) => is_cut,
+        Some(MinorTraffic::Tool | MinorTraffic::ThirdParty) => is_hedged,
+        _ => false,
+    }
 }
 
 /// The stage that a fault's own file, its values file or its overlay is named for.

@@ -217,6 +217,11 @@ impl Finding {
         self
     }
 
+    /// The seconds that its repair adds to the container's budget.
+    pub(crate) fn added_seconds(&self) -> f64 {
+        self.grace_advice.as_ref().map_or(0.0, |advice| advice.adds)
+    }
+
     /// Sets a help that asks for a longer grace period. `reason` says why that number will do, and
     /// `alternative` what else would. Each is empty, or starts with its punctuation.
     pub(super) fn advise_grace(

@@ -34,7 +34,14 @@ fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
     };
 
     if own_code_may_delay(pod, container) {
-        return Some(note_on_other_port(pod, container, primary));
+        let doubt = "its Service reaches a port other than its web server's, which only its own \
+                     shutdown code may keep open";
+        return Some(note_on_own_delay(pod, container, primary, doubt));
+    }
+    if is_unread_beside_a_delay(pod, container) {
+        let doubt =
+            "unlike its sidecar's, any delay would be in shutdown code that was not followed";
+        return Some(note_on_own_delay(pod, container, primary, doubt));
     }
 
     let mut finding = refusal(pod, container, primary);
@@ -73,15 +80,18 @@ fn refusal(pod: &Pod, container: &ContainerModel, primary: Label) -> Finding {
         );
         warning(message).confidence(Confidence::Medium)
     };
-    finding.cause(format!(
-        "has no delay for {late_requests} after its pod is deleted"
-    ))
+    // The lag is left out, since one line may be deployed behind several balancers.
+    finding.cause("has no delay for the requests that are still sent after its pod is deleted")
 }
 
 /// Notes an app whose own shutdown code may give the delay.
-fn note_on_other_port(pod: &Pod, container: &ContainerModel, primary: Label) -> Finding {
-    let message = "has no preStop delay, and its Service reaches a port other than its web \
-                   server's, which only its own shutdown code may keep open";
+fn note_on_own_delay(
+    pod: &Pod,
+    container: &ContainerModel,
+    primary: Label,
+    doubt: &str,
+) -> Finding {
+    let message = format!("has no preStop delay, and {doubt}");
     let help = format!(
         "unless that code keeps the port open for {}, {}",
         Seconds(pod.routing_lag()),
@@ -114,6 +124,15 @@ fn own_code_may_delay(pod: &Pod, container: &ContainerModel) -> bool {
         Tier::Configured | Tier::WorstCase => step.seconds.value().is_none(),
     };
     !ports.is_empty() && ports.iter().all(is_other_port) && app.steps.iter().any(may_be_delay)
+}
+
+/// Whether the app's own code was not understood, while its owner has given a sidecar a delay. Such
+/// an owner knows of the lag, and mostly has the app wait too.
+fn is_unread_beside_a_delay(pod: &Pod, container: &ContainerModel) -> bool {
+    let is_unread =
+        container.has_source() && container.app().is_some_and(|app| app.unknown.is_some());
+    let mut others = pod.containers.iter();
+    is_unread && others.any(|other| !other.budget.has_no_delay())
 }
 
 /// Whether the app may serve on until SIGKILL, because neither the signal nor a hook stops it.

@@ -14,7 +14,8 @@ pub(crate) enum FolderUse {
     Examples,
     /// Among source code it holds no part of the app, but a service may have the same name.
     ExamplesIfCode,
-    /// It often holds examples or a setup for a laptop, but a package or a service may be called so.
+    /// It often holds examples, a setup for a laptop or a copy of another project, but a package or
+    /// a service may be called so.
     PerhapsExamples,
     /// Other people's packages.
     Dependencies,
@@ -40,9 +41,8 @@ impl FolderUse {
             | "quickstart" | "testapp" | "testapps" | "tutorial" | "tutorials" => Self::Examples,
             "benchmarks" | "docs" => Self::ExamplesIfCode,
             "benchmark" | "benchmarktool" | "demos" | "devenv" | "devsupport" | "doc" | "hack"
-            | "kind" | "loadtest" | "local" | "localdev" | "sample" | "samples" => {
-                Self::PerhapsExamples
-            }
+            | "kind" | "loadtest" | "local" | "localdev" | "sample" | "samples" | "thirdparty"
+            | "upstream" => Self::PerhapsExamples,
             "nodemodules" | "sitepackages" | "vendor" | "venv" => Self::Dependencies,
             _ => return None,
         })
