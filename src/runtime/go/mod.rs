@@ -139,7 +139,12 @@ fn describe_app(evidence: &Evidence, binary: &Binary) -> App {
         let parse = |file| evidence.tree(file, &GO);
         judge(store, &parse, &program, &invocation)
     });
-    outcome::app_with(outcome, signal)
+    let pod = evidence.pod.as_ref();
+    if pod.is_some_and(|pod| pod.workload.receives_traffic() == Some(true)) {
+        outcome::app_with(outcome, signal)
+    } else {
+        outcome::app_with(outcome.without_traffic(), signal)
+    }
 }
 
 /// Works out what a program does on the stop signal, and what of the invocation that depends on.

@@ -23,15 +23,20 @@ pub(super) struct Plan {
     /// Each `signal.Notify` for other signals than the stop signal.
     pub other_handlers: Vec<OtherHandler>,
     pub gaps: Gaps,
+    /// Whether this is the plan of a function that serves, to which no way from `main` was found.
+    pub is_presumed: bool,
 }
 
 /// What a program may do that is not in its plan. With any of these, no server is called faulty.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Gaps {
     /// A handler that may catch the stop signal, and was not traced.
     pub handler: Option<Span>,
     /// A call that may drain a server, and was not traced.
     pub drain: Option<Span>,
+    /// A call that may serve, and was not traced. It is looked for only if the plan has no server
+    /// for the app's own traffic.
+    pub server: Option<Span>,
     /// A call that gives a server, or the running of the app, to untraced code.
     pub handover: Option<OpenQuestion>,
     /// The channels and contexts that are given to untraced code. These only keep us from saying
@@ -121,6 +126,7 @@ pub(super) enum Action {
     /// cancelled, or for ever.
     UntracedCall {
         until: Option<EventId>,
+        callee: Callee,
         at: Span,
     },
 
@@ -144,6 +150,16 @@ pub(super) enum Action {
     Guess(OpenQuestion),
 }
 
+/// Whose code a call that was not traced goes to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Callee {
+    /// A library that neither runs the app's server nor waits for its requests.
+    HarmlessLibrary,
+    OtherLibrary,
+    /// The checkout, or something whose origin is not known.
+    Unknown,
+}
+
 /// A call that serves.
 #[derive(Clone, Copy)]
 pub(super) struct Serving {
@@ -158,8 +174,9 @@ pub(super) struct Serving {
 pub(super) enum Port {
     /// The app's own traffic.
     Main,
-    /// It serves the default handlers, as small apps do, and as the debug ports of others do.
-    DefaultMux,
+    /// It is the app's only port, or else a minor one. It serves the default handlers, as small apps
+    /// and the debug ports of others do, or it has a name such as `admin`.
+    MainIfAlone,
     /// The metrics and health checks of a controller, which count if it has no other server.
     Manager,
     /// Metrics, health checks or profiling.
@@ -235,6 +252,20 @@ pub(super) fn has_drain(actions: &[Action]) -> bool {
     any_among(actions, &mut |action| {
         matches!(action, Action::Drain { .. })
     })
+}
+
+/// The calls that serve among some actions, at any depth.
+pub(super) fn servings(actions: &[Action]) -> Vec<Serving> {
+    collect_among(actions, |action| match action {
+        Action::Serve(serving) => Some(*serving),
+        _ => None,
+    })
+}
+
+/// The number of drains among some actions, at any depth.
+pub(super) fn count_drains(actions: &[Action]) -> usize {
+    let is_drain = |action: &Action| matches!(action, Action::Drain { .. }).then_some(());
+    collect_among(actions, is_drain).len()
 }
 
 /// Collects what `pick` makes of each action, at any depth.

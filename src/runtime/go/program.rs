@@ -31,6 +31,7 @@ struct Member {
 /// A package from elsewhere that may install a signal handler.
 pub(super) struct OutsideHandler {
     pub name: String,
+    pub import_path: String,
     pub after_signal: AfterSignal,
     /// The import.
     pub at: Span,
@@ -158,10 +159,16 @@ impl Program {
             };
             Some(OutsideHandler {
                 name,
+                import_path: path.clone(),
                 after_signal,
                 at: import.at,
             })
         })
+    }
+
+    /// Whether anything in it may catch a signal, going by its imports.
+    pub(super) fn may_catch_signals(&self) -> bool {
+        self.by_import_path.contains_key("os/signal") || self.outside_handlers().next().is_some()
     }
 
     /// The import path of the package that a file knows by a name.

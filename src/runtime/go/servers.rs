@@ -88,6 +88,19 @@ static FIBER: ServerKind = ServerKind {
              \"app.ShutdownWithTimeout(15 * time.Second)\" in `main`",
 };
 
+pub(super) static FASTHTTP: ServerKind = ServerKind {
+    import_paths: &["github.com/valyala/fasthttp"],
+    makers: &["Server"],
+    serves: &["ListenAndServe", "ListenAndServeTLS", "Serve", "ServeTLS"],
+    drains: &["Shutdown", "ShutdownWithContext"],
+    closes: &[],
+    returns_error: false,
+    serves_until_drained: false,
+    recipe: "serve from a `fasthttp.Server` in a goroutine, and after `<-stop.Done()` call \
+             `server.ShutdownWithContext(ctx)` in `main`, with a `ctx` from \
+             \"context.WithTimeout(context.Background(), 15*time.Second)\"",
+};
+
 /// A server that a framework runs, and that the program itself cannot stop.
 pub(super) static HOSTED: ServerKind = ServerKind {
     import_paths: &[],
@@ -100,7 +113,7 @@ pub(super) static HOSTED: ServerKind = ServerKind {
     recipe: "pass `stop` to this call, and let `main` wait until it has returned",
 };
 
-static KINDS: [&ServerKind; 5] = [&HTTP, &GRPC, &GIN, &ECHO, &FIBER];
+static KINDS: [&ServerKind; 6] = [&HTTP, &GRPC, &GIN, &ECHO, &FIBER, &FASTHTTP];
 
 impl ServerKind {
     /// The kind of server that a function or a type of a package makes.

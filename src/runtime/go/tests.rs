@@ -508,7 +508,7 @@ fn recursion_and_doubling_calls_end() {
     let files = [("/more.go", source("package main", &functions))];
 
     assert_eq!(outcome_of("again(); BARE", &files), "NoHandler");
-    assert_eq!(outcome_of("f0(); BARE", &files), "unknown");
+    assert_eq!(outcome_of("f0(); BARE", &files), "NoHandler");
 }
 
 #[test]
@@ -562,4 +562,169 @@ fn containers_share_a_trace_unless_it_has_looked_at_what_differs() {
         assert_eq!(was_traced, is_new, "{command}");
         assert_eq!(matches!(outcome, Outcome::Fails(_)), is_known, "{command}");
     }
+}
+
+#[test]
+fn a_server_may_be_made_after_the_code_that_stops_it() {
+    let start = "CATCH; var server *http.Server";
+    let serve = "server = &http.Server{}; SERVE";
+    let rpc = "rpc := grpc.NewServer(); go rpc.Serve(port); done := make(chan int)";
+    check(&[
+        (
+            "drains inf",
+            &format!("{start}; defer func() {{ DRAIN }}(); {serve}; WAIT"),
+        ),
+        (
+            "drains inf",
+            &format!(
+                "{start}; {rpc}; go func() {{ WAIT; rpc.GracefulStop(); DRAIN; close(done) }}(); {serve}; <-done"
+            ),
+        ),
+    ]);
+}
+
+#[test]
+fn ordinary_idioms_do_not_hide_a_drain() {
+    let start = "CATCH; SERVER; SERVE";
+    for rest in [
+        "c := make(chan int); go func() { WAIT; if once.CompareAndSwap(false, true) { close(c) } }(); <-c; DRAIN",
+        "go func() { for { time.Sleep(time.Second); if changed() { DRAIN; server = nil; return } } }(); WAIT; DRAIN",
+        "steps := make(map[string]func()); steps[name] = func() { DRAIN }; WAIT; steps[key]()",
+        "base := kit.IntoContext(context.Background(), logger); WAIT; server.Shutdown(base)",
+        "go http.ListenAndServe(adminAddress, mux); WAIT; DRAIN",
+        "<-kit.Ready(); rpc := grpc.NewServer(); go rpc.Serve(port); WAIT; DRAIN; rpc.GracefulStop()",
+    ] {
+        check(&[("drains inf", &format!("{start}; {rest}"))]);
+    }
+    check(&[
+        (
+            "drains inf",
+            "closed := kit.SetupSignalHandler(); SERVER; SERVE; <-closed; DRAIN",
+        ),
+        (
+            "unknown",
+            "closed := kit.SetupSignalHandler(hook); SERVER; SERVE; <-closed; DRAIN",
+        ),
+    ]);
+}
+
+#[test]
+fn a_loop_may_wait_for_the_drain_of_each_server() {
+    let start = "CATCH; SERVER; SERVE; other := &http.Server{}; go other.ListenAndServe(); WAIT
+        all := []*http.Server{other, server}; done := make(chan int)
+        for _, each := range all { go func() { each.Shutdown(context.TODO()); done <- 1 }() }";
+    check(&[
+        (
+            "drains inf",
+            &format!("{start}; for range all {{ <-done }}"),
+        ),
+        (
+            "unknown",
+            &format!("{start}; for i := 0; i < count; i++ {{ <-done }}"),
+        ),
+    ]);
+}
+
+#[test]
+fn an_error_of_the_programs_own_type_is_taken_not_to_occur() {
+    let check =
+        "type fault struct{}\nfunc check() error { if bad { return &fault{} }; return nil }";
+    let files = [("/check.go", source("package main", check))];
+    let main = "CATCH; SERVER; SERVE; WAIT; if err := check(); err != nil { return }; DRAIN";
+
+    assert_eq!(outcome_of(main, &files), "drains inf");
+}
+
+#[test]
+fn a_context_is_followed_through_the_functions_that_wrap_it() {
+    let wrappers = "package util\nimport \"context\"
+type Context struct { context.Context }
+func Wrap(inner context.Context) *Context {
+    return &Context{Context: inner}
+}";
+    let files = [("/internal/util/a.go", wrappers.to_owned())];
+
+    for (expected, parent) in [
+        ("drains inf", "context.TODO()"),
+        ("ExpiredDeadline", "stop"),
+    ] {
+        let main = format!(
+            "CATCH; SERVER; SERVE; <-helper.Wrap(stop).Done(); server.Shutdown(helper.Wrap({parent}))"
+        );
+        assert_eq!(outcome_of(&main, &files), expected);
+    }
+}
+
+#[test]
+fn only_a_doubt_that_could_save_a_request_hides_a_fault() {
+    check(&[
+        (
+            "NoDrain",
+            "CATCH; go BARE; go func() { WAIT; jobs.Wait() }(); WAIT",
+        ),
+        (
+            "unknown",
+            "CATCH; go BARE; c := make(chan int); go func() { WAIT; jobs.Wait(); close(c) }(); <-c",
+        ),
+        ("NeverActedOn", "CATCH; kit.Connect(stop); BARE"),
+        ("unknown", "CATCH; kit.Supervise(stop); BARE"),
+        ("NoHandler", "answer, err := kit.Client().Execute(); BARE"),
+        ("unknown", "err := kit.App().Execute(); BARE"),
+        (
+            "NoHandler",
+            "go BARE; for { c, err := port.Accept(); if err != nil { return } }",
+        ),
+        (
+            "NoHandler",
+            "go BARE; for { if idle() { continue }; work() }",
+        ),
+    ]);
+}
+
+#[test]
+fn a_side_port_counts_if_it_drains_and_there_is_no_other_server() {
+    let main = "CATCH; server := &http.Server{Addr: metricsAddress}; SERVE; WAIT";
+    let other = [("/api.go", source("package main", "func api() { BARE }"))];
+
+    assert_eq!(outcome_of(&format!("{main}; DRAIN"), &[]), "drains inf");
+    assert_eq!(outcome_of(main, &[]), "unknown");
+    assert_eq!(outcome_of(&format!("{main}; DRAIN"), &other), "unknown");
+    assert_eq!(
+        outcome_of(&format!("go kit.Start(); {main}; DRAIN"), &[]),
+        "unknown"
+    );
+}
+
+#[test]
+fn a_server_that_is_not_reached_counts_only_if_nothing_can_catch_a_signal() {
+    let serve =
+        "type api struct { server *http.Server }\nfunc (a *api) up() { a.server.ListenAndServe() }";
+    let server = ("/api.go", source("package main", serve));
+    let handler = ("/stop.go", source("package main", "func catch() { CATCH }"));
+
+    assert_eq!(
+        outcome_of("dispatch()", std::slice::from_ref(&server)),
+        "NoHandler"
+    );
+    assert_eq!(
+        outcome_of("kit.Run()", std::slice::from_ref(&server)),
+        "unknown"
+    );
+    assert_eq!(outcome_of("dispatch()", &[server, handler]), "unknown");
+}
+
+#[test]
+fn the_subcommands_that_do_not_run_keep_their_handlers() {
+    let files = [(
+        "/work.go",
+        source("package main", "func work() { CATCH; WAIT }"),
+    )];
+    let root = "root := &cobra.Command{}; root.AddCommand(&cobra.Command{Use: \"web\", Run: func() { BARE }}, &cobra.Command{Use: \"work\", Run: func() { work() }})";
+
+    let with_default = format!("{root}; root.SetArgs([]string{{\"web\"}}); root.Execute()");
+    assert_eq!(outcome_of(&with_default, &files), "NoHandler");
+    assert_eq!(
+        outcome_of(&format!("{root}; root.Execute()"), &files),
+        "unknown"
+    );
 }

@@ -16,6 +16,9 @@ use crate::image::Program;
 use crate::runtime::Evidence;
 use crate::source::{FileKind, Span, paths};
 
+/// The `go` command, and the wrapper with which Docker cross-compiles.
+const GO_COMMANDS: [&str; 2] = ["go", "xx-go"];
+
 /// The Go program that a container runs.
 pub(super) struct Binary {
     /// The folder of its `main` package in the checkout.
@@ -62,7 +65,7 @@ impl Binary {
         let image_paths = files.candidate_paths(process.executable(), &process.directory);
         let mut commands = image_paths
             .iter()
-            .flat_map(|path| files.build_commands(path, &["go"]));
+            .flat_map(|path| files.build_commands(path, &GO_COMMANDS));
         commands
             .find_map(|command| main_built_by(evidence, &command))
             .or_else(|| main_built_out_of_sight(evidence, process, &image_paths))

@@ -1,5 +1,6 @@
 //! Finds the `main` package of a binary whose `go build` is not in its Dockerfile.
 
+use super::GO_COMMANDS;
 use super::main_packages::MainPackages;
 use crate::image::launch::Process;
 use crate::image::{BuildCommand, Files, Program};
@@ -42,8 +43,17 @@ pub(super) fn main_built_out_of_sight(
     let store = evidence.context.store;
     let module = evidence.module?;
     store.find_in(module.folder, "go.mod")?;
+    if process.program() != Program::Unknown {
+        return None;
+    }
+
+    // With no Dockerfile, only the command tells which binary of the module is meant.
+    if evidence.files.image.layers.is_empty() {
+        return MainPackages::below(evidence, module.folder).named(process.name());
+    }
+
     let origin = Origin::of(evidence.files, image_paths);
-    if process.program() != Program::Unknown || !origin.may_be_this_checkout(store) {
+    if !origin.may_be_this_checkout(store) {
         return None;
     }
 
@@ -83,7 +93,7 @@ impl<'a> Origin<'a> {
         let paths = image_paths.iter();
         Self {
             copied_from: paths.flat_map(|path| files.checkout_paths(path)).collect(),
-            go_commands: commands(&["go"]),
+            go_commands: commands(&GO_COMMANDS),
             driver_commands: commands(&BUILD_DRIVERS),
             other_compilers: commands(&OTHER_COMPILERS),
         }
@@ -111,7 +121,12 @@ impl<'a> Origin<'a> {
         let is_built_in_a_loop = self.go_commands.iter().any(builds_unknown_package);
         let ending_count = if is_built_in_a_loop { usize::MAX } else { 1 };
 
-        let built_names = self.copied_from.iter().map(|path| paths::name(path));
+        // A `cp` or an `mv` after `make` may rename it too. The earliest of its paths is the last.
+        let drivers = self.driver_commands.iter();
+        let built_paths = drivers.filter_map(|command| command.traced_paths.last());
+        let built_names = built_paths
+            .chain(&self.copied_from)
+            .map(|path| paths::name(path));
         built_names.chain(endings(process.name()).take(ending_count))
     }
 }

@@ -11,14 +11,16 @@ mod wording;
 pub(super) use self::wording::app_with;
 
 use self::fault::Fault;
-use super::plan::{OpenQuestion, Plan, Port, Serving, WHICH_SERVER};
+use super::plan::{
+    Action, Callee, OpenQuestion, Plan, Port, Serving, WHICH_SERVER, any_among, servings,
+};
 use super::run::Run;
 use super::simulation;
 use crate::runtime::Tier;
 use crate::source::{Fact, Phrase, Span};
 
 /// The number of servers beyond which a program is not judged, since each takes a run of its own.
-const SERVER_LIMIT: usize = 16;
+const SERVER_LIMIT: usize = 32;
 
 const ONLY_SIDE_PORTS: &str =
     "the only server that was found is for metrics, health checks or profiling";
@@ -53,6 +55,8 @@ pub(super) struct Drains {
 pub(super) struct Fails {
     pub fault: Fault,
     pub server: Serving,
+    /// Whether no way from `main` to that server was found.
+    pub is_presumed: bool,
     /// How long it goes on taking requests first, if it does.
     pub delay: Option<Fact<f64>>,
 }
@@ -60,6 +64,17 @@ pub(super) struct Fails {
 impl From<OpenQuestion> for Outcome {
     fn from(OpenQuestion { why, at }: OpenQuestion) -> Self {
         Self::Unknown { why, at: Some(at) }
+    }
+}
+
+impl Outcome {
+    /// The outcome for a container that no Service reaches. Only such traffic shows that a program
+    /// starts a server to which no way was found, and does not merely import it.
+    pub(super) fn without_traffic(self) -> Self {
+        match self {
+            Self::Fails(fails) if fails.is_presumed => NO_SERVER,
+            other => other,
+        }
     }
 }
 
@@ -90,7 +105,10 @@ pub(super) fn of_program(plans: &[Plan], signal: &str) -> Outcome {
     let modes: Vec<Mode> = plans.iter().map(Mode::new).collect();
     match agreed_outcome(&modes, signal) {
         Ok(Some(outcome)) => outcome,
-        Ok(None) => modes.first().map_or(NO_SERVER, Mode::without_server),
+        Ok(None) => match modes.as_slice() {
+            [only] if let Some(drains) = only.drain_of_side_ports(signal) => drains,
+            _ => modes.first().map_or(NO_SERVER, Mode::without_server),
+        },
         Err(doubt) => doubt.into(),
     }
 }
@@ -127,8 +145,8 @@ fn merge(first: Outcome, second: Outcome) -> Result<Outcome, OpenQuestion> {
         }
         (Outcome::Drains(drains), Outcome::Fails(fails))
         | (Outcome::Fails(fails), Outcome::Drains(drains)) => {
-            // Beside a server that drains, one with the default handlers is taken for a debug port.
-            if fails.server.port == Port::DefaultMux {
+            // Beside a server that drains, such a one is taken for a minor port.
+            if fails.server.port == Port::MainIfAlone {
                 return Ok(Outcome::Drains(drains));
             }
             let why =
@@ -176,11 +194,11 @@ impl<'p> Mode<'p> {
         let servers = &self.idle.servers;
         let has = |port| servers.iter().any(|server| server.port == port);
 
-        // Beside a manager, a server with the default handlers is there for profiling.
+        // Beside a manager, any other minor server is there for profiling or the like.
         let ports: &[Port] = if has(Port::Manager) && !has(Port::Main) {
             &[Port::Manager]
         } else {
-            &[Port::Main, Port::DefaultMux]
+            &[Port::Main, Port::MainIfAlone]
         };
         let counted = servers.iter().filter(|server| ports.contains(&server.port));
         counted.copied().collect()
@@ -194,6 +212,33 @@ impl<'p> Mode<'p> {
         let is_worker = self.servers_that_count().is_empty() && !self.idle.stopped_early;
         let has_side_port = !self.idle.servers.is_empty();
         is_worker && (has_side_port || matches!(fault, Fault::NeverActedOn { .. }))
+    }
+
+    /// The drain of a program that surely has no other server than those on its side ports. That it
+    /// cuts their requests would be no fault, so there is no other outcome.
+    fn drain_of_side_ports(&self, signal: &str) -> Option<Outcome> {
+        let Self { plan, idle } = self;
+        let runs_library = any_among(
+            &plan.main,
+            &mut |action| matches!(action, Action::UntracedCall { callee, .. } if *callee == Callee::OtherLibrary),
+        );
+        let may_have_other_server = runs_library
+            || plan.gaps.server.is_some()
+            || plan.gaps.handover.is_some()
+            || (servings(&plan.main).iter()).any(|serving| serving.port != Port::Side);
+        if may_have_other_server || idle.stopped_early || idle.servers.len() > SERVER_LIMIT {
+            return None;
+        }
+
+        let mut merged = None;
+        for &server in &idle.servers {
+            let outcome = request::outcome(plan, idle, server, signal).ok()?;
+            merged = Some(match merged {
+                Some(earlier) => merge(earlier, outcome).ok()?,
+                None => outcome,
+            });
+        }
+        merged.filter(|outcome| matches!(outcome, Outcome::Drains(_)))
     }
 
     /// Says why nothing is known about a mode in which no server counts.

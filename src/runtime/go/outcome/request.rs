@@ -21,6 +21,7 @@ pub(super) fn outcome(
         return Ok(Outcome::Fails(Fails {
             fault: fault::without_handler(plan, idle, signal, server)?,
             server,
+            is_presumed: plan.is_presumed,
             delay: None,
         }));
     }
@@ -123,6 +124,7 @@ fn failing(plan: &Plan, run: &Run, server: Serving) -> Result<Fails, OpenQuestio
     Ok(Fails {
         fault: fault::with_handler(plan, run, server)?,
         server,
+        is_presumed: plan.is_presumed,
         delay,
     })
 }

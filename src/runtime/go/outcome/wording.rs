@@ -35,6 +35,7 @@ pub(in crate::runtime::go) fn app_with(outcome: Outcome, signal: &str) -> App {
             fault,
             server,
             delay,
+            ..
         }) => {
             let failure = failure(fault, server, signal);
             (App::failing(RUNTIME, failure, remedy(fault, server)), delay)

@@ -11,6 +11,8 @@ const ROUND_LIMIT: usize = 3;
 pub(super) struct Goroutine<'p> {
     /// The blocks that it is in, outermost first.
     frames: Vec<Frame<'p>>,
+    /// Whether it runs `main`, so that the process ends with it.
+    pub is_main: bool,
     /// The last serving call that it has come out of.
     pub served_at: Option<Span>,
     /// Whether it was already at its present wait when the signal came.
@@ -36,6 +38,39 @@ impl<'p> Goroutine<'p> {
         let mut goroutine = Self::default();
         goroutine.enter_function(actions);
         goroutine
+    }
+
+    /// The goroutine that is about to run `main`.
+    pub(super) fn of_main(actions: &'p [Action]) -> Self {
+        Self {
+            is_main: true,
+            ..Self::new(actions)
+        }
+    }
+
+    /// Whether it is within a loop, also by way of the calls that it is in.
+    pub(super) fn is_in_loop(&self) -> bool {
+        let mut frames = self.frames.iter();
+        frames.any(|frame| matches!(frame.kind, FrameKind::Loop { .. }))
+    }
+
+    /// Whether the end of the process, or of a server, may have to wait for it.
+    pub(super) fn can_hold_up_the_process(&self) -> bool {
+        self.is_main
+            || self.has_ahead(&mut |action| {
+                matches!(
+                    action,
+                    Action::Send(_)
+                        | Action::Release(_)
+                        | Action::ReleaseIfSignalled(_)
+                        | Action::Select { .. }
+                        | Action::Done(_)
+                        | Action::Drain { .. }
+                        | Action::Close { .. }
+                        | Action::Exit(_)
+                        | Action::MayExit(_)
+                )
+            })
     }
 
     /// The action that it does next. There is none if it has returned, or loops for ever.

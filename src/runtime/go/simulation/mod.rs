@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 use self::events::{Events, Sender};
 use self::goroutine::Goroutine;
 use super::plan::{
-    Action, Arm, EventId, OpenQuestion, Plan, Port, ServerId, Serving, Timer, TimerKind, Trigger,
-    any_among,
+    Action, Arm, Callee, EventId, OpenQuestion, Plan, Port, ServerId, Serving, Timer, TimerKind,
+    Trigger, any_among,
 };
 use super::run::{Drain, Exit, Moment, Run, StartedTimer};
 use crate::source::Span;
@@ -34,7 +34,7 @@ pub(super) fn run(plan: &Plan, busy: Option<ServerId>) -> Run<'_> {
     let mut simulation = Simulation {
         plan,
         busy,
-        goroutines: vec![Goroutine::new(&plan.main)],
+        goroutines: vec![Goroutine::of_main(&plan.main)],
         run: Run::default(),
         is_signalled: false,
         now: 0.0,
@@ -129,7 +129,12 @@ impl<'p> Simulation<'p> {
                 .servers
                 .iter()
                 .any(|server| server.port != Port::Side);
-            if is_serving || !self.skip_wait_before_server() {
+            let has_skipped = if is_serving {
+                self.skip_wait_between_servers()
+            } else {
+                self.skip_wait_before_server()
+            };
+            if !has_skipped {
                 return;
             }
             self.settle();
@@ -157,6 +162,32 @@ impl<'p> Simulation<'p> {
         }
         waiting.skip_wait();
         true
+    }
+
+    /// Moves `main` past a wait for something untraced, such as a cache that fills, if it has yet to
+    /// start another server. Returns whether there was such a wait.
+    fn skip_wait_between_servers(&mut self) -> bool {
+        let Some(main) = self.goroutines.get_mut(MAIN) else {
+            return false;
+        };
+        let Some(Action::Select { arms, .. }) = main.next_action() else {
+            return false;
+        };
+        let is_untraced = arms.iter().any(|arm| arm.trigger == Trigger::Untraced);
+        let is_for_signal = arms.iter().any(|arm| match arm.trigger {
+            Trigger::Event(event) => self.run.is_signal(self.plan, event),
+            Trigger::Untraced | Trigger::Default => false,
+        });
+        let has_server_ahead = main.has_ahead(&mut |action| match action {
+            Action::Serve(new) => self.run.servers.iter().all(|old| old.server != new.server),
+            _ => false,
+        });
+
+        let is_part_of_start_up = is_untraced && !is_for_signal && has_server_ahead;
+        if is_part_of_start_up {
+            main.skip_wait();
+        }
+        is_part_of_start_up
     }
 
     /// Sends the stop signal to every handler that is in place.
@@ -238,6 +269,15 @@ impl<'p> Simulation<'p> {
         let progress = match action {
             Action::Select { arms, at } => return self.select(arms, *at, goroutine),
             Action::Serve(serving) => self.serve(serving, goroutine, index),
+            // A loop in the background stops a server only on some occasion, such as a new config.
+            &Action::Drain { at, .. }
+                if !self.is_signalled && index != MAIN && goroutine.is_in_loop() =>
+            {
+                let doubt = OpenQuestion::new("it is not clear when it drains", at);
+                self.run.may_wait.get_or_insert(doubt);
+                *goroutine = Goroutine::default();
+                Progress::Blocks
+            }
             &Action::Drain {
                 server,
                 deadline,
@@ -250,8 +290,10 @@ impl<'p> Simulation<'p> {
             &Action::AwaitReceiver(channel) => {
                 Progress::passes_if(self.events.is_delivered(channel, Sender::Goroutine(index)))
             }
-            &Action::Wait { group, at } => self.wait(group, at, index),
-            &Action::UntracedCall { until, at } => self.untraced_call(until, at, goroutine, index),
+            &Action::Wait { group, at } => self.wait(group, at, goroutine, index),
+            &Action::UntracedCall { until, callee, at } => {
+                self.untraced_call(until, callee, at, goroutine)
+            }
             // A running program has not come this far, so some earlier call never returned.
             Action::Exit(_) if !self.is_signalled && index != MAIN => {
                 *goroutine = Goroutine::default();
@@ -292,7 +334,9 @@ impl<'p> Simulation<'p> {
             &Action::ReleaseIfSignalled(event) if self.is_signalled => self.events.release(event),
             Action::StartTimer(timer) => self.start_timer(timer),
             Action::Spawn(actions) => self.goroutines.push(Goroutine::new(actions)),
-            Action::MayWait(question) if self.is_signalled => self.note_wait(question.clone()),
+            Action::MayWait(question) if self.is_signalled => {
+                self.note_wait(question.clone(), goroutine)
+            }
             // Once the drain has run its course, nothing can change what became of the request.
             Action::Guess(_) if self.has_drain_run_its_course() => {}
             Action::Guess(question) => {
@@ -386,10 +430,8 @@ impl<'p> Simulation<'p> {
         if chosen.is_none() && is_new_wait && (self.is_at_rest || arms.len() == 1) {
             chosen = arms.iter().find(|arm| arm.trigger == Trigger::Untraced);
             if chosen.is_some() {
-                self.note_wait(OpenQuestion::new(
-                    "it waits for a channel that was not traced",
-                    at,
-                ));
+                let why = "it waits for a channel that was not traced";
+                self.note_wait(OpenQuestion::new(why, at), goroutine);
             }
         }
 
@@ -406,7 +448,7 @@ impl<'p> Simulation<'p> {
     }
 
     /// A wait group holds its waiter for as long as another goroutine has yet to call `Done`.
-    fn wait(&mut self, group: EventId, at: Span, index: usize) -> Progress {
+    fn wait(&mut self, group: EventId, at: Span, waiter: &Goroutine, index: usize) -> Progress {
         let mut is_done = |action: &Action| matches!(action, Action::Done(done) if *done == group);
         if index == MAIN
             && let Some(drain) = &mut self.run.drain
@@ -422,10 +464,8 @@ impl<'p> Simulation<'p> {
 
         // The requests themselves may be counted in the group.
         if self.is_signalled && !any_among(&self.plan.main, &mut is_done) {
-            self.note_wait(OpenQuestion::new(
-                "it waits for work that was not traced",
-                at,
-            ));
+            let why = "it waits for work that was not traced";
+            self.note_wait(OpenQuestion::new(why, at), waiter);
         }
         Progress::Passes
     }
@@ -435,16 +475,15 @@ impl<'p> Simulation<'p> {
     fn untraced_call(
         &mut self,
         until: Option<EventId>,
+        callee: Callee,
         at: Span,
         goroutine: &mut Goroutine,
-        index: usize,
     ) -> Progress {
         if self.is_signalled {
-            if index == MAIN || !goroutine.is_waiting_since_start {
-                self.note_wait(OpenQuestion::new(
-                    "it waits in a call that was not traced",
-                    at,
-                ));
+            let is_part_of_shutdown = goroutine.is_main || !goroutine.is_waiting_since_start;
+            if is_part_of_shutdown && callee != Callee::HarmlessLibrary {
+                let why = "it waits in a call that was not traced";
+                self.note_wait(OpenQuestion::new(why, at), goroutine);
             }
             let is_cancelled = until.is_some_and(|until| self.events.is_released(until));
             return Progress::passes_if(is_cancelled || !goroutine.is_waiting_since_start);
@@ -517,8 +556,10 @@ impl<'p> Simulation<'p> {
         self.run.guess.get_or_insert(OpenQuestion::new(why, at));
     }
 
-    /// Records that the program may wait for longer than this run shows.
-    fn note_wait(&mut self, question: OpenQuestion) {
-        self.run.may_wait.get_or_insert(question);
+    /// Records that a goroutine may wait for longer than this run shows, if the program then does.
+    fn note_wait(&mut self, question: OpenQuestion, goroutine: &Goroutine) {
+        if goroutine.can_hold_up_the_process() {
+            self.run.may_wait.get_or_insert(question);
+        }
     }
 }

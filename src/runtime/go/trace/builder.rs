@@ -124,6 +124,17 @@ impl<'a> PlanBuilder<'a> {
         ServerId(self.servers.len() - 1)
     }
 
+    /// The number of servers that the program has made so far.
+    pub(super) fn server_count(&self) -> usize {
+        self.servers.len()
+    }
+
+    /// Puts the actions of a function that serves in place of those of `main`.
+    pub(super) fn presume(&mut self, actions: Vec<Action>) {
+        self.plan.main = actions;
+        self.plan.is_presumed = true;
+    }
+
     /// What is known about a server.
     pub(super) fn server(&self, server: ServerId) -> Option<Server<'a>> {
         self.servers.get(server.0).copied()

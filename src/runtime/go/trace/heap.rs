@@ -116,6 +116,14 @@ impl<'a> Heap<'a> {
         self.object(object)?.fields.get(name).copied()
     }
 
+    /// The context that a struct of the checkout embeds, or else the value itself.
+    pub(super) fn as_context(&self, value: Value<'a>) -> Value<'a> {
+        match (self.type_of(value), self.field(value, "Context")) {
+            (Some(ObjectType::Declared(..)), Some(context @ Value::Context(_))) => context,
+            _ => value,
+        }
+    }
+
     /// Stores as much of a value in a field as stays known there.
     pub(super) fn set_field(&mut self, object: Value<'a>, name: &'a str, value: Value<'a>) {
         if let Some(object) = self.object_mut(object) {

@@ -9,7 +9,7 @@ use super::sources::Sources;
 use super::tracer::Tracer;
 use crate::runtime::go::libraries::AfterSignal;
 use crate::runtime::go::package::{Import, SourceFile};
-use crate::runtime::go::plan::{Action, OpenQuestion, Plan, ServerId, collect_among};
+use crate::runtime::go::plan::{Action, OpenQuestion, Plan, collect_among, servings};
 use crate::runtime::go::program::PackageId;
 use crate::runtime::go::servers::ServerKind;
 use crate::scan::{Kind, Node, Role};
@@ -36,10 +36,11 @@ pub(super) struct Coverage {
     calls: FxHashSet<Span>,
     unused_functions: Vec<Span>,
     libraries: Vec<&'static str>,
+    imports: Vec<String>,
 }
 
 impl Coverage {
-    /// Records a call that is named like a drain, and has turned out to be something else.
+    /// Records a call that is named like one that serves or drains, and has turned out to be something else.
     pub(super) fn add_call(&mut self, call: Span) {
         self.calls.insert(call);
     }
@@ -54,26 +55,34 @@ impl Coverage {
         self.libraries.push(library);
     }
 
-    /// Records the handlers and drains of a plan.
-    fn add_plan(&mut self, plan: &Plan) {
-        let served: Vec<ServerId> = collect_among(&plan.main, |action| match action {
-            Action::Serve(serving) => Some(serving.server),
-            _ => None,
-        });
-        // A drain of a server that never serves shows that the walk has mixed up two servers.
-        let drains = collect_among(&plan.main, |action| match action {
-            Action::Drain { server, at, .. } if served.contains(server) => Some(*at),
-            _ => None,
-        });
+    /// Records a package from elsewhere whose handler is in the plan.
+    pub(super) fn add_import(&mut self, path: &str) {
+        self.imports.push(path.to_owned());
+    }
 
+    /// Records the handlers, the serving calls and the drains among some actions.
+    pub(super) fn add_actions(&mut self, actions: &[Action]) {
+        let served = servings(actions);
+        let is_served = |server| served.iter().any(|serving| serving.server == server);
+        self.calls
+            .extend(collect_among(actions, |action| match action {
+                Action::Notify(handler) => Some(handler.at),
+                Action::Serve(serving) => Some(serving.at),
+                // A drain of a server that never serves shows that the walk has mixed up two servers.
+                Action::Drain { server, at, .. } if is_served(*server) => Some(*at),
+                _ => None,
+            }));
+    }
+
+    /// Records all that is in a plan.
+    fn add_plan(&mut self, plan: &Plan) {
+        self.add_actions(&plan.main);
         let other_handlers = plan.other_handlers.iter().map(|handler| handler.at);
-        self.calls.extend(drains);
-        self.calls.extend(plan.handlers());
         self.calls.extend(other_handlers);
     }
 
     /// Whether a call is accounted for.
-    fn covers(&self, call: Span) -> bool {
+    pub(super) fn covers(&self, call: Span) -> bool {
         let mut unused = self.unused_functions.iter();
         self.calls.contains(&call) || unused.any(|function| function.contains(call))
     }
@@ -100,7 +109,10 @@ pub(super) fn search(tracer: &mut Tracer) {
 /// Records the libraries that may install a handler which is not in the plan.
 fn search_libraries(tracer: &mut Tracer) {
     for handler in tracer.sources.program.outside_handlers() {
-        if tracer.coverage.libraries.contains(&handler.name.as_str()) {
+        let coverage = &tracer.coverage;
+        if coverage.libraries.contains(&handler.name.as_str())
+            || coverage.imports.contains(&handler.import_path)
+        {
             continue;
         }
 

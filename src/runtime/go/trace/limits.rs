@@ -1,5 +1,7 @@
 //! Makes every walk end, however large or recursive the program is.
 
+use rustc_hash::FxHashSet;
+
 use crate::source::Span;
 
 /// The number of statements and expressions after which the walk goes no further.
@@ -8,6 +10,9 @@ const STEP_LIMIT: usize = 300_000;
 /// How deep statements, expressions and calls may nest in all. It keeps the stack safe.
 const DEPTH_LIMIT: usize = 150;
 
+/// The number of steps beyond which a function that adds nothing to the plan is walked only once.
+const FRUITLESS_LIMIT: usize = 1000;
+
 /// How far and how deep one walk has gone.
 #[derive(Default)]
 pub(super) struct Limits {
@@ -15,6 +20,8 @@ pub(super) struct Limits {
     depth: usize,
     /// The functions that are being walked, outermost first.
     functions: Vec<Span>,
+    /// The functions that have taken many steps, and have added nothing to the plan.
+    fruitless: FxHashSet<Span>,
 }
 
 impl Limits {
@@ -40,6 +47,23 @@ impl Limits {
         }
         self.functions.push(function);
         true
+    }
+
+    /// The number of steps so far.
+    pub(super) fn steps(&self) -> usize {
+        self.steps
+    }
+
+    /// Records that a walk through a function, from step `since` on, has added nothing to the plan.
+    pub(super) fn note_fruitless(&mut self, function: Span, since: usize) {
+        if self.steps - since > FRUITLESS_LIMIT {
+            self.fruitless.insert(function);
+        }
+    }
+
+    /// Whether a function is not worth another walk.
+    pub(super) fn is_fruitless(&self, function: Span) -> bool {
+        self.fruitless.contains(&function)
     }
 
     /// Ends a call that `enter_function` has allowed.

@@ -9,6 +9,7 @@
 //! | `tracer/` | The Go language: statements, expressions and calls. |
 //! | `library/` | What the calls of packages from elsewhere do, with a file for each. |
 //! | `leftovers` | After the walk, finds the handlers and drains that it did not reach. |
+//! | `unreached` | If the walk has found no server, looks for the functions that serve. |
 //! | The other files | One type each, which holds a part of the walk's state. |
 
 mod builder;
@@ -21,6 +22,7 @@ mod modes;
 mod scopes;
 mod sources;
 mod tracer;
+mod unreached;
 mod value;
 
 pub(super) use self::sources::Parse;

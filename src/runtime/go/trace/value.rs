@@ -85,7 +85,8 @@ impl Value<'_> {
     /// What a receive from it waits for.
     pub(super) fn as_trigger(self) -> Trigger {
         match self {
-            Self::Channel(event) => Trigger::Event(event),
+            // One value stands for both forms of what `SetupSignalHandler` returns.
+            Self::Channel(event) | Self::Context(event) => Trigger::Event(event),
             _ => Trigger::Untraced,
         }
     }

@@ -18,6 +18,9 @@ const SUBCOMMAND_FIELDS: [&str; 2] = ["Commands", "Subcommands"];
 /// The field in which a command's context is kept.
 const CONTEXT_FIELD: &str = "Context";
 
+/// The field in which the name of the subcommand is kept that a command runs by default.
+const DEFAULT_FIELD: &str = "DefaultCommand";
+
 /// Carries out a method of a command.
 pub(super) fn call_method<'a>(
     tracer: &mut Tracer<'a>,
@@ -35,6 +38,12 @@ pub(super) fn call_method<'a>(
         "Execute" | "ExecuteC" | "ExecuteContext" | "Run" | "RunContext" => {
             execute(tracer, command, call);
         }
+        // Programs do this to run a subcommand when the arguments name none.
+        "SetArgs" => {
+            if let [name @ Value::Text(_), ..] = *tracer.heap.items(call.argument(0)) {
+                tracer.heap.set_field(command, DEFAULT_FIELD, name);
+            }
+        }
         // The flags of a command are declared with the same functions as those of a program.
         "Flags" | "PersistentFlags" => return Value::Library(PFLAG),
         _ => {}
@@ -44,7 +53,7 @@ pub(super) fn call_method<'a>(
 
 /// Calls the functions of the command that the container's arguments name.
 pub(super) fn execute<'a>(tracer: &mut Tracer<'a>, root: Value<'a>, call: &Call<'a>) {
-    let lineage = named_commands(tracer, root);
+    let lineage = named_commands(tracer, root, call);
     let command = lineage.last().copied().unwrap_or(root);
 
     let context = match tracer.heap.field(root, CONTEXT_FIELD) {
@@ -73,29 +82,41 @@ pub(super) fn execute<'a>(tracer: &mut Tracer<'a>, root: Value<'a>, call: &Call<
 }
 
 /// The root, followed by each subcommand that the arguments name, as in `shop admin serve`.
-fn named_commands<'a>(tracer: &mut Tracer<'a>, root: Value<'a>) -> Vec<Value<'a>> {
+fn named_commands<'a>(tracer: &mut Tracer<'a>, root: Value<'a>, call: &Call<'a>) -> Vec<Value<'a>> {
     let mut lineage = Vec::new();
     let (mut command, mut from) = (root, 0);
     loop {
         lineage.push(command);
         let mut others = subcommands(&tracer.heap, command);
         let names = others.iter().map(|&other| name_of(&tracer.heap, other));
-        let Some(named) = tracer.inputs.subcommand(from, names.collect()) else {
-            return lineage;
+        let names: Vec<String> = names.collect();
+        let default = match tracer.heap.field(command, DEFAULT_FIELD) {
+            Some(Value::Text(default)) => names.iter().position(|name| name == default),
+            _ => None,
         };
 
-        command = others.remove(named.index);
-        from = named.position + 1;
+        let index = match (tracer.inputs.subcommand(from, names), default) {
+            (Some(named), _) => {
+                from = named.position + 1;
+                named.index
+            }
+            (None, Some(default)) if lineage.len() == 1 => default,
+            (None, _) => return lineage,
+        };
+        command = others.remove(index);
         for other in others {
-            note_unused(tracer, other);
+            note_unused(tracer, other, call);
         }
     }
 }
 
 /// Records the functions of a command that is not run, whose handlers therefore do not count.
-fn note_unused<'a>(tracer: &mut Tracer<'a>, command: Value<'a>) {
+fn note_unused<'a>(tracer: &mut Tracer<'a>, command: Value<'a>, call: &Call<'a>) {
     for field in FUNCTION_FIELDS {
         let function = tracer.heap.field(command, field);
+        let unused = function.map(|function| (function, call.with(Vec::new())));
+        tracer.unused_commands.extend(unused);
+
         let node = match function.and_then(|function| tracer.heap.function(function)) {
             Some(Function::Literal { node, .. }) => Some(node),
             Some(Function::Declared {

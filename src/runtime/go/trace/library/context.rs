@@ -5,6 +5,23 @@ use crate::runtime::go::trace::heap::Heap;
 use crate::runtime::go::trace::tracer::Tracer;
 use crate::runtime::go::trace::value::{Call, Value};
 
+/// The names under which loggers and the like add a value to a context.
+const VALUE_ADDERS: [&str; 6] = [
+    "ContextWithLogger",
+    "IntoContext",
+    "NewContext",
+    "NewOutgoingContext",
+    "ToContext",
+    "WithLogger",
+];
+
+/// The context that a call returns, if it only adds a value to the one that it is given first.
+pub(super) fn with_value_added<'a>(call: &Call<'a>) -> Option<Value<'a>> {
+    let parent = call.argument(0);
+    let adds_value = VALUE_ADDERS.contains(&call.node.name()) && call.arguments.len() == 2;
+    (adds_value && matches!(parent, Value::Context(_))).then_some(parent)
+}
+
 /// Carries out a function of `context`.
 pub(super) fn call_function<'a>(
     tracer: &mut Tracer<'a>,

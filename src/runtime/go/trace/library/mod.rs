@@ -22,7 +22,7 @@ use super::tracer::Tracer;
 use super::value::{Call, Value};
 use crate::runtime::go::invocation::Input;
 use crate::runtime::go::plan::Action;
-use crate::runtime::go::servers::ServerKind;
+use crate::runtime::go::servers::{FASTHTTP, HTTP, ServerKind};
 use crate::scan::Node;
 
 /// A library's struct type whose fields or methods are traced.
@@ -144,6 +144,14 @@ pub(super) fn member<'a>(
 
 /// Carries out the call of anything that is no function or type of the checkout.
 pub(super) fn call<'a>(tracer: &mut Tracer<'a>, callee: Value<'a>, call: &Call<'a>) -> Value<'a> {
+    // This is how code makes sure that it runs once, and the walk follows its first run.
+    if call.node.name().starts_with("CompareAndSwap") {
+        return Value::Bool(true);
+    }
+    if let Some(context) = context::with_value_added(call) {
+        return context;
+    }
+
     match callee {
         Value::Cancel(context) => {
             tracer.plan.push(Action::Release(context));
@@ -178,7 +186,8 @@ fn call_function<'a>(
         "context" | "golang.org/x/net/context" => context::call_function(tracer, name, call),
         "errors" | "fmt" | "github.com/pkg/errors" => built_in::call_errors(name, call),
         "flag" | flags::PFLAG => flags::declare(tracer, name, call),
-        "net/http" => server::call_http_function(tracer, name, call),
+        "net/http" => server::call_http_function(tracer, &HTTP, name, call),
+        "github.com/valyala/fasthttp" => server::call_http_function(tracer, &FASTHTTP, name, call),
         "os" if name == "Getenv" => Some(flags::read_variable(tracer, call)),
         "os/signal" => signal::call_function(tracer, name, call),
         "slices" => built_in::call_slices(&mut tracer.heap, name, call),
@@ -193,7 +202,7 @@ fn call_function<'a>(
         groups::ERRGROUP if name == "WithContext" => Some(groups::with_context(tracer, call)),
         fx::PATH => fx::call_function(tracer, name, call),
         _ if path.starts_with(manager::PATH) => manager::call_function(tracer, name, call),
-        _ => None,
+        _ => signal::call_setup_function(tracer, path, name, call),
     }
 }
 

@@ -1,7 +1,7 @@
 //! The calls that start and stop a server. Their names are in the table in `go/servers.rs`.
 
 use crate::runtime::go::plan::{Action, EventId, Port, ServerId, Serving, TimerKind};
-use crate::runtime::go::servers::{HOSTED, HTTP};
+use crate::runtime::go::servers::{HOSTED, ServerKind};
 use crate::runtime::go::trace::builder::{PlanBuilder, Server};
 use crate::runtime::go::trace::tracer::Tracer;
 use crate::runtime::go::trace::value::{Call, Value};
@@ -27,16 +27,28 @@ const SIDE_PORT_MARKS: [&str; 14] = [
     ":2112",
 ];
 
+/// What shows, in lower case, that a server is a minor one, if the program has another.
+const MINOR_PORT_MARKS: [&str; 7] = [
+    "admin",
+    "management",
+    "mgmt",
+    "operations",
+    "playground",
+    "redirect",
+    "swagger",
+];
+
 /// Carries out `http.ListenAndServe` and the like, whose server nobody can shut down.
 pub(super) fn call_http_function<'a>(
     tracer: &mut Tracer<'a>,
+    kind: &'static ServerKind,
     name: &str,
     call: &Call<'a>,
 ) -> Option<Value<'a>> {
-    if !HTTP.serves.contains(&name) {
+    if !kind.serves.contains(&name) {
         return None;
     }
-    let server = tracer.plan.new_server(&HTTP);
+    let server = tracer.plan.new_server(kind);
     Some(call_method(tracer, server, name, call))
 }
 
@@ -125,20 +137,17 @@ fn port_of(call: &Call, address: &str, package_name: &str) -> Port {
     let function = node.enclosing(Kind::Function).and_then(Node::name_node);
     let written = [node.part(Role::Receiver), first, handler, function];
 
-    let mut texts = written
-        .into_iter()
-        .flatten()
-        .map(Node::text)
-        .chain([address, package_name]);
-    let is_side_port = texts.any(|text| {
+    let texts = written.into_iter().flatten().map(Node::text);
+    let names = Vec::from_iter(texts.chain([address])).join(" ");
+    let has_mark = |text: &str, marks: &[&str]| {
         let text = text.to_ascii_lowercase();
-        SIDE_PORT_MARKS.iter().any(|mark| text.contains(mark))
-    });
+        marks.iter().any(|mark| text.contains(mark))
+    };
 
-    if is_side_port {
+    if has_mark(&names, &SIDE_PORT_MARKS) || has_mark(package_name, &SIDE_PORT_MARKS) {
         Port::Side
-    } else if call.arguments.last() == Some(&Value::Nil) {
-        Port::DefaultMux
+    } else if call.arguments.last() == Some(&Value::Nil) || has_mark(&names, &MINOR_PORT_MARKS) {
+        Port::MainIfAlone
     } else {
         Port::Main
     }

@@ -78,6 +78,27 @@ pub(super) fn catch_for(tracer: &mut Tracer, library: &'static str, at: Span) ->
     context
 }
 
+/// Carries out the function with which Kubernetes, Knative and their many copies catch the signal.
+/// It returns a context, or a channel that is closed when that context would end.
+pub(super) fn call_setup_function<'a>(
+    tracer: &mut Tracer<'a>,
+    path: &'a str,
+    name: &str,
+    call: &Call<'a>,
+) -> Option<Value<'a>> {
+    let is_setup = matches!(name, "SetupSignalHandler" | "SetupSignalContext")
+        || (path, name) == ("knative.dev/pkg/signals", "NewContext");
+    let is_caught = matches!(tracer.inputs.signal(), "TERM" | "INT");
+    if !is_setup || !is_caught || !call.arguments.is_empty() {
+        return None;
+    }
+
+    let context = tracer.plan.new_event();
+    tracer.coverage.add_import(path);
+    tracer.plan.cancel_on_signal(context, call.span());
+    Some(Value::Context(context))
+}
+
 /// Whether the arguments of a call from `first` on surely include the stop signal. If they do not,
 /// the call is recorded as a handler for other signals, or as one that is not understood.
 fn covers_stop_signal<'a>(tracer: &mut Tracer<'a>, call: &Call<'a>, first: usize) -> bool {

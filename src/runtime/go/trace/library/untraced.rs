@@ -1,11 +1,13 @@
 //! What a call that is not entered may do, going by its name and its arguments.
 
+use super::server;
 use crate::runtime::go::libraries::{is_harmless, is_standard};
-use crate::runtime::go::plan::Action;
-use crate::runtime::go::servers::ServerKind;
+use crate::runtime::go::plan::{Action, Callee};
+use crate::runtime::go::servers::{HTTP, ServerKind};
 use crate::runtime::go::trace::builder::PlanBuilder;
 use crate::runtime::go::trace::tracer::Tracer;
 use crate::runtime::go::trace::value::{Call, Value};
+use crate::scan::Role;
 use crate::source::Span;
 
 /// How the names of loggers' functions start that end the process.
@@ -32,6 +34,11 @@ const TAKEOVER_NAMES: [&str; 9] = [
     "StartServer",
 ];
 
+/// How the names of functions start that are done with their context once they return.
+const SHORT_TASK_PREFIXES: [&str; 8] = [
+    "Connect", "Dial", "Exec", "Load", "Migrate", "Open", "Ping", "Query",
+];
+
 /// What shows in the name of a library's function that it deals with signals.
 const SIGNAL_MARKS: [&str; 3] = ["Signal", "Interrupt", "Graceful"];
 
@@ -49,15 +56,29 @@ pub(in crate::runtime::go::trace) fn call<'a>(
         return Value::Unknown;
     }
 
+    if library.is_none()
+        && is_plain_server(tracer, name)
+        && let Some(error) = server::call_http_function(tracer, &HTTP, name, call)
+    {
+        return error;
+    }
+
+    let callee = match library {
+        Some(path) if is_harmless(path) => Callee::HarmlessLibrary,
+        Some(_) => Callee::OtherLibrary,
+        None => Callee::Unknown,
+    };
     let mut until = None;
-    for argument in &call.arguments {
-        if let Value::Context(event) | Value::Channel(event) = *argument {
+    for &argument in &call.arguments {
+        if let Value::Context(event) | Value::Channel(event) = tracer.heap.as_context(argument) {
             until.get_or_insert(event);
-            tracer.plan.gaps_mut().lent_events.push(event);
+            if may_act_on_context(name, callee) {
+                tracer.plan.gaps_mut().lent_events.push(event);
+            }
         }
     }
-    if may_run_for_long(name) && !library.is_some_and(is_standard) {
-        tracer.plan.push(Action::UntracedCall { until, at });
+    if starts_with_word(name, &LONG_RUNNING_PREFIXES) && !library.is_some_and(is_standard) {
+        tracer.plan.push(Action::UntracedCall { until, callee, at });
     }
 
     let Some(path) = library else {
@@ -82,6 +103,20 @@ pub(in crate::runtime::go::trace) fn call<'a>(
         }
     }
     Value::Outside(path)
+}
+
+/// Whether a call on a value that was lost track of may be taken for that of an `http.Server`. It
+/// only matters which server that is if something can shut it down on a signal.
+fn is_plain_server(tracer: &Tracer, method: &str) -> bool {
+    method.starts_with("ListenAndServe")
+        && !tracer.sources.program.may_catch_signals()
+        && tracer.sources.mentions("http.Server")
+}
+
+/// Whether a function may end the process or a server when a context that it was given ends.
+fn may_act_on_context(name: &str, callee: Callee) -> bool {
+    let makes_client = callee == Callee::HarmlessLibrary && starts_with_word(name, &["New"]);
+    !makes_client && !starts_with_word(name, &SHORT_TASK_PREFIXES)
 }
 
 /// Records that a library is given a value, if that is a server which it could drain.
@@ -119,7 +154,10 @@ fn may_catch_signals(call: &Call) -> bool {
         call.argument(0),
         Value::Text("tcp" | "tcp4" | "udp" | "unix")
     );
-    let takes_over = TAKEOVER_NAMES.contains(&name) && !opens_socket;
+    // What runs an app returns at most an error, unlike the `Execute` of an API client.
+    let assignment = call.node.parent();
+    let has_result = assignment.is_some_and(|parent| parent.parts(Role::Left).count() > 1);
+    let takes_over = TAKEOVER_NAMES.contains(&name) && !opens_socket && !has_result;
     let names_signals = SIGNAL_MARKS.iter().any(|mark| name.contains(mark));
     let mut arguments = call.arguments.iter();
     takes_over || names_signals || arguments.any(|argument| matches!(argument, Value::Signal(_)))
@@ -133,10 +171,8 @@ fn is_exit(name: &str) -> bool {
     suffixes.any(|suffix| EXIT_SUFFIXES.contains(&suffix))
 }
 
-/// Whether a name starts with one of the long-running verbs as a whole word, unlike `Server`.
-fn may_run_for_long(name: &str) -> bool {
-    let mut rests = LONG_RUNNING_PREFIXES
-        .iter()
-        .filter_map(|start| name.strip_prefix(start));
+/// Whether a name starts with one of some verbs as a whole word, as `Server` does not with `Serve`.
+fn starts_with_word(name: &str, verbs: &[&str]) -> bool {
+    let mut rests = verbs.iter().filter_map(|start| name.strip_prefix(start));
     rests.any(|rest| !rest.starts_with(char::is_lowercase))
 }

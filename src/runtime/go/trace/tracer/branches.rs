@@ -209,6 +209,20 @@ impl<'a> Tracer<'a> {
 }
 
 impl Branch {
+    /// Whether it receives from a channel that is known, and does not leave that to a goroutine.
+    pub(super) fn receives(&self) -> bool {
+        let is_known = |arm: &Arm| matches!(arm.trigger, Trigger::Event(_));
+        let mut actions = self.actions.iter();
+        actions.any(|action| {
+            match action {
+            Action::Spawn(_) => false,
+            _ => action.contains(&mut |inner| {
+                matches!(inner, Action::Select { arms, .. } if arms.iter().any(is_known))
+            }),
+        }
+        })
+    }
+
     /// Whether it never gets to the code after its condition.
     fn leaves(&self) -> bool {
         self.flow != Flow::Next || exit_among(&self.actions).is_some()

@@ -6,7 +6,8 @@ use super::Tracer;
 use super::statements::result_names;
 use crate::runtime::go::plan::Action;
 use crate::runtime::go::program::{PackageId, Program};
-use crate::runtime::go::servers::ServerKind;
+use crate::runtime::go::servers::{HTTP, ServerKind};
+use crate::runtime::go::trace::builder::PlanBuilder;
 use crate::runtime::go::trace::heap::{Function, ObjectType};
 use crate::runtime::go::trace::library::{self, untraced};
 use crate::runtime::go::trace::scopes::ScopeId;
@@ -68,6 +69,21 @@ impl<'a> Tracer<'a> {
                 _ => arguments.push(value),
             }
         }
+
+        // To a library, a struct that embeds a context is just that context.
+        let is_for_library = match self.heap.function(callee) {
+            Some(function) => matches!(
+                function,
+                Function::Method {
+                    receiver: Value::Server(_),
+                    ..
+                }
+            ),
+            None => matches!(callee, Value::Symbol { path, .. } if !path.is_empty()),
+        };
+        if is_for_library && let Some(first) = arguments.first_mut() {
+            *first = self.heap.as_context(*first);
+        }
         (callee, Call { node, arguments })
     }
 
@@ -107,7 +123,7 @@ impl<'a> Tracer<'a> {
                 name,
                 receiver,
             } => {
-                if ServerKind::is_drain(name) {
+                if ServerKind::is_drain(name) || HTTP.serves.contains(&name) {
                     self.coverage.add_call(call.span());
                 }
                 match self.declaration_to_enter(package, name, receiver, call) {
@@ -126,20 +142,22 @@ impl<'a> Tracer<'a> {
         receiver: Option<Value<'a>>,
         call: &Call<'a>,
     ) -> Option<Declared<'a>> {
-        let mut given = receiver.iter().chain(&call.arguments);
-        let may_matter = self.sources.program.leads_to_lifecycle(package)
-            || given.any(|&value| self.heap.bears_on_shutdown(value));
-        // A logger's `Fatal` is hard to follow to its exit, and its name says enough.
-        if !may_matter || name.starts_with("Fatal") {
-            return None;
-        }
-
         let receiver_type = match receiver.and_then(|receiver| self.heap.type_of(receiver)) {
             Some(ObjectType::Declared(_, type_name)) => Some(type_name),
             Some(ObjectType::Library(_)) => return None,
             None => None,
         };
         let line = self.sources.function_line(package, name, receiver_type)?;
+
+        let mut given = receiver.iter().chain(&call.arguments);
+        let may_matter = self.sources.program.leads_to_lifecycle(package)
+            || given.any(|&value| self.heap.bears_on_shutdown(value))
+            || returns_context(self.sources.store.slice(line.line));
+        // A logger's `Fatal` is hard to follow to its exit, and its name says enough.
+        if !may_matter || name.starts_with("Fatal") {
+            return None;
+        }
+
         let declared = self.sources.parse(package, line);
         if declared.is_none() && self.sources.is_exhausted() {
             self.give_up(call.span());
@@ -148,12 +166,22 @@ impl<'a> Tracer<'a> {
     }
 
     /// Walks a function or a method that is declared at the top level, and returns its result.
-    fn enter_declared(
+    pub(crate) fn enter_declared(
         &mut self,
         declared: Declared<'a>,
         receiver: Option<Value<'a>>,
         arguments: &[Value<'a>],
     ) -> Value<'a> {
+        // Helpers that call each other would use up all steps, if they were walked for each call.
+        let function = declared.node.span();
+        let is_given_something = receiver
+            .iter()
+            .chain(arguments)
+            .any(|&value| matches!(value, Value::Server(_)) || self.heap.bears_on_shutdown(value));
+        if !is_given_something && self.limits.is_fruitless(function) {
+            return Value::Unknown;
+        }
+
         let scope = self.scopes.new_for_file(declared.package, declared.file);
         if let Some(receiver) = receiver
             && let Some(parameter) = declared.node.part(Role::Receiver)
@@ -162,7 +190,14 @@ impl<'a> Tracer<'a> {
                 tracer.scopes.define(parameter.name(), receiver);
             });
         }
-        self.enter(declared.node, scope, arguments)
+
+        let size_of_plan = |plan: &PlanBuilder| (plan.so_far().main.len(), plan.server_count());
+        let (size, steps) = (size_of_plan(&self.plan), self.limits.steps());
+        let result = self.enter(declared.node, scope, arguments);
+        if size == size_of_plan(&self.plan) {
+            self.limits.note_fruitless(function, steps);
+        }
+        result
     }
 
     /// Walks the body of a function that sees the scope `outer`, and returns its result.
@@ -179,7 +214,10 @@ impl<'a> Tracer<'a> {
         let actions = self.capture(|tracer| {
             tracer.in_frame(scope, |tracer| {
                 tracer.bind_parameters(function, arguments);
+                let outer_defers = std::mem::take(&mut tracer.defers);
                 tracer.statements(body);
+                tracer.revisit_defers();
+                tracer.defers = outer_defers;
                 result = tracer.frame.result;
             });
         });
@@ -212,4 +250,15 @@ impl<'a> Tracer<'a> {
             self.scopes.define(name.text(), Value::Unknown);
         }
     }
+}
+
+/// Whether the line that declares a function has a context among its results.
+fn returns_context(line: &str) -> bool {
+    let head = line.trim_end_matches([' ', '{', '\r']);
+    let Some((_, results)) = head.rsplit_once(") ") else {
+        return false;
+    };
+    // What follows the receiver of a method with no results is its name and its parameters.
+    let is_results = results.starts_with('(') || !results.contains('(');
+    is_results && (results.contains("context.Context") || results.contains("*Context"))
 }

@@ -86,7 +86,11 @@ impl<'a> Tracer<'a> {
                 let item = self.heap.items(whole).get(position as usize);
                 item.copied().unwrap_or(Value::Unknown)
             }
-            _ => Value::Unknown,
+            // Any other key than that of the only item leads to an error.
+            _ => match *self.heap.items(whole) {
+                [only @ (Value::Object(_) | Value::Function(_) | Value::Server(_))] => only,
+                _ => Value::Unknown,
+            },
         }
     }
 

@@ -4,7 +4,7 @@
 //! before `Start` has put the server where `Stop` looks for it.
 
 use super::Tracer;
-use crate::runtime::go::plan::{Action, any_among, has_drain};
+use crate::runtime::go::plan::{Action, any_among, count_drains, servings};
 use crate::runtime::go::trace::value::{Call, Value};
 use crate::scan::{Node, Role};
 
@@ -12,6 +12,8 @@ use crate::scan::{Node, Role};
 pub(super) struct GoroutineCall<'a> {
     callee: Value<'a>,
     call: Call<'a>,
+    /// The number of drains that the first walk has found.
+    drain_count: usize,
 }
 
 impl<'a> Tracer<'a> {
@@ -37,26 +39,27 @@ impl<'a> Tracer<'a> {
         let waits = any_among(&actions, &mut |action| {
             matches!(action, Action::Select { .. })
         });
-        let has_server = any_among(&actions, &mut |action| {
-            matches!(action, Action::Serve(_) | Action::Drain { .. })
-        });
-        if waits && !has_server {
+        if waits && servings(&actions).is_empty() {
             actions.insert(0, Action::Provisional(self.waiting_goroutines.len()));
-            self.waiting_goroutines.push(GoroutineCall { callee, call });
+            self.waiting_goroutines.push(GoroutineCall {
+                callee,
+                call,
+                drain_count: count_drains(&actions),
+            });
             actions = vec![Action::Call(actions)];
         }
         self.plan.actions_mut().append(&mut actions);
         result
     }
 
-    /// Walks each waiting goroutine again, and keeps the new actions of those that now drain.
+    /// Walks each waiting goroutine again, and keeps the new actions of those that now drain more.
     pub(super) fn revisit_goroutines(&mut self) {
         let waiting = std::mem::take(&mut self.waiting_goroutines);
-        for (id, GoroutineCall { callee, call }) in waiting.into_iter().enumerate() {
+        for (id, goroutine) in waiting.into_iter().enumerate() {
             let mut actions = self.capture(|tracer| {
-                tracer.call(callee, &call);
+                tracer.call(goroutine.callee, &goroutine.call);
             });
-            if has_drain(&actions)
+            if count_drains(&actions) > goroutine.drain_count
                 && let Some(block) = provisional_block(self.plan.actions_mut(), id)
             {
                 std::mem::swap(block, &mut actions);

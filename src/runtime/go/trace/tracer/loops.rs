@@ -11,7 +11,7 @@ use crate::runtime::go::trace::value::Value;
 use crate::scan::{Kind, Node, Role};
 
 /// The number of items of a known list for which the body of a loop is walked.
-const ITEM_LIMIT: usize = 32;
+pub(super) const ITEM_LIMIT: usize = 32;
 
 impl<'a> Tracer<'a> {
     /// Walks any kind of `for`.
@@ -42,12 +42,21 @@ impl<'a> Tracer<'a> {
                 let items = self.heap.items(list).iter().take(ITEM_LIMIT);
                 self.unroll(body, variable, items.copied().collect());
             }
+            (Some(list @ Value::List(_)), []) => {
+                let count = self.heap.items(list).len().min(ITEM_LIMIT);
+                self.unroll(body, "_", vec![Value::Unknown; count]);
+            }
             (None, _) if is_endless(node, body) => self.endless_loop(body, None),
             _ => self.one_round(|tracer| {
                 let round = tracer.branch(|tracer| {
                     tracer.statements(node);
                     tracer.block(body)
                 });
+                // Each further round may wait for one more result, and the last may be the drain's.
+                if round.receives() {
+                    let why = "it is not clear how many results it waits for";
+                    tracer.plan.may_wait(why, node.span());
+                }
                 tracer.take_one_of(vec![round], node.span())
             }),
         }
@@ -125,7 +134,8 @@ impl<'a> Tracer<'a> {
 fn is_endless(node: Node, body: Node) -> bool {
     let has_jump = body
         .walk()
-        .any(|node| node.is(Kind::Return) || node.is(Kind::Break));
+        .any(|node| node.is(Kind::Return) || (node.is(Kind::Break) && node.operator() == "break"));
     let receives = body.all(Kind::Unary).any(|node| node.operator() == "<-");
-    node.part(Role::Condition).is_none() && (receives || !has_jump)
+    let accepts = body.calls().any(|call| call.name().starts_with("Accept"));
+    node.part(Role::Condition).is_none() && (receives || accepts || !has_jump)
 }

@@ -42,7 +42,13 @@ impl<'a> Tracer<'a> {
         }
         match self.heap.type_of(receiver) {
             Some(ObjectType::Declared(package, type_name)) => {
-                self.member_of_struct(receiver, (package, type_name), name, levels)
+                let member = self.member_of_struct(receiver, (package, type_name), name, levels);
+                match self.heap.as_context(receiver) {
+                    context @ Value::Context(_) if member.is_none() && name == "Done" => {
+                        library::member(self, context, name)
+                    }
+                    _ => member,
+                }
             }
             Some(ObjectType::Library(_)) => {
                 Some(self.heap.new_function(Function::Method { receiver, name }))

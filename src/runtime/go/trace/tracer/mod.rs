@@ -4,6 +4,7 @@
 
 mod branches;
 mod calls;
+mod defers;
 mod expressions;
 mod goroutines;
 mod loops;
@@ -11,6 +12,7 @@ mod members;
 mod operators;
 mod statements;
 
+use self::defers::DeferredCall;
 use self::goroutines::GoroutineCall;
 use super::builder::PlanBuilder;
 use super::heap::Heap;
@@ -20,7 +22,8 @@ use super::limits::Limits;
 use super::modes::Modes;
 use super::scopes::{ScopeId, Scopes};
 use super::sources::Sources;
-use super::value::Value;
+use super::unreached;
+use super::value::{Call, Value};
 use crate::runtime::go::plan::Action;
 use crate::scan::Node;
 use crate::source::Span;
@@ -36,7 +39,10 @@ pub(super) struct Tracer<'a> {
     pub modes: Modes,
     frame: Frame<'a>,
     limits: Limits,
-    /// The goroutines that wait, and in which no server was found.
+    /// The functions of the subcommands that this container does not run, each with its call.
+    pub unused_commands: Vec<(Value<'a>, Call<'a>)>,
+    defers: Vec<DeferredCall<'a>>,
+    /// The goroutines that wait, and do not serve.
     waiting_goroutines: Vec<GoroutineCall<'a>>,
 }
 
@@ -78,6 +84,8 @@ impl<'a> Tracer<'a> {
             modes,
             frame: Frame::default(),
             limits: Limits::default(),
+            unused_commands: Vec::new(),
+            defers: Vec::new(),
             waiting_goroutines: Vec::new(),
         }
     }
@@ -86,13 +94,42 @@ impl<'a> Tracer<'a> {
     pub(super) fn walk_program(&mut self) {
         self.call_initializers();
         self.call_main();
-        leftovers::search(self);
+        unreached::search(self);
 
-        // A drain that was missed may be in a goroutine that starts before its server is made.
-        if self.plan.gaps_mut().drain.take().is_some() {
-            self.revisit_goroutines();
-            leftovers::search(self);
+        let gaps_of_walk = self.plan.gaps_mut().clone();
+        leftovers::search(self);
+        let gaps = self.plan.gaps_mut();
+        if gaps.drain.is_none() && gaps.handler == gaps_of_walk.handler {
+            return;
         }
+
+        // What was missed may be in a goroutine that starts before its server is made, or belong to
+        // another subcommand.
+        *self.plan.gaps_mut() = gaps_of_walk;
+        self.revisit_goroutines();
+        self.cover_unused_commands();
+        leftovers::search(self);
+    }
+
+    /// Walks the subcommands that do not run, only to learn which handlers and drains are theirs.
+    fn cover_unused_commands(&mut self) {
+        let gaps = self.plan.gaps_mut().clone();
+        let other_handler_count = self.plan.other_handlers_mut().len();
+        let modes = std::mem::take(&mut self.modes);
+        let coverage = std::mem::take(&mut self.coverage);
+
+        let commands = std::mem::take(&mut self.unused_commands);
+        let actions = self.capture(|tracer| {
+            for (function, call) in commands {
+                tracer.call(function, &call);
+            }
+        });
+
+        *self.plan.gaps_mut() = gaps;
+        self.plan.other_handlers_mut().truncate(other_handler_count);
+        self.modes = modes;
+        self.coverage = coverage;
+        self.coverage.add_actions(&actions);
     }
 
     /// Returns the actions of some code, and does not add them to the plan.

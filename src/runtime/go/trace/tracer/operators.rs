@@ -42,6 +42,12 @@ impl<'a> Tracer<'a> {
         match (operator, left, right) {
             ("&&", _, Value::Bool(false)) | ("||", _, Value::Bool(true)) => right,
             ("&&" | "||", Value::Bool(_), _) => right,
+            // A function that may return an error of its own type is taken not to either.
+            ("==" | "!=", Value::Object(_) | Value::List(_), _)
+                if compares_error_with_nil(node) =>
+            {
+                Value::Bool(operator == "==")
+            }
             ("==" | "!=", ..) => match self.is_equal(left, right) {
                 Some(is_equal) => Value::Bool(is_equal == (operator == "==")),
                 // No error is taken to occur.

@@ -1,6 +1,7 @@
-//! Walks statements: declarations, assignments, jumps and `defer`.
+//! Walks statements: declarations, assignments and jumps.
 
 use super::Tracer;
+use super::loops::ITEM_LIMIT;
 use crate::runtime::go::plan::Action;
 use crate::runtime::go::trace::value::Value;
 use crate::scan::{Kind, Node, Role};
@@ -126,6 +127,11 @@ impl<'a> Tracer<'a> {
 
     /// Stores a value in a variable or a field that exists already.
     pub(crate) fn assign(&mut self, target: Node<'a>, value: Value<'a>) {
+        // Code forgets a server only once it has stopped it, which may be walked before the signal.
+        if value == Value::Nil && matches!(self.evaluate(target), Value::Server(_)) {
+            return;
+        }
+
         let name = target.name();
         if target.is(Kind::Member) {
             match self.evaluate_part(target, Role::Receiver) {
@@ -142,7 +148,11 @@ impl<'a> Tracer<'a> {
             return;
         }
 
-        // What is stored in a map or through a pointer is lost to the walk.
+        if target.is(Kind::Index) {
+            return self.store_item(target, value);
+        }
+
+        // What is stored through a pointer is lost to the walk.
         if !target.is(Kind::Name) || name == "_" {
             return;
         }
@@ -151,6 +161,22 @@ impl<'a> Tracer<'a> {
             self.scopes.set_local(name, new);
         } else if let Some((package, _)) = self.scopes.current_file() {
             self.scopes.set_global(package, name, value.in_setting());
+        }
+    }
+
+    /// Walks `whole[key] = item`. A map is kept as the list of those of its items that have code.
+    fn store_item(&mut self, target: Node<'a>, item: Value<'a>) {
+        let (Some(whole), Value::Object(_) | Value::Function(_) | Value::Server(_)) =
+            (target.part(Role::Receiver), item)
+        else {
+            return;
+        };
+        let old = self.evaluate(whole);
+        let mut items = self.heap.items(old).to_vec();
+        if !items.contains(&item) && items.len() < ITEM_LIMIT {
+            items.push(item);
+            let new = self.heap.new_list(items);
+            self.assign(whole, new);
         }
     }
 
@@ -166,20 +192,6 @@ impl<'a> Tracer<'a> {
             if self.heap.is_unbuffered(channel) && node.role() != Role::Condition {
                 self.plan.push(Action::AwaitReceiver(channel));
             }
-        }
-    }
-
-    /// Walks a `defer`, whose arguments are evaluated at once and whose call is not.
-    fn defer_statement(&mut self, node: Node<'a>) {
-        let Some(call) = node.part(Role::Value) else {
-            return;
-        };
-        let (callee, call) = self.prepare_call(call);
-        let actions = self.capture(|tracer| {
-            tracer.call(callee, &call);
-        });
-        if !actions.is_empty() {
-            self.plan.push(Action::Defer(actions));
         }
     }
 
