@@ -38,7 +38,7 @@ static CONSOLE_SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
 /// What follows a package's name where its version is pinned: `==2.0` in a requirement, `= "2.0"`
 /// or `= "==2.0"` in TOML, or the next line in a lock file.
 static PIN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"^(?:\s*==\s*|\s*=\s*["']=*|"\nversion = ")(\d+\.\d+\.\d[\d.]*)"#)
+    Regex::new(r#"^(?:(?:\[[^\]]*\])?\s*==\s*|\s*=\s*["']=*|"\nversion = ")(\d+\.\d+\.\d[\d.]*)"#)
         .expect("the pattern is valid")
 });
 
@@ -137,6 +137,7 @@ mod tests {
         for (text, expected) in [
             ("flask\nuWSGI==2.0.21 \\\n", Some("2.0.21")),
             ("pip install uwsgi==2.0.25.1 flask", Some("2.0.25.1")),
+            ("uwsgi[a,b] == 2.0.21", Some("2.0.21")),
             ("uwsgi = \"==2.0.21\"", Some("2.0.21")),
             ("name = \"uwsgi\"\nversion = \"2.0.28\"", Some("2.0.28")),
             ("uwsgi = \"^2.0.21\"", None),

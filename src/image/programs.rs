@@ -159,7 +159,7 @@ const PROGRAMS: &[Row] = &[
     },
     Row {
         names: "hypercorn daphne granian sanic waitress-serve uwsgi pyuwsgi celery flask fastapi \
-                streamlit locust",
+                litestar streamlit locust",
         program: Program::Server,
         ..DEFAULTS
     },
@@ -170,7 +170,7 @@ const PROGRAMS: &[Row] = &[
         ..DEFAULTS
     },
     Row {
-        names: "puma unicorn rails sidekiq dotnet redis-server mysqld postgres mongod",
+        names: "puma unicorn unicorn_rails rackup rails sidekiq dotnet redis-server mysqld postgres mongod",
         program: Program::Server,
         ..DEFAULTS
     },

@@ -10,7 +10,7 @@ use crate::source::{Text, paths};
 const OPTIONS_WITH_VALUE: [&str; 3] = ["-W", "-X", "--check-hash-based-pycs"];
 
 /// The packages for which `python -m NAME` does the same as the command `NAME`.
-const COMMAND_MODULES: [&str; 12] = [
+const COMMAND_MODULES: [&str; 14] = [
     "celery",
     "daphne",
     "fastapi",
@@ -18,9 +18,11 @@ const COMMAND_MODULES: [&str; 12] = [
     "granian",
     "gunicorn",
     "hypercorn",
+    "litestar",
     "pdm",
     "pipenv",
     "poetry",
+    "streamlit",
     "uv",
     "uvicorn",
 ];

@@ -47,6 +47,12 @@ impl Evidence<'_> {
         self.pod.map(|pod| pod.container)
     }
 
+    /// Whether a Service is known to send requests to the app's pod.
+    pub(super) fn is_sent_requests(&self) -> bool {
+        self.pod
+            .is_some_and(|pod| pod.workload.receives_traffic() == Some(true))
+    }
+
     /// The handler of that container's preStop hook.
     pub(super) fn hook_handler(&self) -> Option<&Handler> {
         Some(&self.container()?.pre_stop.as_ref()?.handler)

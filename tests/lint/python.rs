@@ -108,12 +108,55 @@ fn a_server_counts_only_if_the_main_thread_starts_it() {
         ),
         (
             "from flask_socketio import SocketIO\nSocketIO(app).run(app)",
+            "ignores",
+        ),
+        (
+            "import uvicorn\ndef serve():\n  uvicorn.run(app)\nfire.Fire(serve)",
+            "drains",
+        ),
+        (
+            "import uvicorn\ndef serve():\n  uvicorn.run(app)\nthreading.Thread(target=serve)",
             "unknown",
         ),
         ("# app.run()\n'app.run()'", "unknown"),
         ("app.run(", "unknown"),
     ];
     check(&project("python main.py"), "main.py", FLASK_APP, &table);
+}
+
+#[test]
+fn an_mcp_server_is_judged_only_over_http() {
+    let head = "import os\nfrom fastmcp import FastMCP\nserver = FastMCP()\n";
+    let table = [
+        ("server.run()", "unknown"),
+        ("server.run(transport='stdio')", "unknown"),
+        ("server.run(transport=options.transport)", "cuts"),
+        (
+            "if x():\n  server.run('http')\nelse:\n  server.run()",
+            "cuts",
+        ),
+        ("server.run('http', json_response=True)", "unknown"),
+        ("server.run('http', json_response=x)", "unknown"),
+    ];
+    check(&project("python main.py"), "main.py", head, &table);
+}
+
+#[test]
+fn uvicorn_keeps_a_handler_that_may_be_set_after_its_own() {
+    let head = "import signal, uvicorn\ndef handle():\n  signal.signal(signal.SIGTERM, stop)\n";
+    let table = [
+        ("handle()\nuvicorn.run('app:app')", "unknown"),
+        (
+            "def main():\n  handle()\n  uvicorn.run(app)\nmain()",
+            "drains",
+        ),
+        ("def startup():\n  handle()\nuvicorn.run(app)", "unknown"),
+        (
+            "def startup():\n  handle()\ndef main():\n  handle()\n  uvicorn.run(app)\nmain()",
+            "unknown",
+        ),
+    ];
+    check(&project("python main.py"), "main.py", head, &table);
 }
 
 #[test]

@@ -1,11 +1,11 @@
-//! The ASGI servers, whose command line says all about their shutdown.
+//! The servers whose command line says all about their shutdown.
 
 use super::RUNTIME;
 use crate::image::launch::Process;
 use crate::runtime::options::whole_seconds;
 use crate::runtime::{App, Evidence};
 use crate::shell::option_values;
-use crate::source::{Fact, Label};
+use crate::source::{Fact, Label, Text};
 
 /// What users call the limit of a drain.
 pub(super) const TIMEOUT_STEP: &str = "graceful timeout";
@@ -64,6 +64,42 @@ pub(super) fn daphne(_: &Evidence, process: &Process) -> App {
     let reason = "Daphne cancels them on SIGTERM";
     let advice = "Daphne has no setting for this, so use an ASGI server that drains, as in \
                   \"uvicorn --host 0.0.0.0 MODULE:application\"";
+    App::cutting(RUNTIME, reason, label, advice)
+}
+
+/// `litestar run` calls uvicorn as a library. With workers or a reloader, it starts that as a child.
+pub(super) fn litestar(_: &Evidence, process: &Process) -> App {
+    if !has_argument(process, "run") {
+        return starts_no_server(process);
+    }
+
+    let options = ["-r", "-R", "--reload", "-W", "--wc", "--web-concurrency"];
+    let has_option = |word: &Text| options.iter().any(|option| word.starts_with(option));
+    let variables = [
+        "LITESTAR_RELOAD",
+        "LITESTAR_WEB_CONCURRENCY",
+        "WEB_CONCURRENCY",
+    ];
+    let is_set = |name| process.environment.get(name).is_some();
+    if process.arguments().iter().any(has_option) || variables.into_iter().any(is_set) {
+        let why = "Litestar may start its server as a child";
+        return App::undecided(RUNTIME, why, Some(process.span()));
+    }
+    draining_on_sigterm("uvicorn", process, no_limit("uvicorn", process))
+}
+
+pub(super) fn streamlit(_: &Evidence, process: &Process) -> App {
+    if !has_argument(process, "run") {
+        return starts_no_server(process);
+    }
+    if let Some(app) = undecided_unless_sigterm(process) {
+        return app;
+    }
+
+    let label = Label::new(process.span(), "does not drain");
+    let reason = "Streamlit closes its sessions on SIGTERM, even while their scripts run";
+    let advice = "Streamlit has no setting for this, so have a preStop hook sleep for as long as a \
+                  script may run, and then ignore this finding";
     App::cutting(RUNTIME, reason, label, advice)
 }
 

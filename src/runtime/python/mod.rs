@@ -32,7 +32,7 @@ struct Command {
     describe: fn(&Evidence, &Process) -> App,
 }
 
-const COMMANDS: [Command; 12] = [
+const COMMANDS: [Command; 14] = [
     Command {
         names: &["gunicorn"],
         describe: gunicorn::describe,
@@ -56,6 +56,14 @@ const COMMANDS: [Command; 12] = [
     Command {
         names: &["daphne"],
         describe: commands::daphne,
+    },
+    Command {
+        names: &["litestar"],
+        describe: commands::litestar,
+    },
+    Command {
+        names: &["streamlit"],
+        describe: commands::streamlit,
     },
     Command {
         names: &["uwsgi", "pyuwsgi"],

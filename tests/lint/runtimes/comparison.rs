@@ -127,7 +127,11 @@ impl Comparison<'_> {
         }
 
         let latest = self.total("configured_seconds") + SLACK_SECONDS;
-        let was_cut_in_time = self.run.cut_at.is_some_and(|time| time <= latest);
+        let was_cut_in_time = match self.run.cut_at {
+            Some(time) => time <= latest,
+            // A request that is shorter than the hook has ended before the signal comes.
+            None => self.run.request_seconds <= self.total("prestop_seconds"),
+        };
         require(was_cut_in_time, "it is said to cut its requests")
     }
 

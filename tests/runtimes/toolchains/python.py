@@ -36,11 +36,12 @@ PACKAGES = {
 
 
 def base_image(scenario: Scenario, cache: Path) -> BaseImage:
-    # The releases of uWSGI differ, so each of its scenarios pins one.
-    pin = re.search(r"uwsgi==(\S+)", scenario.files.get("requirements.txt", ""))
-    if pin:
-        packages = {"uwsgi": pin[1]}
-        prefix = environment(cache, f"uwsgi-{pin[1]}", packages)
+    # A scenario that pins its own packages gets an environment with just those.
+    pins = re.findall(r"(\S+)==(\S+)", scenario.files.get("requirements.txt", ""))
+    if pins:
+        packages = dict(pins)
+        name = "-".join(f"{package}-{version}" for package, version in pins)
+        prefix = environment(cache, re.sub(r"\[.*?\]", "", name), packages)
     else:
         packages = PACKAGES
         prefix = environment(cache, "servers", packages)

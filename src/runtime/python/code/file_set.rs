@@ -57,7 +57,7 @@ impl FileSet {
     }
 
     /// The files that hold one of the words, if only in a comment.
-    pub(super) fn mentioning(&self, words: &[&str]) -> Vec<&SourceFile> {
+    pub(crate) fn mentioning(&self, words: &[&str]) -> Vec<&SourceFile> {
         let search = || self.positions_where(|_, file| file.mentions(words));
         self.at(&self.by_words.get(words.join("\n"), search))
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::files::Entry;
+use super::files::{Code, Entry};
 use super::site::Site;
 use crate::image::PythonCommand;
 use crate::scan::{Kind, Role};
@@ -26,6 +26,22 @@ pub(crate) enum Reach {
 impl Site<'_> {
     pub(crate) fn reach(self) -> Reach {
         Search::default().reach(self)
+    }
+
+    /// The calls of this function.
+    pub(crate) fn calls_of_function(self) -> Vec<Self> {
+        calls_of(self)
+    }
+}
+
+impl Code<'_> {
+    /// Whether the start command gives the app any arguments.
+    pub(crate) fn has_arguments(&self) -> bool {
+        let process = self.evidence.process();
+        process.is_some_and(|process| match PythonCommand::of(&process.argv) {
+            Some(command) => !command.arguments.is_empty(),
+            None => !process.arguments().is_empty(),
+        })
     }
 }
 
@@ -75,12 +91,7 @@ impl Search {
 /// How sure it is that no `return` before a node leaves its function. One under an unknown
 /// condition mostly handles an error, unless the command has arguments that may choose a role.
 fn past_returns(site: Site) -> Reach {
-    let process = site.code.evidence.process();
-    let has_arguments = process.is_some_and(|process| match PythonCommand::of(&process.argv) {
-        Some(command) => !command.arguments.is_empty(),
-        None => !process.arguments().is_empty(),
-    });
-
+    let has_arguments = site.code.has_arguments();
     let scope = site.scope();
     if scope.node.is(Kind::File) {
         return Reach::Certain;

@@ -115,6 +115,11 @@ impl<'a> Site<'a> {
         Some(self.at(self.node.named_argument(name)?))
     }
 
+    pub(crate) fn is_awaited(self) -> bool {
+        let parent = self.node.parent();
+        parent.is_some_and(|parent| parent.operator() == "await")
+    }
+
     /// Whether a call has `*values` or `**options`, which may hold any argument.
     pub(crate) fn has_unpacked_arguments(self) -> bool {
         let mut arguments = self.node.arguments();

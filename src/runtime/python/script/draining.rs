@@ -43,14 +43,35 @@ pub(super) fn uvicorn(call: Site, process: &Process, handling: &Handling) -> App
     draining_within(process, graceful, TIMEOUT_STEP, uvicorn_limit(call))
 }
 
-/// Whether uvicorn replaces a handler, which it does if that is set before it starts. It may import
-/// the script anew to find the app, and that would set a handler at the top level again.
+/// Whether uvicorn replaces a handler, which it does if that is set before it starts.
 fn is_replaced(registration: Site, start: Site) -> bool {
-    let mut around = registration.node.ancestors();
-    let is_at_top_level = !around.any(|outer| matches!(outer.kind(), Kind::Function | Kind::If));
-    !is_at_top_level
-        && registration.scope().node == start.scope().node
-        && registration.node.end() < start.node.start()
+    let comes_first = |site: Site| {
+        site.scope().node == start.scope().node && site.node.end() < start.node.start()
+    };
+
+    // Given the app's name, uvicorn may import the script anew, which sets this handler again.
+    if runs_on_import(registration) {
+        let app = start.argument(0, "app").and_then(Site::construction);
+        let is_given_app = app.is_some_and(|app| app.imported_name().is_some());
+        let is_set_first = comes_first(registration) || start.scope().node.is(Kind::Function);
+        return is_given_app && is_set_first;
+    }
+
+    // A function that sets the handler has to be called only before the start.
+    let scope = registration.scope();
+    if scope.node.is(Kind::Function) && scope.node != start.scope().node {
+        let calls = scope.calls_of_function();
+        return !calls.is_empty()
+            && calls
+                .into_iter()
+                .all(|call| comes_first(call) && !runs_on_import(call));
+    }
+    comes_first(registration)
+}
+
+fn runs_on_import(site: Site) -> bool {
+    let mut around = site.node.ancestors();
+    !around.any(|outer| matches!(outer.kind(), Kind::Function | Kind::If))
 }
 
 /// gunicorn's master sets its own handlers, whatever the script has set.
@@ -123,11 +144,14 @@ pub(super) fn leaves_signals_alone(call: Site) -> bool {
     call.keyword("handle_signals").and_then(Site::truth) == Some(false)
 }
 
-/// aiohttp waits for its timeout, cancels the reading of request bodies, and waits as long again.
 pub(super) fn aiohttp(call: Site, process: &Process, handling: &Handling) -> App {
-    if let Some(app) = undecided_if_disturbed("aiohttp", call, process, handling) {
-        return app;
-    }
+    undecided_if_disturbed("aiohttp", call, process, handling)
+        .unwrap_or_else(|| aiohttp_drain(call, process))
+}
+
+/// aiohttp waits for its timeout, cancels the reading of request bodies, and waits as long again.
+/// `call` is the one that takes that timeout.
+pub(super) fn aiohttp_drain(call: Site, process: &Process) -> App {
     let graceful = Fact::default_of(true, "aiohttp", Some(call.name_span()));
     let timeout = limit_by_keyword(call, "shutdown_timeout", AIOHTTP_DEFAULT_TIMEOUT, "aiohttp");
 
@@ -171,7 +195,10 @@ fn uvicorn_limit(call: Site) -> Fact<f64> {
         let config = server.argument(0, "config")?.construction()?;
         Some(config).filter(|config| config.node.name() == "Config")
     };
-    let options = if call.refers_to(&["uvicorn.run"]) {
+    // Connexion passes the arguments of its `run` on to that of uvicorn.
+    let object = call.part(Role::Receiver).and_then(Site::construction);
+    let name = object.unwrap_or(call).imported_name().unwrap_or_default();
+    let options = if name == "uvicorn.run" || name.starts_with("connexion.") {
         Some(call)
     } else {
         config_of_server()

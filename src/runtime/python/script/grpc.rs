@@ -24,7 +24,7 @@ pub(super) fn describe(start: Site, process: &Process, handling: &Handling) -> A
         return app;
     }
 
-    let server = if is_awaited(start) {
+    let server = if start.is_awaited() {
         plain::ASYNC_GRPC
     } else {
         plain::GRPC
@@ -76,7 +76,7 @@ fn stops(effect: &Effect, start: Site) -> bool {
 
 /// Whether the process lives until the drain ends. `stop` itself only begins it.
 fn outlives_drain(start: Site, stop: Site, after: &[Effect], grace: Option<f64>) -> bool {
-    if is_awaited(stop) {
+    if stop.is_awaited() {
         return true;
     }
 
@@ -108,11 +108,6 @@ fn waits_for(call: Site, stop: Site, grace: Option<f64>) -> bool {
         both.is_some_and(|(timeout, grace)| timeout >= grace)
     });
     is_wait && is_long_enough
-}
-
-fn is_awaited(call: Site) -> bool {
-    let parent = call.node.parent();
-    parent.is_some_and(|parent| parent.operator() == "await")
 }
 
 /// The server's own threads go on serving while the handler sleeps.

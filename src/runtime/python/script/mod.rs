@@ -1,10 +1,12 @@
 //! Apps whose own code decides how they stop: scripts that start a server, and the servers that
 //! leave signals to the app.
 
+mod aiohttp_site;
 mod draining;
 mod effects;
 mod grpc;
 mod handling;
+mod mcp;
 mod plain;
 mod reloader;
 mod starts;
@@ -14,8 +16,9 @@ use self::plain::PlainServer;
 use self::reloader::Reloader;
 use self::starts::{Server, Start};
 use super::RUNTIME;
-use super::code::{Code, Entry, Location, Reach, SearchPath};
+use super::code::{Code, Entry, Location, Reach, SearchPath, Site};
 use super::commands::{has_argument, starts_no_server};
+use super::dependencies::installed_version;
 use crate::image::PythonCommand;
 use crate::image::launch::Process;
 use crate::runtime::{App, Evidence};
@@ -148,6 +151,11 @@ fn load_entry<'a>(
 
 /// Describes a script by the servers that it may start, provided that they all stop alike.
 fn describe_starts(code: &Code, process: &Process, starts: &[Start]) -> App {
+    // It is no fault if the signal ends a program that serves only its metrics.
+    let starts = match starts {
+        [only] if only.server == Server::Exporter && !process.is_pid_1 => &[],
+        _ => starts,
+    };
     let Some((first, others)) = starts.split_first() else {
         if !process.is_pid_1 && matches!(Handling::of(code, process, None), Handling::None) {
             return App::worker_without_handler(RUNTIME, process.span());
@@ -158,12 +166,12 @@ fn describe_starts(code: &Code, process: &Process, starts: &[Start]) -> App {
     let at = Some(first.call.name_span());
 
     // The other side of a condition may run something else altogether. That is unlikely in a pod
-    // that is sent requests, though not so unlikely that a fault could be reported.
+    // that is sent requests, though not so unlikely that a fault could be reported. Beside an
+    // MCP server, though, the other side is nearly always the same server on standard input.
     let app = describe_start(code, process, first);
-    let pod = code.evidence.pod;
-    let is_served = pod.is_some_and(|pod| pod.workload.receives_traffic() == Some(true));
-    let is_served_and_drains = is_served && app.drains();
-    if others.is_empty() && first.reach == Reach::Conditional && !is_served_and_drains {
+    let is_surely_meant = app.drains() || matches!(first.server, Server::Mcp(_));
+    let is_taken = code.evidence.is_sent_requests() && is_surely_meant;
+    if others.is_empty() && first.reach == Reach::Conditional && !is_taken {
         let why = "its code starts the server only under a condition";
         return App::undecided(RUNTIME, why, at);
     }
@@ -196,11 +204,15 @@ fn describe_start(code: &Code, process: &Process, start: &Start) -> App {
         Server::Waitress => describe_plain(plain::WAITRESS),
         Server::Tornado => describe_plain(plain::TORNADO),
         Server::Gevent => describe_plain(plain::GEVENT),
-        Server::AiohttpSite if code.mentions(&["handle_signals"]) => {
-            let why = "its code may have aiohttp handle the signal";
-            App::undecided(RUNTIME, why, Some(start.call.name_span()))
+        Server::Dash => describe_plain(plain::DASH.with(Reloader::of_wrapper_call(start.call))),
+        Server::SocketIo => {
+            describe_plain(plain::SOCKET_IO.with(Reloader::of_wrapper_call(start.call)))
         }
-        Server::AiohttpSite => describe_plain(plain::AIOHTTP_SITE),
+        Server::Gradio => describe_plain(plain::GRADIO),
+        Server::Exporter => describe_plain(plain::EXPORTER),
+        Server::Connexion => describe_connexion(start.call, process, &handling),
+        Server::Mcp(package) => mcp::describe(package, start.call, process, &handling),
+        Server::AiohttpSite => aiohttp_site::describe(start.call, process, &handling),
         Server::Gunicorn => draining::gunicorn(start.call, process),
         Server::Hypercorn => draining::hypercorn(start.call, process, &handling),
         Server::Sanic => draining::sanic(code, process, start.call.name_span()),
@@ -211,6 +223,26 @@ fn describe_start(code: &Code, process: &Process, start: &Start) -> App {
         }
         Server::Aiohttp => draining::aiohttp(start.call, process, &handling),
     }
+}
+
+/// Connexion runs Flask's own server unless it is told otherwise, and from version 3 uvicorn.
+fn describe_connexion(call: Site, process: &Process, handling: &Handling) -> App {
+    let evidence = call.code.evidence;
+    let undecided = |why| App::undecided(RUNTIME, why, Some(call.name_span()));
+    let Some(version) = installed_version(evidence, "connexion") else {
+        return undecided("the version of Connexion, which chooses the server, is not known");
+    };
+
+    if version.at_least(&[3]) {
+        return draining::uvicorn(call, process, handling);
+    }
+    if call.code.mentions(&["server="]) {
+        return undecided("its code may choose the server of Connexion");
+    }
+    let server = plain::FLASK.with(Reloader::of_wrapper_call(call));
+    server
+        .started_at(call)
+        .describe(evidence, process, handling)
 }
 
 fn source_is_missing(process: &Process) -> App {

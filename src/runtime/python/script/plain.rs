@@ -50,6 +50,34 @@ pub(super) const DJANGO: PlainServer = PlainServer {
     ..USUAL
 };
 
+pub(super) const DASH: PlainServer = PlainServer {
+    advice: "add the line \"server = app.server\", and serve that with gunicorn, which drains on \
+             SIGTERM, as in \"gunicorn --bind :PORT MODULE:server\"",
+    ..FLASK
+};
+
+pub(super) const SOCKET_IO: PlainServer = PlainServer {
+    name: "Flask-SocketIO",
+    advice: "serve the app with gunicorn, which drains on SIGTERM, as in \
+             \"gunicorn --threads 100 --bind :PORT MODULE:app\"",
+    ..USUAL
+};
+
+pub(super) const GRADIO: PlainServer = PlainServer {
+    name: "Gradio",
+    advice: "serve the app with uvicorn, which drains on SIGTERM, as in \
+             `uvicorn.run(gr.mount_gradio_app(FastAPI(), demo, path=\"/\"), port=PORT)`",
+    advised_drain: 0.0,
+    ..USUAL
+};
+
+pub(super) const EXPORTER: PlainServer = PlainServer {
+    name: "`prometheus_client`",
+    advice: "add the line \"signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))\"",
+    advised_drain: 0.0,
+    ..USUAL
+};
+
 pub(super) const WAITRESS: PlainServer = PlainServer {
     name: "Waitress",
     ..USUAL

@@ -40,11 +40,7 @@ impl Reloader {
     pub(super) fn of_flask_call(call: Site) -> Self {
         let argument = call.keyword("use_reloader");
         if let Some(argument) = argument.or_else(|| call.argument(2, "debug")) {
-            return match argument.truth() {
-                Some(true) => Self::On(argument.span()),
-                Some(false) => Self::Off,
-                None => Self::Unknown,
-            };
+            return Self::of_argument(argument);
         }
 
         // The app's config can turn the debug mode on too.
@@ -55,6 +51,30 @@ impl Reloader {
             return Self::Unknown;
         }
         Self::of_flask_variables(call.code.evidence)
+    }
+
+    /// For the `run` of a library that is built on Flask. Each has its own further ways to turn the
+    /// debug mode on, so only its arguments are read.
+    pub(super) fn of_wrapper_call(call: Site) -> Self {
+        let argument = call.keyword("use_reloader").or(call.keyword("debug"));
+        let Some(argument) = argument else {
+            let may_debug = call.has_unpacked_arguments()
+                || call.code.mentions(&["debug=", "debug =", "DEBUG"])
+                || call.code.evidence.environment().get("DASH_DEBUG").is_some();
+            return match Self::of_flask_variables(call.code.evidence) {
+                Self::Off if !may_debug => Self::Off,
+                _ => Self::Unknown,
+            };
+        };
+        Self::of_argument(argument)
+    }
+
+    fn of_argument(argument: Site) -> Self {
+        match argument.truth() {
+            Some(true) => Self::On(argument.span()),
+            Some(false) => Self::Off,
+            None => Self::Unknown,
+        }
     }
 
     fn of_flask_variables(evidence: &Evidence) -> Self {

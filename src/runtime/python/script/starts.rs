@@ -1,5 +1,6 @@
 //! Finds the calls with which a script starts a server.
 
+use super::mcp;
 use crate::runtime::python::code::{Code, Reach, Site};
 use crate::runtime::python::commands::has_argument;
 use crate::scan::{Kind, Role};
@@ -9,13 +10,21 @@ pub(super) enum Server {
     Aiohttp,
     /// aiohttp, started through a runner and not by `run_app`.
     AiohttpSite,
+    Connexion,
+    Dash,
     Django,
+    /// The server of `prometheus_client`, which runs in a thread.
+    Exporter,
     Flask,
     Gevent,
+    Gradio,
     Grpc,
     Gunicorn,
     Hypercorn,
+    Mcp(mcp::Package),
     Sanic,
+    /// Flask-SocketIO, on whichever server it finds.
+    SocketIo,
     /// One of the standard library's.
     Standard,
     Tornado,
@@ -29,6 +38,9 @@ pub(super) struct Start<'a> {
     pub call: Site<'a>,
     pub reach: Reach,
 }
+
+/// What shows that a file may run a function in another thread or process.
+const CONCURRENCY_WORDS: [&str; 4] = ["Thread", "Process(", "to_thread", "run_in_executor"];
 
 /// One way to start a server.
 struct Form {
@@ -44,7 +56,7 @@ struct Form {
     followed_by: &'static [&'static str],
 }
 
-const FORMS: [Form; 14] = [
+const FORMS: &[Form] = &[
     Form {
         server: Server::Uvicorn,
         packages: &["uvicorn"],
@@ -152,6 +164,79 @@ const FORMS: [Form; 14] = [
         origins: &["grpc.server", "grpc.aio.server"],
         followed_by: &["wait_for_termination", "sleep", "wait"],
     },
+    Form {
+        server: Server::Dash,
+        packages: &["dash"],
+        name: "run",
+        origins: &["dash.Dash"],
+        followed_by: &[],
+    },
+    Form {
+        server: Server::Dash,
+        packages: &["dash"],
+        name: "run_server",
+        origins: &["dash.Dash"],
+        followed_by: &[],
+    },
+    Form {
+        server: Server::SocketIo,
+        packages: &["flask_socketio"],
+        name: "run",
+        origins: &["flask_socketio.SocketIO"],
+        followed_by: &[],
+    },
+    Form {
+        server: Server::Connexion,
+        packages: &["connexion"],
+        name: "run",
+        origins: &["connexion.App", "connexion.FlaskApp", "connexion.AsyncApp"],
+        followed_by: &[],
+    },
+    Form {
+        server: Server::Gradio,
+        packages: &["gradio"],
+        name: "launch",
+        origins: &[
+            "gradio.Blocks",
+            "gradio.ChatInterface",
+            "gradio.Interface",
+            "gradio.TabbedInterface",
+        ],
+        followed_by: &[],
+    },
+    Form {
+        server: Server::Mcp(mcp::Package::FastMcp),
+        packages: &["fastmcp"],
+        name: "run",
+        origins: &["fastmcp.FastMCP"],
+        followed_by: &[],
+    },
+    Form {
+        server: Server::Mcp(mcp::Package::FastMcp),
+        packages: &["fastmcp"],
+        name: "run_async",
+        origins: &["fastmcp.FastMCP"],
+        followed_by: &[],
+    },
+    Form {
+        server: Server::Mcp(mcp::Package::Sdk),
+        packages: &["mcp"],
+        name: "run",
+        origins: &[
+            "mcp.server.FastMCP",
+            "mcp.server.fastmcp.FastMCP",
+            "mcp.server.MCPServer",
+            "mcp.server.mcpserver.MCPServer",
+        ],
+        followed_by: &[],
+    },
+    Form {
+        server: Server::Exporter,
+        packages: &["prometheus_client"],
+        name: "start_http_server",
+        origins: &["prometheus_client.start_http_server"],
+        followed_by: &["sleep"],
+    },
 ];
 
 /// Lists the starts that the main thread gets to, surely or under a condition. The sure ones come
@@ -171,13 +256,54 @@ pub(super) fn find<'a>(code: &'a Code<'a>) -> Vec<Start<'a>> {
         }
     }
 
+    // A command line library often calls the function that serves, in a way that is not traced.
+    let has_traced_start = starts.iter().any(|start| start.reach >= Reach::Conditional);
+    if !has_traced_start && code.evidence.is_sent_requests() {
+        for start in starts.iter_mut().filter(|start| may_run_untraced(start)) {
+            start.reach = Reach::Conditional;
+        }
+    }
     starts.retain(|start| start.reach >= Reach::Conditional);
+    // Metrics count only in a program that serves nothing else, and MCP only where it may use HTTP.
+    starts.retain(|start| !matches!(start.server, Server::Mcp(_)) || mcp::serves_http(start.call));
+    if starts.iter().any(|start| start.server != Server::Exporter) {
+        starts.retain(|start| start.server != Server::Exporter);
+    }
+
     // Beside another server, one for development is usually behind a switch such as `--debug`.
     starts.sort_by_key(|start| {
         let is_for_development = matches!(start.server, Server::Flask | Server::Django);
         (std::cmp::Reverse(start.reach), is_for_development)
     });
     starts
+}
+
+/// Whether the main thread may well get to a start to which no plain calls lead.
+fn may_run_untraced(start: &Start) -> bool {
+    let is_in_function = start.call.scope().node.is(Kind::Function);
+    if start.reach != Reach::Untraced
+        || !is_in_function
+        || start.call.file.mentions(&CONCURRENCY_WORDS)
+    {
+        return false;
+    }
+
+    // Code that is not run calls this function, or the command line chooses another subcommand.
+    let function = start.call.scope();
+    let is_subcommand = function.node.annotation("command").is_some();
+    if !function.calls_of_function().is_empty() || (is_subcommand && function.code.has_arguments())
+    {
+        return false;
+    }
+
+    // Another file may hand the function to a thread.
+    let mut concurrent = start
+        .call
+        .code
+        .files
+        .mentioning(&CONCURRENCY_WORDS)
+        .into_iter();
+    !concurrent.any(|file| file.mentions(&[function.node.name()]))
 }
 
 impl Form {
