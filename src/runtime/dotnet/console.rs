@@ -1,12 +1,13 @@
 //! What SIGTERM does to a .NET program that builds no host.
 
-use super::RUNTIME;
 use super::clues::ClueKind;
 use super::code::Code;
 use super::projects::Projects;
+use super::{RUNTIME, TIMEOUT_STEP};
 use crate::build::dotnet::{Project, ProjectKind, Release};
+use crate::image::launch::Process;
 use crate::runtime::{App, Evidence, Failure, FailureKind, Remedy};
-use crate::source::Label;
+use crate::source::{Fact, Label};
 
 /// The release from which the runtime no longer handles SIGTERM by itself.
 const FIRST_WITHOUT_HANDLER: u32 = 10;
@@ -56,6 +57,13 @@ pub(super) fn describe(
     });
     if handler.is_some() {
         return App::undecided(RUNTIME, "its own code may handle the signal", handler);
+    }
+    // Whichever code builds the host of a web server, that host drains.
+    if project.kind == ProjectKind::Web && evidence.is_sent_requests() {
+        let at = evidence.process().map(Process::span);
+        let graceful = Fact::default_of(true, "ASP.NET Core", at);
+        let limit = Fact::unknown("its host is built by code that was not found", at);
+        return App::draining(RUNTIME, graceful, TIMEOUT_STEP, limit);
     }
     if may_get_a_host_elsewhere(evidence, projects, project) {
         let why = "its code builds no host, but a package may do so";

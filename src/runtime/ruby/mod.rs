@@ -1,9 +1,10 @@
-//! Ruby's usual web server and job runner: Puma and Sidekiq.
+//! Ruby's usual web servers and job runner: Puma, Unicorn and Sidekiq.
 
 mod config_file;
 mod project;
 mod puma;
 mod sidekiq;
+mod unicorn;
 
 use self::project::Project;
 use super::behaviour::Runtime;
@@ -12,7 +13,7 @@ use crate::source::{Text, paths};
 
 const RUNTIME: &str = "ruby";
 
-/// The gems that `rails server` may start in place of Puma.
+/// The gems that Rack may start in place of Puma.
 const OTHER_SERVERS: [&str; 5] = ["falcon", "iodine", "passenger", "thin", "unicorn-rails"];
 
 pub(super) struct Ruby;
@@ -27,8 +28,10 @@ struct Command<'a> {
 #[derive(Clone, Copy)]
 enum Program {
     Puma,
-    RailsServer,
+    /// `rails server` or `rackup`, which start whichever server is installed.
+    Rack,
     Sidekiq,
+    Unicorn,
 }
 
 impl<'a> Command<'a> {
@@ -43,7 +46,8 @@ impl<'a> Command<'a> {
         let subcommand = words.get(1).map(Text::as_str);
         let program = match (paths::name(words.first()?), subcommand) {
             ("puma", _) => Program::Puma,
-            ("rails", Some("server" | "s")) => Program::RailsServer,
+            ("rails", Some("server" | "s")) | ("rackup", _) => Program::Rack,
+            ("unicorn" | "unicorn_rails", _) => Program::Unicorn,
             ("sidekiq", _) => Program::Sidekiq,
             _ => return None,
         };
@@ -64,21 +68,25 @@ impl Runtime for Ruby {
 
         match program {
             Program::Puma => puma::describe(&project, &puma::Options::of_puma(&project)),
-            Program::RailsServer if starts_puma(&project) => {
+            Program::Rack if starts_puma(&project) => {
                 puma::describe(&project, &puma::Options::default())
             }
-            Program::RailsServer => {
-                let why = "the files do not show that Rails starts Puma";
+            Program::Rack => {
+                let why = "the files do not show that its server is Puma";
                 Behaviour::of_app(Some(App::undecided(RUNTIME, why, Some(project.command_at))))
             }
             Program::Sidekiq => sidekiq::describe(&project),
+            Program::Unicorn => {
+                let process = evidence.process();
+                Behaviour::of_app(process.map(|process| unicorn::describe(&project, process)))
+            }
         }
     }
 }
 
-/// Whether `rails server` starts Puma, which it does if that is named or is the only server there.
+/// Whether Rack starts Puma, which it does if that is named or is the only server there.
 fn starts_puma(project: &Project) -> bool {
-    match project.option(&["-u", "--using"]) {
+    match project.option(&["-u", "--using", "-s", "--server"]) {
         Some(server) => server.as_str() == "puma",
         None => project.has_gem("puma") && !OTHER_SERVERS.iter().any(|gem| project.has_gem(gem)),
     }

@@ -8,6 +8,7 @@ mod php;
 mod server;
 mod stop_hook;
 
+pub(super) use self::server::Server;
 use super::behaviour::Runtime;
 use super::{App, Behaviour, Evidence};
 use crate::image::launch::Process;

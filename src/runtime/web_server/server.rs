@@ -1,4 +1,5 @@
-//! What nginx, PHP-FPM and Apache share: each drains on one signal, and stops at once on SIGTERM.
+//! What nginx, PHP-FPM, Apache and Unicorn share: each drains on one signal, and stops at once on
+//! SIGTERM.
 
 use super::stop_hook::StopHook;
 use crate::image::launch::Process;
@@ -9,7 +10,7 @@ use crate::source::{Fact, Label, Span};
 const CUTTING_SIGNALS: [&str; 3] = ["TERM", "INT", "KILL"];
 
 /// One kind of server.
-pub(super) struct Server {
+pub(crate) struct Server {
     /// The runtime's name in reports.
     pub runtime: &'static str,
     /// The server's name in a sentence.
@@ -24,7 +25,7 @@ pub(super) struct Server {
 
 impl Server {
     /// Describes a server that drains for at most `limit`, if it is stopped in the right way.
-    pub(super) fn describe(&self, evidence: &Evidence, process: &Process, limit: Fact<f64>) -> App {
+    pub(crate) fn describe(&self, evidence: &Evidence, process: &Process, limit: Fact<f64>) -> App {
         let hook = StopHook::of(evidence, process);
         if let StopHook::Signals { signal, at, .. } = &hook
             && CUTTING_SIGNALS.contains(&signal.as_str())

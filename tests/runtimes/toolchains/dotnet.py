@@ -61,16 +61,20 @@ def build(scenario: Scenario, cache: Path, context: Path) -> None:
 
 
 def publish(root: Path, sources: dict[str, str], output: Path) -> None:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as scratch:
+        app, feed = Path(scratch, "app"), Path(scratch, "feed")
         for name, text in sources.items():
-            Path(folder, name).write_text(text)
+            (app / name).parent.mkdir(parents=True, exist_ok=True)
+            (app / name).write_text(text)
 
-        # The scenarios use no package, so an empty folder takes the place of NuGet.
-        install.run(
-            [root / "dotnet", "publish", "-o", output, "--source", output, *OPTIONS],
-            Path(folder),
-            ENVIRONMENT,
-        )
+        # A folder takes the place of NuGet. It holds only the scenario's own `package/`, if any.
+        feed.mkdir()
+        options = ["--source", str(feed), *OPTIONS]
+        env = {**ENVIRONMENT, "NUGET_PACKAGES": str(Path(scratch, "packages"))}
+        if (app / "package").exists():
+            package = (app / "package").rename(Path(scratch, "package"))
+            install.run([root / "dotnet", "pack", "-o", feed, *options], package, env)
+        install.run([root / "dotnet", "publish", "-o", output, *options], app, env)
 
 
 def release(scenario: Scenario) -> str:

@@ -1,4 +1,4 @@
-"""Debian's Puma, Rails and Sidekiq, standing in for gems in the official image."""
+"""Debian's Puma, Unicorn, Rails and Sidekiq, standing in for gems in the official image."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from recorder import install
 from recorder.image import BaseImage
 from recorder.scenario import Scenario
 
-UNDER_TEST = ("puma", "ruby-railties", "ruby-sidekiq")
+UNDER_TEST = ("puma", "ruby-railties", "ruby-sidekiq", "unicorn")
 
 
 def base_image(_scenario: Scenario, cache: Path) -> BaseImage:
