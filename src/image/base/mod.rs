@@ -29,7 +29,10 @@ pub(crate) struct Base {
 
 /// The variables of base images that Dockerfiles use in the paths to which they copy config. Each
 /// row has the image, the variable and its value.
-const VARIABLES: [(&str, &str, &str); 2] = [
+const VARIABLES: [(&str, &str, &str); 5] = [
+    ("jetty", "JETTY_BASE", "/var/lib/jetty"),
+    ("jetty", "JETTY_HOME", "/usr/local/jetty"),
+    ("tomcat", "CATALINA_HOME", "/usr/local/tomcat"),
     ("php", "PHP_INI_DIR", "/usr/local/etc/php"),
     ("wordpress", "PHP_INI_DIR", "/usr/local/etc/php"),
 ];

@@ -22,6 +22,11 @@ const APPLICATION_FOLDERS: [&str; 4] = [
     "/target/docker/stage/",
 ];
 
+/// The endings of the archives in which those tools pack such a folder.
+const ARCHIVE_EXTENSIONS: [&str; 3] = [".tar", ".tgz", ".zip"];
+
+const SYSTEM_FOLDERS: [&str; 3] = ["/bin", "/usr/bin", "/usr/local/bin"];
+
 impl Files<'_> {
     /// Finds a shell script that `dotnet publish` copies from its project's folder. It does that
     /// only for a file that the project names.
@@ -61,8 +66,11 @@ impl Files<'_> {
 
         self.image.layers.iter().any(|layer| match layer {
             Layer::Copy { from, to, .. } => {
+                // A RUN may unpack an archive anywhere but among the system's own programs.
+                let is_unpacked = ARCHIVE_EXTENSIONS.iter().any(|end| from.ends_with(end))
+                    && !SYSTEM_FOLDERS.contains(&paths::parent(&path));
                 let from = format!("/{from}/");
-                paths::is_within(&path, &to.path)
+                (is_unpacked || paths::is_within(&path, &to.path))
                     && APPLICATION_FOLDERS
                         .iter()
                         .any(|folder| from.contains(folder))

@@ -1,6 +1,6 @@
-//! How a Ktor app on Netty shuts down. From its `NettyApplicationEngine.stop`.
+//! How a Ktor app on Netty or CIO shuts down.
 //!
-//! Ktor does not count its requests. They have the time that Netty's acceptor takes to stop, since
+//! On Netty, Ktor does not count its requests. They have the time that Netty's acceptor takes to stop, since
 //! the workers close every connection as soon as their own turn comes.
 
 use super::code::Mark;
@@ -8,26 +8,38 @@ use super::config::files;
 use super::steps;
 use crate::build::{Dependency, Version};
 use crate::runtime::{App, Evidence};
-use crate::source::{Fact, Label, Span};
+use crate::source::{Fact, Label, Span, paths};
 
 const RUNTIME: &str = "ktor";
+const NETTY: &str = "ktor-server-netty*";
 const GRACE_PERIOD: &str = "shutdownGracePeriod";
 /// The default of [`GRACE_PERIOD`], in seconds.
 const DEFAULT_GRACE_PERIOD: f64 = 1.0;
 
-/// The oldest Ktor that has been recorded.
+/// What shows that an app acts before Ktor's hook stops the engine, or turns that hook off. A
+/// further hook of the app's own only runs beside it.
+const OWN_SHUTDOWN_WORDS: [&str; 3] = [
+    "ApplicationStopPreparing",
+    "engine.ShutdownHook",
+    "misc.Signal",
+];
+
+/// The oldest Ktor that is known to add a hook however it is started.
 const RECORDED_SINCE: [u32; 2] = [2, 3];
 /// The first Ktor whose acceptor stops without a grace period.
 const CUTS_SINCE: [u32; 3] = [3, 3, 1];
 /// The first Ktor that is newer than any that has been recorded.
 const UNRECORDED_SINCE: [u32; 2] = [3, 7];
 
-/// Describes the app if it depends on Ktor's Netty engine.
+/// Describes the app if it depends on one of those engines.
 pub(super) fn describe(evidence: &Evidence) -> Option<App> {
-    let engine = evidence.classpath.find(&["ktor-server-netty*"])?;
+    let engine = evidence
+        .classpath
+        .find(&[NETTY])
+        .or_else(|| evidence.classpath.find(&["ktor-server-cio*"]))?;
     let version = version(evidence, engine);
 
-    let mut app = drain(evidence, version.as_ref(), engine.at);
+    let mut app = drain(evidence, version.as_ref(), engine);
     app.steps.extend(steps::of_hooks(evidence.code));
     Some(App { version, ..app })
 }
@@ -42,7 +54,8 @@ fn version(evidence: &Evidence, engine: &Dependency) -> Option<Version> {
 }
 
 /// Works out what the server does with the requests in flight.
-fn drain(evidence: &Evidence, version: Option<&Version>, engine_at: Span) -> App {
+fn drain(evidence: &Evidence, version: Option<&Version>, engine: &Dependency) -> App {
+    let engine_at = engine.at;
     let undecided = |why| App::undecided(RUNTIME, why, Some(engine_at));
     let Some(version) = version else {
         return undecided("the Ktor version is not known");
@@ -51,11 +64,14 @@ fn drain(evidence: &Evidence, version: Option<&Version>, engine_at: Span) -> App
         return undecided("this version of Ktor is not modelled");
     }
     // Arrow's SuspendApp replaces Ktor's hook with one that waits first.
-    if evidence.code.uses(Mark::CustomShutdownHook) || evidence.classpath.has(&["suspendapp*"]) {
+    let store = evidence.context.store;
+    if evidence.code.mentions(store, &OWN_SHUTDOWN_WORDS)
+        || evidence.classpath.has(&["suspendapp*"])
+    {
         return undecided("it takes a hand in Ktor's shutdown");
     }
 
-    if version.at_least(&CUTS_SINCE) {
+    if version.at_least(&CUTS_SINCE) && paths::wildcard(NETTY, &engine.artifact) {
         return cutting(engine_at);
     }
     let graceful = Fact::default_of(true, "Ktor", Some(engine_at));
@@ -72,6 +88,10 @@ fn limit(evidence: &Evidence, engine_at: Span) -> Fact<f64> {
     let in_code = evidence.code.first_use(Mark::KtorGracePeriod);
     if in_code.is_some() || files::any_mentions(evidence, GRACE_PERIOD) {
         return Fact::unknown(format!("its `{GRACE_PERIOD}` is not read"), in_code);
+    }
+    let own_hook = evidence.code.first_use(Mark::CustomShutdownHook);
+    if own_hook.is_some() && evidence.code.mentions(evidence.context.store, &[".stop("]) {
+        return Fact::unknown("its own hook may stop the engine first", own_hook);
     }
     Fact::default_of(DEFAULT_GRACE_PERIOD, "Ktor", Some(engine_at))
 }

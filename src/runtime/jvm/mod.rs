@@ -4,12 +4,14 @@ pub(crate) mod code;
 pub(super) mod command_line;
 mod config;
 mod dropwizard;
+mod embedded;
 mod ktor;
 mod liveness;
 mod micronaut;
 mod own_liveness;
 mod plain;
 mod quarkus;
+mod servlet_container;
 mod spring;
 mod steps;
 
@@ -45,9 +47,14 @@ impl Runtime for Jvm {
 
     fn describe(&self, evidence: &Evidence) -> Behaviour {
         let mut app = FRAMEWORKS.iter().find_map(|describe| describe(evidence));
-        let is_surely_a_jvm = app.is_some() || evidence.process().is_some_and(Process::is_jvm);
+        let container = servlet_container::describe(evidence);
+        let is_surely_a_jvm =
+            app.is_some() || container.is_some() || evidence.process().is_some_and(Process::is_jvm);
         if app.is_none() && (is_surely_a_jvm || starts_jvm_module(evidence)) {
             app = Some(plain::describe(evidence));
+        }
+        if let Some(container) = container {
+            app = app.map(|app| servlet_container::deploy(app, container));
         }
         if let Some(app) = &mut app {
             app.unawaited.extend(unawaited_hand_offs(evidence.code));
@@ -100,7 +107,9 @@ fn starts_jvm_module(evidence: &Evidence) -> bool {
         None => evidence.pod.is_some(),
     };
     let code = evidence.code;
-    may_start_it && (!code.servers.is_empty() || code.uses(Mark::CustomShutdownHook))
+    let embeds_server = || !code.embedded_servers(evidence.context.store).is_empty();
+    may_start_it
+        && (!code.servers.is_empty() || code.uses(Mark::CustomShutdownHook) || embeds_server())
 }
 
 fn unawaited_hand_offs(code: &Code) -> impl Iterator<Item = UnawaitedWork> {
@@ -143,7 +152,7 @@ fn blocking_calls(code: &Code, app: Option<&App>) -> Vec<BlockingCall> {
             // That is a drain with no limit, which ends with the last call.
             WaitKind::Unlimited if wait.stop == Some(StopCall::GrpcAwait) => continue,
             WaitKind::Unlimited => Blocking::NoTimeLimit,
-            WaitKind::Sleep | WaitKind::Limited => continue,
+            WaitKind::Sleep | WaitKind::Limited | WaitKind::AfterInterrupt => continue,
         };
         calls.push(BlockingCall {
             kind,

@@ -2,34 +2,38 @@
 //! a server that the app starts itself drains only if a hook waits for it.
 
 use super::code::{Code, Mark, Moment, OwnServer, ServerKind, StopCall, Wait};
+use super::embedded;
 use super::steps::{self, HookSteps};
 use crate::runtime::{App, Evidence, Failure, FailureKind, Remedy, Tier};
-use crate::source::{Fact, Label};
+use crate::source::{Fact, Label, Phrase};
 
-const RUNTIME: &str = "jvm";
+pub(super) const RUNTIME: &str = "jvm";
 
 /// The limit that the advice sets, in seconds. It leaves room in the default grace period of 30.
 const SUGGESTED_LIMIT: f64 = 15.0;
 
-/// Servers and frameworks beside which the app's own server is likely a side port, or has its
-/// shutdown seen to.
-const OTHER_SERVERS: &[&str] = &[
-    "akka-*",
-    "armeria*",
+/// Frameworks that start a server themselves, beside which the app's own is likely a side port.
+const OTHER_FRAMEWORKS: &[&str] = &[
     "camel-*",
     "dropwizard-*",
+    "helidon-*",
+    "jooby*",
+    "ktor-server-*",
+    "micronaut-*",
+    "ratpack-*",
+];
+
+/// Libraries that may start another server than the one in the app's code, or see to its shutdown.
+const OTHER_LIBRARIES: &[&str] = &[
+    "akka-*",
+    "armeria*",
     "grizzly-*",
     "guice*",
-    "helidon-*",
     "http4k-*",
     "javalin*",
     "jersey-container-*",
     "jetty-*",
-    "jooby*",
-    "ktor-server-*",
-    "micronaut-*",
     "pekko-*",
-    "ratpack-*",
     "reactor-netty*",
     "spark-core",
     "spring-*",
@@ -40,9 +44,17 @@ const OTHER_SERVERS: &[&str] = &[
 
 pub(super) fn describe(evidence: &Evidence) -> App {
     let code = evidence.code;
-    if let Some(library) = evidence.classpath.find(OTHER_SERVERS) {
-        let why = format!("`{}` is not modelled", library.artifact);
-        return with_any_hooks(App::undecided(RUNTIME, why, Some(library.at)), code);
+    let not_modelled = |patterns| {
+        let library = evidence.classpath.find(patterns)?;
+        let why = format!("what it does with `{}` is not modelled", library.artifact);
+        let app = App::undecided(RUNTIME, why, Some(library.at));
+        Some(with_any_hooks(app, code))
+    };
+    let with_library = not_modelled(OTHER_FRAMEWORKS)
+        .or_else(|| embedded::describe(evidence))
+        .or_else(|| not_modelled(OTHER_LIBRARIES));
+    if let Some(app) = with_library {
+        return app;
     }
 
     match code.servers[..] {
@@ -53,7 +65,8 @@ pub(super) fn describe(evidence: &Evidence) -> App {
     }
 }
 
-fn undecided(why: &'static str, code: &Code) -> App {
+/// An app whose server may or may not drain. `why` is a clause.
+pub(super) fn undecided(why: impl Into<Phrase>, code: &Code) -> App {
     let at = code.servers.first().map(|server| server.at);
     with_any_hooks(App::undecided(RUNTIME, why, at), code)
 }

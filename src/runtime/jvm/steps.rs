@@ -103,7 +103,7 @@ pub(super) fn step_of(wait: &Wait) -> Step {
     let (what, tier) = match wait.kind {
         WaitKind::Sleep => ("sleep", Tier::Certain),
         WaitKind::Limited => ("wait", Tier::Configured),
-        WaitKind::Unlimited => ("wait", Tier::WorstCase),
+        WaitKind::AfterInterrupt | WaitKind::Unlimited => ("wait", Tier::WorstCase),
         WaitKind::Exit => ("deadlock", Tier::WorstCase),
     };
     let mut step = Step::new(format!("{what} in {place}"), tier, wait.seconds.clone());

@@ -27,7 +27,11 @@ impl Chain<'_> {
             self.follow_script(shell, script, parameters, &invocation);
         } else if let Some(text) = self.files.read(&paths::join(&shell.directory, script)) {
             self.follow_script(shell, &text, invocation.operands, &invocation);
-        } else if Program::of(paths::name(script)) == Program::Unknown {
+        } else if Program::of(paths::name(script)) == Program::Unknown
+            && !self
+                .files
+                .is_generated_start_script(script, &shell.directory)
+        {
             self.record_unknown(format!("`{script}` is not in these files"));
         } else {
             // The table of programs knows some scripts, such as `mvnw` and `catalina.sh`.

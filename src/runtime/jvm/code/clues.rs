@@ -76,10 +76,6 @@ const CLUES: &[Clue] = &[
     Clue::new("HttpsServer", Server),
     Clue::new("ServerBuilder", Server).anywhere(),
     Clue::new("shutdownGracePeriod", Mention(Mark::KtorGracePeriod)),
-    Clue::new(
-        "ApplicationStopPreparing",
-        Mention(Mark::CustomShutdownHook),
-    ),
     // Dubbo.
     Clue::new("DubboReference", Mention(Mark::DubboReference)),
     Clue::new("KeepRunningOnSpringClosed", Mention(Mark::OrdersDubbo)).at_end(),

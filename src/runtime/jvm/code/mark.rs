@@ -48,7 +48,7 @@ pub(crate) enum Mark {
     /// The app's security rules let everyone call the liveness group.
     ActuatorRule,
 
-    /// The app adds a shutdown hook, a signal handler or a listener for Ktor's stop itself.
+    /// The app adds a shutdown hook or a signal handler itself.
     CustomShutdownHook,
     /// The app turns registration off with `autoRegister = false`.
     NeverRegisters,

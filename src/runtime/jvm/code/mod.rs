@@ -6,9 +6,11 @@
 mod annotations;
 mod clients;
 mod clues;
+mod embedded;
 mod facts;
 mod hand_offs;
 mod hooks;
+mod libraries;
 mod mark;
 mod servers;
 mod sources;
@@ -27,8 +29,10 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::clients::StoreUse;
+pub(crate) use self::embedded::Embedded;
 pub(crate) use self::facts::{CustomIndicator, HookSwitch};
 use self::facts::{Facts, MarkUse};
+pub(crate) use self::libraries::{ADVISED_LIMIT, LIBRARIES, Library, Releases};
 pub(crate) use self::mark::Mark;
 pub(crate) use self::servers::{OwnServer, ServerKind};
 use self::sources::{ModuleFiles, Sources};
@@ -37,6 +41,7 @@ pub(crate) use self::wait::{Condition, Moment, StopCall, Wait, WaitKind};
 use crate::build::{Module, Modules};
 use crate::context::Context;
 use crate::source::{Span, Store};
+use crate::syntax::contains;
 
 /// Most files take microseconds, so fewer than this are not worth a task of their own.
 const FILES_PER_TASK: usize = 16;
@@ -180,6 +185,17 @@ impl Code {
     }
 
     // The questions below are too rare to ask of every app, so each searches the source anew.
+
+    /// The servers of libraries that the code creates.
+    pub(crate) fn embedded_servers(&self, store: &Store) -> Vec<Embedded> {
+        embedded::find(self.sources(store))
+    }
+
+    /// Whether any file holds one of these words, if only in a comment.
+    pub(crate) fn mentions(&self, store: &Store, words: &[&str]) -> bool {
+        let mut texts = self.sources(store).files().map(|file| store.text(file.id));
+        texts.any(|text| words.iter().any(|word| contains(text, word)))
+    }
 
     /// The app's handler for the path of a URL. Of several, one that takes GET is preferred.
     pub(crate) fn route(&self, store: &Store, url: &str) -> Option<Route> {

@@ -38,6 +38,16 @@ fn java_teardown(body: &str) -> Vec<String> {
 }
 
 #[test]
+fn a_wait_for_interrupted_tasks_is_told_from_one_for_running_tasks() {
+    let wait = "pool.awaitTermination(5, SECONDS)";
+    let twice = format!("if (!{wait}) {{ pool.shutdownNow(); {wait}; }}");
+    let other_branch = format!("if (hurry) {{ pool.shutdownNow(); }} {wait};");
+
+    assert_eq!(java_teardown(&twice), ["Limited 5", "AfterInterrupt 5?"]);
+    assert_eq!(java_teardown(&other_branch), ["Limited 5"]);
+}
+
+#[test]
 fn a_mark_is_found_without_a_parse() {
     let code = read("A.java", "class A { @KafkaListener void on() {} }");
 

@@ -28,6 +28,8 @@ pub(crate) enum StopCall {
     GrpcShutdownNow,
     /// `awaitTermination` on a gRPC server.
     GrpcAwait,
+    /// The call that stops the server of a library, and waits for as long as that is set up to.
+    LibraryStop,
     /// `close()` on Spring's context, which runs Spring's whole shutdown.
     ContextClose,
 }
@@ -55,6 +57,8 @@ pub(crate) enum WaitKind {
     Sleep,
     /// It takes at most its time: a sleep under a condition, or a wait for work with a timeout.
     Limited,
+    /// It is a wait with a timeout for tasks that have been interrupted, and so should end at once.
+    AfterInterrupt,
     /// It lasts as long as some work does.
     Unlimited,
     /// It is a call of `System.exit`, which never returns.

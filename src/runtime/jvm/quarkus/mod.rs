@@ -17,8 +17,15 @@ const DELAY_ENABLED: &str = "quarkus.shutdown.delay-enabled";
 const SUGGESTED_TIMEOUT: f64 = 20.0;
 
 /// The extensions that start an HTTP server.
-const SERVER_EXTENSIONS: [&str; 7] = [
+const SERVER_EXTENSIONS: [&str; 14] = [
+    "camel-quarkus-platform-http",
     "quarkus-rest",
+    "quarkus-rest-jaxb",
+    "quarkus-rest-kotlin*",
+    "quarkus-rest-qute",
+    "quarkus-smallrye-graphql",
+    "quarkus-spring-web",
+    "quarkus-websockets",
     "quarkus-rest-jackson",
     "quarkus-rest-jsonb",
     "quarkus-resteasy*",

@@ -16,6 +16,7 @@ mod keys;
 mod loading;
 mod profiles;
 mod release;
+mod release_signs;
 mod services;
 mod shutdown;
 mod stack;

@@ -4,6 +4,7 @@ use super::{keys, services};
 use crate::build::{Classpath, Dependency};
 use crate::runtime::Evidence;
 use crate::runtime::jvm::config::Config;
+use crate::runtime::jvm::servlet_container;
 use crate::source::paths;
 
 const MVC_STARTERS: &[&str] = &[
@@ -183,7 +184,7 @@ impl Stack {
 /// How an app serves HTTP.
 pub(super) struct Web {
     pub stack: Stack,
-    /// Whether the app is deployed into a Tomcat, where Boot's `server.*` settings do not apply.
+    /// Whether the app is deployed into Tomcat or Jetty, where Boot's `server.*` settings do not apply.
     pub is_war: bool,
     /// Whether the app starts a web server itself, as far as the files show.
     pub has_embedded_server: bool,
@@ -192,9 +193,7 @@ pub(super) struct Web {
 impl Web {
     pub(super) fn of(evidence: &Evidence, config: &Config, starters: Starters) -> Self {
         let stack = Stack::of(&evidence.classpath, config, starters);
-        let is_war = evidence
-            .process()
-            .is_some_and(|process| process.name() == "catalina.sh");
+        let is_war = servlet_container::runs_app(evidence);
         let has_embedded_server =
             stack != Stack::None && !is_war && shows_web_server(evidence, config, starters);
 

@@ -106,7 +106,24 @@ impl<'a> CallSite<'a> {
             }
             _ => return None,
         };
-        Some(self.limited_wait(limit))
+
+        let mut wait = self.limited_wait(limit);
+        if wait.kind == WaitKind::Limited && self.follows_interrupt() {
+            wait.kind = WaitKind::AfterInterrupt;
+        }
+        Some(wait)
+    }
+
+    /// Whether the call waits for a pool whose tasks an earlier `shutdownNow` has interrupted.
+    fn follows_interrupt(&self) -> bool {
+        let pool = self.receiver.map(Node::text);
+        let interrupts = |call: Node| {
+            let block = call.ancestors().find(|node| node.is(Kind::Block));
+            call.name() == "shutdownNow"
+                && call.receiver().map(Node::text) == pool
+                && block.is_some_and(|block| block.contains(self.call))
+        };
+        self.call.name() == "awaitTermination" && self.earlier_calls().any(interrupts)
     }
 
     /// Recognises a wait for some work that is given no arguments.

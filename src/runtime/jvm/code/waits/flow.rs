@@ -127,7 +127,10 @@ impl Reach {
 
     /// What is left of a wait that is reached in this way, if it still holds anything up.
     pub(super) fn apply(self, mut wait: Wait) -> Option<Wait> {
-        let is_finite = matches!(wait.kind, WaitKind::Sleep | WaitKind::Limited);
+        let is_finite = matches!(
+            wait.kind,
+            WaitKind::Sleep | WaitKind::Limited | WaitKind::AfterInterrupt
+        );
         match self {
             Self::Always => {}
             Self::OnOtherThread => return None,

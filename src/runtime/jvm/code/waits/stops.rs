@@ -3,6 +3,7 @@
 
 use super::amounts::seconds;
 use super::visit::Visit;
+use crate::runtime::jvm::code::embedded;
 use crate::runtime::jvm::code::servers::{ServerKind, server_in};
 use crate::runtime::jvm::code::wait::{Moment, StopCall, Wait, WaitKind};
 use crate::scan::{Kind, Node};
@@ -16,9 +17,10 @@ pub(super) fn wait_of<'a>(call: Node<'a>, visit: Visit<'a>) -> Option<Wait> {
         StopCall::JdkStop => seconds(call.only_argument()?, 1.0, at, visit),
         // This one blocks as any `awaitTermination` does, and is read with those.
         StopCall::GrpcAwait => return None,
-        StopCall::GrpcShutdown | StopCall::GrpcShutdownNow | StopCall::ContextClose => {
-            Fact::stated(0.0, at)
-        }
+        StopCall::GrpcShutdown
+        | StopCall::GrpcShutdownNow
+        | StopCall::LibraryStop
+        | StopCall::ContextClose => Fact::stated(0.0, at),
     };
 
     Some(Wait {
@@ -33,6 +35,11 @@ pub(super) fn stop_call<'a>(call: Node<'a>, visit: Visit<'a>) -> Option<StopCall
         return None;
     }
 
+    let text = visit.sources.store.text(call.span().file);
+    if embedded::is_stop_call(call, text) {
+        return Some(StopCall::LibraryStop);
+    }
+
     let (stop, server) = match call.name() {
         "stop" => (StopCall::JdkStop, ServerKind::Jdk),
         "shutdown" => (StopCall::GrpcShutdown, ServerKind::Grpc),
@@ -41,7 +48,6 @@ pub(super) fn stop_call<'a>(call: Node<'a>, visit: Visit<'a>) -> Option<StopCall
         "close" | "exit" if closes_context(call) => return Some(StopCall::ContextClose),
         _ => return None,
     };
-    let text = visit.sources.store.text(call.span().file);
     (server_in(subject(call)?, text) == Some(server)).then_some(stop)
 }
 

@@ -5,7 +5,7 @@ use crate::runtime::Remedy;
 use crate::runtime::app::NO_SERVER;
 use crate::runtime::jvm::code::{Code, Mark, Moment, Wait, WaitKind, squashed};
 use crate::runtime::jvm::spring::boot::Boot;
-use crate::runtime::jvm::spring::keys;
+use crate::runtime::jvm::spring::{keys, release_signs};
 use crate::source::Fact;
 
 /// The first Boot that drains by default.
@@ -96,7 +96,8 @@ fn parse_mode(text: &str) -> Option<bool> {
 fn default_mode(boot: &Boot) -> Fact<bool> {
     let release = &boot.release;
     if release.version().is_none() {
-        return Fact::unknown("the Spring Boot version is not known", None);
+        return release_signs::drains_by_default(&boot.evidence.classpath)
+            .unwrap_or_else(|| Fact::unknown("the Spring Boot version is not known", None));
     }
     release.default_of(release.is_at_least(&GRACEFUL_BY_DEFAULT_SINCE))
 }
