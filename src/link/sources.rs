@@ -254,6 +254,7 @@ impl<'a> Sources<'a> {
             .or_else(|| self.module_in_arguments(build))
             .or(nearby_in_use)
             .or_else(|| evidence.by_output_name())
+            .or_else(|| evidence.by_started_go_binary())
             .or_else(|| evidence.by_copied_source(nearby_app))
             .or(nearby_app)
             .or_else(|| evidence.by_go_binary())
@@ -368,6 +369,17 @@ mod tests {
         let found = |text| shipped("/r/packaging/Dockerfile", text, &others);
         assert_eq!(found("FROM alpine\nADD out/api /bin/").unwrap(), "/r");
         assert_eq!(found("FROM alpine\nADD out/proxy /bin/"), None);
+    }
+
+    #[test]
+    fn a_started_binary_outweighs_the_assets_that_are_built_beside_it() {
+        let text = "FROM node:22 AS ui\nCOPY web /web\nRUN npm ci\n\
+                    FROM alpine\nCOPY --from=ui /web/dist /ui\nCOPY api /\nCMD [\"/api\"]";
+        let others = ["/r/go.mod", "/r/cmd/api/main.go", "/r/web/package.json"];
+        assert_eq!(
+            shipped("/r/images/Dockerfile", text, &others).unwrap(),
+            "/r"
+        );
     }
 
     #[test]

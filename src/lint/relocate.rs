@@ -68,6 +68,11 @@ impl Relocator<'_> {
 
     fn finding(&self, finding: &mut Finding) {
         let advice = self.shared_chart_advice(finding);
+        // Those who cannot edit a template each have a finding in their own values.
+        if advice.is_none() && finding.rule.is_about_absence() {
+            let origin = self.charts.origin(&self.outlines, finding.primary.span);
+            finding.lacking_template = origin.map(|origin| origin.template);
+        }
         self.labels(finding);
 
         if let Some(fix) = &mut finding.fix {

@@ -25,7 +25,8 @@ impl Budget {
         match &behaviour.app {
             Some(app) => steps.extend_from_slice(&app.steps),
             None => {
-                let why = "its runtime is not one that gracelint models, or its source is not here";
+                let why =
+                    "its runtime is not one that gracelint models, or its source was not found";
                 let seconds = Fact::unknown(why, None);
                 steps.push(Step::new("the app's own shutdown", Tier::Drain, seconds));
             }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Applicability, Fix, Rule, Target, Verdict};
 use crate::model::PodContainer;
 use crate::runtime::Remedy;
-use crate::source::{Doubt, Label};
+use crate::source::{Doubt, Label, Span};
 
 #[derive(
     Clone,
@@ -64,6 +64,8 @@ pub(crate) struct Finding {
     pub help: String,
     /// The line that causes it.
     pub primary: Label,
+    /// The line of a chart's template that lacks what it asks for, if `primary` is in the values.
+    pub lacking_template: Option<Span>,
     /// The other lines that take part in it.
     pub related: Vec<Label>,
     /// How many of `related`, from the first, set a value that is at fault.
@@ -144,6 +146,7 @@ impl Rule {
             target: None,
             fix: None,
             grace_advice: None,
+            lacking_template: None,
             is_selected: true,
         }
     }

@@ -43,7 +43,7 @@ fn check_path_alone(probed: &ProbeRequest) -> Option<Finding> {
     let path = &probed.request.path;
     let instead = urls::liveness_path_for(path)?;
 
-    let label = "checks every indicator, and the source is not here to say which";
+    let label = "checks every indicator, and no source was found to say which";
     let message = "restarts every replica at once when any of its health indicators fails, \
                    such as that of a database";
     let finding = RULE

@@ -1,6 +1,6 @@
 //! What a rule is: an id, a page, and a function over one part of the model.
 
-use super::{Finding, Level};
+use super::{Finding, Level, missing_prestop, missing_readiness_probe};
 use crate::context::Problem;
 use crate::model::{ContainerModel, ImageModel, Pod, PodContainer};
 
@@ -38,6 +38,11 @@ impl Rule {
     /// Whether its findings lie in an image or app, which many workloads may share.
     pub(crate) fn is_about_image(&self) -> bool {
         matches!(self.check, Check::App(_))
+    }
+
+    /// Whether its findings point at a container's name, since what they are about is not written.
+    pub(crate) fn is_about_absence(&self) -> bool {
+        [missing_prestop::RULE.id, missing_readiness_probe::RULE.id].contains(&self.id)
     }
 
     /// The first paragraph of its page, which follows the title.

@@ -9,6 +9,7 @@ mod distribution;
 mod key;
 mod line_ends;
 mod listing;
+mod namesakes;
 mod provenance;
 mod runs;
 
@@ -34,6 +35,8 @@ const FOLDERS_WITH_FOREIGN_SCRIPTS: [&str; 7] = [
     "/usr/local/tomcat/",
     "/deployments/",
 ];
+
+const ARCHIVE_EXTENSIONS: [&str; 4] = [".tar", ".tar.gz", ".tgz", ".zip"];
 
 /// The commands that work in a script even if the image has no such file.
 const SHELL_BUILTINS: [&str; 5] = ["kill", "trap", "wait", "exit", "time"];
@@ -159,6 +162,14 @@ impl<'a> Files<'a> {
         Runs::among(&self.image.layers)
     }
 
+    /// Whether the build copies an archive in from its context, and a RUN unpacks one.
+    fn unpacks_own_archive(&self) -> bool {
+        let mut sources = self.image.context_sources().into_iter();
+        let is_archive = |source: &str| ARCHIVE_EXTENSIONS.iter().any(|end| source.ends_with(end));
+        let runs = self.runs();
+        (runs.mention("tar") || runs.mention("unzip")) && sources.any(is_archive)
+    }
+
     /// Whether the base image is known not to have a program.
     fn base_lacks(&self, program: &str) -> bool {
         let base = &self.image.base;
@@ -247,9 +258,13 @@ impl<'a> Files<'a> {
 
 impl Machine for Files<'_> {
     fn read(&self, path: &str) -> Option<Text> {
-        match self.find(path)? {
-            Found::Text(text) => Some(text),
-            Found::Unreadable | Found::Perhaps => self.published_script(path),
+        match self.find(path) {
+            Some(Found::Text(text)) => Some(text),
+            Some(Found::Unreadable | Found::Perhaps) => self
+                .published_script(path)
+                .or_else(|| self.namesake_script(path)),
+            None if self.unpacks_own_archive() => self.namesake_script(path),
+            None => None,
         }
     }
 

@@ -153,18 +153,27 @@ impl<'a> BuildEvidence<'_, 'a> {
     /// Finds the Go module around the Dockerfile, if a file is copied that is named after one of
     /// that module's commands. Its binaries are then built before the image.
     pub(in crate::link) fn by_go_binary(&self) -> Option<&'a Module<'a>> {
+        let mut copied = self.image.context_sources().into_iter();
+        copied.find_map(|path| self.go_module_with_command(paths::name(path)))
+    }
+
+    /// Finds that module by the program that the image starts, whatever else it holds.
+    pub(in crate::link) fn by_started_go_binary(&self) -> Option<&'a Module<'a>> {
+        let command_line = self.image.command_line();
+        let program = command_line.split(' ').next()?;
+        self.go_module_with_command(paths::name(program))
+    }
+
+    /// Returns the module around the Dockerfile, if it is one for Go and has the folder `cmd/NAME`.
+    fn go_module_with_command(&self, name: &str) -> Option<&'a Module<'a>> {
         let module =
             paths::ancestors(self.folder()).find_map(|folder| self.index.modules.at(folder))?;
-        if module.ecosystem != Ecosystem::Go {
-            return None;
-        }
-
-        let has_command = |name: &str| {
-            let folder = format!("{}/cmd/{name}", module.folder);
-            self.index.store.under(&folder).next().is_some()
-        };
-        let mut copied = self.image.context_sources().into_iter().map(paths::name);
-        copied.any(has_command).then_some(module)
+        let mut files = self
+            .index
+            .store
+            .under(&format!("{}/cmd/{name}", module.folder));
+        (module.ecosystem == Ecosystem::Go && !name.is_empty() && files.next().is_some())
+            .then_some(module)
     }
 }
 

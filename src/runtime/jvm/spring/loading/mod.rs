@@ -108,6 +108,6 @@ fn config_in_image(evidence: &Evidence) -> Layer {
         Some(container) => container.image.span,
         None => evidence.files.image.base.name.span,
     };
-    let what = "config in the image, whose source is not here";
+    let what = "config in the image, whose source was not found";
     Layer::opaque(Doubt::new(what, image_at))
 }
