@@ -54,6 +54,9 @@ pub(super) enum Basis {
     Convention,
     /// It counts only if the chart renders with none of the values that convention suggests.
     Fallback,
+    /// It turns on the workloads that the defaults leave off, and only those count. It need not
+    /// render.
+    Optional,
 }
 
 impl Deployment {

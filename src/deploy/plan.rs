@@ -116,12 +116,8 @@ impl<'a> Planner<'a> {
 fn outputs_of_guesses(rendered: &[Variant]) -> FxHashSet<FileId> {
     let mut outputs = FxHashSet::default();
     for variant in rendered {
-        let deployment = &variant.deployment;
-        let has_only_defaults = !variant.is_declared && deployment.values.is_empty();
-
-        if variant.kind == VariantKind::Chart
-            && (has_only_defaults || deployment.basis == Basis::Partial)
-        {
+        let is_partial = variant.deployment.basis == Basis::Partial;
+        if variant.has_only_defaults() || (variant.kind == VariantKind::Chart && is_partial) {
             outputs.extend(variant.objects.iter().map(|object| object.at.file));
         }
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Object;
-use super::deployment::{Deployment, Inline, Layer};
+use super::deployment::{Basis, Deployment, Inline, Layer};
 use crate::source::FileId;
 use crate::syntax::yaml::Node;
 
@@ -56,6 +56,17 @@ impl Variant {
 
         let is_unsaid = self.environments.is_empty() || user.environments.is_empty();
         is_unsaid && !self.is_guessed_overlay()
+    }
+
+    /// Whether it is a chart of which nothing says with what values it is deployed.
+    pub(crate) fn has_only_defaults(&self) -> bool {
+        let has_no_values = self.deployment.values.is_empty() || self.is_optional();
+        self.kind == VariantKind::Chart && !self.is_declared && has_no_values
+    }
+
+    /// Whether it holds the workloads that its chart's defaults leave off.
+    pub(crate) fn is_optional(&self) -> bool {
+        self.deployment.basis == Basis::Optional
     }
 
     /// The last of the files that are put over a chart's own values.

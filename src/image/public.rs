@@ -30,7 +30,7 @@ const OPERATORS_TOOLS: &str = "\
     opensearch-dashboards kiali opentelemetry-collector opentelemetry-collector-contrib \
     opentelemetry-collector-k8s aws-otel-collector fluentd fluent-bit swagger-ui swagger-editor \
     redoc adminer phpmyadmin pgadmin4 mongo-express redisinsight redis-commander kafka-ui kafdrop \
-    akhq flower metabase rocketmq-dashboard sentinel-dashboard locust \
+    akhq flower jenkins mlflow metabase rocketmq-dashboard sentinel-dashboard locust \
     cert-manager-controller cert-manager-cainjector cert-manager-webhook vault-k8s external-dns \
     metrics-server";
 

@@ -69,15 +69,45 @@ impl<'a> Scaling<'a> {
     /// Returns the fewest replicas that it serves with, or `None` if the files do not settle that.
     /// An autoscaler overrides `replicas`, and an unset count is taken as 1.
     pub(super) fn fewest(&self) -> Option<i64> {
-        let object = self.workload.object;
-        let count = match self.autoscaler {
-            Some(autoscaler) => &autoscaler.spec()[bounds_of(autoscaler).minimum_key],
-            None => &object.spec()["replicas"],
-        };
+        match self.active_autoscaler() {
+            Some(autoscaler) => self.count(&autoscaler.spec()[bounds_of(autoscaler).minimum_key]),
+            None => self.stated(),
+        }
+    }
 
+    /// Returns the fewest replicas that a rollout starts from. The apply that starts it also writes
+    /// `replicas`, whatever an autoscaler had made of them.
+    pub(super) fn fewest_in_rollout(&self) -> Option<i64> {
+        let written = self.workload.object.spec()["replicas"].integer();
+        Some(self.fewest()?.max(written.unwrap_or(0)))
+    }
+
+    /// Whether an autoscaler may run more replicas than [`Self::fewest`].
+    pub(super) fn may_grow(&self) -> bool {
+        let autoscaler = self.active_autoscaler();
+        autoscaler.is_some_and(|autoscaler| maximum(autoscaler) != self.fewest())
+    }
+
+    /// An HPA leaves a workload with no replicas alone, while KEDA wakes it.
+    fn active_autoscaler(&self) -> Option<&'a Object> {
+        let is_paused = |autoscaler: &Object| {
+            autoscaler.kind() == "HorizontalPodAutoscaler" && self.stated() == Some(0)
+        };
+        self.autoscaler.filter(|autoscaler| !is_paused(autoscaler))
+    }
+
+    /// Returns its own `replicas`. In a chart's defaults, 0 is mostly a switch that its users turn on.
+    fn stated(&self) -> Option<i64> {
+        match self.count(&self.workload.object.spec()["replicas"]) {
+            Some(0) if self.workload.variant.has_only_defaults() => Some(1),
+            count => count,
+        }
+    }
+
+    fn count(&self, count: &Node) -> Option<i64> {
         if !count.is_null() {
             count.integer()
-        } else if object.doubt.is_some() {
+        } else if self.workload.object.doubt.is_some() {
             // Something that we do not see, such as an unfilled template action, may set the count.
             None
         } else {
@@ -92,20 +122,17 @@ impl<'a> Scaling<'a> {
             update,
             Some(Update::Surging(_) | Update::InTurn | Update::CloneSet)
         );
-        let never_grows = self
-            .autoscaler
-            .is_none_or(|scaler| maximum(scaler) == Some(1));
-        has_replicas && never_grows && self.fewest() == Some(1)
+        has_replicas && !self.may_grow() && self.fewest() == Some(1)
     }
 
     /// Whether it has no replicas, and nothing that would add any.
     pub(super) fn is_at_zero(&self) -> bool {
-        self.autoscaler.is_none() && self.fewest() == Some(0)
+        self.active_autoscaler().is_none() && self.fewest() == Some(0)
     }
 
     /// Finds a `replicas` that scales the workload down whenever it is applied under load.
     pub(super) fn reset(&self, store: &Store, argo: &ArgoDefaults) -> Option<ReplicaReset> {
-        let autoscaler = self.autoscaler?;
+        let autoscaler = self.active_autoscaler()?;
         let count = &self.workload.object.spec()["replicas"];
         let bounds = bounds_of(autoscaler);
         let reset = ReplicaReset {

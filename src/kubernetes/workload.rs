@@ -49,6 +49,8 @@ pub(crate) struct Workload<'a> {
     pub outage: Option<Outage>,
     /// Whether it is of a kind that has replicas, and always has exactly one.
     pub has_one_replica: bool,
+    /// Whether an autoscaler may add replicas.
+    pub is_autoscaled: bool,
     /// Whether it has `replicas: 0`, and no autoscaler.
     pub is_scaled_to_zero: bool,
     /// The `replicas` that each apply writes over the count of an autoscaler.
@@ -103,7 +105,7 @@ impl<'a> Workload<'a> {
             .settings
             .for_cluster(placed.variant.kubernetes_minor);
         let scaling = Scaling::of(cluster, placed);
-        let replicas = scaling.fewest();
+        let replicas = scaling.fewest_in_rollout();
         let has_one_replica = scaling.has_one_replica();
 
         // In a dump the count is the autoscaler's own, and nobody applies it.
@@ -135,6 +137,7 @@ impl<'a> Workload<'a> {
             mesh: Mesh::describe(context, cluster, &survey.istio_defaults, placed, template),
             outage: Outage::find(&settings, cluster, placed, pod_spec, replicas),
             has_one_replica,
+            is_autoscaled: scaling.may_grow(),
             is_scaled_to_zero: scaling.is_at_zero(),
             replica_reset,
             evictor,

@@ -40,7 +40,7 @@ impl<'a> Candidate<'a> {
         }
     }
 
-    fn module(self) -> Option<&'a Module<'a>> {
+    pub(super) fn module(self) -> Option<&'a Module<'a>> {
         match self {
             Self::Module(module) => Some(module),
             Self::Dockerfile(_) => None,
@@ -170,9 +170,11 @@ impl<'s, 'a> NameIndex<'s, 'a> {
 
         // A module may be listed under several of its names, and is not its own rival.
         modules.dedup_by_key(|module| module.folder);
-        // A back end and its front-end package may share a name, while only one has an image.
+        // An app may share its name with its libraries, or with its front-end package.
         if modules.len() > 1 {
-            modules.retain(|module| self.sources.has_own_dockerfile(module));
+            modules.retain(|module| {
+                self.sources.has_own_dockerfile(module) || module.looks_like_app()
+            });
             if modules.is_empty() {
                 return None;
             }

@@ -8,8 +8,13 @@ use super::conventions::{is_common_word, is_companion_word, means_front_end};
 use super::deployed_image::DeployedImage;
 use super::names::{Candidate, NameIndex, Namesakes};
 use super::reason::{Link, LinkReason};
+use crate::build::Module;
 use crate::source::names::normalised;
 use crate::source::{nearby_by_key, paths};
+
+/// How many images have to start with one word for that to be taken for the product's name. Two may
+/// well be the server and the worker of one service.
+const PRODUCT_IMAGES: usize = 3;
 
 /// Looks names up loosely, among the modules and Dockerfiles that no image has claimed.
 pub(super) struct SimilarNames<'n, 'a> {
@@ -17,13 +22,20 @@ pub(super) struct SimilarNames<'n, 'a> {
     by_name: FxHashMap<&'n str, Namesakes<'a>>,
     /// The same candidates, by each [`shortened`] form of their names.
     by_shortened_name: FxHashMap<&'n str, Namesakes<'a>>,
-    /// The normalised names of the Git repositories.
-    repository_names: Vec<String>,
+    /// The words with which the names of several unlinked images start.
+    shared_words: FxHashSet<String>,
+    /// The normalised names of the product, with which the name of any of its images may start.
+    product_names: FxHashSet<String>,
 }
 
 impl<'n, 'a> SimilarNames<'n, 'a> {
     /// Indexes all but what lies in the `claimed` folders, which better evidence has linked.
-    pub(super) fn new(index: &'n NameIndex<'n, 'a>, claimed: &FxHashSet<&str>) -> Self {
+    /// `image_names` are the distinct names of the images that are still to be linked.
+    pub(super) fn new(
+        index: &'n NameIndex<'n, 'a>,
+        claimed: &FxHashSet<&str>,
+        image_names: &FxHashSet<String>,
+    ) -> Self {
         let store = index.sources.store();
         let mut named = Vec::new();
         let mut shortened_names = Vec::new();
@@ -37,10 +49,13 @@ impl<'n, 'a> SimilarNames<'n, 'a> {
             }
         }
 
-        let repositories = store.repositories();
+        let shared_words = shared_first_words(image_names);
+        let mut product_names = shared_words.clone();
+        product_names.extend(store.repositories().iter().map(|one| normalised(&one.name)));
         Self {
             index,
-            repository_names: Vec::from_iter(repositories.iter().map(|one| normalised(&one.name))),
+            shared_words,
+            product_names,
             by_name: nearby_by_key(named),
             by_shortened_name: nearby_by_key(shortened_names),
         }
@@ -86,23 +101,60 @@ impl<'n, 'a> SimilarNames<'n, 'a> {
             return Some(longer);
         }
 
-        // In the repository `shop`, every image may start with that word, so the rest tells more.
-        let mut parts = shortened(name);
-        parts.sort_by_key(|part| self.repository_names.iter().any(|name| name == part));
-        self.part_of_repository(name)
-            .or_else(|| parts.into_iter().find_map(|part| self.by_name.get(part)))
+        let (of_product, own): (Vec<&str>, Vec<&str>) = shortened(name)
+            .into_iter()
+            .partition(|part| self.product_names.contains(*part));
+        let mut own = own.into_iter();
+        self.part_of_product(name)
+            .or_else(|| own.find_map(|part| self.by_name.get(part)))
+            .or_else(|| self.whole_product(&of_product))
     }
 
-    /// Finds the Dockerfile `server` for `shop-server` in the repository `shop`. After that name,
-    /// even a common word identifies an image.
-    fn part_of_repository(&self, name: &str) -> Option<&Namesakes<'a>> {
-        let mut repositories = self.repository_names.iter();
-        let rest = repositories.find_map(|one| name.strip_prefix(one)?.strip_prefix('-'))?;
-        let namesakes = self.by_name.get(rest)?;
-        let mut candidates = namesakes.all();
-        let has_dockerfile = candidates.any(|one| matches!(one, Candidate::Dockerfile(_)));
-        has_dockerfile.then_some(namesakes)
+    /// Finds what `shop-server` names after the product `shop`. There even a common word identifies
+    /// a Dockerfile, and a module may be called `boot-server`.
+    fn part_of_product(&self, name: &str) -> Option<&Namesakes<'a>> {
+        let mut splits = name
+            .rmatch_indices('-')
+            .map(|(dash, _)| name.split_at(dash));
+        let (_, rest) = splits.find(|(start, _)| self.product_names.contains(*start))?;
+        let rest = rest.trim_start_matches('-');
+
+        let with_dockerfile = self
+            .by_name
+            .get(rest)
+            .filter(|namesakes| has_dockerfile(namesakes));
+        let as_app = || {
+            let namesakes = self.by_shortened_name.get(rest)?;
+            let mut modules = namesakes.all().filter_map(|one| one.module());
+            modules.any(Module::looks_like_app).then_some(namesakes)
+        };
+        with_dockerfile.or_else(as_app)
     }
+
+    /// Finds what has the product's own name. Its one Dockerfile does not build each of the
+    /// product's images, so that counts only while no other image starts with the name.
+    fn whole_product(&self, names: &[&str]) -> Option<&Namesakes<'a>> {
+        names.iter().find_map(|name| {
+            let namesakes = self.by_name.get(name as &str)?;
+            let is_shared = self.shared_words.contains(*name) && has_dockerfile(namesakes);
+            (!is_shared).then_some(namesakes)
+        })
+    }
+}
+
+fn has_dockerfile(namesakes: &Namesakes) -> bool {
+    let mut candidates = namesakes.all();
+    candidates.any(|candidate| matches!(candidate, Candidate::Dockerfile(_)))
+}
+
+/// Returns each word with which at least [`PRODUCT_IMAGES`] of some names start.
+fn shared_first_words(names: &FxHashSet<String>) -> FxHashSet<String> {
+    let mut counts = FxHashMap::<&str, usize>::default();
+    for (first_word, _) in names.iter().filter_map(|name| name.split_once('-')) {
+        *counts.entry(first_word).or_default() += 1;
+    }
+    counts.retain(|_, count| *count >= PRODUCT_IMAGES);
+    counts.into_keys().map(str::to_owned).collect()
 }
 
 /// Returns what is left of a name without one or more words at one end, longest first.

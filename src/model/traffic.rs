@@ -2,7 +2,7 @@
 
 use super::names::{ends_in_any, without_filler};
 use super::{ContainerModel, Pod};
-use crate::deploy::{Object, VariantKind};
+use crate::deploy::Object;
 use crate::image::public;
 use crate::syntax::yaml::Node;
 
@@ -36,7 +36,7 @@ pub(crate) enum MinorTraffic {
     Superseded,
     /// Its manifest is a saved output of a chart that is checked too.
     SavedFromChart,
-    /// It has `replicas: 0`, and is in no chart.
+    /// It has `replicas: 0`, and not just by a chart's default.
     NoReplicas,
     /// It is named as a worker or an operator is, and no route leads to it.
     Worker,
@@ -64,8 +64,7 @@ impl Pod<'_> {
         {
             return Some(MinorTraffic::SavedFromChart);
         }
-        // In a chart, a count of zero is mostly a switch that its users turn on.
-        if self.workload.is_scaled_to_zero && self.workload.variant.kind != VariantKind::Chart {
+        if self.workload.is_scaled_to_zero {
             return Some(MinorTraffic::NoReplicas);
         }
 

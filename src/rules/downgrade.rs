@@ -6,7 +6,6 @@ use super::{
     replicas_reset_autoscaler, rollout_outage,
 };
 use crate::context::{Problem, ProblemKind};
-use crate::deploy::VariantKind;
 use crate::kubernetes::OutageCause;
 use crate::model::{ExampleFolder, MinorTraffic, NonService, Pod};
 use crate::source::{Span, Store};
@@ -105,6 +104,11 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
     {
         return Some(lies_in(&folder));
     }
+    // An error in the image is there for everybody who runs it, in this chart or not.
+    let is_error_in_image = finding.rule.is_about_image() && finding.level == Level::Error;
+    if pod.workload.variant.is_optional() && !is_error_in_image {
+        return Some("its chart leaves it off by default".into());
+    }
     if pod.is_mock() {
         return Some("it is named as a mock or a stub".into());
     }
@@ -152,16 +156,11 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
 /// Says what shows that a workload's outage is a choice, or is left to those who install it.
 fn why_outage_is_meant(store: &Store, pod: &Pod) -> Option<&'static str> {
     let outage = pod.workload.outage.as_ref()?;
-    let variant = pod.workload.variant;
-    let has_only_defaults = variant.kind == VariantKind::Chart
-        && !variant.is_declared
-        && variant.values_file().is_none();
-
     match outage.cause {
         OutageCause::Recreate if is_commented(store, outage.at) => {
             Some("a comment there shows that it was chosen")
         }
-        OutageCause::SingleStatefulReplica if has_only_defaults => {
+        OutageCause::SingleStatefulReplica if pod.workload.variant.has_only_defaults() => {
             Some("one replica is only its chart's default")
         }
         _ => None,

@@ -15,7 +15,7 @@ pub(crate) static RULE: Rule = Rule {
 fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
     let probed = container.liveness_request()?;
     if !container.has_source() {
-        return check_path_alone(probed);
+        return check_path_alone(pod, probed);
     }
 
     if let Some(own) = &container.app()?.endpoints.behind_own_liveness {
@@ -39,15 +39,21 @@ fn check(pod: &Pod, container: &ContainerModel) -> Option<Finding> {
 
 /// Reports a probe of an app whose source is not here. The only evidence is then a path that by
 /// convention checks every indicator.
-fn check_path_alone(probed: &ProbeRequest) -> Option<Finding> {
+fn check_path_alone(pod: &Pod, probed: &ProbeRequest) -> Option<Finding> {
     let path = &probed.request.path;
     let instead = urls::liveness_path_for(path)?;
 
     let label = "checks every indicator, and no source was found to say which";
     let message = "restarts every replica at once when any of its health indicators fails, \
                    such as that of a database";
+    // A guess is not worth a warning where there are no other replicas to lose.
+    let level = if pod.workload.has_one_replica {
+        Level::Note
+    } else {
+        Level::Warning
+    };
     let finding = RULE
-        .finding(Level::Warning, Label::new(path.span, label), message)
+        .finding(level, Label::new(path.span, label), message)
         .confidence(Confidence::Low)
         .help(format!("probe `{instead}` instead"));
     Some(finding)

@@ -12,9 +12,6 @@ pub(crate) static RULE: Rule = Rule {
     check: Check::Workload(check),
 };
 
-/// The start of every message of this rule.
-const IS_DOWN: &str = "is down during every rollout";
-
 fn check(pod: &Pod) -> Vec<Finding> {
     let Some(outage) = &pod.workload.outage else {
         return Vec::new();
@@ -35,13 +32,26 @@ fn check(pod: &Pod) -> Vec<Finding> {
     } else {
         Level::Warning
     };
-    vec![finding(outage, level)]
+    vec![finding(pod, outage, level)]
 }
 
-fn finding(outage: &Outage, level: Level) -> Finding {
+fn finding(pod: &Pod, outage: &Outage, level: Level) -> Finding {
+    let depends_on_count = matches!(
+        outage.cause,
+        OutageCause::AllUnavailable { .. }
+            | OutageCause::AllStatefulReplicas { .. }
+            | OutageCause::SingleStatefulReplica
+    );
+    let is_down = if depends_on_count && pod.workload.is_autoscaled {
+        "is down during a rollout unless its autoscaler has added replicas"
+    } else {
+        "is down during every rollout"
+    };
+    let message = format!("{is_down}: {}", reason(outage.cause));
+
     let primary = Label::new(outage.at, "no pod is left to serve");
     let replicas = outage.count_at.map(|at| Label::new(at, "the replicas"));
-    let finding = RULE.finding(level, primary, message(outage.cause));
+    let finding = RULE.finding(level, primary, message);
     // Recreate stops every pod however many there are, so the count is only context. In the other
     // cases it is a part of the fault.
     let mut finding = match outage.cause {
@@ -51,7 +61,7 @@ fn finding(outage: &Outage, level: Level) -> Finding {
 
     // Overlays that share a strategy and differ in their count of replicas have one fault.
     if let OutageCause::AllUnavailable { replicas: 2.. } = outage.cause {
-        finding = finding.cause(update_may_stop("all replicas"));
+        finding = finding.cause(format!("{is_down}: {}", update_may_stop("all replicas")));
     }
 
     let advice = advice(outage.cause);
@@ -63,10 +73,10 @@ fn finding(outage: &Outage, level: Level) -> Finding {
     }
 }
 
-fn message(cause: OutageCause) -> String {
+fn reason(cause: OutageCause) -> String {
     match cause {
         OutageCause::Recreate => {
-            format!("{IS_DOWN}: the Recreate strategy stops every pod before it starts one")
+            "the Recreate strategy stops every pod before it starts one".into()
         }
         OutageCause::AllUnavailable { replicas: 1 } => update_may_stop("its only replica"),
         OutageCause::AllUnavailable { replicas }
@@ -74,20 +84,18 @@ fn message(cause: OutageCause) -> String {
             update_may_stop(&format!("all {replicas} replicas"))
         }
         OutageCause::SingleStatefulReplica => {
-            format!("{IS_DOWN}: a StatefulSet stops its only replica before it starts the next")
+            "a StatefulSet stops its only replica before it starts the next".into()
         }
         OutageCause::UpgradeHook => {
-            format!("{IS_DOWN}: it is an upgrade hook, so Helm deletes it and then makes it again")
+            "it is an upgrade hook, so Helm deletes it and then makes it again".into()
         }
-        OutageCause::EveryNodeAtOnce => {
-            format!("{IS_DOWN}: the update may stop the pod of every node at once")
-        }
+        OutageCause::EveryNodeAtOnce => "the update may stop the pod of every node at once".into(),
     }
 }
 
-/// Words the message for a rolling update, given a noun phrase for the replicas that it stops.
+/// Words the reason for a rolling update, given a noun phrase for the replicas that it stops.
 fn update_may_stop(replicas: &str) -> String {
-    format!("{IS_DOWN}: the update may stop {replicas} before a new one is ready")
+    format!("the update may stop {replicas} before a new one is ready")
 }
 
 fn advice(cause: OutageCause) -> &'static str {

@@ -3,6 +3,7 @@
 
 use crate::deploy::Variant;
 use crate::deploy::deployment::{Declaration, Deployment, Source};
+use crate::deploy::helm::with_optional_workloads;
 use crate::deploy::inventory::Inventory;
 
 /// Declares each kustomization that no other refers to, and each chart that no other depends on.
@@ -21,6 +22,7 @@ pub(super) fn declare(inventory: &Inventory, _rendered: &[Variant]) -> Vec<Decla
         if !inventory.charts.is_dependency(chart) {
             let with_defaults = chart.deployment(store, Vec::new());
             declarations.push(Declaration::Deployed(with_defaults));
+            declarations.extend(with_optional_workloads(store, chart).map(Declaration::Deployed));
         }
     }
     declarations

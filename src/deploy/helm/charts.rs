@@ -35,7 +35,9 @@ impl Charts {
         // With `--no-helm`, each release is reported in place of being rendered.
         if releases.is_empty() || !context.settings.use_helm {
             for release in &releases {
-                complaints::helm_is_off(context, release);
+                if release.deployment.basis != Basis::Optional {
+                    complaints::helm_is_off(context, release);
+                }
             }
             return Vec::new();
         }
@@ -154,7 +156,9 @@ impl Batch {
 
     fn add(&mut self, store: &Store, mut release: Release, text: String, fidelity: Fidelity) {
         release.transcribe(store);
-        self.rendered_charts.insert(release.chart.file);
+        if release.deployment.basis != Basis::Optional {
+            self.rendered_charts.insert(release.chart.file);
+        }
         let output = store.add(store.path(release.chart.file).to_owned(), text);
         self.renderings.push(Rendering {
             release,
@@ -172,6 +176,7 @@ impl Batch {
             // Fallbacks come last, so it is known by then whether they are needed.
             let is_needed = match release.deployment.basis {
                 Basis::Fallback => !self.has_rendered(&release),
+                Basis::Optional => true,
                 _ => !rendered_whole.contains(&release.chart.file),
             };
 
@@ -185,7 +190,9 @@ impl Batch {
                     stderr,
                 )
             {
-                complaints::salvaged(context, &release, stderr);
+                if release.deployment.basis != Basis::Optional {
+                    complaints::salvaged(context, &release, stderr);
+                }
                 self.add(context.store, release, salvaged.output, salvaged.fidelity);
             } else {
                 self.failures.push((release, failure));
@@ -207,6 +214,7 @@ impl Batch {
             let has_values = !release.deployment.values.is_empty();
 
             match failure {
+                _ if release.deployment.basis == Basis::Optional => {}
                 _ if is_stated => complaints::failure(context, release, failure.clone()),
                 Failure::Rejected(stderr) if self.has_rendered(release) => {
                     complaints::environment_failure(context, release, stderr);

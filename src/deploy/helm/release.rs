@@ -68,7 +68,7 @@ impl Release {
     /// Whether nothing but the names of files says which values it is installed with.
     pub(super) fn has_guessed_values(&self) -> bool {
         match self.deployment.basis {
-            Basis::Convention | Basis::Fallback => true,
+            Basis::Convention | Basis::Fallback | Basis::Optional => true,
             Basis::Stated => self.deployment.values.is_empty() && self.at() == self.chart.at,
             Basis::Partial => false,
         }

@@ -6,8 +6,9 @@ use super::chart::Template;
 use super::release::Release;
 use super::salvage::Fidelity;
 use super::stand_in::{self, Hidden};
-use super::{complaints, scaffold, unknown_numbers};
+use super::{complaints, optional, scaffold, unknown_numbers};
 use crate::context::Context;
+use crate::deploy::deployment::Basis;
 use crate::deploy::manifest::{self, Reading};
 use crate::deploy::{Object, Variant};
 use crate::source::{Doubt, FileId, Span, Store, Text};
@@ -50,9 +51,22 @@ impl Rendering {
         }
         scaffold::forget_image(&release.chart.metadata, &mut objects);
         unknown_numbers::restore(store, self, &mut objects);
-        complaints::dependencies(context, release, store.text(self.output), &objects);
+        if release.deployment.basis == Basis::Optional {
+            objects.retain(|object| self.belongs_to_optional_workload(store, object));
+        } else {
+            complaints::dependencies(context, release, store.text(self.output), &objects);
+        }
 
         release.deployment.variant(store, objects)
+    }
+
+    /// Whether an object is one that the switches turn on, or a Service, which may select those. The
+    /// chart's defaults give all the others too.
+    fn belongs_to_optional_workload(&self, store: &Store, object: &Object) -> bool {
+        let deployment = &self.release.deployment;
+        let template = self.template_at(store, object.at).file;
+        object.kind() == "Service"
+            || template.is_some_and(|file| optional::is_turned_on(store, deployment, file))
     }
 
     /// Casts doubt on the objects to which the templates of a missing dependency may add fields.

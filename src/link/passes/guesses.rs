@@ -30,7 +30,9 @@ pub(super) fn link_by_guess<'a>(
         .filter_map(Search::link)
         .flat_map(|link| link.source.folders(sources.store()))
         .collect();
-    let similar_names = SimilarNames::new(names, &claimed);
+    let open = searches.iter().filter(|search| search.is_open());
+    let image_names = open.filter_map(|search| search.image.name.as_deref().map(normalised));
+    let similar_names = SimilarNames::new(names, &claimed, &image_names.collect());
 
     let linked = searches.iter().filter(|search| search.link().is_some());
     let own_publishers = OwnPublishers::of(linked.map(|search| search.image.reference()));
