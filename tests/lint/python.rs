@@ -142,6 +142,31 @@ fn an_mcp_server_is_judged_only_over_http() {
 }
 
 #[test]
+fn metrics_count_only_in_a_program_that_does_nothing_but_loop() {
+    let head = "import time, prometheus_client\nprometheus_client.start_http_server(8080)\n";
+    let table = [
+        (
+            "def poll():\n  while True:\n    time.sleep(1)\npoll()",
+            "ignores",
+        ),
+        (
+            "def poll():\n  while True:\n    time.sleep(1)\nserve(poll)",
+            "unknown",
+        ),
+        ("time.sleep(1)\nserve()", "unknown"),
+        ("import uvicorn\nuvicorn.run(app)", "drains"),
+    ];
+    check(&project("python main.py"), "main.py", head, &table);
+}
+
+#[test]
+fn gradio_is_found_behind_its_queue() {
+    let head = "import gradio as gr\ndemo = gr.Interface(greet)\n";
+    let table = [("demo.queue().launch()", "ignores")];
+    check(&project("python main.py"), "main.py", head, &table);
+}
+
+#[test]
 fn uvicorn_keeps_a_handler_that_may_be_set_after_its_own() {
     let head = "import signal, uvicorn\ndef handle():\n  signal.signal(signal.SIGTERM, stop)\n";
     let table = [

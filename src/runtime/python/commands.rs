@@ -14,7 +14,7 @@ pub(super) const TIMEOUT_STEP: &str = "graceful timeout";
 pub(super) const HYPERCORN_DEFAULT_TIMEOUT: f64 = 3.0;
 
 /// uvicorn's option beats its variable, and with neither there is no limit.
-pub(super) fn uvicorn(_: &Evidence, process: &Process) -> App {
+pub(super) fn uvicorn(process: &Process) -> App {
     let variable = "UVICORN_TIMEOUT_GRACEFUL_SHUTDOWN";
     let stated = setting(process, "--timeout-graceful-shutdown", variable);
     let timeout = stated.unwrap_or_else(|| no_limit("uvicorn", process));

@@ -39,7 +39,7 @@ const COMMANDS: [Command; 14] = [
     },
     Command {
         names: &["uvicorn"],
-        describe: commands::uvicorn,
+        describe: script::describe_uvicorn_command,
     },
     Command {
         names: &["fastapi"],

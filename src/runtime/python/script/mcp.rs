@@ -5,7 +5,7 @@
 use super::handling::Handling;
 use crate::image::launch::Process;
 use crate::runtime::python::RUNTIME;
-use crate::runtime::python::code::{Site, Value};
+use crate::runtime::python::code::{Code, Site, Value};
 use crate::runtime::python::commands::{TIMEOUT_STEP, undecided_unless_sigterm};
 use crate::runtime::{App, Failure, FailureKind, Remedy};
 use crate::scan::{Kind, Role};
@@ -14,6 +14,9 @@ use crate::source::Fact;
 const JSON_SETTING: &str = "json_response";
 const JSON_VARIABLE: &str = "FASTMCP_JSON_RESPONSE";
 const TIMEOUT_SETTING: &str = "timeout_graceful_shutdown";
+
+/// The methods that turn a server into an app for uvicorn.
+const ASGI_APP_METHODS: [&str; 3] = ["http_app", "sse_app", "streamable_http_app"];
 
 /// The limit that the advice sets for FastMCP, in seconds.
 const ADVISED_TIMEOUT: f64 = 20.0;
@@ -42,9 +45,8 @@ pub(super) fn describe(
         return app;
     }
 
-    let has_variable = process.environment.get(JSON_VARIABLE).is_some();
-    if !has_variable && !call.code.mentions(&[JSON_SETTING]) {
-        return cutting(package, call).depending_on(&process.environment);
+    if answers_with_streams(call.code, process) {
+        return cutting(call, process, remedy(package));
     }
     let Some(setting) = json_setting(call).filter(|value| value.truth() == Some(true)) else {
         return undecided("it is not clear whether its MCP server answers with streams");
@@ -60,6 +62,26 @@ pub(super) fn describe(
     };
     let graceful = Fact::stated(true, setting.span());
     App::draining(RUNTIME, graceful, TIMEOUT_STEP, limit)
+}
+
+/// Describes the app that uvicorn is given, if that is an MCP server which ends its own streams.
+pub(super) fn describe_asgi_app(app: Site, process: &Process) -> Option<App> {
+    let call = app.construction()?;
+    let is_mcp_server = ASGI_APP_METHODS.contains(&call.node.name());
+    if !is_mcp_server || !answers_with_streams(call.code, process) {
+        return None;
+    }
+
+    let advice = format!(
+        "answer with plain JSON: give `{JSON_SETTING}=True` to `http_app`, or with version 1 of \
+         the MCP SDK to `FastMCP`"
+    );
+    undecided_unless_sigterm(process)
+        .or_else(|| Some(cutting(call, process, Remedy::advice(advice))))
+}
+
+fn answers_with_streams(code: &Code, process: &Process) -> bool {
+    process.environment.get(JSON_VARIABLE).is_none() && !code.mentions(&[JSON_SETTING])
 }
 
 /// Whether the server uses HTTP, and not its standard input. One whose transport is chosen at run
@@ -90,8 +112,8 @@ fn stated_timeout(call: Site) -> Option<Site> {
     entry.part(Role::Value)
 }
 
-fn cutting(package: Package, call: Site) -> App {
-    let remedy = match package {
+fn remedy(package: Package) -> Remedy {
+    match package {
         Package::FastMcp => Remedy {
             adds: ADVISED_TIMEOUT,
             ..Remedy::advice(format!(
@@ -103,8 +125,15 @@ fn cutting(package: Package, call: Site) -> App {
             "answer with plain JSON: use the transport `streamable-http`, and give \
              `{JSON_SETTING}=True` to `run`, or before version 2 to `FastMCP`"
         )),
-    };
+    }
+}
+
+fn cutting(call: Site, process: &Process, remedy: Remedy) -> App {
     let reason = "its MCP server answers with streams of events, which it ends on SIGTERM";
-    let failure = Failure::new(FailureKind::Cuts, reason, call.label("starts the server"));
-    App::failing(RUNTIME, failure, remedy)
+    let failure = Failure::new(
+        FailureKind::Cuts,
+        reason,
+        call.label("answers with streams"),
+    );
+    App::failing(RUNTIME, failure, remedy).depending_on(&process.environment)
 }

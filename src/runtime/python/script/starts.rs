@@ -3,7 +3,7 @@
 use super::mcp;
 use crate::runtime::python::code::{Code, Reach, Site};
 use crate::runtime::python::commands::has_argument;
-use crate::scan::{Kind, Role};
+use crate::scan::{Kind, Node, Role};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Server {
@@ -235,7 +235,7 @@ const FORMS: &[Form] = &[
         packages: &["prometheus_client"],
         name: "start_http_server",
         origins: &["prometheus_client.start_http_server"],
-        followed_by: &["sleep"],
+        followed_by: &[],
     },
 ];
 
@@ -306,6 +306,24 @@ fn may_run_untraced(start: &Start) -> bool {
     !concurrent.any(|file| file.mentions(&[function.node.name()]))
 }
 
+/// Whether the main thread gets to an endless loop with a sleep, in the file of a call. Anything else
+/// that keeps an exporter alive may be a library that sets a handler.
+fn sleeps_forever(call: Site) -> bool {
+    let is_endless = |node: Node| {
+        node.is(Kind::Loop) && node.part(Role::Condition).map(Node::text) == Some("True")
+    };
+    let mut sleeps = call.at(call.node.file()).calls_with(&["sleep"]).into_iter();
+    sleeps.any(|sleep| sleep.node.ancestors().any(is_endless) && sleep.reach() == Reach::Certain)
+}
+
+/// Passes over Gradio's `queue()`, which returns the app that it is called on.
+fn without_queue(object: Site) -> Site {
+    match object.part(Role::Receiver) {
+        Some(app) if object.node.is(Kind::Call) && object.node.name() == "queue" => app,
+        _ => object,
+    }
+}
+
 impl Form {
     fn may_be_used_by(&self, code: &Code) -> bool {
         // Django's `manage.py` runs whichever command it is given.
@@ -324,7 +342,11 @@ impl Form {
             return false;
         }
 
-        let receiver = call.part(Role::Receiver);
+        if self.server == Server::Exporter && !sleeps_forever(call) {
+            return false;
+        }
+
+        let receiver = call.part(Role::Receiver).map(without_queue);
         let is_of_origin = match receiver.and_then(Site::own_class) {
             Some(class) => self.is_inherited_by(class),
             None => {
