@@ -10,7 +10,10 @@ const STEP_LIMIT: usize = 300_000;
 /// How deep statements, expressions and calls may nest in all. It keeps the stack safe.
 const DEPTH_LIMIT: usize = 150;
 
-/// The number of steps beyond which a function that adds nothing to the plan is walked only once.
+/// The number of steps from which on the walk saves the rest, by leaving out fruitless functions.
+const SAVING_FROM: usize = STEP_LIMIT / 3;
+
+/// The number of steps beyond which a function that adds nothing to the plan is fruitless.
 const FRUITLESS_LIMIT: usize = 1000;
 
 /// How far and how deep one walk has gone.
@@ -63,7 +66,7 @@ impl Limits {
 
     /// Whether a function is not worth another walk.
     pub(super) fn is_fruitless(&self, function: Span) -> bool {
-        self.fruitless.contains(&function)
+        self.steps > SAVING_FROM && self.fruitless.contains(&function)
     }
 
     /// Ends a call that `enter_function` has allowed.

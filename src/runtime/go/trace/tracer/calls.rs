@@ -174,10 +174,10 @@ impl<'a> Tracer<'a> {
     ) -> Value<'a> {
         // Helpers that call each other would use up all steps, if they were walked for each call.
         let function = declared.node.span();
-        let is_given_something = receiver
-            .iter()
-            .chain(arguments)
-            .any(|&value| matches!(value, Value::Server(_)) || self.heap.bears_on_shutdown(value));
+        let is_given_something = receiver.iter().chain(arguments).any(|&value| {
+            matches!(value, Value::Server(_) | Value::Function(_))
+                || self.heap.bears_on_shutdown(value)
+        });
         if !is_given_something && self.limits.is_fruitless(function) {
             return Value::Unknown;
         }
