@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::runners::{self, Runner};
+use super::runners::{self, Runner, VariableLoader};
 
 /// The name that stands for the launcher which a buildpack makes an image's entrypoint.
 pub(super) const BUILDPACK_LAUNCHER: &str = "cnb-launcher";
@@ -43,6 +43,8 @@ pub(crate) enum Program {
     },
     /// A tool that runs a command in an environment that it sets up, such as `uv run`.
     Runner(Runner),
+    /// A tool from npm that runs a command with the variables of a file, such as `env-cmd`.
+    VariableLoader(VariableLoader),
     /// A program that stays as the app's parent and forwards signals.
     Init(Init),
     /// A program that stays as the app's parent and forwards nothing.
@@ -175,7 +177,7 @@ const PROGRAMS: &[Row] = &[
         ..DEFAULTS
     },
     Row {
-        names: "node nodejs python ruby php perl deno bun ts-node tsx",
+        names: "node nodejs python ruby php perl deno bun ts-node tsx babel-node",
         program: Program::Interpreter,
         ..DEFAULTS
     },
@@ -278,6 +280,20 @@ const PROGRAMS: &[Row] = &[
     Row {
         names: "cross-env",
         program: Program::Runner(runners::CROSS_ENV),
+        ..DEFAULTS
+    },
+    Row {
+        names: "dotenv",
+        program: Program::VariableLoader(runners::DOTENV_CLI),
+        ..DEFAULTS
+    },
+    Row {
+        names: "env-cmd",
+        program: Program::VariableLoader(runners::ENV_CMD),
+        advice: Advice {
+            replacement: Some("start Node directly, and load the file with its `--env-file`"),
+            ..NO_ADVICE
+        },
         ..DEFAULTS
     },
     Row {

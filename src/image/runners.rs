@@ -17,6 +17,32 @@ pub(crate) struct Runner {
     pub(super) stays: bool,
 }
 
+/// A tool from npm that loads variables from a file, and runs a command as its child.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct VariableLoader {
+    /// Programs of other languages go by the same names, so the app has to depend on this package.
+    pub(super) package: &'static str,
+    /// The first release that passes SIGTERM on.
+    pub(super) first_release: [u32; 3],
+    pub(super) with_value: &'static [&'static str],
+    /// Whether it then sends the signal to itself, which only PID 1 survives.
+    pub(super) signals_itself: bool,
+}
+
+pub(super) const DOTENV_CLI: VariableLoader = VariableLoader {
+    package: "dotenv-cli",
+    first_release: [7, 4, 3],
+    with_value: &["-e", "-v", "-c"],
+    signals_itself: false,
+};
+
+pub(super) const ENV_CMD: VariableLoader = VariableLoader {
+    package: "env-cmd",
+    first_release: [10, 1, 0],
+    with_value: &["-e", "--environments", "-f", "--file", "-r", "--rc-file"],
+    signals_itself: true,
+};
+
 impl Runner {
     /// The command among the tool's arguments, or `None` if they name another subcommand.
     pub(super) fn command(self, arguments: &[Text]) -> Option<&[Text]> {

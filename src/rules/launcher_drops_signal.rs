@@ -108,6 +108,10 @@ fn explain(fault: &LauncherFault, image: &Image) -> Explanation {
             format!("`{launcher}` does not pass it on"),
             replacement_for(launcher),
         ),
+        LauncherFault::DoesNotWait { launcher } => explanation(
+            format!("`{launcher}` exits as soon as it has passed it on"),
+            replacement_for(launcher),
+        ),
         LauncherFault::KillsChild { launcher } => explanation(
             format!("`{launcher}` kills its child 2s after passing it on"),
             replacement_for(launcher),

@@ -157,6 +157,10 @@ pub(crate) enum LauncherFault {
     DoesNotForward {
         launcher: String,
     },
+    /// It forwards the signal, and exits without waiting for the app.
+    DoesNotWait {
+        launcher: String,
+    },
     /// It forwards the signal, and kills the app two seconds later.
     KillsChild {
         launcher: String,

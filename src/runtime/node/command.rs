@@ -1,15 +1,17 @@
 //! Reads a command line: what it runs, and what Node loads before that.
 
+use super::frameworks::DevelopmentServer;
 use crate::runtime::Evidence;
 use crate::runtime::options::{is_unknown_word, words_of};
 use crate::shell::{operands, option_values};
 use crate::source::{Text, paths};
 
 /// The options that load a module before the script.
-const PRELOAD_OPTIONS: [&str; 3] = ["-r", "--require", "--import"];
+const PRELOAD_OPTIONS: [&str; 4] = ["-r", "--require", "--import", "--preload"];
 
-/// The options of Node, ts-node and tsx that take the next word as their value.
-const OPTIONS_WITH_VALUE: [&str; 14] = [
+/// The options of Node and its stand-ins that take the next word as their value.
+const OPTIONS_WITH_VALUE: [&str; 20] = [
+    "--preload",
     "-r",
     "--require",
     "--import",
@@ -24,6 +26,11 @@ const OPTIONS_WITH_VALUE: [&str; 14] = [
     "-O",
     "--compiler-options",
     "--tsconfig",
+    "-x",
+    "--extensions",
+    "--presets",
+    "--plugins",
+    "--config-file",
 ];
 
 /// The options with which there is no script, or with which another process runs it.
@@ -47,6 +54,8 @@ pub(super) enum Command {
     HttpServer,
     /// `react-router-serve`, or its forerunner `remix-serve`.
     RouterServe,
+    /// A tool that is meant for development, with its arguments.
+    Development(&'static DevelopmentServer, Vec<Text>),
     /// Node, with no script that can be followed.
     Unfollowed,
 }
@@ -68,14 +77,21 @@ impl Command {
             "node" | "nodejs" | "ts-node" => {
                 Some(Self::of_script(arguments, ScriptHost::SameProcess))
             }
-            "tsx" => Some(Self::of_script(arguments, ScriptHost::Child)),
+            "tsx" | "babel-node" => Some(Self::of_script(arguments, ScriptHost::Child)),
+            "bun" => Some(Self::of_script(
+                without_run(arguments),
+                ScriptHost::SameProcess,
+            )),
             "next" => Some(Self::Next(arguments.to_vec())),
             "fastify" => Some(Self::FastifyCli(arguments.to_vec())),
             "pm2-runtime" | "pm2-docker" => Some(Self::Pm2(arguments.to_vec())),
             "react-router-serve" | "remix-serve" => Some(Self::RouterServe),
             "serve" => Some(Self::Serve),
             "http-server" => Some(Self::HttpServer),
-            _ => None,
+            name => Some(Self::Development(
+                DevelopmentServer::named(name)?,
+                arguments.to_vec(),
+            )),
         }
     }
 
@@ -102,6 +118,14 @@ impl Command {
     }
 }
 
+/// The arguments of Bun after its `run`, which may be left out.
+fn without_run(arguments: &[Text]) -> &[Text] {
+    match arguments {
+        [run, rest @ ..] if run.as_str() == "run" => rest,
+        _ => arguments,
+    }
+}
+
 /// Whether a path leads into other people's packages.
 pub(super) fn is_installed(path: &Text) -> bool {
     path.contains("node_modules/")
@@ -123,6 +147,7 @@ pub(super) fn preloads(evidence: &Evidence, arguments: &[Text]) -> Vec<Text> {
         Some(value) => words_of(evidence, value),
         None => Vec::new(),
     };
+    let arguments = without_run(arguments);
     let own = arguments.strip_suffix(script_and_its_arguments(arguments));
     options.extend_from_slice(own.unwrap_or_default());
     option_values(&options, &PRELOAD_OPTIONS).collect()

@@ -1,4 +1,4 @@
-//! Apps on Node, in JavaScript or TypeScript.
+//! Apps on Node or Bun, in JavaScript or TypeScript.
 //!
 //! Take a container that runs `node dist/main.js`, with this in `src/main.ts`:
 //!
@@ -91,7 +91,13 @@ fn describe_app(node: NodeProcess) -> Option<App> {
     if stop.is_sigterm()
         && let Some(app) = frameworks::describe(node, &command, &stop)
     {
+        if node.is_bun() {
+            return Some(node.undecided("what its framework's server does on Bun is not known"));
+        }
         return Some(app);
+    }
+    if node.process.name() == "babel-node" && !has_forwarding_babel(node) {
+        return Some(node.undecided("its `babel-node` may be too old to pass the signal on"));
     }
 
     Some(match command {
@@ -104,5 +110,14 @@ fn describe_app(node: NodeProcess) -> Option<App> {
             node.undecided("it is no production server of Next.js whose source is in these files")
         }
         _ => node.undecided("the script that Node runs is not in these files"),
+    })
+}
+
+/// Whether the app has a release of `babel-node` that passes SIGTERM on to its child.
+fn has_forwarding_babel(node: NodeProcess) -> bool {
+    let folder = node.package_folder(".");
+    folder.is_some_and(|folder| {
+        node.checkout()
+            .has_release_from(folder, "@babel/node", &[7, 16])
     })
 }

@@ -52,6 +52,7 @@ pub(super) fn describe(node: NodeProcess, arguments: &[Text]) -> App {
     let stop = StopContext {
         signal: signal.to_owned(),
         command: node.command(),
+        engine: "Node",
         with_no_handler: FailureKind::Cuts,
     };
     let analysis = node.analyse_script(&managed.script, signal);

@@ -3,7 +3,7 @@
 use super::RUNTIME;
 use super::analysis::{Analysis, Question, Scope};
 use super::command::{is_installed, preloads};
-use super::program::{Checkout, entry_of_bundle, package_name, source_file};
+use super::program::{Checkout, entry_of_bundle, package_name, source_by_layout, source_file};
 use super::shutdown::may_handle_signals;
 use crate::image::launch::Process;
 use crate::runtime::{App, Evidence};
@@ -27,6 +27,11 @@ impl<'a> NodeProcess<'a, '_> {
     /// The place of its command.
     pub(super) fn command(self) -> Span {
         self.process.span()
+    }
+
+    /// Whether it is Bun, which runs most code for Node and has a server of its own too.
+    pub(super) fn is_bun(self) -> bool {
+        self.process.name() == "bun"
     }
 
     pub(super) fn environment(self) -> &'a Environment {
@@ -86,12 +91,9 @@ impl<'a> NodeProcess<'a, '_> {
     pub(super) fn file(self, path: &str) -> Option<FileId> {
         let store = self.store();
         let candidates = self.checkout_paths(path);
-        let named_alike = candidates.iter().find_map(|path| source_file(store, path));
-        named_alike.or_else(|| {
-            candidates
-                .iter()
-                .find_map(|path| entry_of_bundle(store, path))
-        })
+        let ways = [source_file, source_by_layout, entry_of_bundle];
+        ways.iter()
+            .find_map(|find| candidates.iter().find_map(|path| find(store, path)))
     }
 
     /// Works out what the code of a script does on a signal.

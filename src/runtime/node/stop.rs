@@ -16,6 +16,8 @@ pub(super) struct StopContext {
     pub signal: String,
     /// The command that starts the app.
     pub command: Span,
+    /// The name of what runs the app's code: Node or Bun.
+    pub engine: &'static str,
     /// What becomes of the process if nothing handles the signal.
     pub with_no_handler: FailureKind,
 }
@@ -27,6 +29,7 @@ impl StopContext {
         FOLLOWED_SIGNALS.contains(&signal).then(|| Self {
             signal: format!("SIG{signal}"),
             command: node.command(),
+            engine: if node.is_bun() { "Bun" } else { "Node" },
             with_no_handler: with_no_handler(node, command),
         })
     }

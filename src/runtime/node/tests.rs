@@ -4,7 +4,9 @@
 use std::sync::Arc;
 
 use super::code::Code;
-use super::program::{Checkout, Program, entry_of_bundle, language_of, source_file};
+use super::program::{
+    Checkout, Program, entry_of_bundle, language_of, source_by_layout, source_file,
+};
 use super::shutdown::{Outcome, Shutdown};
 use crate::scan::Tree;
 use crate::shell::Environment;
@@ -12,7 +14,8 @@ use crate::source::{Fact, Span, Store, Text, TypedMemo};
 
 const PACKAGE: &str = r##"{"imports": {"#stop": "./dist/stop/index.js"},
     "dependencies": {"express": "5", "pg": "8", "socket.io": "4", "stopper": "1",
-    "@apollo/server": "5", "apollo-server-express": "2", "telemetry": "1",
+    "@apollo/server": "5", "apollo-server-express": "2", "apollo-server": "3",
+    "@hapi/hapi": "21", "hapi-pulse": "3", "telemetry": "1",
     "lightship": "9", "@nestjs/core": "11", "@shop/kit": "workspace:*", "fastify": "5"}}"##;
 const START: &str = "import express from 'express'; const server = express().listen(80);\n";
 
@@ -190,6 +193,7 @@ fn what_cannot_be_followed_is_undecided() {
             "if (isUp) { if (isSlow) return server.close() } process.exit()",
             "server.close = promisify(server.close); await server.close(); process.exit()",
             "isReady = false",
+            "server.close(); if (slow) await new Promise(done => setTimeout(done, 9)); process.exit()",
             "if (isSlow) { if (isUp) server.close() } else { server.close() }",
             "global.listener.close(() => process.exit())",
             "events.emit('stop')",
@@ -205,7 +209,8 @@ fn what_cannot_be_followed_is_undecided() {
             "import 'lightship'",
             "import { watch } from './build/watch'; watch(server)",
             "import { handleSignals } from 'stopper'; handleSignals()",
-            "import { ApolloServer } from 'apollo-server-express'; new ApolloServer({})",
+            "import { ApolloServer } from 'apollo-server'; new ApolloServer({})",
+            "import pulse from 'hapi-pulse'; plugins.add(pulse)",
             "import { ApolloServer } from '@apollo/server'; new ApolloServer({ plugins: [{ drainServer }] })",
             "import { ApolloServer } from '@apollo/server'; new ApolloServer({});
              process.once('SIGTERM', () => server.close())",
@@ -352,4 +357,128 @@ fn built_output_leads_to_its_source() {
     );
     assert!(entry_of_bundle(&store, "/test/apps/api/dist/worker.js").is_none());
     assert!(entry_of_bundle(&store, "/test/apps/web/dist/bundle.js").is_none());
+}
+
+#[test]
+fn a_handler_is_followed_through_the_items_of_a_list() {
+    let close = "() => new Promise(done => server.close(done))";
+    let each = "for (const step of steps) await step(); process.exit()";
+    let on = |start: &str, body: &str| {
+        format!("{start}; process.on('SIGTERM', async () => {{ {body} }})")
+    };
+
+    check(
+        "drains 0..inf",
+        &[
+            &on(&format!("const steps = []; steps.push({close})"), each),
+            &on("const all = [server]", "all.forEach(one => one.close())"),
+        ],
+    );
+    check(
+        "cuts",
+        &[&on(
+            &format!("const steps = [{close}]"),
+            "steps.forEach(step => step()); process.exit()",
+        )],
+    );
+    check(
+        "undecided",
+        &[
+            &on("export const steps = []", each),
+            &on("const steps = []; fill(steps)", each),
+            &on(
+                "const steps = []; const add = (step) => steps.push(step); add(() => {})",
+                each,
+            ),
+            &on(
+                &format!("const steps = []; if (isKind) steps.push({close})"),
+                each,
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_parameter_holds_what_the_only_call_gives_it() {
+    let watch = "function watch(stop) { process.on('SIGTERM', () => stop()) }";
+
+    check(
+        "drains 0..inf",
+        &[&format!("{watch} watch(() => server.close())")],
+    );
+    check(
+        "undecided",
+        &[&format!(
+            "{watch} watch(() => server.close()); watch(other)"
+        )],
+    );
+}
+
+#[test]
+fn a_client_is_known_by_its_name() {
+    let with = |name| {
+        format!(
+            "function watch({name}) {{ process.on('SIGTERM', async () => {{ await {name}.close(); process.exit() }}) }} use(watch)"
+        )
+    };
+
+    check("cuts", &[&with("db"), &with("redisClient")]);
+    check("undecided", &[&with("service")]);
+}
+
+#[test]
+fn the_handler_of_a_worker_is_not_that_of_the_server_beside_it() {
+    let worker = "import express from 'express';
+        export function work() { const health = express().listen(81); process.on('SIGTERM', () => health.close()) }";
+    let outcome = outcome_of(&[
+        (
+            "/test/app/src/main.ts",
+            "import { work } from './work'; if (isWorker) work(); else import('./api')",
+        ),
+        ("/test/app/src/api.ts", START),
+        ("/test/app/src/work.ts", worker),
+    ]);
+
+    assert_eq!(outcome, "undecided");
+}
+
+#[test]
+fn hapi_may_be_started_in_a_file_that_does_not_name_it() {
+    let outcome = outcome_of(&[
+        (
+            "/test/app/src/main.ts",
+            "import make from './make'; make().start()",
+        ),
+        (
+            "/test/app/src/make.ts",
+            "import Hapi from '@hapi/hapi'; export default () => Hapi.server({})",
+        ),
+    ]);
+
+    assert_eq!(outcome, "no handler");
+}
+
+#[test]
+fn the_config_of_the_compiler_or_of_nx_leads_to_the_source() {
+    let store = Store::of(&[
+        ("/test/apps/api/project.json", "{}"),
+        ("/test/apps/api/src/main.ts", ""),
+        ("/test/package.json", "{}"),
+        ("/test/src/index.ts", ""),
+        (
+            "/test/tsconfig.json",
+            r#"{"compilerOptions": {"outDir": "./target/js", "rootDir": "."}}"#,
+        ),
+    ]);
+
+    for (output, source) in [
+        ("/test/target/js/src/index.js", Some("/test/src/index.ts")),
+        ("/test/target/js/index.js", None),
+        ("/test/dist/apps/api", Some("/test/apps/api/src/main.ts")),
+        ("/test/apps/api/main.js", Some("/test/apps/api/src/main.ts")),
+        ("/test/dist/apps/api/worker.js", None),
+    ] {
+        let found = source_by_layout(&store, output).map(|file| store.path(file));
+        assert_eq!(found, source, "{output}");
+    }
 }

@@ -25,7 +25,7 @@ impl StopContext {
                 format!("nothing in its code handles {signal}"),
                 Label::new(
                     self.command,
-                    format!("starts Node with no handler for {signal}"),
+                    format!("starts {} with no handler for {signal}", self.engine),
                 ),
             ),
             Outcome::HandlerDoesNothing(at) => Failure::new(
@@ -91,7 +91,7 @@ fn close_then_exit(server: Option<ServerKind>) -> &'static str {
     match server {
         Some(ServerKind::Http) | None => "server.close(() => process.exit(0))",
         Some(ServerKind::Fastify | ServerKind::Nest) => "app.close().then(() => process.exit(0))",
-        Some(ServerKind::Hapi) => "server.stop().then(() => process.exit(0))",
+        Some(ServerKind::Hapi | ServerKind::Bun) => "server.stop().then(() => process.exit(0))",
         Some(ServerKind::Grpc) => "server.tryShutdown(() => process.exit(0))",
     }
 }

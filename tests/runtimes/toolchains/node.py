@@ -1,4 +1,4 @@
-"""Node from conda-forge, with the packages that a scenario's package.json pins."""
+"""Node from conda-forge or Bun from npm, with the packages that a scenario's package.json pins."""
 
 import hashlib
 import json
@@ -11,6 +11,7 @@ from recorder.image import PACKAGE_INSTALLS, BaseImage
 from recorder.scenario import Scenario
 
 NODE = "nodejs=22"
+BUN = {"@oven/bun-linux-x64-baseline": "1.3.0"}
 # The official image's script also puts `node` before a file, which no scenario relies on.
 ENTRYPOINT = '#!/bin/sh\nexec "$@"\n'
 ENV = {"NEXT_TELEMETRY_DISABLED": "1", "npm_config_update_notifier": "false"}
@@ -18,16 +19,21 @@ ENV = {"NEXT_TELEMETRY_DISABLED": "1", "npm_config_update_notifier": "false"}
 
 def base_image(scenario: Scenario, cache: Path) -> BaseImage:
     node = install.conda(cache / "node", NODE) / "bin"
-    modules = install_packages(scenario, cache) / "node_modules"
+    modules = install_packages(dependencies(scenario), cache) / "node_modules"
+
+    runtime = node / "node"
+    if scenario.base_image.startswith("oven/bun"):
+        runtime = install_packages(BUN, cache).joinpath("node_modules", *BUN, "bin/bun")
+
     return BaseImage(
-        {"node": install.run([node / "node", "--version"]), **dependencies(scenario)},
-        path=[node, modules / ".bin"],
+        {runtime.name: install.run([runtime, "--version"]), **dependencies(scenario)},
+        path=[runtime.parent, modules / ".bin"],
         env=ENV,
         layers=[install.debian(cache / "debian", "tini")],
         links={"/node_modules": modules},
         files={"/usr/local/bin/docker-entrypoint.sh": ENTRYPOINT},
         entrypoint=["docker-entrypoint.sh"],
-        skipped_runs=rf"{PACKAGE_INSTALLS}|next build|corepack enable",
+        skipped_runs=rf"{PACKAGE_INSTALLS}|next build|corepack enable|bun install",
     )
 
 
@@ -36,7 +42,7 @@ def build(scenario: Scenario, cache: Path, context: Path) -> None:
     if "next" not in dependencies(scenario):
         return
 
-    packages = install_packages(scenario, cache)
+    packages = install_packages(dependencies(scenario), cache)
     sources = {
         name: text for name, text in scenario.files.items() if name != "Dockerfile"
     }
@@ -58,8 +64,8 @@ def dependencies(scenario: Scenario) -> dict[str, str]:
     return {**package.get("dependencies", {}), **package.get("devDependencies", {})}
 
 
-def install_packages(scenario: Scenario, cache: Path) -> Path:
-    recipe = json.dumps({"dependencies": dependencies(scenario)}, sort_keys=True)
+def install_packages(versions: dict[str, str], cache: Path) -> Path:
+    recipe = json.dumps({"dependencies": versions}, sort_keys=True)
 
     def fill(folder: Path) -> None:
         (folder / "node_modules").mkdir()

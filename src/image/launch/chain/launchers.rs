@@ -96,7 +96,7 @@ impl Chain<'_> {
         }
     }
 
-    fn record_launcher(
+    pub(super) fn record_launcher(
         &mut self,
         launcher: &Process,
         fault: LauncherFault,

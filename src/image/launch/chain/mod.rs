@@ -74,11 +74,15 @@ impl<'a> Chain<'a> {
         match process.program() {
             Program::Init(init) => self.follow_child(&process, init::child_of(&process, init)),
             Program::Runner(runner) => self.follow_runner(process, runner),
+            Program::VariableLoader(loader) => self.follow_variable_loader(process, loader),
             Program::SwallowsSignals => self.follow_signal_swallower(&process),
             Program::SwitchUser => self.follow_user_switch(&process),
             Program::PackageManager => self.follow_package_manager(&process),
             Program::BuildTool => self.follow_build_tool(process),
             Program::Supervisor => self.follow_supervisor(&process),
+            Program::Interpreter if self.is_bun_with_task(&process) => {
+                self.follow_package_manager(&process)
+            }
             Program::Interpreter => self.follow_interpreter(process),
             Program::Unknown => self.follow_unknown_program(process),
             _ => self.record_app(process),

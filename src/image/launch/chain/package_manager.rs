@@ -1,4 +1,4 @@
-//! Follows npm, pnpm and Yarn into the script of `package.json` that they run.
+//! Follows npm, pnpm, Yarn and Bun into the script of `package.json` that they run.
 //!
 //! Each of them runs the script through `sh -c` and signals only that shell, so the app gets the
 //! signal only if the shell replaces itself. Yarn 1 also exits without waiting. Later releases of
@@ -84,6 +84,20 @@ impl Chain<'_> {
         self.record_obstacle(Obstacle::new(cause, manager.span(), Loss::Cut, certainty));
     }
 
+    /// Whether a process is Bun, and runs a script of `package.json` in place of a file.
+    pub(super) fn is_bun_with_task(&self, process: &Process) -> bool {
+        if process.name() != "bun" {
+            return false;
+        }
+        let package = self
+            .package_directory(process)
+            .and_then(|folder| self.package_in(&folder));
+        match (package, server_task(process)) {
+            (Some(package), Some((task, _))) => package.script(task).is_some(),
+            _ => false,
+        }
+    }
+
     /// Returns the fault of Yarn 1, which exits early whatever its script does, unless `yarn` is a
     /// later release. Only Corepack makes it so: the Yarn 1 of Node's images starts the project's
     /// own release as a child, and still does not wait for it.
@@ -117,7 +131,11 @@ impl Chain<'_> {
         arguments: &[Text],
     ) {
         let assumed = Text::new(ASSUMED_COMMAND.join(" "), manager.span());
-        let mut shell = manager.spawn(&shell_command(None, command.unwrap_or(&assumed).clone()));
+        // Bun takes Bash wherever there is one.
+        let takes_bash =
+            manager.name() == "bun" && self.files.has("bash", &manager.directory) == Some(true);
+        let bash = takes_bash.then(|| Text::new("bash", manager.span()));
+        let mut shell = manager.spawn(&shell_command(bash, command.unwrap_or(&assumed).clone()));
         if let Some(directory) = directory {
             shell.directory = directory;
         }
@@ -161,7 +179,7 @@ impl Chain<'_> {
         Some(paths::join(&directory, folder))
     }
 
-    fn package_in(&self, directory: &str) -> Option<Package> {
+    pub(super) fn package_in(&self, directory: &str) -> Option<Package> {
         let text = self.files.read(&paths::join(directory, "package.json"))?;
         Package::parse(self.files.store, &text)
     }

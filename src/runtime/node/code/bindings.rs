@@ -30,6 +30,7 @@ impl<'a> Code<'a> {
             }
             (Kind::Function | Kind::Type, _) => Value::Own(parent),
             (Kind::Parameter, _) => self.argument(parent),
+            (Kind::Loop, _) => self.bound_value(declared).unwrap_or(Value::Unknown),
             (Kind::Import, _) => match parent.part(Role::Value) {
                 Some(module) => self.module(module),
                 None => Value::Unknown,
@@ -71,11 +72,15 @@ impl<'a> Code<'a> {
             let value = arguments
                 .next()
                 .unwrap_or_else(|| self.value_of_part(parameter, Role::Value));
-
-            let mut bound = self.arguments.borrow_mut();
-            bound.retain(|(earlier, _)| *earlier != parameter);
-            bound.push((parameter, value));
+            self.bind_one(parameter, value);
         }
+    }
+
+    /// Gives a parameter, or the variable of a loop, its value.
+    pub(crate) fn bind_one(&self, declared: Node<'a>, value: Value<'a>) {
+        let mut bound = self.arguments.borrow_mut();
+        bound.retain(|(earlier, _)| *earlier != declared);
+        bound.push((declared, value));
     }
 
     /// The value of a parameter. That of a `then` callback is the result of the promise.
@@ -85,9 +90,16 @@ impl<'a> Code<'a> {
             return self.value_of_part(call, Role::Receiver);
         }
 
+        self.bound_value(parameter)
+            .or_else(|| self.given_by_only_call(parameter))
+            .unwrap_or(Value::Unknown)
+    }
+
+    /// The value that the code which has been followed gave a name last.
+    fn bound_value(&self, declared: Node<'a>) -> Option<Value<'a>> {
         let bound = self.arguments.borrow();
-        let found = bound.iter().find(|(bound, _)| *bound == parameter);
-        found.map_or(Value::Unknown, |(_, value)| value.clone())
+        let (_, value) = bound.iter().find(|(bound, _)| *bound == declared)?;
+        Some(value.clone())
     }
 }
 

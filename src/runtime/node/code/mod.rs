@@ -1,8 +1,10 @@
 //! Works out what the names in an app's code stand for, across its files.
 
 mod bindings;
+mod callers;
 mod conditions;
 mod exports;
+mod lists;
 mod options;
 mod server;
 mod value;
@@ -11,8 +13,9 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 pub(super) use self::bindings::declaration_of;
+pub(super) use self::lists::Item;
 pub(super) use self::options::{LimitOption, Setting};
-pub(super) use self::server::{STOPPABLE, Server, ServerKind, makes_servers};
+pub(super) use self::server::{ELYSIA, STOPPABLE, Server, ServerKind, makes_servers};
 pub(super) use self::value::{Foreign, Value, is_function, property};
 use super::program::{Checkout, Program, Topic};
 use crate::scan::{Kind, Node, Role};
@@ -41,6 +44,8 @@ pub(super) struct Code<'a> {
     main_server: Cell<Option<ServerKind>>,
     /// What each parameter was given by the calls that have been followed, the latest last.
     arguments: RefCell<Vec<(Node<'a>, Value<'a>)>>,
+    /// The functions whose only call has been looked for, with that call.
+    only_calls: RefCell<Vec<(Node<'a>, Option<Node<'a>>)>>,
     steps: Cell<u32>,
     depth: Cell<u32>,
 }
@@ -61,6 +66,7 @@ impl<'a> Code<'a> {
             parse,
             main_server: Cell::default(),
             arguments: RefCell::default(),
+            only_calls: RefCell::default(),
             steps: Cell::default(),
             depth: Cell::default(),
         }
@@ -114,20 +120,27 @@ impl<'a> Code<'a> {
 
     /// Whether any file names a function, other than to import or export it.
     fn is_used(&self, declared: Node<'a>) -> bool {
-        let store = self.checkout.store;
         let name = declared.text();
+        let Some(files) = self.few_files_with(name) else {
+            return true;
+        };
+
+        files.into_iter().map(self.parse).any(|root| {
+            let mut mentions = root.all(Kind::Name).filter(|other| other.text() == name);
+            // A file that could not be parsed has no nodes, and may use anything.
+            root.children().next().is_none()
+                || mentions.any(|mention| mention != declared && !is_only_passed_on(mention))
+        })
+    }
+
+    /// The files whose text holds a name, unless they are too many to parse.
+    fn few_files_with(&self, name: &str) -> Option<Vec<FileId>> {
+        let store = self.checkout.store;
         let files: Vec<FileId> = (self.program.files.iter().copied())
             .filter(|&file| store.text(file).contains(name))
             .take(USE_SEARCH_LIMIT)
             .collect();
-
-        files.len() == USE_SEARCH_LIMIT
-            || files.into_iter().map(self.parse).any(|root| {
-                let mut mentions = root.all(Kind::Name).filter(|other| other.text() == name);
-                // A file that could not be parsed has no nodes, and may use anything.
-                root.children().next().is_none()
-                    || mentions.any(|mention| mention != declared && !is_only_passed_on(mention))
-            })
+        (files.len() < USE_SEARCH_LIMIT).then_some(files)
     }
 }
 

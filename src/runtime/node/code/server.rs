@@ -14,6 +14,8 @@ pub(crate) enum ServerKind {
     Nest,
     Hapi,
     Grpc,
+    /// Bun's own server, which Elysia also uses.
+    Bun,
 }
 
 /// A function or class that makes a server.
@@ -24,7 +26,7 @@ struct Factory {
 }
 
 /// A server whose origin cannot be traced is taken to come from the first of these that is loaded.
-const FACTORIES: [Factory; 8] = [
+const FACTORIES: [Factory; 9] = [
     Factory {
         packages: &["@nestjs/core"],
         names: &["create"],
@@ -36,7 +38,15 @@ const FACTORIES: [Factory; 8] = [
         kind: ServerKind::Fastify,
     },
     Factory {
-        packages: &["express", "koa", "express-ws", "polka"],
+        packages: &[
+            "express",
+            "koa",
+            "express-ws",
+            "polka",
+            "connect",
+            "routing-controllers",
+            "@feathersjs/express",
+        ],
         names: &["listen"],
         kind: ServerKind::Http,
     },
@@ -65,7 +75,14 @@ const FACTORIES: [Factory; 8] = [
         names: &["Server"],
         kind: ServerKind::Grpc,
     },
+    Factory {
+        packages: &["Bun", "bun", ELYSIA],
+        names: &["serve", "Elysia"],
+        kind: ServerKind::Bun,
+    },
 ];
+
+pub(crate) const ELYSIA: &str = "elysia";
 
 /// The package that gives a server the method `stop`.
 pub(crate) const STOPPABLE: &str = "stoppable";
@@ -115,6 +132,8 @@ impl<'a> Server<'a> {
     pub(super) fn result_of(self, method: &str) -> Value<'a> {
         match (self.kind, method) {
             (ServerKind::Nest, "listen" | "getHttpServer") => self.inner_server(),
+            // Elysia adds its routes and plugins in a chain.
+            (ServerKind::Bun, _) if method != "stop" => Value::Server(self),
             _ if CHAINED_METHODS.contains(&method) => Value::Server(self),
             _ => Value::Unknown,
         }
@@ -133,18 +152,49 @@ impl<'a> Code<'a> {
     /// Finds the server that the app starts, and the call that starts it. From then on, a name
     /// such as `server` that cannot be traced stands for it.
     pub(crate) fn find_server(&self) -> Option<(ServerKind, Node<'a>)> {
+        // A plain server beside a framework's is usually the one for metrics.
+        let started = self
+            .starts()
+            .min_by_key(|&(kind, _)| kind == ServerKind::Http);
+        let (kind, call) = started
+            .or_else(|| self.made_hapi_server())
+            .or_else(|| self.exported_server())?;
+        self.main_server.set(Some(kind));
+        Some((kind, call))
+    }
+
+    /// Each call that starts a server, with the kind of that server.
+    pub(crate) fn starts(&self) -> impl Iterator<Item = (ServerKind, Node<'a>)> {
         let calls = self
             .files_about(Topic::Server)
             .flat_map(|file| file.all(Kind::Call));
-        let started = calls
+        calls
             .filter(|call| STARTS.contains(&call.name()))
             .filter_map(|call| Some((self.server_started_by(call)?, call)))
-            .filter(|&(_, call)| !self.is_dead(call));
+            .filter(|&(_, call)| !self.is_dead(call))
+    }
 
-        // A plain server beside a framework's is usually the one for metrics.
-        let (kind, call) = started.min_by_key(|&(kind, _)| kind == ServerKind::Http)?;
-        self.main_server.set(Some(kind));
-        Some((kind, call))
+    /// The call that makes a server of hapi, whose `start` may be in a file that is not parsed.
+    fn made_hapi_server(&self) -> Option<(ServerKind, Node<'a>)> {
+        let mut nodes = self.files_about(Topic::Server).flat_map(Node::walk);
+        let call = nodes.find(|&node| {
+            matches!(node.kind(), Kind::Call | Kind::New)
+                && node.name().eq_ignore_ascii_case("server")
+                && matches!(self.value(node), Value::Server(made) if made.kind == ServerKind::Hapi)
+                && !self.is_dead(node)
+        })?;
+        Some((ServerKind::Hapi, call))
+    }
+
+    /// The default export of an app of Hono that starts no server, since Bun does that for it.
+    fn exported_server(&self) -> Option<(ServerKind, Node<'a>)> {
+        if !self.program.loads("hono") {
+            return None;
+        }
+        let mut statements = (self.parse)(*self.program.files.first()?).children();
+        let export =
+            statements.find(|node| node.is(Kind::Export) && node.operator() == "default")?;
+        Some((ServerKind::Bun, export))
     }
 
     /// Whether NestJS runs the app, if only as a microservice or a worker.

@@ -86,7 +86,8 @@ impl Framework {
         let checkout = node.checkout();
         checkout.store.find_in(folder, "package.json")?;
         let (releases, range) = self.packages.iter().find_map(|releases| {
-            Some((releases, checkout.version_range(folder, releases.package)?))
+            let version = checkout.installed_version(folder, releases.package, &releases.first)?;
+            Some((releases, version))
         })?;
 
         let is_known = lowest_version(&range).is_some_and(|lowest| {

@@ -3,8 +3,10 @@
 mod astro;
 mod built;
 mod commands;
+mod development;
 mod next;
 
+pub(super) use self::development::DevelopmentServer;
 use super::command::Command;
 use super::process::NodeProcess;
 use super::program::unimported_handler;
@@ -36,6 +38,7 @@ pub(super) fn describe(node: NodeProcess, command: &Command, stop: &StopContext)
         Command::RouterServe => Some(stop.app(commands::router_serve(node))),
         Command::Serve => Some(stop.app(commands::serve(node))),
         Command::HttpServer => Some(commands::http_server(node)),
+        Command::Development(server, arguments) => Some(server.describe(node, arguments, stop)),
         Command::Pm2(_) | Command::Unfollowed => None,
     }
 }

@@ -1,5 +1,6 @@
 //! Next.js, whose own server handles the signal: it exits at once before 14.1, and drains since.
 
+use super::doubt_about_own_code;
 use crate::build::npm::lowest_version;
 use crate::runtime::node::RUNTIME;
 use crate::runtime::node::analysis::Scope;
@@ -11,7 +12,7 @@ use crate::runtime::{App, Failure, Remedy};
 use crate::source::{FileId, Label, Text};
 
 /// The oldest release that is known to exit at once, and the first that drains.
-const FIRST_KNOWN: [u32; 2] = [13, 5];
+const FIRST_KNOWN: [u32; 2] = [12, 3];
 const FIRST_TO_DRAIN: [u32; 2] = [14, 1];
 
 /// The folder to which the build writes a server with all that it needs.
@@ -53,13 +54,15 @@ pub(super) fn describe(node: NodeProcess, folder: &str, stop: &StopContext) -> A
 
     let manual = node.environment().value("NEXT_MANUAL_SIG_HANDLE");
     if let Some(manual) = manual.filter(|value| !value.is_empty()) {
+        // Its handler may also be set by a page, which is loaded on the first request.
+        let own = doubt_about_own_code(node, folder).unwrap_or(own);
         return with_manual_signals(own, manual, stop);
     }
     if !matches!(own, Outcome::NoHandler | Outcome::HandlerDoesNothing(_)) {
         return stop.app(own);
     }
 
-    match checkout.version_range(folder, "next") {
+    match checkout.installed_version(folder, "next", &FIRST_TO_DRAIN) {
         Some(range) => by_version(&range, stop),
         None => stop.app(Outcome::undecided(
             "its version of Next.js is not in these files",

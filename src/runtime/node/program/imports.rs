@@ -8,7 +8,7 @@ use super::source_file::{EXTENSIONS, source_file};
 use crate::build::npm::{self, Package, Workspaces};
 use crate::source::{FileId, Store, Text, TypedMemo, paths};
 
-const BUILT_IN_MODULES: &str = "assert async_hooks buffer child_process cluster console constants \
+const BUILT_IN_MODULES: &str = "assert async_hooks buffer bun child_process cluster console constants \
     crypto dgram diagnostics_channel dns domain events fs http http2 https inspector module net os \
     path perf_hooks process punycode querystring readline stream string_decoder timers tls tty url \
     util v8 vm worker_threads zlib";
@@ -84,6 +84,19 @@ impl<'a> Checkout<'a> {
             Some(catalog) => npm::in_catalog(self.store, folder, catalog, name),
             None => Some(asked),
         }
+    }
+
+    /// The same, but a range that allows releases before `first` is settled by the lock file.
+    pub(crate) fn installed_version(self, folder: &str, name: &str, first: &[u32]) -> Option<Text> {
+        let range = self.version_range(folder, name)?;
+        Some(npm::installed_version(self.store, name, range, first))
+    }
+
+    /// Whether the package in a folder surely has a release of a dependency from `first` on.
+    pub(crate) fn has_release_from(self, folder: &str, name: &str, first: &[u32]) -> bool {
+        let version = self.installed_version(folder, name, first);
+        let lowest = version.and_then(|version| npm::lowest_version(&version));
+        lowest.is_some_and(|lowest| lowest.at_least(first))
     }
 
     /// What `module` stands for in an import of `importer`.

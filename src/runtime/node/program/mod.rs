@@ -3,6 +3,7 @@
 mod aliases;
 mod bundle;
 mod imports;
+mod layout;
 mod outline;
 mod source_file;
 
@@ -13,7 +14,10 @@ use rustc_hash::FxHashSet;
 
 pub(super) use self::bundle::entry_of_bundle;
 pub(super) use self::imports::{Checkout, Target, is_built_in, package_name};
-pub(super) use self::outline::{APOLLO_DRAIN_PLUGIN, OTHER_APOLLO_DRAINS, Topic, language_of};
+pub(super) use self::layout::source_by_layout;
+pub(super) use self::outline::{
+    APOLLO_DRAIN_PLUGIN, APOLLO_STANDALONE, OTHER_APOLLO_DRAINS, Topic, language_of,
+};
 pub(super) use self::source_file::source_file;
 use crate::runtime::source_code::WordSearch;
 use crate::source::{FileId, Span, paths};
@@ -26,6 +30,8 @@ static SIGNAL_SEARCH: WordSearch = WordSearch::new(
         "createTerminus",
         "close-with-grace",
         "http-graceful-shutdown",
+        "hapi-pulse",
+        "fastify-graceful-shutdown",
     ],
 );
 

@@ -5,15 +5,14 @@ use crate::source::{FileId, Span, Store, Text};
 
 pub(crate) const APOLLO_DRAIN_PLUGIN: &str = "ApolloServerPluginDrainHttpServer";
 
+/// The function that makes a server for Apollo Server, and adds that plugin.
+pub(crate) const APOLLO_STANDALONE: &str = "startStandaloneServer";
+
 /// The words of the other ways to have Apollo Server drain.
-pub(crate) const OTHER_APOLLO_DRAINS: [&str; 3] = [
-    "drainServer",
-    "fastifyApolloDrainPlugin",
-    "startStandaloneServer",
-];
+pub(crate) const OTHER_APOLLO_DRAINS: [&str; 2] = ["drainServer", "fastifyApolloDrainPlugin"];
 
 /// The words of code that sets a handler, or has a library set one.
-const SIGNAL_WORDS: [&str; 9] = [
+const SIGNAL_WORDS: [&str; 12] = [
     "SIGTERM",
     "SIGINT",
     "SIGQUIT",
@@ -21,7 +20,10 @@ const SIGNAL_WORDS: [&str; 9] = [
     "@godaddy/terminus",
     "close-with-grace",
     "http-graceful-shutdown",
+    "hapi-pulse",
+    "fastify-graceful-shutdown",
     "ApolloServer",
+    APOLLO_STANDALONE,
     APOLLO_DRAIN_PLUGIN,
 ];
 
@@ -33,7 +35,9 @@ const LIFECYCLE_WORDS: [&str; 3] = [
 ];
 
 /// The words of code that starts a server. hapi's `start` is too common a name to look for.
-const SERVER_WORDS: [&str; 5] = [
+const SERVER_WORDS: [&str; 7] = [
+    "Bun",
+    "bun",
     "listen",
     "bindAsync",
     "NestFactory",

@@ -2,7 +2,7 @@
 
 use super::calls::Invocation;
 use super::flow::Flow;
-use super::libraries::APOLLO;
+use super::libraries::APOLLO_PACKAGES;
 use super::timeline::{Action, Promise};
 use super::tracer::Tracer;
 use crate::runtime::node::code::{Foreign, Value, makes_servers};
@@ -11,17 +11,19 @@ use crate::source::Fact;
 
 /// How the names of the functions start by which a package closes something of its own, such as a
 /// pool or a tracer. They neither touch the server nor wait for its requests.
-const CLEANUP_PREFIXES: [&str; 12] = [
+const CLEANUP_PREFIXES: [&str; 14] = [
     "$disconnect",
     "capture",
     "close",
     "destroy",
     "disconnect",
+    "dispose",
     "end",
     "flush",
     "forceFlush",
     "quit",
     "shutdown",
+    "stop",
     "unref",
     "unsubscribe",
 ];
@@ -34,6 +36,25 @@ const CLIENT_CLEANUPS: [&str; 6] = [
     "forceFlush",
     "quit",
     "unref",
+];
+
+/// How the names end, in lower case, under which code keeps a client of a database or the like.
+const CLIENT_NAMES: [&str; 15] = [
+    "cache",
+    "consumer",
+    "database",
+    "datasource",
+    "db",
+    "kafka",
+    "knex",
+    "mongo",
+    "mongoose",
+    "pool",
+    "prisma",
+    "producer",
+    "redis",
+    "sdk",
+    "sequelize",
 ];
 
 /// The functions of the language that have no bearing on the shutdown.
@@ -84,7 +105,7 @@ impl<'a> Tracer<'_, 'a> {
             }
             (_, "setTimeout") => self.set_timer(invocation, flow),
             ("http-terminator", "terminate") => self.terminate(callee, at, flow),
-            (APOLLO, "stop") => self.stop_apollo(at, flow),
+            (package, "stop") if APOLLO_PACKAGES.contains(&package) => self.stop_apollo(at, flow),
             ("Promise", "resolve") if invocation.arguments.is_empty() => Some(flow.promise()),
             (global, _) if HARMLESS_GLOBALS.contains(&global) => None,
             _ if self.is_cleanup(callee, invocation) => self.clean_up(invocation, flow),
@@ -110,9 +131,7 @@ impl<'a> Tracer<'_, 'a> {
             return false;
         }
 
-        CLEANUP_PREFIXES
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
+        is_named_like_a_cleanup(name)
     }
 
     /// Follows a cleanup, which is taken to be done at once.
@@ -146,11 +165,12 @@ impl<'a> Tracer<'_, 'a> {
         flow: &Flow,
     ) -> Option<Promise> {
         let name = call.name();
-        if CLIENT_CLEANUPS.contains(&name) {
+        let receiver = call.part(Role::Receiver).map_or("", Node::name);
+        let closes_client = is_named_like_a_client(receiver) && is_named_like_a_cleanup(name);
+        if closes_client || CLIENT_CLEANUPS.contains(&name) {
             return self.clean_up(invocation, flow);
         }
 
-        let receiver = call.part(Role::Receiver).map_or("", Node::name);
         if matches!(name, "exit" | "closeAllConnections") {
             self.record(Action::Exit, call.span(), &flow.conditional());
         } else if name == "destroy" && SOCKET_NAMES.contains(&receiver) {
@@ -175,4 +195,20 @@ impl<'a> Tracer<'_, 'a> {
         self.call_back(invocation, &later);
         Some(later.promise())
     }
+}
+
+/// Whether a method is named like one that closes its object.
+fn is_named_like_a_cleanup(method: &str) -> bool {
+    CLEANUP_PREFIXES
+        .iter()
+        .any(|prefix| method.starts_with(prefix))
+}
+
+/// Whether a variable is named like a client, as `db` and `redisClient` are.
+fn is_named_like_a_client(variable: &str) -> bool {
+    let name = variable.to_ascii_lowercase();
+    let stem = name
+        .trim_end_matches("client")
+        .trim_end_matches("connection");
+    CLIENT_NAMES.iter().any(|ending| stem.ends_with(ending))
 }

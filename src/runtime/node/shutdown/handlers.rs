@@ -1,8 +1,9 @@
 //! Finds the handlers that an app sets for one signal.
 
 use super::libraries::Library;
+use super::plugins::{self, Registered};
 use super::signal_names::{self, Signals, TERM_INT_QUIT_AND_HUP, strings_in};
-use crate::runtime::node::code::{Code, Server, ServerKind, Value};
+use crate::runtime::node::code::{Code, Server, ServerKind, Value, is_function};
 use crate::runtime::node::program::Topic;
 use crate::scan::{Guard, Kind, Node, Role};
 use crate::source::Span;
@@ -46,6 +47,7 @@ pub(super) enum HandlerKind<'a> {
     /// The same call on something that is not known to be an HTTP app, such as a microservice.
     UntracedNestHooks,
     Library(Library),
+    Plugin(Registered<'a>),
 }
 
 /// What a call that sets a handler says about it.
@@ -65,15 +67,23 @@ impl Handler<'_> {
 pub(super) fn find<'a>(code: &Code<'a>, signal: &str, start: Option<Node<'a>>) -> Vec<Handler<'a>> {
     let nodes = code.files_about(Topic::Signals).flat_map(Node::walk);
 
+    let by_calls = nodes
+        .filter(|&node| may_set_handler(node))
+        .filter_map(|call| Some((call, registration_by(code, call)?)));
+    let by_plugins = plugins::find(code).into_iter().map(|registered| {
+        let kind = HandlerKind::Plugin(registered);
+        let signals = registered.signals(code);
+        (registered.node, Registration { kind, signals })
+    });
+
     let mut handlers = Vec::new();
-    for call in nodes.filter(|&node| may_set_handler(node)) {
-        let Some(Registration { kind, signals }) = registration_by(code, call) else {
-            continue;
-        };
+    for (call, Registration { kind, signals }) in by_calls.chain(by_plugins) {
         let is_conditional = match signals {
             Signals::Known(names) if !names.contains(&signal) => continue,
             _ if code.is_dead(call) => continue,
-            Signals::Known(_) => is_under_a_condition(code, call, start),
+            Signals::Known(_) => {
+                is_under_a_condition(code, call, start) || is_of_one_mode(code, call)
+            }
             Signals::Unknown => true,
         };
         handlers.push(Handler {
@@ -156,6 +166,19 @@ fn nest_signals<'a>(code: &Code<'a>, list: Option<Node<'a>>) -> Signals<'a> {
         Some(Some(names)) if !names.is_empty() => Signals::Known(names),
         _ => Signals::Known(TERM_INT_QUIT_AND_HUP.into()),
     }
+}
+
+/// Whether a call is in a function that runs only under a condition and makes an app of its own, while
+/// another file starts a server. That is how one entry file runs either a worker or the API.
+fn is_of_one_mode<'a>(code: &Code<'a>, call: Node<'a>) -> bool {
+    let Some(function) = call.ancestors().filter(|outer| is_function(*outer)).last() else {
+        return false;
+    };
+    function.mentions(&["listen", "NestFactory"])
+        && code.starts().any(|(_, start)| start.file() != call.file())
+        && code
+            .only_call_of(function)
+            .is_some_and(|caller| is_under_a_condition(code, caller, None))
 }
 
 /// Whether a call may be skipped even though the server is started.

@@ -6,11 +6,12 @@ use super::signal_names::{Signals, TERM_AND_INT, TERM_INT_QUIT_AND_HUP, string_o
 use super::timeline::{Action, Promise};
 use super::tracer::Tracer;
 use crate::runtime::node::code::{Code, Foreign, LimitOption, STOPPABLE, Server, Setting, Value};
-use crate::runtime::node::program::{APOLLO_DRAIN_PLUGIN, Topic};
+use crate::runtime::node::program::{APOLLO_DRAIN_PLUGIN, APOLLO_STANDALONE, Topic};
 use crate::scan::{Kind, Node};
 use crate::source::{Fact, Span};
 
-pub(super) const APOLLO: &str = "@apollo/server";
+/// Apollo Server, and its releases 2 and 3 for Express, which stop in the same way.
+pub(super) const APOLLO_PACKAGES: [&str; 2] = ["@apollo/server", "apollo-server-express"];
 
 pub(super) const APOLLO_LIMIT: LimitOption = LimitOption {
     library: "Apollo Server",
@@ -55,7 +56,9 @@ impl Library {
     /// The library that sets a handler when this is called.
     pub(super) fn of(callee: &Foreign) -> Option<Self> {
         match callee.package {
-            APOLLO if callee.name() == "ApolloServer" => Some(Self::Apollo),
+            package if APOLLO_PACKAGES.contains(&package) && callee.name() == "ApolloServer" => {
+                Some(Self::Apollo)
+            }
             "close-with-grace" => Some(Self::CloseWithGrace),
             // The function that this library returns starts a shutdown, and sets no handler.
             "http-graceful-shutdown" if callee.calls.is_empty() => Some(Self::HttpGracefulShutdown),
@@ -124,7 +127,9 @@ fn terminus_signals<'a>(code: &Code<'a>, options: Option<Node<'a>>) -> Option<Ve
 pub(super) fn apollo_drain_plugin<'a>(code: &Code<'a>) -> Option<Node<'a>> {
     code.files_about(Topic::Signals)
         .flat_map(|file| file.all(Kind::Call))
-        .find(|&call| call.name() == APOLLO_DRAIN_PLUGIN && !code.is_dead(call))
+        .find(|&call| {
+            [APOLLO_DRAIN_PLUGIN, APOLLO_STANDALONE].contains(&call.name()) && !code.is_dead(call)
+        })
 }
 
 impl<'a> Tracer<'_, 'a> {
@@ -150,9 +155,10 @@ impl<'a> Tracer<'_, 'a> {
             return self.give_up(at, flow);
         };
         let at = plugin.span_from_name();
-        let limit = self
-            .code
-            .limit(&APOLLO_LIMIT, plugin.arguments().next(), at);
+        let options = plugin
+            .arguments()
+            .nth(usize::from(plugin.name() == APOLLO_STANDALONE));
+        let limit = self.code.limit(&APOLLO_LIMIT, options, at);
         Some(self.close_within(limit, at, flow))
     }
 

@@ -7,8 +7,8 @@
 //! | Job | Files |
 //! |---|---|
 //! | Finding the handlers | `handlers`, `signal_names` |
-//! | Following their code | `tracer`, `flow`, `branches`, `conditions`, `calls`, `promises` |
-//! | What other people's code does | `servers`, `libraries`, `foreign`, `packages` |
+//! | Following their code | `tracer`, `flow`, `branches`, `conditions`, `calls`, `lists`, `promises` |
+//! | What other people's code does | `servers`, `libraries`, `plugins`, `foreign`, `packages` |
 //! | Judging the events | `timeline`, `outcome` |
 
 mod branches;
@@ -18,8 +18,10 @@ mod flow;
 mod foreign;
 mod handlers;
 mod libraries;
+mod lists;
 mod outcome;
 mod packages;
+mod plugins;
 mod promises;
 mod servers;
 mod signal_names;
@@ -160,5 +162,6 @@ fn run_handler<'a>(tracer: &mut Tracer<'_, 'a>, handler: &Handler<'a>) {
             tracer.give_up(at, &flow);
         }
         HandlerKind::Library(library) => tracer.run_library(library, handler.call, flow),
+        HandlerKind::Plugin(registered) => tracer.run_plugin(registered, flow),
     }
 }

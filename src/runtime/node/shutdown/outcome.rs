@@ -1,7 +1,7 @@
 //! Judges from the events of an app's handlers whether it drains.
 
 use super::handlers::Handler;
-use super::timeline::{Action, Event, shorter};
+use super::timeline::{Action, DrainWait, Event, shorter};
 use crate::source::{Fact, Phrase, Span};
 
 /// What an app does on a signal.
@@ -110,6 +110,13 @@ impl<'e> Cutoff<'e> {
     fn is_immediate(&self) -> bool {
         self.seconds.value() == Some(0.0)
     }
+
+    /// Whether it does so on some paths, as after a sleep that stands under a condition.
+    fn may_be_immediate(&self) -> bool {
+        let moment = &self.event.moment;
+        self.is_immediate()
+            || (moment.may_not_have_slept && matches!(moment.drain, DrainWait::NotAwaited))
+    }
 }
 
 /// Judges the events of all handlers together.
@@ -145,15 +152,15 @@ fn outcome_of(events: &[Event], first_handler: &Handler) -> Outcome {
         .min_by_key(|close| close.is_conditional());
     let cutoffs: Vec<Cutoff> = events.iter().filter_map(Cutoff::of).collect();
 
-    let immediate = || cutoffs.iter().filter(|cutoff| cutoff.is_immediate());
-    if let Some(cutoff) = immediate().find(|cutoff| cutoff.is_certain()) {
+    let mut immediate = cutoffs.iter().filter(|cutoff| cutoff.is_immediate());
+    if let Some(cutoff) = immediate.find(|cutoff| cutoff.is_certain()) {
         return Outcome::Cuts(Cut {
             at: cutoff.event.at,
             kind: cutoff.kind,
             close: close.map(|close| close.at),
         });
     }
-    if let Some(cutoff) = immediate().next() {
+    if let Some(cutoff) = cutoffs.iter().find(|cutoff| cutoff.may_be_immediate()) {
         let why = "its handler may or may not wait for its requests";
         return Outcome::undecided(why, cutoff.event.at);
     }

@@ -1,7 +1,7 @@
 //! What is known about packages: which may handle signals by themselves, and which never do.
 
-use super::libraries::APOLLO;
 use super::outcome::Outcome;
+use super::plugins;
 use crate::build::npm::lowest_version;
 use crate::runtime::node::code::{Code, STOPPABLE, Value, declaration_of};
 use crate::runtime::node::program::{Program, Topic, is_built_in};
@@ -57,12 +57,18 @@ const OLD_APOLLO: &str = "apollo-server*";
 const PASSIVE_PRISMA: [u32; 1] = [5];
 
 /// Packages that the patterns above fit, but that set no handler or one that is followed.
-const EXEMPT: [&str; 2] = ["graceful-fs", "http-graceful-shutdown"];
+const EXEMPT: [&str; 5] = [
+    "apollo-server-core",
+    "apollo-server-errors",
+    "apollo-server-express",
+    "graceful-fs",
+    "http-graceful-shutdown",
+];
 
 /// Packages that are given the server for another purpose than to stop it, or whose way of
 /// stopping it is followed.
 const MAY_HOLD_THE_SERVER: &[&str] = &[
-    APOLLO,
+    "@apollo/server",
     "@fastify/*",
     "@godaddy/terminus",
     "@grpc/*",
@@ -71,6 +77,8 @@ const MAY_HOLD_THE_SERVER: &[&str] = &[
     "@nestjs/*",
     "@sentry/*",
     "@socket.io/*",
+    "apollo-server-core",
+    "apollo-server-express",
     "close-with-grace",
     "express-ws",
     "graphql-ws",
@@ -110,10 +118,12 @@ const SETTER_MARKS: [&str; 5] = ["graceful", "shutdown", "signals", "sigterm", "
 
 /// The first package of a program that may handle signals by itself, with its import.
 pub(super) fn signal_handling_package<'a>(code: &Code<'a>) -> Option<(&'a str, Span)> {
+    let plugins = plugins::find(code);
     let mut packages = code.program.packages.iter();
     let (name, at) = packages.find(|&(name, &import)| match name.as_str() {
         "@prisma/client" => is_old_prisma(code, import),
-        "apollo-server-errors" => false,
+        name if EXEMPT.contains(&name) => false,
+        name if plugins.iter().any(|plugin| plugin.package() == name) => false,
         _ if paths::wildcard(OLD_APOLLO, name) => makes_server_of(code, name),
         _ => may_handle_signals(name),
     })?;

@@ -76,6 +76,14 @@ impl<'a> Tracer<'_, 'a> {
         choose: fn(Moment, Moment) -> Moment,
     ) -> Option<Promise> {
         let list = call.arguments().next()?;
+        if let Some(promises) = self.call_for_each(list, flow) {
+            let settles = promises
+                .into_iter()
+                .map(|promise| promise.settles)
+                .reduce(choose)?;
+            return Some(Promise { settles });
+        }
+
         let has_spread = list.children().any(|item| item.is(Kind::Other));
         if !list.is(Kind::List) || has_spread {
             self.run(list, flow);

@@ -5,7 +5,7 @@ use super::flow::Flow;
 use super::libraries::APOLLO_LIMIT;
 use super::timeline::{Action, Promise};
 use super::tracer::Tracer;
-use crate::runtime::node::code::{LimitOption, STOPPABLE, Server, ServerKind, Setting};
+use crate::runtime::node::code::{ELYSIA, LimitOption, STOPPABLE, Server, ServerKind, Setting};
 use crate::runtime::node::program::Topic;
 use crate::scan::{Kind, Node};
 use crate::source::{Fact, Span};
@@ -50,6 +50,9 @@ impl<'a> Tracer<'_, 'a> {
                 let limit = self.code.limit(&HAPI_LIMIT, first_argument, at);
                 Some(self.close_within(limit, at, flow))
             }
+            (ServerKind::Bun, "stop") if self.has_awaitable_stop() => {
+                self.stop_bun(first_argument, at, flow)
+            }
             (ServerKind::Http, "closeAllConnections") | (ServerKind::Grpc, "forceShutdown") => {
                 self.record(Action::DropConnections, at, flow);
                 None
@@ -61,6 +64,29 @@ impl<'a> Tracer<'_, 'a> {
             }
             _ => self.call_unknown(method, invocation, flow),
         }
+    }
+
+    /// Follows `stop(force)` of Bun's server, whose promise settles once it has drained.
+    fn stop_bun(&mut self, force: Option<Node>, at: Span, flow: &Flow) -> Option<Promise> {
+        match force.map(Node::text) {
+            None | Some("false") => {
+                self.record(Action::Close, at, flow);
+                Some(flow.after_drain().promise())
+            }
+            Some("true") => {
+                self.record(Action::DropConnections, at, flow);
+                Some(flow.promise())
+            }
+            Some(_) => self.give_up(at, flow),
+        }
+    }
+
+    /// Whether `stop` is that of Bun itself, or of a release of Elysia that is known to await that.
+    fn has_awaitable_stop(&self) -> bool {
+        let checkout = self.code.checkout;
+        self.code.program.packages.get(ELYSIA).is_none_or(|import| {
+            checkout.has_release_from(checkout.package_folder(import.file), ELYSIA, &[1, 4])
+        })
     }
 
     /// Closes a server, and drops the connections that are left after `limit`. The promise settles

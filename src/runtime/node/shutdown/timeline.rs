@@ -7,6 +7,8 @@ use crate::source::{Fact, Span};
 pub(super) struct Moment {
     /// The seconds that timers have taken since the signal.
     pub slept: Fact<f64>,
+    /// Whether that may be no time at all, since each timer so far stands under a condition.
+    pub may_not_have_slept: bool,
     pub drain: DrainWait,
     /// Something that has been awaited and could not be followed. It may have been the drain.
     pub unclear_wait: Option<Span>,
@@ -61,6 +63,7 @@ impl Moment {
     pub(super) fn of_signal() -> Self {
         Self {
             slept: Fact::default_of(0.0, "Node", None),
+            may_not_have_slept: true,
             drain: DrainWait::NotAwaited,
             unclear_wait: None,
         }
@@ -78,6 +81,7 @@ impl Moment {
         };
         Self {
             slept: delayed(&self.slept),
+            may_not_have_slept: self.may_not_have_slept && timer.value() == Some(0.0),
             drain,
             unclear_wait: self.unclear_wait,
         }
@@ -117,6 +121,7 @@ impl Moment {
             } else {
                 self.slept
             },
+            may_not_have_slept: self.may_not_have_slept && other.may_not_have_slept,
             drain,
             unclear_wait: self.unclear_wait.or(other.unclear_wait),
         }
@@ -132,6 +137,7 @@ impl Moment {
         };
         Self {
             slept: shorter(&self.slept, &other.slept).clone(),
+            may_not_have_slept: self.may_not_have_slept || other.may_not_have_slept,
             drain,
             unclear_wait,
         }

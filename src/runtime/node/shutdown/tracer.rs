@@ -117,6 +117,9 @@ impl<'c, 'a> Tracer<'c, 'a> {
                 self.record(Action::Assignment, node.span(), flow);
                 self.assign(node.part(Role::Left), node.part(Role::Right), flow);
             }
+            Kind::Loop if let Some(items) = self.items_of_loop(node) => {
+                self.run_loop(node, &items, flow)
+            }
             Kind::Loop | Kind::Case => {
                 for child in node.children() {
                     self.run_perhaps(child, flow);

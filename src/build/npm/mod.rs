@@ -1,10 +1,13 @@
 //! Reads `package.json`: a package's scripts, its dependencies and its place in a monorepo.
 
+mod lock;
+
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::lock::installed_version;
 use super::Version;
 use crate::source::{FileId, FileKind, Store, Text, paths};
 use crate::syntax::yaml::{self, Node};

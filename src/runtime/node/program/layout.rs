@@ -1,0 +1,58 @@
+//! Finds the source of built output whose place a project's config sets: that of TypeScript or of Nx.
+
+use super::source_file::module_at;
+use crate::build::npm::Package;
+use crate::scan::JAVASCRIPT;
+use crate::source::{FileId, Store, paths};
+
+/// The config files of the compiler. One for the build comes before the general one.
+const COMPILER_CONFIGS: [&str; 5] = [
+    "tsconfig.build.json",
+    "tsconfig.prod.json",
+    "tsconfig.server.json",
+    "tsconfig.json",
+    "tsconfig.base.json",
+];
+
+/// The source of the output at a path of the checkout.
+pub(crate) fn source_by_layout(store: &Store, path: &str) -> Option<FileId> {
+    let root = store.folder(Package::files_around(store, path).next()?);
+    let mut configs = COMPILER_CONFIGS
+        .iter()
+        .filter_map(|name| store.find_in(root, name));
+    configs
+        .find_map(|config| by_compiler_config(store, config, path))
+        .or_else(|| by_nx_project(store, root, path))
+}
+
+/// Maps a path below a config's `outDir` to the same path below its `rootDir`.
+fn by_compiler_config(store: &Store, config: FileId, path: &str) -> Option<FileId> {
+    let root = store.folder(config);
+    // The file may have comments, so it is read as words and not as JSON.
+    let folder = |key: &str| {
+        let mut words = JAVASCRIPT.words(store.text(config));
+        words.find(|word| word.text == key)?;
+        Some(paths::join(root, words.next()?.text))
+    };
+
+    let inside = paths::below(path, &folder("outDir")?)?;
+    let sources = match folder("rootDir") {
+        Some(stated) => vec![stated],
+        None => vec![paths::join(root, "src"), root.to_owned()],
+    };
+    sources
+        .iter()
+        .find_map(|source| module_at(store, &paths::join(source, inside)))
+}
+
+/// Maps `dist/apps/api`, or the `main.js` in it, to `apps/api/src/main.ts`. An image often leaves out
+/// the `dist`.
+fn by_nx_project(store: &Store, root: &str, path: &str) -> Option<FileId> {
+    let inside = paths::below(path, root)?;
+    let inside = inside.strip_prefix("dist/").unwrap_or(inside);
+    let project = inside.trim_end_matches(".js").trim_end_matches("/main");
+
+    let project = paths::join(root, project);
+    store.find_in(&project, "project.json")?;
+    module_at(store, &format!("{project}/src/main.js"))
+}
