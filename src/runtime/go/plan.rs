@@ -39,6 +39,8 @@ pub(super) struct Gaps {
     pub server: Option<Span>,
     /// A call that gives a server, or the running of the app, to untraced code.
     pub handover: Option<OpenQuestion>,
+    /// A call into a library after the last call that serves. It may be what holds `main` up.
+    pub library_after_serving: Option<Span>,
     /// The channels and contexts that are given to untraced code. These only keep us from saying
     /// that nothing waits for the signal.
     pub lent_events: Vec<EventId>,

@@ -166,6 +166,12 @@ impl Program {
         })
     }
 
+    /// Whether the path of any of its imports holds one of some marks.
+    pub(super) fn imports_any(&self, marks: &[&str]) -> bool {
+        let mut paths = self.by_import_path.keys();
+        paths.any(|path| marks.iter().any(|mark| path.contains(mark)))
+    }
+
     /// Whether anything in it may catch a signal, going by its imports.
     pub(super) fn may_catch_signals(&self) -> bool {
         self.by_import_path.contains_key("os/signal") || self.outside_handlers().next().is_some()

@@ -15,6 +15,8 @@ pub(super) struct Run<'p> {
     pub stopped_early: bool,
     /// The server in which `main` was serving when the signal came.
     pub main_serves: Option<Span>,
+    /// A wait for something untraced, behind which a drain was still to come by then.
+    pub untraced_wait_before_drain: Option<Span>,
     /// Whether any goroutine went on because of the signal.
     pub has_woken: bool,
     /// The start of the busy server's drain.

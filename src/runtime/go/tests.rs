@@ -728,3 +728,56 @@ fn the_subcommands_that_do_not_run_keep_their_handlers() {
         "unknown"
     );
 }
+
+#[test]
+fn a_function_that_is_not_reached_counts_if_it_does_everything_itself() {
+    let with =
+        |code: &str| outcome_of("dispatch()", &[("/serve.go", source("package main", code))]);
+    let drains = "func (c command) Run() { CATCH; SERVER; SERVE; WAIT; DRAIN }";
+
+    assert_eq!(with(drains), "drains inf");
+    assert_eq!(
+        with(&format!("{drains}\nfunc other() {{ BARE }}")),
+        "unknown"
+    );
+    assert_eq!(
+        with("func run() { CATCH; SERVER; SERVE; WAIT; go DRAIN }"),
+        "unknown"
+    );
+}
+
+#[test]
+fn a_library_may_start_a_drain_with_a_handler_of_its_own() {
+    check(&[
+        (
+            "unknown",
+            "SERVER; kit.OnStop(func() { DRAIN }); server.ListenAndServe()",
+        ),
+        (
+            "unknown",
+            "SERVER; kit.RegisterCloser(server.Shutdown); server.ListenAndServe()",
+        ),
+        ("unknown", "SERVER; SERVE; <-kit.Root().Done(); DRAIN"),
+        (
+            "NoHandler",
+            "SERVER; SERVE; <-context.Background().Done(); DRAIN",
+        ),
+    ]);
+}
+
+#[test]
+fn a_main_that_works_beside_its_server_is_followed() {
+    check(&[
+        ("NoHandler", "go BARE; for range ticker.C { work() }"),
+        ("unknown", "go http.ListenAndServe(addr, nil); work()"),
+        ("NoDrain", "CATCH; go BARE; WAIT; scheduler.Shutdown()"),
+        (
+            "drains inf",
+            "CATCH; SERVER; SERVE; for stop.Err() == nil { work() }; DRAIN",
+        ),
+        (
+            "drains inf",
+            "CATCH; SERVER; SERVE; end := sync.OnceFunc(func() { DRAIN }); WAIT; end()",
+        ),
+    ]);
+}

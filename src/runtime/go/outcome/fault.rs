@@ -70,6 +70,11 @@ pub(super) fn without_handler(
         return Ok(Fault::LateHandler { handler });
     }
 
+    if let Some(wait) = idle.untraced_wait_before_drain {
+        let why = "its drain waits for something that was not traced, and may be the signal";
+        return Err(OpenQuestion::new(why, wait));
+    }
+
     // A handler for another signal is to blame only if the program has a drain for it to start.
     if !has_drain(&plan.main) {
         return Ok(Fault::NoHandler);

@@ -12,7 +12,7 @@ pub(super) use self::wording::app_with;
 
 use self::fault::Fault;
 use super::plan::{
-    Action, Callee, OpenQuestion, Plan, Port, Serving, WHICH_SERVER, any_among, servings,
+    Action, Callee, OpenQuestion, Plan, Port, Serving, WHICH_SERVER, any_among, has_drain, servings,
 };
 use super::run::Run;
 use super::simulation;
@@ -48,6 +48,8 @@ pub(super) struct Drains {
     pub limit: Fact<f64>,
     /// How likely a drain is to last until that limit.
     pub tier: Tier,
+    /// Whether no way from `main` to its server was found.
+    pub is_presumed: bool,
 }
 
 /// The program loses the requests of a server, or ignores the signal.
@@ -73,6 +75,7 @@ impl Outcome {
     pub(super) fn without_traffic(self) -> Self {
         match self {
             Self::Fails(fails) if fails.is_presumed => NO_SERVER,
+            Self::Drains(drains) if drains.is_presumed => NO_SERVER,
             other => other,
         }
     }
@@ -170,7 +173,13 @@ impl<'p> Mode<'p> {
         let Some((&first, others)) = servers.split_first() else {
             return Ok(None);
         };
-        if idle.stopped_early || servers.len() > SERVER_LIMIT {
+
+        // With no handler and no drain, it is all the same which of its own code holds it up.
+        let is_bare = first.port == Port::Main
+            && plan.handlers().is_empty()
+            && !has_drain(&plan.main)
+            && plan.gaps.library_after_serving.is_none();
+        if (idle.stopped_early && !is_bare) || servers.len() > SERVER_LIMIT {
             let doubt = OpenQuestion::new("it is not clear what keeps it running", first.at);
             return Err(plan.gaps.handover.clone().unwrap_or(doubt));
         }

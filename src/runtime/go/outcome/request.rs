@@ -70,6 +70,7 @@ fn draining(plan: &Plan, run: &Run, drain: Drain) -> Result<Drains, OpenQuestion
     let ends_by_backstop = last_timers.any(|started| started.timer.kind == TimerKind::Backstop);
     Ok(Drains {
         at,
+        is_presumed: plan.is_presumed,
         delay: run.time_between(0.0, start),
         limit: limit.unwrap_or(Fact::stated(f64::INFINITY, at)),
         tier: if ends_by_backstop {

@@ -23,6 +23,7 @@ pub(in crate::runtime::go) fn app_with(outcome: Outcome, signal: &str) -> App {
             delay,
             limit,
             tier,
+            ..
         }) => {
             let graceful = Fact::stated(true, at);
             let mut app = App::draining(RUNTIME, graceful, "shutdown timeout", limit);

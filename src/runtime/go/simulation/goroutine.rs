@@ -1,6 +1,6 @@
 //! The place that one goroutine has reached in its actions.
 
-use crate::runtime::go::plan::{Action, Arm, any_among};
+use crate::runtime::go::plan::{Action, Arm, Trigger, any_among};
 use crate::source::Span;
 
 /// The number of rounds after which a loop is taken to go on for ever with nothing new.
@@ -95,6 +95,16 @@ impl<'p> Goroutine<'p> {
                 }
             }
         }
+    }
+
+    /// The wait that it is at, if something untraced may end that, and a drain follows.
+    pub(super) fn untraced_wait_before_drain(&mut self) -> Option<Span> {
+        let Action::Select { arms, at } = self.next_action()? else {
+            return None;
+        };
+        let is_untraced = arms.iter().any(|arm| arm.trigger == Trigger::Untraced);
+        let drains = self.has_ahead(&mut |action| matches!(action, Action::Drain { .. }));
+        (is_untraced && drains).then_some(*at)
     }
 
     /// Whether it has come to its end.

@@ -193,6 +193,10 @@ impl<'p> Simulation<'p> {
     /// Sends the stop signal to every handler that is in place.
     fn signal(&mut self) {
         self.run.stopped_early |= self.run.exit.is_some();
+        self.run.untraced_wait_before_drain = self
+            .goroutines
+            .iter_mut()
+            .find_map(Goroutine::untraced_wait_before_drain);
         self.is_signalled = true;
         for &deadline in &self.run.expired_at_start {
             self.events.release(deadline);

@@ -185,10 +185,18 @@ fn drain_left_in(sources: &mut Sources, coverage: &Coverage, file: &SourceFile) 
     if is_unreadable {
         return Some(Span::new(file.id, 0..0));
     }
+    // Only the servers of Fiber and fasthttp have a `Shutdown` that takes no context.
+    let may_be_servers = sources.program.imports_any(&["gofiber", "fasthttp"]);
     selectors(root)
         .filter(|node| ServerKind::is_drain(node.name()) && !is_telemetry(*node))
+        .filter(|node| may_be_servers || !is_bare_shutdown(*node))
         .map(Node::span)
         .find(|&call| !coverage.covers(call))
+}
+
+/// Whether a node calls `Shutdown()` with no arguments.
+fn is_bare_shutdown(node: Node) -> bool {
+    node.is(Kind::Call) && node.name() == "Shutdown" && node.arguments().next().is_none()
 }
 
 /// Each `a.b` in a file, whether it is called or not.

@@ -38,6 +38,12 @@ pub(super) fn call_method<'a>(
         "Execute" | "ExecuteC" | "ExecuteContext" | "Run" | "RunContext" => {
             execute(tracer, command, call);
         }
+        // The context of urfave/cli 2 embeds that of its app.
+        "Done" => {
+            if let Some(Value::Context(context)) = tracer.heap.field(command, CONTEXT_FIELD) {
+                return Value::Channel(context);
+            }
+        }
         // Programs do this to run a subcommand when the arguments name none.
         "SetArgs" => {
             if let [name @ Value::Text(_), ..] = *tracer.heap.items(call.argument(0)) {

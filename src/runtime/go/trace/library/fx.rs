@@ -29,8 +29,22 @@ pub(super) fn call_function<'a>(
     match name {
         "New" => Some(new_app(tracer, call)),
         "Annotate" => Some(call.argument(0)),
+        "StartHook" => Some(new_hook(tracer, &["OnStart"], call)),
+        "StopHook" => Some(new_hook(tracer, &["OnStop"], call)),
+        "StartStopHook" => Some(new_hook(tracer, &["OnStart", "OnStop"], call)),
         _ => None,
     }
+}
+
+/// Makes a hook whose fields are the arguments of a call.
+fn new_hook<'a>(tracer: &mut Tracer<'a>, fields: &[&'a str], call: &Call<'a>) -> Value<'a> {
+    let hook = tracer
+        .heap
+        .new_object(ObjectType::Library(LibraryType::FxHook));
+    for (position, field) in fields.iter().enumerate() {
+        tracer.heap.set_field(hook, field, call.argument(position));
+    }
+    hook
 }
 
 /// Runs the hooks that start the app, waits for the signal, and runs those that stop it.
@@ -147,7 +161,9 @@ impl<'a> Injector<'a, '_> {
         }
 
         let mut providers = self.providers.iter();
-        let position = providers.position(|provider| provider.of_type == of_type)?;
+        let Some(position) = providers.position(|provider| provider.of_type == of_type) else {
+            return self.fill_parameter_struct(tracer, of_type, levels);
+        };
         let provider = self.providers.get_mut(position)?;
         if provider.made.is_some() {
             return provider.made;
@@ -159,6 +175,43 @@ impl<'a> Injector<'a, '_> {
         let made = self.inject(tracer, function, levels)?;
         self.providers.get_mut(position)?.made = Some(made);
         Some(made)
+    }
+
+    /// A value of a struct that embeds `fx.In`, each of whose fields is a parameter.
+    fn fill_parameter_struct(
+        &mut self,
+        tracer: &mut Tracer<'a>,
+        of_type: Value<'a>,
+        levels: usize,
+    ) -> Option<Value<'a>> {
+        let Value::Type(package, name) = of_type else {
+            return None;
+        };
+        let declared = tracer.sources.struct_type(package, name)?;
+        let fields = declared.fields();
+        if !fields
+            .iter()
+            .any(|field| field.is_embedded && field.name == "In")
+        {
+            return None;
+        }
+
+        let scope = tracer.scopes.new_for_file(package, declared.file);
+        let object = tracer.instance_of(of_type);
+        for field in fields {
+            // A tag chooses among the constructors of one type, which are not told apart.
+            let is_tagged = field.declaration.text().contains("name:");
+            let of_field = tracer.evaluate_in(scope, field.declaration.part(Role::Type)?);
+            let value = if is_tagged {
+                None
+            } else {
+                self.resolve(tracer, of_field, levels)
+            };
+            tracer
+                .heap
+                .set_field(object, field.name, value.unwrap_or(Value::Unknown));
+        }
+        Some(object)
     }
 }
 

@@ -113,10 +113,12 @@ pub(super) fn instance<'a>(tracer: &mut Tracer<'a>, path: &'a str, name: &str) -
         return tracer.heap.new_object(ObjectType::Library(made));
     }
     match (path, name) {
-        ("sync", "WaitGroup") | (groups::ERRGROUP, "Group") => Value::Group {
-            group: tracer.plan.new_event(),
-            context: None,
-        },
+        ("sync" | "github.com/sourcegraph/conc", "WaitGroup") | (groups::ERRGROUP, "Group") => {
+            Value::Group {
+                group: tracer.plan.new_event(),
+                context: None,
+            }
+        }
         _ => Value::Outside(path),
     }
 }
@@ -191,6 +193,7 @@ fn call_function<'a>(
         "os" if name == "Getenv" => Some(flags::read_variable(tracer, call)),
         "os/signal" => signal::call_function(tracer, name, call),
         "slices" => built_in::call_slices(&mut tracer.heap, name, call),
+        "sync" if name == "OnceFunc" => Some(call.argument(0)),
         "time" => time::call_function(tracer, name, call),
         "k8s.io/component-base/cli" if name == "Run" => {
             commands::execute(tracer, call.argument(0), call);

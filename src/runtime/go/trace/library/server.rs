@@ -70,6 +70,7 @@ pub(super) fn call_method<'a>(
             Value::Server(given) => given,
             _ => server,
         };
+        tracer.plan.gaps_mut().library_after_serving = None;
         let file = tracer.scopes.current_file();
         let package_name = file.map_or("", |(_, file)| &file.package_name);
         tracer.wait_in(Action::Serve(Serving {

@@ -4,7 +4,7 @@ use super::server;
 use crate::runtime::go::libraries::{is_harmless, is_standard};
 use crate::runtime::go::plan::{Action, Callee};
 use crate::runtime::go::servers::{HTTP, ServerKind};
-use crate::runtime::go::trace::builder::PlanBuilder;
+use crate::runtime::go::trace::heap::Function;
 use crate::runtime::go::trace::tracer::Tracer;
 use crate::runtime::go::trace::value::{Call, Value};
 use crate::scan::Role;
@@ -68,6 +68,10 @@ pub(in crate::runtime::go::trace) fn call<'a>(
         Some(_) => Callee::OtherLibrary,
         None => Callee::Unknown,
     };
+    if callee == Callee::OtherLibrary {
+        tracer.plan.gaps_mut().library_after_serving = Some(at);
+    }
+
     let mut until = None;
     for &argument in &call.arguments {
         if let Value::Context(event) | Value::Channel(event) = tracer.heap.as_context(argument) {
@@ -97,9 +101,9 @@ pub(in crate::runtime::go::trace) fn call<'a>(
         tracer.plan.hand_over(why, at);
     }
     // Generated code and plugins only add their services to a server.
-    if !name.starts_with("Register") {
-        for &argument in &call.arguments {
-            give_to_library(&mut tracer.plan, path, argument, at);
+    for &argument in &call.arguments {
+        if !name.starts_with("Register") || !matches!(argument, Value::Server(_)) {
+            give_to_library(tracer, path, argument, at);
         }
     }
     Value::Outside(path)
@@ -119,20 +123,29 @@ fn may_act_on_context(name: &str, callee: Callee) -> bool {
     !makes_client && !starts_with_word(name, &SHORT_TASK_PREFIXES)
 }
 
-/// Records that a library is given a value, if that is a server which it could drain.
-pub(in crate::runtime::go::trace) fn give_to_library(
-    plan: &mut PlanBuilder,
+/// Records that a library is given a value, if it could drain a server with that.
+pub(in crate::runtime::go::trace) fn give_to_library<'a>(
+    tracer: &mut Tracer<'a>,
     path: &str,
-    value: Value,
+    value: Value<'a>,
     at: Span,
 ) {
-    if let Value::Server(server) = value
-        && let Some(server) = plan.server(server)
-        && !server.kind.drains.is_empty()
-        && !is_harmless(path)
-    {
+    let can_drain = match (value, tracer.heap.function(value)) {
+        (Value::Server(server), _) => {
+            let server = tracer.plan.server(server);
+            server.is_some_and(|server| !server.kind.drains.is_empty())
+        }
+        (_, Some(Function::Method { name, .. } | Function::Declared { name, .. })) => {
+            ServerKind::is_drain(name)
+        }
+        (_, Some(Function::Literal { node, .. })) => {
+            node.calls().any(|call| ServerKind::is_drain(call.name()))
+        }
+        _ => false,
+    };
+    if can_drain && !is_harmless(path) {
         let why = format!("its server is handed to `{path}`, which may shut it down");
-        plan.hand_over(why, at);
+        tracer.plan.hand_over(why, at);
     }
 }
 

@@ -142,7 +142,7 @@ impl<'a> Tracer<'a> {
                     self.plan.set_address(server, written.text())
                 }
                 Value::Outside(path) => {
-                    untraced::give_to_library(&mut self.plan, path, value, written.span())
+                    untraced::give_to_library(self, path, value, written.span())
                 }
                 _ => self.heap.set_field(made, name, value),
             }

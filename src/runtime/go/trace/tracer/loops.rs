@@ -6,7 +6,8 @@
 use super::Tracer;
 use super::branches::{Weight, weight};
 use super::statements::Flow;
-use crate::runtime::go::plan::Action;
+use crate::runtime::go::package::LIFECYCLE_WORDS;
+use crate::runtime::go::plan::{Action, EventId};
 use crate::runtime::go::trace::value::Value;
 use crate::scan::{Kind, Node, Role};
 
@@ -28,6 +29,11 @@ impl<'a> Tracer<'a> {
 
         if let Some((counter, positions)) = self.counted_list(node, body) {
             self.unroll(body, counter, positions);
+            return Flow::Next;
+        }
+
+        if let Some(context) = self.polled_context(node) {
+            self.plan.receive(context, node.span());
             return Flow::Next;
         }
 
@@ -61,6 +67,22 @@ impl<'a> Tracer<'a> {
             }),
         }
         Flow::Next
+    }
+
+    /// The context in `for ctx.Err() == nil`, if the loop only works until that has ended.
+    fn polled_context(&mut self, node: Node<'a>) -> Option<EventId> {
+        let condition = node.part(Role::Condition)?;
+        if !condition.text().ends_with(".Err() == nil") || LIFECYCLE_WORDS.is_in(node.text()) {
+            return None;
+        }
+        match self.evaluate_part(condition.part(Role::Left)?, Role::Receiver) {
+            Value::Context(context)
+                if node.all(Kind::Break).all(|jump| jump.operator() != "break") =>
+            {
+                Some(context)
+            }
+            _ => None,
+        }
     }
 
     /// The counter of a loop that goes through a known list by index, and its values in order.
