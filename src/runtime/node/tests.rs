@@ -112,6 +112,10 @@ fn a_handler_is_found_however_it_is_set() {
             "const all = ['SIGTERM'] as const; for (const one of all) process.once(one, () => server.close())",
             "process.on('SIGINT', stop).on('SIGTERM', stop); function stop() { server?.close() }",
             "class A { go() { this.http = server; process.on('SIGTERM', this.stop.bind(this)) } stop() { this.http.close() } }",
+            "const codes = {SIGTERM: 15}; Object.entries(codes).forEach(([name, code]) => process.on(name, () => server.close()))",
+            "function stopOn(name) { process.on(name, () => server.close()) } stopOn('SIGINT'); stopOn('SIGTERM')",
+            "let isUp = true; process.on('SIGTERM', () => { if (!isUp) return; isUp = false; server.close() })",
+            "let begun; process.on('SIGTERM', () => { if (begun) return; begun = true; server.close() })",
             "if (require.main === module) process.on('SIGTERM', () => server.close())",
             "const isLive = process.env.NODE_ENV === 'production'; if (isLive) process.on('SIGTERM', () => server.close())",
         ],
@@ -132,6 +136,8 @@ fn an_exit_after_the_drain_is_no_cut() {
             "server.on('close', () => process.exit()); server.close()",
             "if (server !== undefined) server.close(() => process.exit())",
             "global.server.close(() => process.exit())",
+            "server.close(); await require('node:events').once(server, 'close'); process.exit()",
+            "if (typeof server.close === 'function') server.close(); else process.exit()",
             "process.once('SIGINT', () => process.exit(1)); server.close()",
             "if (sockets) { sockets.stop(); server.close() } else { server.close() }",
             "express().locals.server.close(() => process.exit())",
@@ -218,6 +224,8 @@ fn what_cannot_be_followed_is_undecided() {
             "import { closeAll } from 'stopper';
              process.on('SIGTERM', async () => { await closeAll(server); process.exit() })",
             "onSignals(['SIGTERM'])",
+            "let isUp = false; start(() => { isUp = true });
+             process.on('SIGTERM', () => { if (!isUp) process.exit(); isUp = false; server.close() })",
             "process.on(config.signal, () => process.exit())",
             "if (isDevelopment) process.on('SIGTERM', () => process.exit())",
             "process.on('SIGTERM', () => process.exit()); process.removeAllListeners('SIGTERM')",

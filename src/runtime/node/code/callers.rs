@@ -1,4 +1,4 @@
-//! Finds the only call of a function, which says what its parameters hold and whether it runs.
+//! Finds the calls of a function, which say what its parameters hold and whether it runs.
 
 use super::value::{Value, is_function};
 use super::{Code, name_of_plain_function};
@@ -6,30 +6,40 @@ use crate::scan::{Kind, Node, Role};
 use crate::source::only_one;
 
 impl<'a> Code<'a> {
-    /// The call of a function by its name, if the program has just one.
-    pub(crate) fn only_call_of(&self, function: Node<'a>) -> Option<Node<'a>> {
-        let known = self
-            .only_calls
+    /// The calls of a function by its name. There are none if they cannot all be told.
+    pub(crate) fn calls_of(&self, function: Node<'a>) -> Vec<Node<'a>> {
+        if let Some((_, calls)) = self
+            .calls
             .borrow()
             .iter()
-            .find(|known| known.0 == function)
-            .copied();
-        if let Some((_, call)) = known {
-            return call;
+            .find(|(known, _)| *known == function)
+        {
+            return calls.clone();
         }
+        let Some(name) = name_of_plain_function(function).map(Node::text) else {
+            return Vec::new();
+        };
 
-        let name = name_of_plain_function(function)?.text();
         let files = self.few_files_with(name).unwrap_or_default();
         let calls = files
             .into_iter()
             .flat_map(|file| (self.parse)(file).all(Kind::Call));
-        let call = only_one(calls.filter(|call| call.name() == name));
+        let mut calls: Vec<Node> = calls.filter(|call| call.name() == name).collect();
 
         // Another function may go by the same name.
-        let call = call
-            .filter(|&call| matches!(self.callee(call), Value::Own(callee) if callee == function));
-        self.only_calls.borrow_mut().push((function, call));
-        call
+        if !calls
+            .iter()
+            .all(|&call| matches!(self.callee(call), Value::Own(callee) if callee == function))
+        {
+            calls.clear();
+        }
+        self.calls.borrow_mut().push((function, calls.clone()));
+        calls
+    }
+
+    /// The call of a function by its name, if the program has just one.
+    pub(crate) fn only_call_of(&self, function: Node<'a>) -> Option<Node<'a>> {
+        only_one(self.calls_of(function))
     }
 
     /// What the only call of a function gives a parameter, if that is a server or the app's own code.

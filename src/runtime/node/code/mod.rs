@@ -44,8 +44,8 @@ pub(super) struct Code<'a> {
     main_server: Cell<Option<ServerKind>>,
     /// What each parameter was given by the calls that have been followed, the latest last.
     arguments: RefCell<Vec<(Node<'a>, Value<'a>)>>,
-    /// The functions whose only call has been looked for, with that call.
-    only_calls: RefCell<Vec<(Node<'a>, Option<Node<'a>>)>>,
+    /// The functions whose calls have been looked for, with those calls.
+    calls: RefCell<Vec<(Node<'a>, Vec<Node<'a>>)>>,
     steps: Cell<u32>,
     depth: Cell<u32>,
 }
@@ -66,7 +66,7 @@ impl<'a> Code<'a> {
             parse,
             main_server: Cell::default(),
             arguments: RefCell::default(),
-            only_calls: RefCell::default(),
+            calls: RefCell::default(),
             steps: Cell::default(),
             depth: Cell::default(),
         }

@@ -1,7 +1,7 @@
 //! Decides the conditions in a handler. It is followed for the first signal, while the server runs
 //! and nothing fails.
 
-use crate::runtime::node::code::{Code, Value, is_function};
+use crate::runtime::node::code::{Code, Value, declaration_of, is_function};
 use crate::scan::{Kind, Node, Role};
 
 /// The parts of names such as `isShuttingDown`, whose flags say that the shutdown has begun.
@@ -28,6 +28,9 @@ pub(super) fn holds<'a>(code: &Code<'a>, condition: Node<'a>) -> Option<bool> {
         "||" => Some(operand(Role::Left)? || operand(Role::Right)?),
         // A truthy value is not null, while a falsy one may or may not be.
         "!==" | "!=" if compares_with_null(condition) => operand(Role::Left)?.then_some(true),
+        "===" | "==" if let Some(tested) = tested_to_be_a_function(condition) => {
+            is_truthy(code, tested).filter(|&is_known| is_known)
+        }
         _ => code
             .holds_by_variables(condition)
             .or_else(|| is_truthy(code, condition)),
@@ -41,6 +44,10 @@ fn is_truthy<'a>(code: &Code<'a>, variable: Node<'a>) -> Option<bool> {
         STOPPING_MARKS.iter().any(|mark| name.contains(mark)) && is_set_after_test(variable);
     if is_stopping_flag || ERROR_NAMES.contains(&name.as_str()) {
         return Some(false);
+    }
+
+    if let Some(initial) = value_before_first_run(variable) {
+        return Some(initial);
     }
 
     match code.value(variable) {
@@ -65,4 +72,45 @@ fn is_set_after_test(flag: Node) -> bool {
         let target = assignment.part(Role::Left).map(Node::text);
         assignment.start() > flag.start() && target == Some(flag.text())
     })
+}
+
+/// Whether a variable starts out truthy, if only the function that tests it sets it, and only later.
+fn value_before_first_run(flag: Node) -> Option<bool> {
+    if !flag.is(Kind::Name) || !is_set_after_test(flag) {
+        return None;
+    }
+    let variable = declaration_of(flag)?.parent()?;
+    let function = flag.ancestors().find(|outer| is_function(*outer))?;
+
+    let mut assigned = flag.file().occurrences(flag.text()).filter(|mention| {
+        mention.role() == Role::Left
+            && mention
+                .parent()
+                .is_some_and(|parent| parent.is(Kind::Assignment))
+    });
+    let is_set_only_later =
+        assigned.all(|target| function.contains(target) && target.start() > flag.start());
+    let is_in_loop = flag
+        .enclosing(Kind::Loop)
+        .is_some_and(|inner| function.contains(inner));
+    if !variable.is(Kind::Variable) || !is_set_only_later || is_in_loop {
+        return None;
+    }
+
+    match variable.part(Role::Value).map(Node::text) {
+        None | Some("false" | "null" | "undefined") => Some(false),
+        Some("true") => Some(true),
+        Some(_) => None,
+    }
+}
+
+/// The `a` of `typeof a === 'function'`.
+fn tested_to_be_a_function(comparison: Node<'_>) -> Option<Node<'_>> {
+    let left = comparison.part(Role::Left)?;
+    let is_test =
+        left.operator() == "typeof" && comparison.part(Role::Right)?.string()? == "function";
+    if !is_test {
+        return None;
+    }
+    left.part(Role::Value)
 }

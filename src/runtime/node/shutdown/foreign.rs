@@ -103,6 +103,9 @@ impl<'a> Tracer<'_, 'a> {
                 self.call_back(invocation, &flow.after_unclear(at));
                 None
             }
+            ("events", "once") if awaits_close_of_server(invocation) => {
+                Some(flow.after_drain().promise())
+            }
             (_, "setTimeout") => self.set_timer(invocation, flow),
             ("http-terminator", "terminate") => self.terminate(callee, at, flow),
             (package, "stop") if APOLLO_PACKAGES.contains(&package) => self.stop_apollo(at, flow),
@@ -211,4 +214,10 @@ fn is_named_like_a_client(variable: &str) -> bool {
         .trim_end_matches("client")
         .trim_end_matches("connection");
     CLIENT_NAMES.iter().any(|ending| stem.ends_with(ending))
+}
+
+/// Whether the arguments of a call are a server and the name of its `close` event.
+fn awaits_close_of_server(invocation: &Invocation) -> bool {
+    let event = invocation.written.get(1).and_then(|event| event.string());
+    matches!(invocation.arguments.first(), Some(Value::Server(_))) && event == Some("close")
 }
