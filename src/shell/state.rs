@@ -169,7 +169,7 @@ impl Variables for State {
             return None;
         }
 
-        // Arrays are not modelled, and this element of one is the script's path.
+        // Single elements of arrays are not modelled, and this one is the script's path.
         let command = command.replace("${BASH_SOURCE[0]}", "$0");
         let expanded: Vec<String> = words::split(&command)
             .into_iter()

@@ -1,6 +1,7 @@
 //! Evaluates the ways in which a script sets variables.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::Evaluator;
 use crate::shell::Var;
@@ -35,13 +36,15 @@ impl Evaluator<'_> {
 
     /// Runs `NAME=value`, `NAME+=value`, or the bare `NAME` in `export NAME`.
     pub(super) fn run_assignment(&mut self, range: &Range<usize>, export: Export) {
-        let written = self.script.slice(range);
+        let script = Rc::clone(&self.script);
+        let written = script.slice(range);
         let (target, written_value) = match written.split_once('=') {
             Some((target, value)) => (target, Some(value)),
             None => (written, None),
         };
         let name = target.trim_end_matches('+');
         let appends = target.ends_with('+');
+        self.assign_array(range, name, appends, written_value.unwrap_or(""));
 
         let value = match (written_value, self.state.environment.value(name)) {
             (None, None) => return,
@@ -60,10 +63,59 @@ impl Evaluator<'_> {
         self.assign(Text::new(name, name_span), value, export);
     }
 
+    /// Keeps the elements of `NAME=(a b)` as the words of a variable `NAME[@]`. Any other assignment
+    /// to an array makes them unknown.
+    fn assign_array(&mut self, range: &Range<usize>, name: &str, appends: bool, written: &str) {
+        let array = name.split('[').next().unwrap_or(name);
+        let list = written
+            .strip_prefix('(')
+            .and_then(|rest| rest.strip_suffix(')'));
+        if list.is_none() && self.state.environment.value(array).is_none() {
+            return;
+        }
+
+        let name = format!("{array}{}", words::ALL_ELEMENTS);
+        let old = self.state.environment.value(&name);
+        let mut elements = Vec::from_iter(old.filter(|_| appends).map(Text::to_string));
+        match list {
+            Some(list) => elements.extend(self.elements(list)),
+            None if old.is_some() => elements = vec![UNKNOWN.to_string()],
+            None => return,
+        }
+
+        let span = self.script.span(range);
+        self.state.environment.insert(Var {
+            name: Text::new(name, span),
+            value: Text::new(elements.join(" ").trim(), span),
+            exported: false,
+        });
+    }
+
+    /// Expands what stands between the brackets of an array. An element that would not stay one
+    /// word is unknown.
+    fn elements(&self, list: &str) -> Vec<String> {
+        let mut elements = Vec::new();
+        for line in list.lines() {
+            let written = words::split(line).into_iter().map(|range| &line[range]);
+            for word in written.take_while(|word| !word.starts_with('#')) {
+                for field in words::fields(word, &self.state) {
+                    let is_one_word =
+                        !field.text.is_empty() && !field.text.contains(char::is_whitespace);
+                    elements.push(if is_one_word {
+                        field.text
+                    } else {
+                        UNKNOWN.to_string()
+                    });
+                }
+            }
+        }
+        elements
+    }
+
     /// Expands the right side of an assignment to `name`.
     fn assigned_value(&self, name: &str, range: &Range<usize>) -> Text {
         let written = self.script.slice(range);
-        // Arrays are not modelled, so the value of `NAME=(a b)` is unknown.
+        // An array is known only as a whole, so `$NAME` is unknown.
         let is_array = written.starts_with('(');
         let value = if is_array {
             UNKNOWN.to_string()

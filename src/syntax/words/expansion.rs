@@ -2,11 +2,14 @@
 
 use super::parameter;
 use super::scan::{DEPTH_LIMIT, split_first_unit};
-use super::variables::Variables;
+use super::variables::{Variable, Variables};
 use crate::source::UNKNOWN;
 
 /// A longer field is unknown, which stops a variable that keeps doubling itself.
 const LENGTH_LIMIT: usize = 1 << 16;
+
+/// What follows an array's name to give all its elements.
+pub(crate) const ALL_ELEMENTS: &str = "[@]";
 
 /// One of the arguments that a word becomes.
 pub(crate) struct Field {
@@ -174,6 +177,14 @@ impl<'a> Expansion<'a> {
         }
 
         let (name, operation) = parameter::split_name(body);
+        // An empty array is mostly filled by a builtin such as `mapfile`, so it stays unknown.
+        if operation == ALL_ELEMENTS
+            && let Variable::Set(elements) = self.variables.get(body)
+            && !elements.is_empty()
+        {
+            return self.push_value(&elements, Some(body), Quoting::Unquoted);
+        }
+
         match self.parameter_value(name, operation) {
             Some(value) => self.push_value(&value, Some(name), quoting),
             None => self.push_unknown(Some(name)),

@@ -8,7 +8,7 @@ mod parameter;
 mod scan;
 mod variables;
 
-pub(crate) use expansion::{Field, expand, fields};
+pub(crate) use expansion::{ALL_ELEMENTS, Field, expand, fields};
 pub(crate) use scan::{split, unquoted};
 pub(crate) use variables::{Variable, Variables};
 
