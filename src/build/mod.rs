@@ -23,7 +23,7 @@ pub(crate) use module::Module;
 pub(crate) use version::Version;
 
 use crate::context::Context;
-use crate::source::{Ecosystem, FileKind, Store};
+use crate::source::{Ecosystem, FileKind, Store, paths};
 
 /// All the modules of a repository.
 pub(crate) struct Modules<'a> {
@@ -78,8 +78,10 @@ fn modules_outside_the_jvm(store: &Store) -> impl Iterator<Item = Module<'_>> {
     store.of_kind(FileKind::OtherBuild).filter_map(|file| {
         let folder = store.folder(file);
         let name = store.name(file).to_ascii_lowercase();
-        // Inside a Python package, `setup.py` is an ordinary source file.
-        if name == "setup.py" && store.find_in(folder, "__init__.py").is_some() {
+        // Inside a Python package, `setup.py` is an ordinary source file. A package's subfolder
+        // needs no `__init__.py` of its own.
+        let is_package = |folder| store.find_in(folder, "__init__.py").is_some();
+        if name == "setup.py" && paths::ancestors(folder).take(2).any(is_package) {
             return None;
         }
 

@@ -86,6 +86,12 @@ impl Module<'_> {
         })
     }
 
+    /// Whether it is a Go module that has the folder `cmd/NAME`.
+    pub(crate) fn has_go_command(&self, store: &Store, name: &str) -> bool {
+        let mut files = store.under(&format!("{}/cmd/{name}", self.folder));
+        self.ecosystem == Ecosystem::Go && !name.is_empty() && files.next().is_some()
+    }
+
     fn declared_resources(&self) -> impl Iterator<Item = &ResourceFolder> {
         self.jvm.iter().flat_map(|jvm| &jvm.resources)
     }

@@ -15,7 +15,7 @@ use super::stages::Targets;
 use crate::build::recipes::{Author, Builder, DockerBuild, Recipe};
 use crate::image::Image;
 use crate::source::names::normalised;
-use crate::source::{FileId, only_one};
+use crate::source::{FileId, Store, only_one};
 
 /// What the Dockerfiles and the recipes say about builds, whichever images those make.
 pub(super) struct Builds<'s, 'a> {
@@ -71,8 +71,21 @@ impl<'s, 'a> Builds<'s, 'a> {
 
     fn index_targets(&self) -> FxHashMap<String, Vec<DockerBuild>> {
         let mut by_app = FxHashMap::<_, Vec<_>>::default();
+        let store = self.sources.store();
         for file in self.sources.deployable_dockerfiles() {
-            let targets = Targets::of(self.sources.store(), file);
+            let targets = Targets::of(store, file);
+            // An all-in-one image copies from stages that are images too, as `shop-api` shows by
+            // its name. One called just `build` or `app` is none.
+            for stage in targets
+                .reused
+                .iter()
+                .filter(|stage| starts_with_repository(store, stage))
+            {
+                by_app
+                    .entry(normalised(stage))
+                    .or_default()
+                    .push(build_of(file, stage));
+            }
             if targets.are_several() {
                 for (app, stage) in targets.by_app() {
                     by_app.entry(app).or_default().push(build_of(file, stage));
@@ -163,6 +176,12 @@ impl<'s, 'a> Builds<'s, 'a> {
             .collect();
         commands.len() > 1
     }
+}
+
+fn starts_with_repository(store: &Store, stage: &str) -> bool {
+    let repositories = store.repositories();
+    let mut names = repositories.iter().map(|one| normalised(&one.name));
+    names.any(|name| normalised(stage).starts_with(&format!("{name}-")))
 }
 
 fn build_of(file: FileId, stage: &str) -> DockerBuild {

@@ -3,7 +3,7 @@
 use crate::source::names::words_of;
 
 /// The folders that hold a module's packaging, and whose own names identify nothing.
-const GENERIC_FOLDERS: [&str; 15] = [
+const GENERIC_FOLDERS: [&str; 16] = [
     "src",
     "main",
     "docker",
@@ -15,6 +15,7 @@ const GENERIC_FOLDERS: [&str; 15] = [
     "deployment",
     "deployments",
     "dockerfiles",
+    "pack",
     "package",
     "container",
     "k8s",
@@ -29,9 +30,9 @@ const DEVELOPMENT_WORDS: [&str; 6] = ["dev", "debug", "test", "local", "developm
 const PRODUCTION_WORDS: [&str; 4] = ["jvm", "prod", "production", "release"];
 
 /// Words that many services share, so that alone they identify none.
-const COMMON_WORDS: [&str; 12] = [
+const COMMON_WORDS: [&str; 13] = [
     "service", "server", "app", "src", "main", "demo", "test", "tests", "base", "core", "common",
-    "docker",
+    "docker", "sidecar",
 ];
 
 /// The last words of names such as `orders-db`, which are for something that runs beside an app.

@@ -132,7 +132,11 @@ impl<'s, 'a> NameIndex<'s, 'a> {
         let name = normalised(image.name.as_ref()?);
         // An image may divide into words what its artifact writes as one.
         let joined = name.replace('-', "");
-        let namesakes = self.by_name.get(&name).or(self.by_name.get(&joined))?;
+        // `shop/server` is often built from `shop-server`.
+        let group = paths::parent(ImageName::new(image.reference()).repository());
+        let with_group = format!("{}-{name}", normalised(paths::name(group)));
+        let mut spellings = [&name, &joined, &with_group].into_iter();
+        let namesakes = spellings.find_map(|spelling| self.by_name.get(spelling))?;
         // A folder named `redis` does not make the public `redis` image ours.
         if image.is_public() {
             return None;
@@ -140,7 +144,6 @@ impl<'s, 'a> NameIndex<'s, 'a> {
 
         let source = self.choose(image, namesakes)?;
         // `frontend/chat` is not built from the back end `chat`.
-        let group = paths::parent(ImageName::new(image.reference()).repository());
         if means_front_end(paths::name(group)) && source.is_back_end(self.sources.store()) {
             return None;
         }

@@ -8,9 +8,10 @@ use super::deployed_image::{ends_in_words, names_owner, short_name};
 use super::names::dockerfile_name;
 use super::source::Source;
 use super::sources::Sources;
-use crate::build::recipes::{Author, Builder, DockerBuild, Recipe};
+use crate::build::recipes::{Builder, DockerBuild, Recipe};
 use crate::context::names_image;
 use crate::image::{Base, public};
+use crate::source::names::normalised;
 use crate::source::{FileId, Span, Store, Text, only_one};
 use crate::syntax::image_name::ImageName;
 
@@ -80,7 +81,7 @@ impl<'s, 'a> OwnBases<'s, 'a> {
     fn stated_build(&self, image: ImageName) -> Option<DockerBuild> {
         let name = short_name(image.written)?;
         let mut builds = self.recipes.iter().filter_map(|recipe| {
-            let is_namesake = recipe.author != Author::ComposeService
+            let is_namesake = !recipe.author.gives_stand_in()
                 && short_name(&recipe.image).as_ref() == Some(&name);
             match &recipe.builder {
                 Builder::Dockerfile(build) if is_namesake => Some(build),
@@ -93,21 +94,22 @@ impl<'s, 'a> OwnBases<'s, 'a> {
         agree.then(|| first.clone())
     }
 
-    /// Finds the `Dockerfile.base` for an image such as `acme/shop-base` of the repository's owner.
+    /// Finds the Dockerfile of an image that is named as a base, such as `acme/shop-base`. It has
+    /// the image's whole name, or, for an image of the repository's owner, its last words.
     fn namesake_dockerfile(&self, image: ImageName) -> Option<FileId> {
         let store = self.sources.store();
-        let repositories = store.repositories();
-        if !image.last_name().ends_with("-base")
-            || !repositories.iter().any(|one| names_owner(image, one))
-        {
+        let name = normalised(image.last_name());
+        if name == "base" || !name.split('-').any(|word| word == "base") {
             return None;
         }
 
-        let dockerfiles = self.sources.deployable_dockerfiles();
-        only_one(
-            dockerfiles
-                .filter(|&file| ends_in_words(image.last_name(), &dockerfile_name(store, file))),
-        )
+        let repositories = store.repositories();
+        let is_owners = repositories.iter().any(|one| names_owner(image, one));
+        only_one(self.sources.deployable_dockerfiles().filter(|&file| {
+            let own_name = dockerfile_name(store, file);
+            let is_ending = own_name.contains("base") && ends_in_words(&name, &own_name);
+            own_name == name || (is_owners && is_ending)
+        }))
     }
 }
 

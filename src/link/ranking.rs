@@ -71,12 +71,15 @@ pub(super) fn folder_built_by<'r>(store: &'r Store, recipe: &'r Recipe) -> &'r s
     }
 }
 
-/// Whether a Compose file builds this with a Dockerfile or a target that is named for development.
+/// Whether Compose or a script builds this with a Dockerfile or a target that is named for development.
 fn is_for_development(store: &Store, recipe: &Recipe) -> bool {
     let Builder::Dockerfile(build) = &recipe.builder else {
         return false;
     };
-    if !matches!(recipe.author, Author::Compose | Author::ComposeService) {
+    if !matches!(
+        recipe.author,
+        Author::Compose | Author::ComposeService | Author::Script
+    ) {
         return false;
     }
 

@@ -33,6 +33,8 @@ pub enum LinkReason {
     /// The workload is deployed from inside a module, as no other unlinked image is, and the
     /// image's name does not speak against that module.
     Location,
+    /// The image is the repository owner's, and a Go module has a command of its name.
+    GoCommand,
     /// The image and one Dockerfile are named for the same side of the product, as `shop-api` and `backend/` are.
     SameSide,
     /// There is one Dockerfile and one image that could come from it.
@@ -49,6 +51,7 @@ impl LinkReason {
         match self {
             Self::Configured => "a [[link]] in the config says so",
             Self::Recipe(Author::ComposeService) => "Compose builds a service of the same name",
+            Self::Recipe(Author::MatrixRun) => "a pipeline builds an app of the same name",
             Self::Recipe(Author::Compose) => "Compose builds the image",
             Self::Recipe(Author::Script) => "a script builds the image",
             Self::Recipe(Author::Plugin) => "the build file names the image",
@@ -60,6 +63,7 @@ impl LinkReason {
             Self::OtherVariant => "the image is a placeholder, and another variant names it",
             Self::WorkloadName => "the image is a placeholder, and the workload has the same name",
             Self::SimilarName => "the image's name differs by a prefix or suffix",
+            Self::GoCommand => "a Go module has a command of the image's name",
             Self::SameSide => {
                 "the image and the Dockerfile are named for the same side of the product"
             }

@@ -15,6 +15,8 @@ use crate::syntax::dockerfile::{self, Instruction};
 pub(super) struct Targets {
     /// Their names in lower case, in the order of the file.
     names: Vec<String>,
+    /// The stages that have a command, and are no targets only because another stage uses them.
+    pub(super) reused: Vec<String>,
     /// Whether the last stage, which a build with no target ships, is named for development.
     ends_in_development: bool,
 }
@@ -40,11 +42,14 @@ impl Targets {
     fn among(stages: &[Stage]) -> Self {
         let deployable = || stages.iter().filter(|stage| !stage.is_for_development());
         let inputs: FxHashSet<&String> = deployable().flat_map(|stage| &stage.inputs).collect();
-        let targets =
-            deployable().filter(|stage| stage.has_command && !inputs.contains(&stage.name));
+        let (reused, names) = deployable()
+            .filter(|stage| stage.has_command)
+            .map(|stage| stage.name.clone())
+            .partition(|name| inputs.contains(name));
 
         Self {
-            names: targets.map(|stage| stage.name.clone()).collect(),
+            names,
+            reused,
             ends_in_development: stages.last().is_some_and(Stage::is_for_development),
         }
     }

@@ -89,6 +89,13 @@ impl Pod<'_> {
         }
     }
 
+    /// Whether all its images are a third party's, and no Service sends it requests.
+    pub(crate) fn is_unserved_stranger(&self) -> bool {
+        let mut containers = self.containers.iter();
+        containers
+            .all(|container| self.product.is_third_party(container) && !self.serves(container))
+    }
+
     /// Whether the container of this name only exports the metrics of the others in its pod.
     pub(crate) fn has_exporter(&self, container: &str) -> bool {
         self.containers.len() > 1 && ends_in_any(container, &EXPORTER_ENDINGS)

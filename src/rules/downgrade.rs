@@ -8,7 +8,7 @@ use super::{
 use crate::context::{Problem, ProblemKind};
 use crate::kubernetes::OutageCause;
 use crate::model::{ExampleFolder, MinorTraffic, NonService, Pod};
-use crate::source::{Span, Store};
+use crate::source::{FileId, Span, Store, paths};
 
 /// The rules that ask for something only so that a Service's requests are not lost. The others
 /// report what somebody wrote and that does not work, which matters in any workload that is run.
@@ -66,6 +66,9 @@ pub(super) fn in_input(store: &Store, problem: &Problem, findings: &mut [Finding
         store.stage_of(store.path(file)),
     ) {
         (Some(folder), _) => lies_in(&folder),
+        _ if problem.kind == ProblemKind::NotBuilt && holds_only_definitions(store, file) => {
+            "its folder is named for the definitions of custom resources".into()
+        }
         (None, Some(stage))
             if problem.kind == ProblemKind::NotBuilt
                 && !store.holds_a_named_path(store.folder(file)) =>
@@ -77,6 +80,11 @@ pub(super) fn in_input(store: &Store, problem: &Problem, findings: &mut [Finding
     for finding in findings {
         make_note(finding, &reason);
     }
+}
+
+/// Whether a file lies in a folder such as `crd`, whose content is generated and holds no workload.
+fn holds_only_definitions(store: &Store, file: FileId) -> bool {
+    matches!(paths::name(store.folder(file)), "crd" | "crds")
 }
 
 fn make_note(finding: &mut Finding, reason: &str) {
@@ -127,6 +135,9 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
         return Some("a rollout stops all of its pods at once anyway".into());
     }
 
+    if is_hedged(finding) && pod.is_unserved_stranger() {
+        return Some("it runs none of your images, and takes no requests".into());
+    }
     if !is_among(finding, &TRAFFIC_RULES) && !matters_only_with_traffic(pod, finding) {
         return None;
     }
@@ -178,15 +189,19 @@ fn is_commented(store: &Store, value: Span) -> bool {
 /// request for metrics, and for a loss that may not even happen in somebody else's program.
 fn matters_only_with_traffic(pod: &Pod, finding: &Finding) -> bool {
     let is_cut = finding.rule.id == graceful_shutdown_off::RULE.id;
-    let is_hedged = finding.rule.is_about_image() && finding.confidence != Confidence::High;
-    if !is_cut && !is_hedged {
+    if !is_cut && !is_hedged(finding) {
         return false;
     }
     match pod.minor_traffic() {
         Some(MinorTraffic::Monitoring) => is_cut,
-        Some(MinorTraffic::Tool | MinorTraffic::ThirdParty) => is_hedged,
+        Some(MinorTraffic::Tool | MinorTraffic::ThirdParty) => is_hedged(finding),
         _ => false,
     }
+}
+
+/// Whether a finding on an image rests on something that the files do not show.
+fn is_hedged(finding: &Finding) -> bool {
+    finding.rule.is_about_image() && finding.confidence != Confidence::High
 }
 
 /// The stage that a fault's own file, its values file or its overlay is named for.

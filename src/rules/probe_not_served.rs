@@ -30,18 +30,31 @@ fn check(_: &ImageModel, deployed: Option<PodContainer>) -> Vec<Finding> {
     };
 
     let container = deployed.container;
-    let mut findings: Vec<Finding> = container
-        .spec
-        .probes
-        .iter()
-        .filter_map(check_form)
-        .collect();
+    let mut findings = check_forms(&container.spec.probes);
 
     // A probe that is never run asks for no URL.
     let requests = container.probe_requests.iter();
     let sent = requests.filter(|probed| probed.probe.defect.is_none());
     findings.extend(sent.filter_map(|probed| check_url(deployed, probed)));
     findings
+}
+
+/// Reports the probes that the kubelet cannot run. Those whose port is not declared have one cause,
+/// and one that keeps the pod from becoming ready speaks for them.
+fn check_forms(probes: &[Probe]) -> Vec<Finding> {
+    let (mut without_port, others): (Vec<&Probe>, Vec<&Probe>) = probes
+        .iter()
+        .partition(|probe| matches!(probe.defect, Some(ProbeDefect::UndeclaredPort(_))));
+    without_port.sort_by_key(|probe| probe.kind == ProbeKind::Liveness);
+
+    let mut on_ports = without_port.into_iter().filter_map(check_form);
+    let first = on_ports.next();
+    let merged = first.map(|first| first.related(on_ports.map(|other| other.primary)));
+    others
+        .into_iter()
+        .filter_map(check_form)
+        .chain(merged)
+        .collect()
 }
 
 /// Reports a probe that the kubelet cannot run, for the way in which it is written.

@@ -12,8 +12,9 @@ pub(crate) struct Trace {
     /// The commands in the order in which they are reached. Where the files do not decide a
     /// condition, those of both outcomes are here.
     pub calls: Vec<Call>,
-    /// Whether it comes to an `exec` whose words expand to nothing, as `exec "$@"` may.
-    pub has_empty_exec: bool,
+    /// Whether, after all its calls, it hands over to something that the files do not show: it
+    /// sources such a file, or runs `exec "$@"` with no arguments.
+    pub hands_over: bool,
     /// The syntax tree of the outermost script.
     pub(super) script: Arc<Block>,
     pub(super) branches: Branches,

@@ -33,6 +33,9 @@ impl Recipe {
 pub enum Author {
     /// A Compose service that names no image, so that the service's name stands in for one.
     ComposeService,
+    /// A run of a pipeline's matrix whose image name is computed, so that the value which it passes
+    /// to the build stands in for one.
+    MatrixRun,
     Compose,
     /// A shell script, a Makefile or a Jenkinsfile.
     Script,
@@ -41,6 +44,13 @@ pub enum Author {
     Skaffold,
     /// A CI pipeline.
     Pipeline,
+}
+
+impl Author {
+    /// Whether its recipes have only something that stands in for the name of an image.
+    pub(crate) fn gives_stand_in(self) -> bool {
+        matches!(self, Self::ComposeService | Self::MatrixRun)
+    }
 }
 
 /// The tool that builds an image.

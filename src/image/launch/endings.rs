@@ -21,6 +21,33 @@ const CHECK_OPTIONS: [&str; 5] = ["-version", "--version", "-v", "-t", "-V"];
 /// What an argument holds that keeps nginx or Apache in the foreground.
 const FOREGROUND_MARKS: [&str; 3] = ["daemon off", "FOREGROUND", "NO_DETACH"];
 
+/// A subcommand with which a program does something else than it usually does.
+struct Task {
+    programs: &'static [&'static str],
+    /// A wildcard for the first argument.
+    subcommand: &'static str,
+    rank: Rank,
+}
+
+const TASKS: [Task; 3] = [
+    // A task such as `assets:precompile` ends, while `solid_queue:start` does not.
+    Task {
+        programs: &["rails"],
+        subcommand: "*:*",
+        rank: Rank::Unknown,
+    },
+    Task {
+        programs: &["npm", "pnpm", "yarn"],
+        subcommand: "install",
+        rank: Rank::Step,
+    },
+    Task {
+        programs: &["npm"],
+        subcommand: "ci",
+        rank: Rank::Step,
+    },
+];
+
 /// How likely a command is to be what its script exists for, from least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rank {
@@ -44,10 +71,14 @@ impl Rank {
             return Self::Step;
         }
 
-        // Rails runs a task such as `assets:precompile` under the same name as its server.
-        let names_a_task = arguments.first().is_some_and(|word| word.contains(':'));
-        if paths::name(program) == "rails" && names_a_task {
-            return Self::Unknown;
+        let is_task = |task: &&Task| {
+            task.programs.contains(&paths::name(program))
+                && arguments
+                    .first()
+                    .is_some_and(|word| paths::wildcard(task.subcommand, word))
+        };
+        if let Some(task) = TASKS.iter().find(is_task) {
+            return task.rank;
         }
 
         match Program::of(paths::name(program)) {
@@ -89,6 +120,11 @@ pub(super) fn endings(trace: &Trace) -> Vec<Ending<'_>> {
 }
 
 impl Ending<'_> {
+    /// Whether nothing about this command says that it goes on running.
+    pub(super) fn may_be_a_step(&self) -> bool {
+        self.rank <= Rank::Unknown && !self.call.replaces_shell()
+    }
+
     /// Whether this command shows that another is not the app.
     fn beats(&self, other: &Self, trace: &Trace) -> bool {
         if self.index == other.index {
@@ -96,9 +132,7 @@ impl Ending<'_> {
         }
         if !trace.on_one_path(other.call, self.call) {
             // A step in one `if` goes on to the app in the next, though neither holds the other.
-            let is_step = other.rank <= Rank::Unknown
-                && !other.call.replaces_shell()
-                && !trace.is_last(other.call);
+            let is_step = other.may_be_a_step() && !trace.is_last(other.call);
             let ends_script = self.call.replaces_shell() || trace.is_last(self.call);
             return is_step && other.index < self.index && ends_script && self.rank >= other.rank;
         }

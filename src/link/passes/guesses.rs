@@ -7,7 +7,7 @@ use crate::build::recipes::DockerBuild;
 use crate::image::publishers::OwnPublishers;
 use crate::link::builds::Builds;
 use crate::link::conventions::{Suitability, dockerfile_qualifier};
-use crate::link::deployed_image::{DeployedImage, written_image};
+use crate::link::deployed_image::{DeployedImage, Publisher, written_image};
 use crate::link::name_match::NameMatch;
 use crate::link::names::NameIndex;
 use crate::link::reason::{Link, LinkReason};
@@ -136,6 +136,26 @@ fn is_for_something_else(sources: &Sources, image: &DeployedImage, source: &Sour
     sources.dockerfiles.len() > 1
         && Suitability::of(name, "") == Suitability::Other
         && !dockerfile_qualifier(name).is_some_and(is_for_image)
+}
+
+/// Links each image of the repository's owner to the Go module around its manifest, if that has a
+/// folder `cmd/NAME` for it. One Dockerfile mostly packs any of a module's commands.
+pub(super) fn link_to_go_command<'a>(sources: &Sources<'a>, searches: &mut [Search<'_, 'a>]) {
+    for search in searches.iter_mut().filter(|search| search.is_open()) {
+        let image = &search.image;
+        let mut folders = paths::ancestors(image.workload.home);
+        if image.publisher != Publisher::Other
+            && let Some(name) = &image.name
+            && let Some(module) = folders.find_map(|folder| sources.modules.at(folder))
+            && module.has_go_command(sources.store(), name)
+        {
+            let source = Source {
+                module: Some(module),
+                builder: None,
+            };
+            search.state = State::Linked(image.inferred_link(source, LinkReason::GoCommand));
+        }
+    }
 }
 
 /// Links the only unlinked image of a side to the only unclaimed Dockerfile of that side.

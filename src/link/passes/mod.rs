@@ -6,8 +6,9 @@
 //! | Pass | Evidence that it gives, in order | Read by |
 //! |---|---|---|
 //! | `link_by_image_name` | `Configured`, `Recipe`, `SameName` | `stated`, `names` |
-//! | `link_by_service_name` | `SameName` for an app's own name, `Recipe` for a Compose service | The same |
+//! | `link_by_service_name` | `SameName` for an app's own name, `Recipe` for a Compose service or a pipeline's run | The same |
 //! | `link_by_guess` | `StageName`, `SimilarName` or `WorkloadName`, `RepositoryName`, `Location` | `builds`, `similar`, `name_match` |
+//! | `link_to_go_command` | `GoCommand` | |
 //! | `link_by_side` | `SameSide` | `sides` |
 //! | `link_to_only_dockerfile` | `OnlyDockerfile` | |
 //! | `settle_builds` | None; it chooses each link's Dockerfile and stage | `builds`, `stages` |
@@ -20,7 +21,7 @@ mod search;
 
 use rayon::prelude::*;
 
-use self::guesses::{link_by_guess, link_by_side, link_to_only_dockerfile};
+use self::guesses::{link_by_guess, link_by_side, link_to_go_command, link_to_only_dockerfile};
 use self::namesakes::{link_like_other_manifests, link_like_other_variants};
 use self::search::{Search, State, claimed_dockerfiles};
 use super::builds::Builds;
@@ -30,7 +31,7 @@ use super::reason::{Link, LinkReason};
 use super::shared_repository;
 use super::sources::Sources;
 use super::stated::{self, RecipeIndex};
-use crate::build::recipes::{Author, Recipe};
+use crate::build::recipes::Recipe;
 use crate::kubernetes::Workload;
 
 /// Returns the link of each container of each workload, in order.
@@ -48,6 +49,7 @@ pub(crate) fn link<'a>(
         let names = NameIndex::with_application_names(sources);
         link_by_service_name(sources, recipes, &names, &mut searches);
         link_by_guess(sources, &names, &builds, &mut searches);
+        link_to_go_command(sources, &mut searches);
         link_by_side(sources, &mut searches);
         link_to_only_dockerfile(sources, &mut searches);
     }
@@ -69,7 +71,9 @@ fn link_by_image_name<'w, 'a>(
     names: &NameIndex<'_, 'a>,
     workloads: &'w [Workload],
 ) -> Vec<Search<'w, 'a>> {
-    let recipes = recipes.iter().filter(|recipe| !names_only_service(recipe));
+    let recipes = recipes
+        .iter()
+        .filter(|recipe| !recipe.author.gives_stand_in());
     let recipes = RecipeIndex::new(sources.store(), recipes);
 
     let repositories = sources.store().repositories();
@@ -98,19 +102,17 @@ fn link_by_image_name<'w, 'a>(
     searches.collect()
 }
 
-/// Whether a recipe is a Compose service without an `image`, whose own name stands in for one.
-fn names_only_service(recipe: &Recipe) -> bool {
-    recipe.author == Author::ComposeService
-}
-
-/// Links images that are named after an app's name for itself, or after a Compose service.
+/// Links images that are named after an app's name for itself, or after a Compose service or a
+/// run of a pipeline.
 fn link_by_service_name<'a>(
     sources: &Sources<'a>,
     recipes: &[Recipe],
     names: &NameIndex<'_, 'a>,
     searches: &mut [Search<'_, 'a>],
 ) {
-    let services = recipes.iter().filter(|recipe| names_only_service(recipe));
+    let services = recipes
+        .iter()
+        .filter(|recipe| recipe.author.gives_stand_in());
     let services = RecipeIndex::new(sources.store(), services);
 
     for search in searches.iter_mut().filter(|search| search.is_open()) {
@@ -131,7 +133,10 @@ fn settle_builds<'a>(builds: &Builds<'_, 'a>, searches: &mut [Search<'_, 'a>]) {
 
     for search in searches {
         if let State::Linked(link) = &mut search.state
-            && !matches!(link.reason, LinkReason::Recipe(_) | LinkReason::Configured)
+            && !matches!(
+                link.reason,
+                LinkReason::Recipe(_) | LinkReason::Configured | LinkReason::GoCommand
+            )
         {
             builds.add_dockerfile(&mut link.source, &claimed);
             builds.choose_target(&search.image, &mut link.source);

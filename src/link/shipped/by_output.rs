@@ -4,7 +4,7 @@ use super::{BuildEvidence, COPIED_MODULE_LIMIT, only_app};
 use crate::build::Module;
 use crate::link::conventions::{dockerfile_qualifier, is_common_word};
 use crate::source::names::normalised;
-use crate::source::{Ecosystem, UNKNOWN, paths};
+use crate::source::{UNKNOWN, paths};
 
 /// The folders in a module to which Maven and Gradle write what they build.
 const OUTPUT_FOLDERS: [&str; 4] = [
@@ -168,11 +168,8 @@ impl<'a> BuildEvidence<'_, 'a> {
     fn go_module_with_command(&self, name: &str) -> Option<&'a Module<'a>> {
         let module =
             paths::ancestors(self.folder()).find_map(|folder| self.index.modules.at(folder))?;
-        let mut files = self
-            .index
-            .store
-            .under(&format!("{}/cmd/{name}", module.folder));
-        (module.ecosystem == Ecosystem::Go && !name.is_empty() && files.next().is_some())
+        module
+            .has_go_command(self.index.store, name)
             .then_some(module)
     }
 }

@@ -141,6 +141,7 @@ impl Evaluator<'_> {
             // Any other file may also define functions, so a command's name no longer shows that
             // it is a program. And it may configure the app, so findings name it as a doubt.
             self.state.has_unseen_definitions = true;
+            self.note_hand_over();
             self.allow_unseen_variables("a file that the script sources", path.span);
         }
         Ok(Status::Success)

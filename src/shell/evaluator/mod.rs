@@ -43,7 +43,7 @@ pub(crate) fn evaluate(store: &Store, machine: &dyn Machine, text: &Text, state:
         place: Place::default(),
         has_fallback: false,
         calls: Vec::new(),
-        has_empty_exec: false,
+        calls_before_hand_over: None,
         branches: Branches::new(),
         steps: 0,
         depth: 0,
@@ -54,8 +54,8 @@ pub(crate) fn evaluate(store: &Store, machine: &dyn Machine, text: &Text, state:
     let _ending = evaluator.run_block(&block);
 
     Trace {
+        hands_over: evaluator.calls_before_hand_over == Some(evaluator.calls.len()),
         calls: evaluator.calls,
-        has_empty_exec: evaluator.has_empty_exec,
         script: block,
         branches: evaluator.branches,
     }
@@ -75,7 +75,8 @@ struct Evaluator<'a> {
     /// Whether the current command is, or ends, the left side of an `||`.
     has_fallback: bool,
     calls: Vec<Call>,
-    has_empty_exec: bool,
+    /// The number of calls that had been made when [`Self::note_hand_over`] was last called.
+    calls_before_hand_over: Option<usize>,
     branches: Branches,
     /// The work done so far, which `STEP_LIMIT` bounds.
     steps: usize,
@@ -87,6 +88,11 @@ struct Evaluator<'a> {
 }
 
 impl Evaluator<'_> {
+    /// Notes a command that may start a program which the files do not show.
+    fn note_hand_over(&mut self) {
+        self.calls_before_hand_over = Some(self.calls.len());
+    }
+
     /// Runs one command of any form, unless a limit has been reached.
     fn run_command(&mut self, command: &Command) -> Flow {
         self.steps += 1;

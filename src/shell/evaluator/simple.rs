@@ -35,7 +35,9 @@ impl Evaluator<'_> {
             let prefix_length = match argv.get(1).map(Text::as_str) {
                 // `exec >log` only redirects.
                 None => {
-                    self.has_empty_exec |= !later_words.is_empty();
+                    if !later_words.is_empty() {
+                        self.note_hand_over();
+                    }
                     return Ok(Status::Success);
                 }
                 // `command -v java` only asks whether the program exists.

@@ -4,7 +4,8 @@
 use super::scope::Scope;
 use crate::build::recipes::documents;
 use crate::build::recipes::recipe::{Author, DockerBuild, Recipe};
-use crate::source::{Text, only_one, paths};
+use crate::source::{Text, UNKNOWN, only_one, paths};
+use crate::syntax::image_name::ImageName;
 use crate::syntax::yaml::Node;
 
 /// The inputs that name the image. `tags` is last, since some actions take bare tags there.
@@ -53,10 +54,25 @@ pub(super) fn recipes(inputs: &Node, scope: &Scope) -> Vec<Recipe> {
         return Vec::new();
     };
 
+    let recipe = |image, author| Recipe::docker(image, build.clone(), author);
     let images = lists.iter().flat_map(images_in);
-    images
-        .map(|image| Recipe::docker(image, build.clone(), Author::Pipeline))
-        .collect()
+    let mut recipes = Vec::from_iter(images.map(|image| recipe(image, Author::Pipeline)));
+
+    let is_computed = |recipe: &Recipe| ImageName::new(&recipe.image).last_name().contains(UNKNOWN);
+    if recipes.iter().all(is_computed) {
+        recipes.extend(matrix_values(&inputs).map(|value| recipe(value, Author::MatrixRun)));
+    }
+    recipes
+}
+
+/// Yields what a run of a matrix passes to its build, as the `orders` of `APP=${{ matrix.app }}`.
+fn matrix_values<'i>(inputs: &'i Inputs) -> impl Iterator<Item = Text> + 'i {
+    let arguments = &inputs.node["build-args"];
+    let lines = arguments.str().unwrap_or("").lines();
+    lines
+        .filter(|line| line.contains("matrix."))
+        .filter_map(|line| documents::assignment(inputs.scope.fill(line).trim()))
+        .map(|(_, value)| Text::new(value, arguments.span))
 }
 
 /// Splits a list of images that has commas or line breaks between them.

@@ -88,11 +88,9 @@ impl Chain<'_> {
             return self.record_unknown("its script starts no program that could be the app");
         }
 
-        // Such a script only prepares for a command that whoever runs the image has to give.
-        let is_unknown = |ending: &Ending| Program::of(ending.call.program()) == Program::Unknown;
-        let are_steps = |ending: &Ending| is_unknown(ending) && !ending.call.replaces_shell();
-        if script.trace.has_empty_exec && endings.iter().all(are_steps) {
-            return self.record_unknown("its script execs a command that it is not given");
+        // Unless it has started a server by then, such a script only prepares for what comes next.
+        if script.trace.hands_over && endings.iter().all(Ending::may_be_a_step) {
+            return self.record_unknown("its script ends in a command that is not in these files");
         }
 
         let before_script = self.launch.obstacles.len();
