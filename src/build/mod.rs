@@ -1,6 +1,7 @@
 //! How the code is built: modules with their dependencies, and the recipes that turn them into
 //! images.
 
+mod bazel;
 mod classpath;
 pub(crate) mod dotnet;
 mod go;
@@ -102,7 +103,10 @@ fn modules_implied_by_config(store: &Store) -> impl Iterator<Item = Module<'_>> 
             folder,
             file,
             ecosystem: Ecosystem::Jvm,
-            jvm: Some(Jvm::default()),
+            jvm: Some(Jvm {
+                boms: Vec::from_iter(bazel::locked_boot(store, folder)),
+                ..Jvm::default()
+            }),
         })
     })
 }

@@ -1,4 +1,4 @@
-//! Gradle's version catalog, `gradle/libs.versions.toml`.
+//! One version catalog, such as `gradle/libs.versions.toml`.
 
 use std::sync::Arc;
 

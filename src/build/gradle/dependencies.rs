@@ -54,7 +54,7 @@ fn is_understood(statement: &[Token]) -> bool {
 fn starts_library(token: &Token) -> bool {
     match token.kind {
         Kind::String => token.text.contains(':'),
-        _ => matches!(token.text, "libs" | "project" | "group"),
+        _ => matches!(token.text, "libs" | "project" | "group") || token.text.ends_with("Libs"),
     }
 }
 

@@ -4,6 +4,7 @@
 //! and a token that starts a known declaration is handed to the file that reads that kind.
 
 mod catalog;
+mod catalogs;
 mod configurations;
 mod dependencies;
 mod image;

@@ -1,13 +1,10 @@
 //! One module's Gradle build: which scripts bear on it, and what they have declared so far.
 
-use super::catalog::Catalog;
+use super::catalogs::Catalogs;
 use crate::build::jvm::{BOOT_GRADLE_PLUGIN, BOOT_GROUP, Dependency, Jvm};
 use crate::context::Context;
 use crate::source::{FileId, FileKind, Locator, Span, Store, Text, paths};
 use crate::syntax::properties;
-
-/// Gradle's own place for the version catalog, and the one that `settings.gradle` often names instead.
-const CATALOG_PATHS: [&str; 2] = ["gradle/libs.versions.toml", "libs.versions.toml"];
 
 /// The folders in which a build keeps its own plugins.
 pub(super) const BUILD_LOGIC_FOLDERS: [&str; 6] = [
@@ -58,7 +55,7 @@ pub(super) struct Project<'a> {
     pub(super) folder: &'a str,
     /// The folder of `settings.gradle`, or the module's folder if there is none.
     pub(super) root: &'a str,
-    pub(super) catalog: Catalog,
+    pub(super) catalogs: Catalogs,
     pub(super) jvm: Jvm,
     pub(super) exclusions: Vec<Exclusion>,
     plugin_versions: Vec<PluginVersion>,
@@ -74,18 +71,13 @@ impl<'a> Project<'a> {
         let settings =
             paths::ancestors(folder).find_map(|above| find_script(store, above, "settings"));
         let root = settings.map_or(folder, |file| store.folder(file));
-        let mut places = CATALOG_PATHS.iter();
-        let catalog = match places.find_map(|path| store.find_in(root, path)) {
-            Some(file) => Catalog::read(context, file),
-            None => Catalog::default(),
-        };
 
         let mut project = Self {
             store,
             build_file,
             folder,
             root,
-            catalog,
+            catalogs: Catalogs::read(context, root, settings),
             jvm: Jvm {
                 is_complete: context.read(build_file).is_some(),
                 ..Jvm::default()

@@ -198,8 +198,9 @@ fn look_up(reference: &str, project: &Project) -> Option<Text> {
     let reference = reference
         .trim_end_matches(".get()")
         .trim_end_matches(".get");
-    if let Some(alias) = reference.strip_prefix("libs.versions.")
-        && let Some(version) = project.catalog.version(alias)
+    if let Some((name, alias)) = reference.split_once(".versions.")
+        && let Some(catalog) = project.catalogs.get(name)
+        && let Some(version) = catalog.version(alias)
     {
         return Some(version);
     }
@@ -220,17 +221,21 @@ fn look_up(reference: &str, project: &Project) -> Option<Text> {
     project.jvm.properties.get(variable).cloned()
 }
 
-/// Returns what the first `libs.` accessor among these tokens names in the version catalog.
+/// Returns what the first accessor among these tokens, such as `libs.web`, names in its catalog.
 pub(super) fn catalog_entries(
     script: &Script,
     range: Range<usize>,
     project: &Project,
 ) -> Vec<Coordinates> {
-    let Some(libs) = script.tokens.find_in(range.clone(), "libs") else {
+    let found = range.clone().find_map(|index| {
+        let catalog = project.catalogs.get(script.text(index))?;
+        (!script.is_string(index)).then_some((index, catalog))
+    });
+    let Some((name, catalog)) = found else {
         return Vec::new();
     };
 
-    let after_dot = script.tokens.slice(libs + 2..range.end);
+    let after_dot = script.tokens.slice(name + 2..range.end);
     let accessor: String = after_dot
         .iter()
         .take_while(|token| token.kind == Kind::Name || token.is("."))
@@ -238,5 +243,5 @@ pub(super) fn catalog_entries(
         .take_while(|token| !token.is("apply"))
         .map(|token| token.text)
         .collect();
-    project.catalog.resolve(accessor.trim_end_matches(".get"))
+    catalog.resolve(accessor.trim_end_matches(".get"))
 }
