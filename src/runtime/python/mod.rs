@@ -4,7 +4,7 @@
 //!
 //! | Command | What decides | Module |
 //! |---|---|---|
-//! | `uvicorn` and the other ASGI servers | Its options | `commands` |
+//! | `uvicorn` and the other ASGI servers | Its options, unless the app's code disturbs it | `commands` |
 //! | `gunicorn`, `uwsgi`, `celery` | Its options and its config | The one of its name |
 //! | `python app.py`, `flask run` and the like | The app's code | `script` |
 //!
@@ -35,7 +35,7 @@ struct Command {
 const COMMANDS: [Command; 14] = [
     Command {
         names: &["gunicorn"],
-        describe: gunicorn::describe,
+        describe: script::describe_gunicorn_command,
     },
     Command {
         names: &["uvicorn"],

@@ -9,6 +9,7 @@ mod names;
 mod reach;
 mod search_path;
 mod site;
+mod startup;
 
 pub(super) use evaluator::{Value, is_fallback, seconds_of};
 pub(super) use files::{Code, Entry};

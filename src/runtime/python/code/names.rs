@@ -20,11 +20,6 @@ impl<'a> Site<'a> {
         Evaluator::default().definition(self)
     }
 
-    /// What this file binds a name to.
-    pub(crate) fn exported(self, name: &str) -> Option<Self> {
-        Evaluator::default().exported(self, name)
-    }
-
     /// The call of a library that makes the object which an expression stands for. Variables and
     /// the app's own factory functions are followed.
     pub(crate) fn construction(self) -> Option<Self> {

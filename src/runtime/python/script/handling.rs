@@ -94,6 +94,19 @@ impl<'a> Handling<'a> {
     }
 }
 
+/// The calls in an app's code that may register a handler for SIGTERM.
+pub(super) fn sigterm_registrations<'a>(code: &'a Code<'a>) -> Vec<Site<'a>> {
+    let roots = code.roots_with(&["SIGTERM"]);
+    roots
+        .flat_map(|root| possible_registrations(root, "SIGTERM"))
+        .collect()
+}
+
+/// Whether a call is known to register a handler for SIGTERM, if it is made.
+pub(super) fn registers_sigterm(call: Site) -> bool {
+    is_registration(call) && covers(call, "SIGTERM") == Some(true)
+}
+
 /// The calls in a file that may register a handler for a signal.
 fn possible_registrations<'a>(root: Site<'a>, signal: &str) -> Vec<Site<'a>> {
     let mut calls = root.calls_with(&["signal", "add_signal_handler", signal]);

@@ -5,7 +5,7 @@
 use super::handling::Handling;
 use crate::image::launch::Process;
 use crate::runtime::python::RUNTIME;
-use crate::runtime::python::code::{Code, Site, Value};
+use crate::runtime::python::code::{Code, Reach, Site, Value};
 use crate::runtime::python::commands::{TIMEOUT_STEP, undecided_unless_sigterm};
 use crate::runtime::{App, Failure, FailureKind, Remedy};
 use crate::scan::{Kind, Role};
@@ -64,12 +64,26 @@ pub(super) fn describe(
     App::draining(RUNTIME, graceful, TIMEOUT_STEP, limit)
 }
 
-/// Describes the app that uvicorn is given, if that is an MCP server which ends its own streams.
-pub(super) fn describe_asgi_app(app: Site, process: &Process) -> Option<App> {
-    let call = app.construction()?;
-    let is_mcp_server = ASGI_APP_METHODS.contains(&call.node.name());
-    if !is_mcp_server || !answers_with_streams(call.code, process) {
+/// Describes an app under uvicorn, if it is or mounts an MCP server which ends its own streams.
+pub(super) fn describe_asgi_app(code: &Code, process: &Process) -> Option<App> {
+    let mut imports = code.foreign_imports();
+    let uses_mcp = imports.any(|(_, import)| matches!(import.package(), "mcp" | "fastmcp"));
+    if !uses_mcp || !answers_with_streams(code, process) {
         return None;
+    }
+
+    let call = code
+        .roots_with(&ASGI_APP_METHODS)
+        .flat_map(|root| root.calls_with(&ASGI_APP_METHODS))
+        .filter(|call| ASGI_APP_METHODS.contains(&call.node.name()))
+        .max_by_key(|call| call.reach())?;
+    match call.reach() {
+        Reach::Never => return None,
+        Reach::Certain => {}
+        Reach::Untraced | Reach::Conditional => {
+            let why = "it may serve an MCP server, which ends its streams on the signal";
+            return Some(App::undecided(RUNTIME, why, Some(call.name_span())));
+        }
     }
 
     let advice = format!(

@@ -9,16 +9,17 @@ mod handling;
 mod mcp;
 mod plain;
 mod reloader;
+mod served_app;
 mod starts;
 
 use self::handling::Handling;
 use self::plain::PlainServer;
 use self::reloader::Reloader;
 use self::starts::{Server, Start};
-use super::RUNTIME;
 use super::code::{Code, Entry, Location, Reach, SearchPath, Site};
 use super::commands::{self, has_argument, starts_no_server};
-use super::dependencies::{installed_version, is_installed};
+use super::dependencies::installed_version;
+use super::{RUNTIME, gunicorn};
 use crate::image::PythonCommand;
 use crate::image::launch::Process;
 use crate::runtime::{App, Evidence};
@@ -89,22 +90,13 @@ pub(super) fn describe_sanic_command(evidence: &Evidence, process: &Process) -> 
     }
 }
 
-/// uvicorn drains whatever the app's code does, unless the app is an MCP server.
 pub(super) fn describe_uvicorn_command(evidence: &Evidence, process: &Process) -> App {
-    describe_served_mcp_app(evidence, process).unwrap_or_else(|| commands::uvicorn(process))
+    served_app::disturbed(evidence, process).unwrap_or_else(|| commands::uvicorn(process))
 }
 
-fn describe_served_mcp_app(evidence: &Evidence, process: &Process) -> Option<App> {
-    // This spares any other app the reading of its code.
-    if !is_installed(evidence, "mcp") && !is_installed(evidence, "fastmcp") {
-        return None;
-    }
-
-    let mut arguments = process.arguments().iter();
-    let (module, name) = arguments.find_map(|word| word.split_once(':'))?;
-    let code = load_served_module(evidence, &[module])?;
-    let app = code.root(code.files.first()?).exported(name)?;
-    mcp::describe_asgi_app(app, process)
+pub(super) fn describe_gunicorn_command(evidence: &Evidence, process: &Process) -> App {
+    served_app::disturbed(evidence, process)
+        .unwrap_or_else(|| gunicorn::describe(evidence, process))
 }
 
 /// Describes a server that imports the first of these apps that exists.
@@ -235,11 +227,8 @@ fn describe_start(code: &Code, process: &Process, start: &Start) -> App {
         Server::Hypercorn => draining::hypercorn(start.call, process, &handling),
         Server::Sanic => draining::sanic(code, process, start.call.name_span()),
         Server::Grpc => grpc::describe(start.call, process, &handling),
-        Server::Uvicorn => {
-            let app = start.call.argument(0, "app");
-            app.and_then(|app| mcp::describe_asgi_app(app, process))
-                .unwrap_or_else(|| draining::uvicorn(start.call, process, &handling))
-        }
+        Server::Uvicorn => mcp::describe_asgi_app(code, process)
+            .unwrap_or_else(|| draining::uvicorn(start.call, process, &handling)),
         Server::Aiohttp if draining::leaves_signals_alone(start.call) => {
             describe_plain(plain::AIOHTTP_WITHOUT_HANDLER)
         }

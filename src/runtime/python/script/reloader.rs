@@ -3,8 +3,13 @@
 
 use crate::image::launch::Process;
 use crate::runtime::Evidence;
-use crate::runtime::python::code::Site;
+use crate::runtime::python::code::{Code, Site};
 use crate::source::{Span, Text};
+
+/// What shows that a line of the app's config sets the debug mode.
+const DEBUG_WORDS: [&str; 6] = [
+    ".debug =", ".debug=", "DEBUG =", "DEBUG=", "DEBUG\"]", "DEBUG']",
+];
 
 /// Whether a development server restarts when its code changes.
 #[derive(Clone, Copy)]
@@ -43,11 +48,7 @@ impl Reloader {
             return Self::of_argument(argument);
         }
 
-        // The app's config can turn the debug mode on too.
-        let config_words = [
-            ".debug =", ".debug=", "DEBUG =", "DEBUG=", "DEBUG\"]", "DEBUG']",
-        ];
-        if call.has_unpacked_arguments() || call.code.mentions(&config_words) {
+        if call.has_unpacked_arguments() || config_may_debug(call.code) {
             return Self::Unknown;
         }
         Self::of_flask_variables(call.code.evidence)
@@ -99,6 +100,16 @@ impl Reloader {
         }
         Self::Off
     }
+}
+
+/// Whether the app's config may turn the debug mode on. A line that sets it to `False` does not.
+fn config_may_debug(code: &Code) -> bool {
+    let files = code.files.mentioning(&DEBUG_WORDS).into_iter();
+    let mut lines = files.flat_map(|file| file.text.lines());
+    lines.any(|line| {
+        let value = line.split_once('=').map(|(_, value)| value.trim());
+        DEBUG_WORDS.iter().any(|word| line.contains(word)) && value != Some("False")
+    })
 }
 
 /// The last argument that is one of these words.
