@@ -2,6 +2,7 @@
 
 use super::{Check, Confidence, Finding, Level, Rule};
 use crate::model::{ImageModel, PodContainer};
+use crate::runtime::Protection;
 
 pub(crate) static RULE: Rule = Rule {
     id: "shutdown-endpoint-exposed",
@@ -19,24 +20,27 @@ fn check(running: &ImageModel, deployed: Option<PodContainer>) -> Option<Finding
         deployed.is_none_or(|deployed| deployed.pod.workload.receives_traffic() != Some(false));
     let is_on_traffic_port = gets_traffic && endpoint.port == app.endpoints.port;
 
-    let (level, confidence, who) = if endpoint.is_secured {
-        (
+    let (level, confidence, who) = match endpoint.protection {
+        Protection::Credentials => (
+            Level::Note,
+            Confidence::Low,
+            "anybody who has the credentials",
+        ),
+        Protection::Possible => (
             Level::Warning,
             Confidence::Low,
             "anybody whom its security rules let through",
-        )
-    } else if is_on_traffic_port {
-        (
+        ),
+        Protection::None if is_on_traffic_port => (
             Level::Error,
             Confidence::High,
             "anybody who can send it a request",
-        )
-    } else {
-        (
+        ),
+        Protection::None => (
             Level::Warning,
             Confidence::High,
             "anybody who can reach the pod",
-        )
+        ),
     };
 
     let message = format!("can be shut down by {who}, with POST {}", endpoint.path);

@@ -86,8 +86,17 @@ pub(crate) struct ShutdownEndpoint {
     pub path: String,
     /// The lines that enable it, then those that expose it.
     pub labels: Vec<Label>,
-    /// Whether security rules stand in front of it.
-    pub is_secured: bool,
+    pub protection: Protection,
+}
+
+/// What stands between a request and an endpoint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Protection {
+    None,
+    /// The app has a security library, or may have one.
+    Possible,
+    /// The app's code asks for credentials there.
+    Credentials,
 }
 
 /// What a request gets from the framework.

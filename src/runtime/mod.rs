@@ -33,8 +33,8 @@ pub(crate) use behaviour::{
     SignalHandling,
 };
 pub(crate) use endpoints::{
-    Answer, CompleteList, Endpoints, Health, LoopbackPort, OwnLivenessCheck, RetiredPath,
-    SharedDependency, ShutdownEndpoint,
+    Answer, CompleteList, Endpoints, Health, LoopbackPort, OwnLivenessCheck, Protection,
+    RetiredPath, SharedDependency, ShutdownEndpoint,
 };
 pub(crate) use evidence::{Deployed, Evidence};
 pub(crate) use failure::{Failure, FailureKind};

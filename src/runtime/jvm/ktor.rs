@@ -16,13 +16,11 @@ const GRACE_PERIOD: &str = "shutdownGracePeriod";
 /// The default of [`GRACE_PERIOD`], in seconds.
 const DEFAULT_GRACE_PERIOD: f64 = 1.0;
 
-/// What shows that an app acts before Ktor's hook stops the engine, or turns that hook off. A
-/// further hook of the app's own only runs beside it.
-const OWN_SHUTDOWN_WORDS: [&str; 3] = [
-    "ApplicationStopPreparing",
-    "engine.ShutdownHook",
-    "misc.Signal",
-];
+/// The event that Ktor raises before it stops the engine.
+const STOP_EVENT: &str = "ApplicationStopPreparing";
+
+/// What shows that an app turns Ktor's hook off. A further hook of the app's own only runs beside it.
+const OWN_SHUTDOWN_WORDS: [&str; 2] = ["engine.ShutdownHook", "misc.Signal"];
 
 /// The oldest Ktor that is known to add a hook however it is started.
 const RECORDED_SINCE: [u32; 2] = [2, 3];
@@ -66,6 +64,7 @@ fn drain(evidence: &Evidence, version: Option<&Version>, engine: &Dependency) ->
     // Arrow's SuspendApp replaces Ktor's hook with one that waits first.
     let store = evidence.context.store;
     if evidence.code.mentions(store, &OWN_SHUTDOWN_WORDS)
+        || evidence.code.acts_on(store, STOP_EVENT)
         || evidence.classpath.has(&["suspendapp*"])
     {
         return undecided("it takes a hand in Ktor's shutdown");

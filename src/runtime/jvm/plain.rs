@@ -83,7 +83,10 @@ fn with_any_hooks(mut app: App, code: &Code) -> App {
 
 /// Describes an app that starts just this server.
 fn of_server(server: OwnServer, code: &Code) -> App {
-    let mut calls = code.waits.iter().filter(|wait| wait.stop.is_some());
+    let mut calls = code
+        .waits
+        .iter()
+        .filter(|wait| wait.stop.is_some() && matches!(wait.moment, Moment::Hook(_)));
     let Some(first) = calls.next() else {
         if code.uses(Mark::CustomShutdownHook) || server.is_handed_on || server.has_stop_call {
             return undecided(

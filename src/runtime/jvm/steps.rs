@@ -102,6 +102,7 @@ pub(super) fn step_of(wait: &Wait) -> Step {
     };
     let (what, tier) = match wait.kind {
         WaitKind::Sleep => ("sleep", Tier::Certain),
+        WaitKind::Limited if wait.is_optional => ("wait", Tier::WorstCase),
         WaitKind::Limited => ("wait", Tier::Configured),
         WaitKind::AfterInterrupt | WaitKind::Unlimited => ("wait", Tier::WorstCase),
         WaitKind::Exit => ("deadlock", Tier::WorstCase),

@@ -84,6 +84,37 @@ pub(super) fn client_in_class(class: Node, text: &str) -> Option<StoreUse> {
         .find_map(|name| client_named(name, text))
 }
 
+/// The first client that a method names or holds in a variable, itself or through other methods of
+/// its class.
+pub(super) fn client_used_by<'a>(
+    method: Node<'a>,
+    class: Node<'a>,
+    text: &str,
+) -> Option<StoreUse> {
+    // The list of methods is also the queue, and grows on the way.
+    let mut methods = vec![method];
+    let mut visited = 0;
+    while let Some(&method) = methods.get(visited) {
+        visited += 1;
+        for name in names_inside(method) {
+            let declared = name.type_of_variable(name.text()).and_then(Node::name_node);
+            let type_name = declared.unwrap_or(name);
+            if type_name.text().starts_with(char::is_uppercase)
+                && let Some(client) = client_named(type_name, text)
+            {
+                return Some(client);
+            }
+        }
+
+        for callee in class.functions() {
+            if !methods.contains(&callee) && method.mentions(&[callee.name()]) {
+                methods.push(callee);
+            }
+        }
+    }
+    None
+}
+
 /// The names in a declaration that follow its name, which leaves out its annotations.
 pub(super) fn names_inside(declaration: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let start = declaration.name_node().map_or(0, Node::end);

@@ -7,6 +7,7 @@ mod annotations;
 mod clients;
 mod clues;
 mod embedded;
+mod events;
 mod facts;
 mod hand_offs;
 mod hooks;
@@ -210,6 +211,16 @@ impl Code {
     /// Whether anything in the code could answer a path that has one segment, this one.
     pub(crate) fn may_answer(&self, store: &Store, segment: &str) -> bool {
         spring::may_answer(self.sources(store), segment)
+    }
+
+    /// Whether the app asks for credentials before it lets a request shut it down.
+    pub(crate) fn restricts_shutdown(&self, store: &Store) -> bool {
+        spring::restricts_shutdown(self.sources(store))
+    }
+
+    /// Whether the app does anything but log when this event of Ktor is raised.
+    pub(crate) fn acts_on(&self, store: &Store, event: &str) -> bool {
+        events::acts_on(self.sources(store), event)
     }
 
     /// The beans whose `@Bean` method has a name in it that contains one of these words.

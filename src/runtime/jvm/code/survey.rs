@@ -7,6 +7,7 @@ use super::clues::{self, Meaning, Sighting};
 use super::facts::{Facts, MarkUse};
 use super::mark::Mark;
 use super::sources::{SourceFile, Sources};
+use super::spring::ACCESS_METHODS;
 use super::wait::{Moment, Wait};
 use super::waits::Visit;
 use super::{clients, hand_offs, hooks, servers, spring};
@@ -16,20 +17,6 @@ use crate::syntax::contains;
 
 /// The ends of the security patterns that cover the liveness group.
 const LIVENESS_PATTERNS: [&str; 4] = ["/actuator/**", "/health/**", "/health/*", "/liveness"];
-
-/// The methods that end a security rule, by saying who may pass.
-const ACCESS_METHODS: [&str; 10] = [
-    "permitAll",
-    "denyAll",
-    "authenticated",
-    "fullyAuthenticated",
-    "hasRole",
-    "hasAnyRole",
-    "hasAuthority",
-    "hasAnyAuthority",
-    "hasIpAddress",
-    "access",
-];
 
 /// The facts of a file with this text. Its calls are followed into the other `sources`.
 pub(super) fn survey(sources: Sources, file: &SourceFile, text: &str) -> Facts {

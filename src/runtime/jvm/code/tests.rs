@@ -304,3 +304,50 @@ fn joining_an_unbind_is_no_wait() {
 
     assert!(java_teardown(body).is_empty());
 }
+
+#[test]
+fn a_wait_is_optional_after_a_return_that_a_setting_may_take() {
+    let is_optional = |test: &str| {
+        let body = format!("if ({test}) return; pool.awaitTermination(5, SECONDS);");
+        let source = format!("@Component class A {{ @PreDestroy void close() {{ {body} }} }}");
+        read("A.java", &source).waits[0].is_optional
+    };
+
+    assert!(is_optional("!properties.enabled"));
+    assert!(is_optional("mode == Mode.INLINE"));
+    assert!(!is_optional("pool == null"));
+    assert!(!is_optional("pool.isShutdown()"));
+}
+
+#[test]
+fn a_bean_drains_its_grpc_server_only_if_it_shuts_it_down_first() {
+    let stop_of = |first: &str| {
+        let source = format!(
+            "import io.grpc.Server; @Component class A {{ Server server;
+             @PreDestroy void close() {{ {first} server.awaitTermination(); }} }}"
+        );
+        read("A.java", &source).waits[0].stop
+    };
+
+    assert_eq!(stop_of("server.shutdown();"), Some(StopCall::GrpcAwait));
+    assert_eq!(stop_of("server.shutdownNow();"), None);
+    assert_eq!(stop_of("pool.shutdown();"), None);
+}
+
+#[test]
+fn an_indicator_with_other_jobs_checks_only_the_clients_that_it_uses() {
+    let store_of = |check: &str| {
+        let source = format!(
+            "class A implements HealthIndicator, DisposableBean {{
+               KafkaProducer producer; KafkaStreams streams;
+               void ping() {{ producer.partitionsFor(TOPIC); }}
+               public Health health() {{ {check} return up(); }} }}"
+        );
+        read("A.java", &source).indicators[0]
+            .store
+            .map(|store| store.what)
+    };
+
+    assert_eq!(store_of("streams.state();"), None);
+    assert_eq!(store_of("ping();"), Some("Kafka"));
+}

@@ -13,11 +13,13 @@ pub(crate) struct Wait {
     pub condition: Option<Condition>,
     pub seconds: Fact<f64>,
     pub at: Span,
-    /// What it does to a server, if it is a call in a JVM hook that stops one or waits for one.
+    /// What it does to a server, if it is a call that stops one or waits for one.
     pub stop: Option<StopCall>,
+    /// Whether an earlier `return` may skip it on every run, as when a feature is turned off.
+    pub is_optional: bool,
 }
 
-/// A call by which a JVM hook stops a server. One that returns at once is a wait of no length.
+/// A call by which an app stops a server. One that returns at once is a wait of no length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum StopCall {
     /// `stop(seconds)` on the JDK's `HttpServer`, which closes the port and waits.
@@ -85,6 +87,7 @@ impl Wait {
             seconds,
             at,
             stop: None,
+            is_optional: false,
         }
     }
 

@@ -30,6 +30,9 @@ const PLATFORMS: [&str; 3] = ["micronaut-parent", "micronaut-platform", "microna
 /// Describes the app if its build shows Micronaut's HTTP server.
 pub(crate) fn describe(evidence: &Evidence) -> Option<App> {
     let server_at = netty_server(evidence)?;
+    if is_only_a_library(evidence) {
+        return None;
+    }
     let (config, doubt) = loading::load(evidence);
     let version = version(evidence);
 
@@ -43,6 +46,18 @@ pub(crate) fn describe(evidence: &Evidence) -> Option<App> {
             || files::any_mentions(evidence, "graceful"),
         ..app
     })
+}
+
+/// Whether neither a command nor the code starts Micronaut. A client library often has the server
+/// among its dependencies, and a name much like that of the image that it calls.
+fn is_only_a_library(evidence: &Evidence) -> bool {
+    let (code, store) = (evidence.code, evidence.context.store);
+    evidence.process().is_none()
+        && !code.is_empty()
+        && !code.mentions(
+            store,
+            &["runtime.Micronaut", "Micronaut.run", "Micronaut.build"],
+        )
 }
 
 /// Finds what brings the Netty server: a dependency, or the runtime that Gradle's plugin is given.

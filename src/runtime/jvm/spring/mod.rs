@@ -12,6 +12,7 @@ mod actuator;
 mod boot;
 mod checks;
 mod faults;
+mod handlers;
 mod keys;
 mod loading;
 mod profiles;

@@ -1,7 +1,7 @@
 //! Tells whether an app's Boot is 3.4 or later, where a parent from elsewhere hides the version.
 //!
 //! That release turned the drain on by default. What an app is built with often works only on one
-//! side of it.
+//! side of it. Each row is as the poms of Boot and of that library state it.
 
 use crate::build::{Classpath, Dependency, Version};
 use crate::source::{Fact, paths};
@@ -21,8 +21,8 @@ const BOOT_4_ARTIFACTS: [&str; 9] = [
     "*-webmvc",
 ];
 
-/// Libraries that need `javax.servlet`, and so Boot 2.
-const BOOT_2_ARTIFACTS: [&str; 2] = ["springfox-*", "springdoc-openapi-ui"];
+/// A library whose last release is built on Boot 2.7.
+const BOOT_2_ARTIFACT: &str = "springdoc-openapi-ui";
 
 /// Spring Cloud refuses to start on a Boot that its release is not made for.
 const CLOUD_BOM: &str = "spring-cloud-dependencies";
@@ -62,7 +62,7 @@ fn needs_3_4(dependency: &Dependency) -> Option<bool> {
 
     if dependency.group == BOOT_GROUP && BOOT_4_ARTIFACTS.into_iter().any(is) {
         Some(true)
-    } else if BOOT_2_ARTIFACTS.into_iter().any(is) {
+    } else if is(BOOT_2_ARTIFACT) {
         Some(false)
     } else if is(CLOUD_BOM) {
         Some(version()?.at_least(&FIRST_CLOUD_FOR_3_4))

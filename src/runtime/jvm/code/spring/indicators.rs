@@ -2,12 +2,17 @@
 
 use super::beans::made_class;
 use crate::runtime::jvm::code::annotations::{attribute_text, stereotype};
-use crate::runtime::jvm::code::clients::{client_in_class, client_named, names_inside};
+use crate::runtime::jvm::code::clients::{
+    client_in_class, client_named, client_used_by, names_inside,
+};
 use crate::runtime::jvm::code::facts::CustomIndicator;
 use crate::scan::Node;
 
 /// The ending of an indicator's types, which Boot also drops from a bean's name to get its id.
 const SUFFIX: &str = "HealthIndicator";
+
+/// The name of a class that is there only to check something contains one of these.
+const CHECK_WORDS: [&str; 3] = ["Health", "Indicator", "Check"];
 
 /// The indicators that a file with this text defines: in `@Bean` methods, and as a class.
 pub(crate) fn indicators(root: Node, text: &str) -> Vec<CustomIndicator> {
@@ -50,9 +55,18 @@ fn from_class(root: Node, text: &str) -> Option<CustomIndicator> {
         Some(name) => name.into(),
         None => default_bean_name(class.name()),
     };
+    // A class with other jobs may hold clients that its check never touches.
+    let is_named_for_check = CHECK_WORDS.iter().any(|word| class.name().contains(word));
+    let has_other_jobs =
+        !is_named_for_check || class.supertypes().any(|name| !name.ends_with(SUFFIX));
+    let store = if has_other_jobs {
+        client_used_by(check, class, text)
+    } else {
+        client_in_class(class, text)
+    };
     Some(CustomIndicator {
         id: bean_name.trim_end_matches(SUFFIX).into(),
-        store: client_in_class(class, text),
+        store,
     })
 }
 

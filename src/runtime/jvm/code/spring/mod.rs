@@ -10,6 +10,7 @@ mod listeners;
 mod loading;
 mod pools;
 mod routes;
+mod security;
 mod startup;
 mod teardown;
 
@@ -25,6 +26,7 @@ pub(super) use self::loading::{is_loaded, scanned_packages};
 pub(super) use self::pools::pool_waits;
 pub(crate) use self::routes::Route;
 pub(super) use self::routes::route;
+pub(super) use self::security::{ACCESS_METHODS, restricts_shutdown};
 pub(super) use self::startup::{excluded_auto_configurations, hook_switch};
 use super::annotations::is_bean_method;
 use super::wait::Wait;

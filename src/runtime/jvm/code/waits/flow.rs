@@ -49,6 +49,11 @@ const WORK_TESTS: [&str; 5] = [
     "isDone",
     "getActiveCount",
 ];
+/// Words, in lower case, in the names by which a test asks whether there is anything left to stop.
+const STATE_WORDS: [&str; 12] = [
+    "active", "alive", "closed", "count", "done", "empty", "null", "running", "shut", "start",
+    "stop", "terminat",
+];
 /// Calls that cut some work short, and so end a loop that waits for it.
 const WORK_STOPPERS: [&str; 3] = ["shutdownNow", "interrupt", "cancel"];
 
@@ -80,6 +85,8 @@ impl<'a> Region<'a> {
 pub(super) enum Reach {
     Always,
     Sometimes,
+    /// It follows a `return` that a setting may take on every run.
+    Optional,
     InLoop,
     /// It is in a loop that lasts as long as some work does.
     InEndlessLoop,
@@ -94,7 +101,9 @@ impl Reach {
     pub(super) fn of(call: Node, region: Region) -> Self {
         // A method reference inside the region is only handed to something, which may not call it.
         let is_handed_on = call.is(Kind::Reference) && call != region.code;
-        let least = if is_handed_on || follows_early_return(call, region) {
+        let least = if early_returns(call, region).any(may_depend_on_setting) {
+            Self::Optional
+        } else if is_handed_on || early_returns(call, region).next().is_some() {
             Self::Sometimes
         } else {
             Self::Always
@@ -145,7 +154,13 @@ impl Reach {
                 wait = Wait::unknown(wait.moment, "it is in a loop", wait.at);
             }
             // A method that hooks share with other callers often exits only for those others.
-            Self::Sometimes if wait.kind == WaitKind::Exit => wait.is_proven = false,
+            Self::Sometimes | Self::Optional if wait.kind == WaitKind::Exit => {
+                wait.is_proven = false;
+            }
+            Self::Optional => {
+                wait.make_conditional();
+                wait.is_optional = true;
+            }
             _ => wait.make_conditional(),
         }
         Some(wait)
@@ -184,13 +199,24 @@ fn is_once_test(choice: Node) -> bool {
     })
 }
 
-/// Whether a `return` may leave the region before a call, other than to avoid a second run.
-fn follows_early_return(call: Node, region: Region) -> bool {
+/// Each `return` that may leave the region before a call, other than to avoid a second run.
+fn early_returns<'a>(call: Node<'a>, region: Region<'a>) -> impl Iterator<Item = Node<'a>> {
     region
         .code
         .all(Kind::Return)
-        .filter(|exit| region.contains(*exit) && exit.end() <= call.start())
-        .any(|exit| !exit.enclosing(Kind::If).is_some_and(is_once_test))
+        .filter(move |exit| region.contains(*exit) && exit.end() <= call.start())
+        .filter(|exit| !exit.enclosing(Kind::If).is_some_and(is_once_test))
+}
+
+/// Whether the test before a `return` asks about anything but the state of what is to be stopped.
+/// A busy app gets past a test of that state, while any other may turn it back each time.
+fn may_depend_on_setting(exit: Node) -> bool {
+    let choice = exit.enclosing(Kind::If);
+    let Some(test) = choice.and_then(|choice| choice.part(Role::Condition)) else {
+        return false;
+    };
+    let text = test.text().to_ascii_lowercase();
+    text.contains("enabled") || !STATE_WORDS.iter().any(|word| text.contains(word))
 }
 
 /// Whether a lambda is passed to one of the Kotlin functions that run it there and then.

@@ -1,4 +1,4 @@
-//! The calls in a JVM hook that stop a server or Spring's context. Their names are common, so each
+//! The calls at shutdown that stop a server or Spring's context. Their names are common, so each
 //! is known by the variable that it is made on.
 
 use super::amounts::seconds;
@@ -29,13 +29,13 @@ pub(super) fn wait_of<'a>(call: Node<'a>, visit: Visit<'a>) -> Option<Wait> {
     })
 }
 
-/// What a call in a JVM hook does to a server, if anything.
+/// What a call does to a server, if anything. Outside a JVM hook only gRPC's drain is recognised.
 pub(super) fn stop_call<'a>(call: Node<'a>, visit: Visit<'a>) -> Option<StopCall> {
+    let text = visit.sources.store.text(call.span().file);
     if !matches!(visit.moment, Moment::Hook(_)) {
-        return None;
+        return is_grpc_drain(call, text).then_some(StopCall::GrpcAwait);
     }
 
-    let text = visit.sources.store.text(call.span().file);
     if embedded::is_stop_call(call, text) {
         return Some(StopCall::LibraryStop);
     }
@@ -49,6 +49,25 @@ pub(super) fn stop_call<'a>(call: Node<'a>, visit: Visit<'a>) -> Option<StopCall
         _ => return None,
     };
     (server_in(subject(call)?, text) == Some(server)).then_some(stop)
+}
+
+/// Whether a call waits for a gRPC server that its method has just told to finish its calls.
+fn is_grpc_drain(call: Node, text: &str) -> bool {
+    let is_on_server =
+        |call: Node| subject(call).and_then(|name| server_in(name, text)) == Some(ServerKind::Grpc);
+    if call.name() != "awaitTermination" || !is_on_server(call) {
+        return false;
+    }
+
+    let calls = call
+        .enclosing(Kind::Function)
+        .into_iter()
+        .flat_map(Node::calls);
+    let last_stop = calls
+        .filter(|earlier| earlier.end() < call.end() && earlier.name().starts_with("shutdown"))
+        .filter(|earlier| is_on_server(*earlier))
+        .last();
+    last_stop.is_some_and(|stop| stop.name() == "shutdown")
 }
 
 /// The variable that a call is made on. gRPC's `shutdown` returns its server, and so is chained.

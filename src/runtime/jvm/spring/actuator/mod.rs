@@ -15,7 +15,7 @@ use super::boot::Boot;
 use super::keys;
 use super::stack::{Stack, Starters};
 use crate::runtime::{
-    CompleteList, Endpoints, Evidence, LoopbackPort, SettingFault, ShutdownEndpoint,
+    CompleteList, Endpoints, Evidence, LoopbackPort, Protection, SettingFault, ShutdownEndpoint,
 };
 use crate::source::Label;
 
@@ -132,14 +132,24 @@ fn shutdown_endpoint(boot: &Boot, routes: &Routes) -> Option<ShutdownEndpoint> {
         return None;
     }
 
-    let classpath = &boot.evidence.classpath;
     Some(ShutdownEndpoint {
         port: routes.management_port.or(routes.app_port),
         path: routes.endpoint_path(&mut settings, "shutdown"),
         labels: settings.into_labels(),
-        // A dependency that we cannot see may be a security library too.
-        is_secured: classpath.has(&SECURITY_ARTIFACTS) || !classpath.is_complete,
+        protection: shutdown_protection(boot.evidence),
     })
+}
+
+fn shutdown_protection(evidence: &Evidence) -> Protection {
+    let classpath = &evidence.classpath;
+    if evidence.code.restricts_shutdown(evidence.context.store) {
+        Protection::Credentials
+    } else if classpath.has(&SECURITY_ARTIFACTS) || !classpath.is_complete {
+        // A dependency that we cannot see may be a security library too.
+        Protection::Possible
+    } else {
+        Protection::None
+    }
 }
 
 /// Lists the paths of endpoints that a probe or the hook names, and that are surely not exposed.

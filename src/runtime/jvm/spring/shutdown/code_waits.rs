@@ -96,8 +96,25 @@ impl<'a> CodeWaits<'a> {
     }
 
     /// Returns the steps of `@PreDestroy` methods and the like.
-    pub(super) fn teardown_steps(&self) -> Vec<Step> {
-        self.steps_at(|moment| moment == Moment::Teardown)
+    pub(super) fn teardown_steps(&self, drain: &Drain) -> Vec<Step> {
+        let mut steps = self.steps_at(|moment| moment == Moment::Teardown);
+
+        // Where the app serves only gRPC, one of these waits is its drain.
+        if let Some(drain_at) = drain.timeout.span() {
+            for step in &mut steps {
+                if step.seconds.span() == Some(drain_at) {
+                    step.name = "wait for the gRPC server".into();
+                    step.tier = Tier::Drain;
+                }
+            }
+        }
+        steps
+    }
+
+    /// Finds the wait by which a bean drains a gRPC server when it is destroyed.
+    pub(super) fn grpc_drain(&self) -> Option<&'a Wait> {
+        let mut waits = self.active.iter().copied();
+        waits.find(|wait| wait.moment == Moment::Teardown && wait.stop == Some(StopCall::GrpcAwait))
     }
 
     fn steps_at(&self, is_wanted: impl Fn(Moment) -> bool) -> Vec<Step> {

@@ -1,10 +1,12 @@
 //! Whether an app's web server finishes the requests in flight, and how long it may take.
 
+use super::code_waits::CodeWaits;
 use super::grpc;
 use crate::runtime::Remedy;
 use crate::runtime::app::NO_SERVER;
 use crate::runtime::jvm::code::{Code, Mark, Moment, Wait, WaitKind, squashed};
 use crate::runtime::jvm::spring::boot::Boot;
+use crate::runtime::jvm::spring::handlers::may_handle_requests;
 use crate::runtime::jvm::spring::{keys, release_signs};
 use crate::source::Fact;
 
@@ -23,11 +25,24 @@ pub(crate) struct Drain {
 }
 
 impl Drain {
-    pub(super) fn of(boot: &Boot, phase_timeout: &Fact<f64>) -> Self {
+    pub(super) fn of(boot: &Boot, waits: &CodeWaits, phase_timeout: &Fact<f64>) -> Self {
+        let own_limit = || waits.grpc_drain().map(|wait| wait.seconds.clone());
+        let grpc_limit = grpc::limit(boot).or_else(own_limit);
         if !boot.web.has_embedded_server {
-            return grpc::limit(boot).map_or_else(Self::without_server, Self::of_grpc_server);
+            return grpc_limit.map_or_else(Self::without_server, Self::of_grpc_server);
         }
 
+        // A web server that serves only the actuator has no users' requests to drop.
+        let web = Self::of_web_server(boot, phase_timeout);
+        match grpc_limit {
+            Some(limit) if !web.is_on() && !may_handle_requests(boot.evidence) => {
+                Self::of_grpc_server(limit)
+            }
+            _ => web,
+        }
+    }
+
+    fn of_web_server(boot: &Boot, phase_timeout: &Fact<f64>) -> Self {
         let stated = stated_mode(boot);
         // With no `server.shutdown` in effect, the app may drain by code of its own.
         if stated.is_none()
@@ -55,7 +70,7 @@ impl Drain {
         Self {
             graceful: limit.clone().map(|seconds| seconds > 0.0),
             timeout: limit,
-            remedy: Remedy::advice("give the gRPC server a `grace-period` above zero"),
+            remedy: Remedy::advice("give the gRPC server a grace period above zero"),
             is_in_phase: false,
         }
     }

@@ -45,7 +45,7 @@ pub(super) fn describe(boot: &Boot) -> Shutdown {
     let waits = CodeWaits::of(boot);
 
     let mut shutdown = Shutdown {
-        drain: Drain::of(boot, &phase_timeout),
+        drain: Drain::of(boot, &waits, &phase_timeout),
         effects: Effects::default(),
         hook_disabled: None,
         registry: None,
@@ -116,12 +116,12 @@ impl Shutdown {
         // Then the lifecycle beans stop, phase by phase.
         let phases = phases::steps(boot, phase_timeout, &self.drain, pools.phase_work);
         effects.steps.extend(waits.first_phase_steps(&boot.release));
-        effects.steps.extend(grpc::step(boot));
+        effects.steps.extend(grpc::step(boot, &self.drain));
         effects.steps.extend(phases);
 
         // Last, the beans are destroyed.
         effects.append(pools.destruction);
-        effects.steps.extend(waits.teardown_steps());
+        effects.steps.extend(waits.teardown_steps(&self.drain));
         effects.append(destruction::of_libraries(boot));
     }
 }
