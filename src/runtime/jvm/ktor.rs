@@ -31,15 +31,28 @@ const UNRECORDED_SINCE: [u32; 2] = [3, 7];
 
 /// Describes the app if it depends on one of those engines.
 pub(super) fn describe(evidence: &Evidence) -> Option<App> {
-    let engine = evidence
-        .classpath
-        .find(&[NETTY])
-        .or_else(|| evidence.classpath.find(&["ktor-server-cio*"]))?;
+    let engine = engine(evidence)?;
     let version = version(evidence, engine);
 
     let mut app = drain(evidence, version.as_ref(), engine);
     app.steps.extend(steps::of_hooks(evidence.code));
     Some(App { version, ..app })
+}
+
+/// Returns the engine that the app runs on. Where a library brings Netty too, the code shows that.
+fn engine<'a>(evidence: &Evidence<'a>) -> Option<&'a Dependency> {
+    let netty = evidence.classpath.find(&[NETTY]);
+    let cio = evidence.classpath.find(&["ktor-server-cio*"]);
+    if netty.is_none() || cio.is_none() {
+        return netty.or(cio);
+    }
+
+    let imports = |package| evidence.code.mentions(evidence.context.store, &[package]);
+    match (imports("ktor.server.netty"), imports("ktor.server.cio")) {
+        (true, false) => netty,
+        (false, true) => cio,
+        _ => None,
+    }
 }
 
 /// Returns the version of the engine, or else that of Ktor's Gradle plugin, which brings the BOM.
