@@ -12,6 +12,7 @@ use super::reason::{Link, LinkReason};
 use super::source::Source;
 use super::sources::Sources;
 use super::stages::Targets;
+use crate::build::Module;
 use crate::build::recipes::{Author, Builder, DockerBuild, Recipe};
 use crate::image::Image;
 use crate::source::names::normalised;
@@ -105,7 +106,27 @@ impl<'s, 'a> Builds<'s, 'a> {
         let by_module = self.by_module.get_or_init(|| self.index_modules(claimed));
         if let Some(&file) = by_module.get(module.folder).and_then(only_one) {
             *source = Source::with_dockerfile(Some(module), DockerBuild::of(file));
+        } else if let Some(file) = self.only_dockerfile_for(module, claimed) {
+            let found = self.sources.of_dockerfile(DockerBuild::of(file));
+            *source = Source {
+                module: found.module.or(Some(module)),
+                ..found
+            };
         }
+    }
+
+    /// Returns the checkout's only Dockerfile, for the module at its top, if it uses that module's
+    /// tools.
+    fn only_dockerfile_for(&self, module: &Module, claimed: &FxHashSet<FileId>) -> Option<FileId> {
+        let store = self.sources.store();
+        if !store.is_among_checkouts(module.folder) {
+            return None;
+        }
+        let file = only_one(self.sources.deployable_dockerfiles())?;
+        let uses_tools = module
+            .ecosystem
+            .is_named_in(&store.text(file).to_ascii_lowercase());
+        (uses_tools && !claimed.contains(&file)).then_some(file)
     }
 
     fn index_modules(&self, claimed: &FxHashSet<FileId>) -> FxHashMap<&'a str, Vec<FileId>> {

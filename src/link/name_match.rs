@@ -5,6 +5,7 @@
 
 use super::conventions::{is_common_word, is_companion_word};
 use super::deployed_image::{DeployedImage, Publisher};
+use super::names::repository_name;
 use super::source::Source;
 use crate::image::public;
 use crate::image::publishers::is_public_release;
@@ -34,6 +35,8 @@ impl NameMatch {
             .folders(store)
             .map(|folder| normalised(paths::name(folder)))
             .collect();
+        let mut folders = source.folders(store);
+        own_names.extend(folders.find_map(|folder| repository_name(store, folder)));
         let jvm = source.module.and_then(|module| module.jvm.as_ref());
         own_names.extend(jvm.map(|jvm| normalised(&jvm.artifact)));
 

@@ -86,7 +86,13 @@ impl<'s, 'a> NameIndex<'s, 'a> {
 
         for &file in &sources.dockerfiles {
             let name = dockerfile_name(store, file);
-            entries.push((name, store.folder(file), Candidate::Dockerfile(file)));
+            let folder = store.folder(file);
+            // `el9/Containerfile.api` is for `api-el9`, where another folder has other editions.
+            if dockerfile_qualifier(store.name(file)).is_some() {
+                let edition = format!("{name}-{}", normalised(paths::name(folder)));
+                entries.push((edition, folder, Candidate::Dockerfile(file)));
+            }
+            entries.push((name, folder, Candidate::Dockerfile(file)));
         }
 
         Self {
@@ -240,7 +246,7 @@ fn module_names(module: &Module, further_name: Option<Text>) -> BTreeSet<String>
 
 /// Returns the name of the Git repository whose top a folder is. A pipeline may check that out to a
 /// folder such as `/workspace`.
-fn repository_name(store: &Store, folder: &str) -> Option<String> {
+pub(super) fn repository_name(store: &Store, folder: &str) -> Option<String> {
     if !store.is_among_checkouts(folder) {
         return None;
     }

@@ -14,12 +14,12 @@ pub(crate) use summary::{ContainerSummary, StopTime, Verdict, WorkloadSummary};
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::build::Modules;
 use crate::context::{Context, Problem, Settings};
 use crate::deploy::{self, Deployed, Request, helm};
-use crate::rules::{self, Finding, Fix};
+use crate::rules::{self, Finding, Fix, Level};
 use crate::runtime::ScannedCode;
 use crate::source::{FileId, FileKind, Scope, Span, Store};
 
@@ -91,6 +91,8 @@ impl Linter {
             finding.is_selected = finding.is_selected || self.selects_a_label(store, finding);
         }
         drop_repeated_inputs(&mut outcome.findings);
+        // This comes last, since an image with no workload makes the `exec` fix that it shares unsafe.
+        drop_repeated_images(&mut outcome.findings);
         outcome.deployed = Some(Arc::new(deployed));
         outcome
     }
@@ -255,4 +257,22 @@ fn describes_an_app(store: &Store, file: FileId) -> bool {
         FileKind::Data | FileKind::Other => !BESIDE_MANIFESTS.iter().any(|end| name.ends_with(end)),
         _ => true,
     }
+}
+
+/// Drops each finding on an image with no workload that a workload has too, on the same line and at
+/// no lower level. Dockerfiles for several platforms often share a start script.
+fn drop_repeated_images(findings: &mut Vec<Finding>) {
+    let mut levels = FxHashMap::<_, Level>::default();
+    let is_shown_for_workload =
+        |finding: &&Finding| finding.is_selected && finding.target.is_some();
+    for finding in findings.iter().filter(is_shown_for_workload) {
+        let level = levels.entry((finding.rule.id, finding.primary.span));
+        let level = level.or_insert(finding.level);
+        *level = finding.level.max(*level);
+    }
+
+    findings.retain(|finding| {
+        let of_workload = levels.get(&(finding.rule.id, finding.primary.span));
+        finding.target.is_some() || of_workload.is_none_or(|&level| level < finding.level)
+    });
 }

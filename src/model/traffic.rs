@@ -89,6 +89,11 @@ impl Pod<'_> {
         }
     }
 
+    /// Whether it is a bare Pod with no Service, such as people start by hand to try something.
+    pub(crate) fn is_lone_pod(&self) -> bool {
+        self.workload.kind.name == "Pod" && self.workload.receives_traffic() == Some(false)
+    }
+
     /// Whether all its images are a third party's, and no Service sends it requests.
     pub(crate) fn is_unserved_stranger(&self) -> bool {
         let mut containers = self.containers.iter();

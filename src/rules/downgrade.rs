@@ -117,6 +117,9 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
     if pod.workload.variant.is_optional() && !is_error_in_image {
         return Some("its chart leaves it off by default".into());
     }
+    if pod.is_lone_pod() {
+        return Some("it is a bare Pod, which no rollout replaces and no Service selects".into());
+    }
     if pod.is_mock() {
         return Some("it is named as a mock or a stub".into());
     }

@@ -63,6 +63,13 @@ impl Chart {
         store.listing(&paths::join(store.folder(self.file), "templates"))
     }
 
+    /// Whether its templates use a named template of a dependency, such as `library.deployment`.
+    pub(super) fn calls_templates_of(&self, store: &Store, dependency: &Dependency) -> bool {
+        let start_of_name = format!("\"{}.", dependency.name);
+        let mut templates = self.templates(store).into_iter();
+        templates.any(|(_, file)| store.text(file).contains(&start_of_name))
+    }
+
     /// The chart itself, and then its local dependencies at any depth.
     pub(super) fn family(&self) -> Vec<&Self> {
         let below = self.local.iter().flat_map(Self::family);

@@ -45,17 +45,23 @@ pub(super) fn dependencies(context: &Context, release: &Release, output: &str, o
     let chart = &release.chart;
     let has_workload = objects.iter().any(runs_for_long);
 
+    // A chart with no workload of its own lacks it for the library that it calls, if it calls one.
+    let is_called = |dependency: &Dependency| chart.calls_templates_of(context.store, dependency);
+    let calls_a_library = !has_workload && chart.all_missing().any(is_called);
+
     for dependency in chart.all_missing() {
         if !stand_in::is_enabled(dependency, output) {
             continue;
         }
         let name = &dependency.name;
         let mut message = format!("dependency {name} was not checked: it is not in the repository");
-        if !has_workload {
+        let mut kind = ProblemKind::Unavailable;
+        if calls_a_library && !is_called(dependency) {
+            kind = ProblemKind::Skipped;
+        } else if !has_workload {
             message += &format!(", and chart {} has no workload without it", chart.name());
         }
 
-        let kind = ProblemKind::Unavailable;
         let problem = Problem::new(kind, name.span, message, SUPPLY_DEPENDENCIES);
         record_for(context, release, problem);
     }
