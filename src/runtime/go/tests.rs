@@ -404,6 +404,26 @@ fn a_server_in_a_package_for_metrics_is_not_the_app() {
 }
 
 #[test]
+fn a_library_counts_as_a_handler_only_if_it_has_one() {
+    let outcome_with = |import: &str, call: &str| {
+        let text = format!("package main\nimport \"{import}\"\nfunc prepare() {{ {call} }}");
+        outcome_of("prepare(); BARE", &[("/prepare.go", text)])
+    };
+
+    let listener = "pq.NewListener(url).Listen(channel)";
+    assert_eq!(outcome_with("github.com/lib/pq", listener), "NoHandler");
+    assert_eq!(outcome_with("example.org/pq", listener), "unknown");
+    for maker in [
+        "NewScheduler",
+        "NewPeriodicTaskManager",
+        "NewServerFromRedisClient",
+    ] {
+        let call = format!("jobs = asynq.{maker}(redis)");
+        assert_eq!(outcome_with("github.com/hibiken/asynq", &call), "unknown");
+    }
+}
+
+#[test]
 fn a_library_that_may_exit_spoils_a_drain() {
     for (expected, import) in [
         ("drains inf", "github.com/hibiken/asynq"),

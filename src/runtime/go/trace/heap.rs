@@ -175,11 +175,12 @@ impl<'a> Heap<'a> {
     }
 
     /// Whether a function that gets this value has to be entered, for its sake or for that of a
-    /// field or an item of it.
+    /// field or an item of it, or an item of such a field.
     pub(super) fn bears_on_shutdown(&self, value: Value<'a>) -> bool {
         let fields = self.object(value).into_iter();
         let fields = fields.flat_map(|object| object.fields.values());
-        let mut held = fields.chain(self.items(value));
+        let listed = fields.clone().flat_map(|&field| self.items(field));
+        let mut held = fields.chain(listed).chain(self.items(value));
         self.can_start_or_stop(value) || held.any(|&value| self.can_start_or_stop(value))
     }
 

@@ -6,12 +6,17 @@ use rustc_hash::FxHashMap;
 
 use crate::runtime::go::package::{Declaration, DeclarationKind, SourceFile};
 use crate::runtime::go::program::{PackageId, Program};
+use crate::runtime::source_code::WordSearch;
 use crate::scan::{Kind, Node, Role, Tree};
 use crate::source::{FileId, Store};
 use crate::syntax::contains;
 
 /// The number of files that are parsed for one program.
 const FILE_LIMIT: usize = 250;
+
+/// How the types start of lists of functions that take nothing, or a context.
+static CLEANUP_LISTS: WordSearch =
+    WordSearch::new(&[".go"], &["[]func()", "[]func(context.", "[]func(ctx "]);
 
 /// Gives the tree of a file.
 pub(in crate::runtime::go) type Parse<'a> = &'a dyn Fn(FileId) -> Arc<Tree>;
@@ -123,15 +128,24 @@ impl<'a> Sources<'a> {
         self.parse(package, line)
     }
 
-    /// The declaration of a struct type, in a package that may matter.
+    /// Whether a file may declare a list of functions to call at the shutdown. Such a file seldom
+    /// has lifecycle words, since its callers bring the drain. This parses nothing.
+    pub(super) fn may_keep_cleanups(&self, file: FileId) -> bool {
+        CLEANUP_LISTS.is_in(self.store.text(file))
+    }
+
+    /// The declaration of a struct type that may matter.
     pub(super) fn struct_type(&mut self, package: PackageId, name: &str) -> Option<Declared<'a>> {
-        if !self.program.leads_to_lifecycle(package) {
-            return None;
-        }
+        let leads_to_lifecycle = self.program.leads_to_lifecycle(package);
         let lines = self.lines(package, name).iter();
         lines
             .filter(|line| line.kind == DeclarationKind::Type)
-            .find_map(|line| self.parse(package, line))
+            .find_map(|line| {
+                if !leads_to_lifecycle && !self.may_keep_cleanups(line.file) {
+                    return None;
+                }
+                self.parse(package, line)
+            })
     }
 }
 

@@ -183,6 +183,10 @@ fn call_function<'a>(
         return Some(call_maker(tracer, made, call));
     }
 
+    if let Some(result) = server::register_service(tracer, name, call) {
+        return Some(result);
+    }
+
     match path {
         "" => Some(built_in::call_function(tracer, name, call)),
         "context" | "golang.org/x/net/context" => context::call_function(tracer, name, call),
@@ -257,7 +261,12 @@ fn call_object_method<'a>(
         (LibraryType::Command | LibraryType::CommandWithContext, _) => {
             return commands::call_method(tracer, object, name, call);
         }
-        (LibraryType::Manager | LibraryType::RunGroup, "Add") | (LibraryType::FxApp, "Append") => {
+        // An actor is always a pair, also if one call that was not entered returns both functions.
+        (LibraryType::RunGroup, "Add") => {
+            let actor = [call.argument(0), call.argument(1)];
+            tracer.heap.add_parts(object, &actor);
+        }
+        (LibraryType::Manager, "Add") | (LibraryType::FxApp, "Append") => {
             tracer.heap.add_parts(object, &call.arguments);
         }
         (LibraryType::Manager, "Start") => manager::start(tracer, object, call),

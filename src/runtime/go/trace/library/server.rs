@@ -153,3 +153,22 @@ fn port_of(call: &Call, address: &str, package_name: &str) -> Port {
         Port::Main
     }
 }
+
+/// Carries out a function that is generated for gRPC, such as `RegisterShopServer`, if it is given a
+/// registrar of the checkout in place of a server. It calls that registrar's `RegisterService`, which
+/// may be what starts the server.
+pub(super) fn register_service<'a>(
+    tracer: &mut Tracer<'a>,
+    name: &str,
+    call: &Call<'a>,
+) -> Option<Value<'a>> {
+    if !name.starts_with("Register") || !name.ends_with("Server") {
+        return None;
+    }
+
+    let method = tracer.member_named(call.argument(0), "RegisterService");
+    if !matches!(method, Value::Function(_)) {
+        return None;
+    }
+    Some(tracer.call(method, &call.with(Vec::new())))
+}

@@ -152,7 +152,8 @@ impl<'a> Tracer<'a> {
         let mut given = receiver.iter().chain(&call.arguments);
         let may_matter = self.sources.program.leads_to_lifecycle(package)
             || given.any(|&value| self.heap.bears_on_shutdown(value))
-            || returns_context(self.sources.store.slice(line.line));
+            || returns_context(self.sources.store.slice(line.line))
+            || (name.starts_with("New") && self.sources.may_keep_cleanups(line.file));
         // A logger's `Fatal` is hard to follow to its exit, and its name says enough.
         if !may_matter || name.starts_with("Fatal") {
             return None;
