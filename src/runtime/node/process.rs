@@ -76,6 +76,14 @@ impl<'a> NodeProcess<'a, '_> {
         if let (Some(module), Some(relative)) = (self.evidence.module, relative) {
             found.push(paths::join(module.folder, relative));
         }
+
+        // Such a package may also be put where it is in the monorepo, as `/app/apps/api`.
+        if let Some(module) = self.evidence.module
+            && let Some(workspace) = paths::below(&self.process.directory, &files.image.directory)
+            && module.folder.ends_with(&format!("/{workspace}"))
+        {
+            found.push(paths::join(module.folder, path));
+        }
         found
     }
 

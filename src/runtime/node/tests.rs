@@ -368,6 +368,34 @@ fn built_output_leads_to_its_source() {
 }
 
 #[test]
+fn a_bundle_has_the_entry_on_which_its_configs_agree() {
+    let entry_with = |other_config: &str| {
+        let store = Store::of(&[
+            ("/test/package.json", "{}"),
+            ("/test/src/back/boot/start.ts", ""),
+            ("/test/src/back/boot/mock.ts", ""),
+            ("/test/tools/webpack.other.ts", other_config),
+            (
+                "/test/tools/webpack.back.ts",
+                "x = { context, entry: './boot/start.ts', output: { filename: 'run/api.js' } }",
+            ),
+        ]);
+        entry_of_bundle(&store, "/test/run/api.js").map(|file| store.path(file).to_owned())
+    };
+
+    for (is_found, entry, bundle) in [
+        (true, "'./boot/start.ts'", "api.js"),
+        (true, "'./boot/mock.ts'", "mock.js"),
+        (false, "'./boot/mock.ts'", "api.js"),
+        (false, "computed", "api.js"),
+    ] {
+        let config = format!("x = {{ entry: {entry}, output: {{ filename: '{bundle}' }} }}");
+        let expected = is_found.then_some("/test/src/back/boot/start.ts");
+        assert_eq!(entry_with(&config).as_deref(), expected, "{config}");
+    }
+}
+
+#[test]
 fn a_handler_is_followed_through_the_items_of_a_list() {
     let close = "() => new Promise(done => server.close(done))";
     let each = "for (const step of steps) await step(); process.exit()";

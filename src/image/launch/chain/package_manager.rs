@@ -32,6 +32,9 @@ const YARN_INSTALL_MARKS: [&str; 3] = ["corepack", "yarn@", "yarnpkg"];
 /// `start`.
 const ASSUMED_COMMAND: [&str; 2] = ["node", "server.js"];
 
+/// Turborepo's `prune` copies each `package.json` of the checkout to this folder of a build stage.
+const PRUNED_PACKAGES: &str = "/out/json/";
+
 impl Chain<'_> {
     /// Follows the script that a package manager runs, and reports a fault of the shell between
     /// them as the package manager's, since the user never wrote that shell.
@@ -154,15 +157,11 @@ impl Chain<'_> {
 
     /// Returns the folder of the package whose task is run, unless it cannot be found.
     fn package_directory(&self, manager: &Process) -> Option<String> {
-        let words = manager
-            .arguments()
-            .split(|word| word.as_str() == "--")
-            .next()?;
-        let directory = match option_values(words, &FOLDER_OPTIONS).last() {
+        let directory = match option_values(own_words(manager), &FOLDER_OPTIONS).last() {
             Some(folder) => paths::join(&manager.directory, &folder),
             None => manager.directory.clone(),
         };
-        let Some(workspace) = option_values(words, &WORKSPACE_OPTIONS).last() else {
+        let Some(workspace) = chosen_workspace(manager) else {
             return Some(directory);
         };
 
@@ -172,7 +171,7 @@ impl Chain<'_> {
         }
 
         let store = self.files.store;
-        let root = self.files.read(&paths::join(&directory, "package.json"))?;
+        let root = self.package_text(&directory)?;
         let folder = Workspaces::of(store)
             .folders(store, &workspace)
             .find_map(|folder| paths::below(folder, store.folder(root.span.file)))?;
@@ -180,8 +179,23 @@ impl Chain<'_> {
     }
 
     pub(super) fn package_in(&self, directory: &str) -> Option<Package> {
-        let text = self.files.read(&paths::join(directory, "package.json"))?;
-        Package::parse(self.files.store, &text)
+        Package::parse(self.files.store, &self.package_text(directory)?)
+    }
+
+    /// Returns the text of the `package.json` in a folder of the image.
+    fn package_text(&self, directory: &str) -> Option<Text> {
+        let path = paths::join(directory, "package.json");
+        if let Some(text) = self.files.read(&path) {
+            return Some(text);
+        }
+
+        let store = self.files.store;
+        let sources = self.files.checkout_paths(&path);
+        let file = sources
+            .iter()
+            .filter(|source| source.contains(PRUNED_PACKAGES))
+            .find_map(|source| store.find(&source.replace(PRUNED_PACKAGES, "/")))?;
+        Some(store.whole(file))
     }
 
     /// Removes the first obstacle that was found behind the package manager, to report it as the
@@ -194,6 +208,27 @@ impl Chain<'_> {
             .position(|obstacle| !matches!(obstacle.cause, Cause::Script(_)))?;
         Some(obstacles.remove(earlier_obstacles + offset))
     }
+}
+
+/// Returns the arguments that a package manager does not pass on to its script.
+fn own_words(manager: &Process) -> &[Text] {
+    let mut parts = manager.arguments().split(|word| word.as_str() == "--");
+    parts.next().unwrap_or_default()
+}
+
+/// Returns the name or the folder of the workspace that a package manager is told to work in.
+fn chosen_workspace(manager: &Process) -> Option<String> {
+    let written = option_values(own_words(manager), &WORKSPACE_OPTIONS).last()?;
+
+    // npm fills in `${NAME}` by itself, so that works even with no shell before it.
+    if manager.name() == "npm"
+        && let Some((before, rest)) = written.split_once("${")
+        && let Some((name, after)) = rest.split_once('}')
+        && let Some(value) = manager.environment.value(name)
+    {
+        return Some(format!("{before}{value}{after}"));
+    }
+    Some(written.to_string())
 }
 
 /// Returns the fault of npm or pnpm, given how sure that of the shell behind it is.

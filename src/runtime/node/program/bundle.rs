@@ -17,9 +17,64 @@ const CONFIGS: [&str; 5] = [
     "esbuild",
 ];
 
+/// The words that stand before the entry file in those configs.
+const ENTRY_KEYS: [&str; 3] = ["entry", "input", "entryPoints"];
+
 /// The source of the bundle at a path of the checkout, if only one file can be that.
 pub(crate) fn entry_of_bundle(store: &Store, path: &str) -> Option<FileId> {
-    by_config(store, path).or_else(|| by_convention(store, path))
+    by_config(store, path)
+        .or_else(|| by_convention(store, path))
+        .or_else(|| by_any_config(store, path))
+}
+
+/// The entry on which all configs agree that make the bundle. A project may have one for each
+/// target, as `config/webpack.server.ts`, in any of its folders.
+fn by_any_config(store: &Store, path: &str) -> Option<FileId> {
+    let root = store.folder(Package::files_around(store, path).next()?);
+    let configs = store
+        .under(root)
+        .filter(|&file| is_bundler_config(store.name(file)));
+
+    let mut entries: Vec<&str> = configs
+        .flat_map(|config| entries_in(store.text(config), paths::name(path)))
+        .collect();
+    entries.dedup();
+    let entry = only_one(entries)?.trim_start_matches("./");
+
+    // An entry is relative to a folder that the config mostly computes, so only its end is known.
+    let ending = format!("/{entry}");
+    only_one(
+        store
+            .under(root)
+            .filter(|&file| store.path(file).ends_with(&ending)),
+    )
+}
+
+/// Whether a file is named like the config of a bundler.
+fn is_bundler_config(name: &str) -> bool {
+    let mut bundlers = CONFIGS.iter().map(|name| name.trim_end_matches(".config"));
+    bundlers.any(|bundler| name.starts_with(bundler)) && is_source(name)
+}
+
+/// Whether a name or a path is that of a source file.
+fn is_source(name: &str) -> bool {
+    EXTENSIONS.iter().any(|ending| name.ends_with(ending))
+}
+
+/// What follows each key for an entry in a config, if that config names the bundle. An entry that is
+/// not a plain path is among them too, so that another is not taken for the only one.
+fn entries_in<'t>(config: &'t str, bundle: &str) -> Vec<&'t str> {
+    let words: Vec<_> = JAVASCRIPT.words(config).collect();
+    let mut strings = words.iter().filter(|word| word.kind == WordKind::String);
+    if !strings.any(|word| paths::name(word.text) == bundle) {
+        return Vec::new();
+    }
+
+    let pairs = words.iter().zip(words.iter().skip(1));
+    pairs
+        .filter(|(key, _)| ENTRY_KEYS.contains(&key.text))
+        .map(|(_, entry)| entry.text)
+        .collect()
 }
 
 /// The source file that a bundler's config names beside the bundle.
@@ -41,9 +96,7 @@ fn by_config(store: &Store, path: &str) -> Option<FileId> {
             return None;
         }
 
-        let named = strings
-            .iter()
-            .filter(|text| EXTENSIONS.iter().any(|end| text.ends_with(end)));
+        let named = strings.iter().filter(|text| is_source(text));
         only_one(named.filter_map(|text| store.find(&paths::join(root, text))))
     })
 }
