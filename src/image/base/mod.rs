@@ -220,6 +220,7 @@ mod tests {
             ("docker-remote.example.com/node:22", Some(true)),
             ("example.com/cache/gcr.io/distroless/static", Some(false)),
             ("example.com/mirror/docker.io/alpine:3", Some(true)),
+            ("ghcr.io/nginxinc/nginx-unprivileged:1.27", Some(true)),
             ("example.com/shop/node:22", None),
             ("example.com/proxy/nginx:1.27", None),
             ("example.com/mirror/shop/node:22", None),
