@@ -75,6 +75,11 @@ impl<'a> ExampleFolder<'a> {
 
 /// Whether a folder is named for examples, and not after the service `subject` that lies in it.
 fn is_for_examples(store: &Store, folder: &str, subject: &str) -> bool {
+    // What lies among a repository's workflows mostly sets up their test cluster.
+    if paths::name(folder) == ".github" {
+        return true;
+    }
+
     let name = normalised(paths::name(folder));
     match name.as_str() {
         // Anywhere but beside a build file, `test` is likelier to be an environment.

@@ -37,8 +37,10 @@ impl FolderUse {
                 Self::Tests
             }
             "cypress" | "spec" | "test" => Self::TestsIfCode,
-            "example" | "examples" | "gettingstarted" | "k3d" | "localenv" | "minikube"
-            | "quickstart" | "testapp" | "testapps" | "tutorial" | "tutorials" => Self::Examples,
+            "example" | "examples" | "gettingstarted" | "k3d" | "localenv" | "localenvironment"
+            | "minikube" | "quickstart" | "testapp" | "testapps" | "tutorial" | "tutorials" => {
+                Self::Examples
+            }
             "benchmarks" | "docs" => Self::ExamplesIfCode,
             "benchmark" | "benchmarktool" | "demos" | "devenv" | "devsupport" | "doc" | "hack"
             | "kind" | "loadtest" | "local" | "localdev" | "sample" | "samples" | "thirdparty"
