@@ -93,6 +93,7 @@ impl Deployment {
             name: self.name.clone(),
             home,
             is_declared: false,
+            is_published: false,
             environments: Vec::new(),
             deployment: self.clone(),
             kubernetes_minor: None,

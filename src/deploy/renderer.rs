@@ -115,6 +115,7 @@ impl<'a> Renderer<'a> {
 
             Some(Variant {
                 is_declared: planned.authority == Authority::Files,
+                is_published: self.inventory.charts.is_published(&deployment.source),
                 ..deployment.variant(store, objects)
             })
         });

@@ -16,6 +16,8 @@ pub(crate) struct Variant {
     pub home: Option<String>,
     /// Whether a deployer in the files, such as Argo CD, says that it is deployed.
     pub is_declared: bool,
+    /// Whether it is a chart that is made for others to install, by what its `Chart.yaml` says.
+    pub is_published: bool,
     /// The files that stand for the environments that it is deployed in, if the files say.
     pub(super) environments: Vec<FileId>,
     pub(super) deployment: Deployment,

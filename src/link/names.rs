@@ -14,7 +14,7 @@ use crate::build::Module;
 use crate::build::recipes::DockerBuild;
 use crate::source::names::normalised;
 use crate::source::{
-    FileId, FileKind, Locator, Nearby, Store, Text, nearby_by_key, only_one, paths,
+    FileId, FileKind, FolderUse, Locator, Nearby, Store, Text, nearby_by_key, only_one, paths,
 };
 use crate::syntax::image_name::ImageName;
 use crate::syntax::settings;
@@ -171,6 +171,9 @@ impl<'s, 'a> NameIndex<'s, 'a> {
         let mut modules = Vec::new();
         let mut dockerfiles = Vec::new();
         for &candidate in nearest {
+            if self.is_test_double(candidate, image) {
+                continue;
+            }
             match candidate {
                 Candidate::Module(module) => modules.push(module),
                 Candidate::Dockerfile(file) => dockerfiles.push(file),
@@ -194,6 +197,17 @@ impl<'s, 'a> NameIndex<'s, 'a> {
             ([], [file]) => Some(self.source_of_dockerfile(*file, candidates)),
             _ => None,
         }
+    }
+
+    /// Whether a candidate lies in a project's `test` folder, while the image's workload does not.
+    fn is_test_double(&self, candidate: Candidate<'a>, image: &DeployedImage) -> bool {
+        let store = self.sources.store();
+        let mut folders = store.ancestors_inside_checkout(candidate.folder(store));
+        folders.any(|folder| {
+            FolderUse::of(paths::name(folder)) == Some(FolderUse::TestsIfCode)
+                && self.sources.modules.at(paths::parent(folder)).is_some()
+                && !paths::is_within(image.workload.home, folder)
+        })
     }
 
     /// Pairs a module with its own builder. If it has none, a single Dockerfile of the same name

@@ -23,6 +23,8 @@ pub(crate) struct Product<'a> {
     dockerfiles_in_overlays: FxHashSet<FileId>,
     /// The Dockerfiles whose images run in such a chart.
     dockerfiles_in_charts: FxHashSet<FileId>,
+    /// The folders of the charts and overlays that run an image which is built here.
+    homes_with_own_image: FxHashSet<&'a str>,
     own_publishers: OwnPublishers,
 }
 
@@ -63,6 +65,11 @@ impl<'a> Product<'a> {
             has_production_manifest: for_production.any(LinkedWorkload::may_run_own_image),
             dockerfiles_in_overlays: dockerfiles_in(VariantKind::Overlay),
             dockerfiles_in_charts: dockerfiles_in(VariantKind::Chart),
+            homes_with_own_image: workloads
+                .iter()
+                .filter(|linked| linked.sources().next().is_some())
+                .map(|linked| linked.workload.home)
+                .collect(),
             own_publishers: OwnPublishers::of(traced.map(|container| container.image.as_str()))
                 .with_owners_of(&store.repositories()),
         }
@@ -101,6 +108,19 @@ impl<'a> Product<'a> {
             && self
                 .loose_dockerfile(workload, container)
                 .is_some_and(|file| self.dockerfiles_in_charts.contains(&file))
+    }
+
+    /// Whether a container is a third party's, in a published chart that is kept here with its
+    /// defaults and runs none of the product's images.
+    pub(super) fn is_in_copied_chart(
+        &self,
+        workload: &Workload,
+        container: &ContainerModel,
+    ) -> bool {
+        workload.variant.is_published
+            && workload.variant.has_only_defaults()
+            && !self.homes_with_own_image.contains(workload.home)
+            && self.is_third_party(container)
     }
 
     /// The Dockerfile of a container that stands in a plain file which nothing names.

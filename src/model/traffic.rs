@@ -36,6 +36,8 @@ pub(crate) enum MinorTraffic {
     Superseded,
     /// Its manifest is a saved output of a chart that is checked too.
     SavedFromChart,
+    /// It is in another project's chart, which is kept here with its defaults.
+    CopiedChart,
     /// It has `replicas: 0`, and not just by a chart's default.
     NoReplicas,
     /// It is named as a worker or an operator is, and no route leads to it.
@@ -63,6 +65,9 @@ impl Pod<'_> {
         if self.serves_only(|container| self.product.is_saved_from_chart(self.workload, container))
         {
             return Some(MinorTraffic::SavedFromChart);
+        }
+        if self.serves_only(|container| self.product.is_in_copied_chart(self.workload, container)) {
+            return Some(MinorTraffic::CopiedChart);
         }
         if self.workload.is_scaled_to_zero {
             return Some(MinorTraffic::NoReplicas);

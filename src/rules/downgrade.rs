@@ -158,6 +158,7 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
         }
         MinorTraffic::Superseded => "an overlay deploys this image from other files",
         MinorTraffic::SavedFromChart => "Helm wrote this file, and a chart here deploys the image",
+        MinorTraffic::CopiedChart => "its chart is a copy of another project's",
         MinorTraffic::NoReplicas => "it has `replicas: 0`",
         MinorTraffic::Worker => "it is named as a worker, and no route leads to it",
         MinorTraffic::Monitoring => "its Service has only ports for monitoring",

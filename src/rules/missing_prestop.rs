@@ -70,7 +70,7 @@ fn refusal(pod: &Pod, container: &ContainerModel, primary: Label) -> Finding {
         warning(format!(
             "has no delay, so once the stop signal reaches it, it will refuse {late_requests}"
         ))
-    } else if container.has_known_server() {
+    } else if container.has_known_server() && !has_unread_start(container) {
         warning(format!(
             "stops taking requests the moment its pod is deleted, but is still sent them for about {lag}"
         ))
@@ -133,6 +133,12 @@ fn is_unread_beside_a_delay(pod: &Pod, container: &ContainerModel) -> bool {
         container.has_source() && container.app().is_some_and(|app| app.unknown.is_some());
     let mut others = pod.containers.iter();
     is_unread && others.any(|other| !other.budget.has_no_delay())
+}
+
+/// Whether its Dockerfile starts something that was not read, and that may keep the signal back.
+fn has_unread_start(container: &ContainerModel) -> bool {
+    let dockerfile = container.link.and_then(|link| link.source.dockerfile());
+    dockerfile.is_some() && container.running.launch.unknown.is_some()
 }
 
 /// Whether the app may serve on until SIGKILL, because neither the signal nor a hook stops it.

@@ -45,7 +45,15 @@ pub(crate) const LAPTOP_WORDS: &[&str] = &[
 
 /// What may follow the name of an environment, as in `api-staging-canary.yaml.tmpl`.
 const SUFFIX_WORDS: &[&str] = &[
-    "canary", "j2", "json", "template", "tmpl", "tpl", "yaml", "yml",
+    "canary",
+    "deployment",
+    "j2",
+    "json",
+    "template",
+    "tmpl",
+    "tpl",
+    "yaml",
+    "yml",
 ];
 
 /// Whether a word is in a list, apart from any number at its end, as in `prod2`.
@@ -86,6 +94,7 @@ mod tests {
             ("/k8s/Staging/api.yaml", Some("staging")),
             ("/chart/values-qa2.yaml", Some("qa2")),
             ("/k8s/api-staging-canary.tmpl", Some("staging")),
+            ("/k8s/local-deployment.yaml", Some("local")),
             ("/dev-portal/api.yaml", None),
             ("/demo/api.yaml", None),
             ("/speed-test/prod/api.yaml", None),

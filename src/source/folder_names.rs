@@ -43,8 +43,10 @@ impl FolderUse {
             }
             "benchmarks" | "docs" => Self::ExamplesIfCode,
             "benchmark" | "benchmarktool" | "demos" | "devenv" | "devsupport" | "doc" | "hack"
-            | "kind" | "loadtest" | "local" | "localdev" | "sample" | "samples" | "thirdparty"
-            | "upstream" => Self::PerhapsExamples,
+            | "kind" | "loadtest" | "loadtesting" | "performancetesting" | "testsupport"
+            | "local" | "localdev" | "sample" | "samples" | "thirdparty" | "upstream" => {
+                Self::PerhapsExamples
+            }
             "nodemodules" | "sitepackages" | "vendor" | "venv" => Self::Dependencies,
             _ => return None,
         })

@@ -294,7 +294,11 @@ impl Store {
         if found.is_some() || self.listing.symlinks.is_empty() {
             return found;
         }
-        self.find_real(&self.resolve(path))
+        let resolved = self.resolve(path);
+        if resolved == path {
+            return None;
+        }
+        self.find_real(&resolved)
     }
 
     pub(crate) fn find_in(&self, folder: &str, relative: &str) -> Option<FileId> {

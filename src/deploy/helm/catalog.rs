@@ -10,6 +10,7 @@ use super::complaints;
 use super::environment::{self, ValuesFile};
 use super::family::{Index, Wanted};
 use crate::context::Context;
+use crate::deploy::deployment::Source;
 use crate::source::{FileId, FileKind, Store, Text, paths};
 
 /// How the paths start, from a chart's folder, of the YAML files that only Helm can make sense of.
@@ -61,6 +62,15 @@ impl Catalog {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.folders.is_empty()
+    }
+
+    /// Whether a source is a chart that is made for others to install.
+    pub(in crate::deploy) fn is_published(&self, source: &Source) -> bool {
+        let &Source::Chart(file) = source else {
+            return false;
+        };
+        self.get(file)
+            .is_some_and(|chart| chart.metadata.is_published)
     }
 
     /// The chart with this `Chart.yaml`.

@@ -4,6 +4,7 @@ use super::chart::Chart;
 use super::metadata::Dependency;
 use super::release::Release;
 use super::runner::Failure;
+use super::salvage::RAISED_BY_CHART;
 use super::stand_in;
 use crate::context::{Context, Problem, ProblemKind};
 use crate::deploy::Object;
@@ -218,8 +219,14 @@ fn does_not_render(context: &Context, release: &Release, error: &str) {
     } else if release.deployment.basis == Basis::Partial || release.deployment.doubt.is_some() {
         context.complain(ProblemKind::Unavailable, at, message, SUPPLY_UNSEEN_VALUES);
     } else {
-        let help = help_for(&release.chart, error);
-        context.complain(ProblemKind::NotBuilt, at, message, help);
+        // A chart that asks for a value itself works as it should, if nothing has stated its values.
+        let asks_for_value = release.has_guessed_values() && error.contains(RAISED_BY_CHART);
+        let kind = if asks_for_value {
+            ProblemKind::Unavailable
+        } else {
+            ProblemKind::NotBuilt
+        };
+        context.complain(kind, at, message, help_for(&release.chart, error));
     }
 }
 

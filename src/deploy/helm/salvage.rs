@@ -14,7 +14,7 @@ use crate::source::only_one;
 const ATTEMPT_LIMIT: usize = 16;
 
 /// What Helm's error holds if a `required` or a `fail` of the chart has raised it.
-const RAISED_BY_CHART: &str = "execution error at";
+pub(super) const RAISED_BY_CHART: &str = "execution error at";
 
 /// The kinds without which a workload can still be judged. One that refers to a missing ConfigMap
 /// or Secret has unknown settings.

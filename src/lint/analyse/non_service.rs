@@ -22,7 +22,7 @@ const WHOLE_NAMES: &str = "all-in-one backup builder deprecated devcontainer do-
     gitpod guides lint old";
 
 /// What a command has in it if it starts a development server or runs tests.
-const COMMANDS: [&str; 14] = [
+const COMMANDS: [&str; 15] = [
     "run dev",
     "yarn dev",
     "pnpm dev",
@@ -35,6 +35,7 @@ const COMMANDS: [&str; 14] = [
     "npm test",
     "yarn test",
     "go test",
+    "dotnet test",
     "mvn test",
     "pytest",
 ];
@@ -167,6 +168,11 @@ fn only_for_compose(recipes: &[Recipe]) -> FxHashSet<FileId> {
 }
 
 fn is_development_name(name: &str) -> bool {
+    // .NET projects write their words together, as in `ShopSmokeTests`.
+    if name.ends_with("Test") || name.ends_with("Tests") {
+        return true;
+    }
+
     let name = normalised(name);
     let name = name.trim_start_matches('-');
     let last_word = name.rsplit('-').next().unwrap_or(name);
@@ -197,6 +203,7 @@ mod tests {
             "local",
             "DO_NOT_BUILD",
             "Shop.Migrations",
+            "ShopSmokeTests",
         ] {
             assert!(is_development_name(name), "{name}");
         }
