@@ -133,7 +133,8 @@ fn image_name<'a>(container: &'a ContainerModel) -> &'a str {
 
 fn names_a_mock(name: &str) -> bool {
     let name = without_filler(name);
-    name.ends_with("mock") || ends_in_any(&name, &MOCK_WORDS)
+    let is_stand_in = name.starts_with("dummy-") || name.starts_with("fake-");
+    is_stand_in || name.ends_with("mock") || ends_in_any(&name, &MOCK_WORDS)
 }
 
 #[cfg(test)]
@@ -141,8 +142,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_mock_is_known_by_its_last_telling_word() {
-        for name in ["tax-stub-2", "oidc-server-mock", "wiremock", "Stub_Server"] {
+    fn a_mock_is_known_by_a_telling_word() {
+        for name in [
+            "tax-stub-2",
+            "oidc-server-mock",
+            "wiremock",
+            "Stub_Server",
+            "dummy-oauth",
+        ] {
             assert!(names_a_mock(name), "{name}");
         }
         for name in ["mock-exams", "paystub", "server", "stub-printer"] {

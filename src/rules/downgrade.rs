@@ -2,8 +2,9 @@
 
 use super::{Confidence, Finding, Level, Rule};
 use super::{
-    eviction_outage, graceful_shutdown_off, missing_prestop, missing_readiness_probe,
-    replicas_reset_autoscaler, rollout_outage,
+    eviction_outage, graceful_shutdown_off, invalid_setting, liveness_before_start,
+    liveness_shared_dependency, malformed_entrypoint, misplaced_field, missing_prestop,
+    missing_readiness_probe, probe_not_served, replicas_reset_autoscaler, rollout_outage,
 };
 use crate::context::{Problem, ProblemKind};
 use crate::kubernetes::OutageCause;
@@ -24,6 +25,16 @@ static CAPACITY_RULES: [&Rule; 3] = [
     &rollout_outage::RULE,
     &eviction_outage::RULE,
     &replicas_reset_autoscaler::RULE,
+];
+
+/// The rules on whether a pod starts and stays up, which matters even if no rollout ever stops it.
+static START_RULES: [&Rule; 6] = [
+    &invalid_setting::RULE,
+    &liveness_before_start::RULE,
+    &liveness_shared_dependency::RULE,
+    &malformed_entrypoint::RULE,
+    &misplaced_field::RULE,
+    &probe_not_served::RULE,
 ];
 
 /// Downgrades the findings on a workload that is a vendor's, an example or the like.
@@ -117,7 +128,7 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
     if pod.workload.variant.is_optional() && !is_error_in_image {
         return Some("its chart leaves it off by default".into());
     }
-    if pod.is_lone_pod() {
+    if pod.is_lone_pod() && !is_among(finding, &START_RULES) {
         return Some("it is a bare Pod, which no rollout replaces and no Service selects".into());
     }
     if pod.is_mock() {

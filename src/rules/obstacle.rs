@@ -98,12 +98,16 @@ fn finding(
     };
 
     let stop_signal = running.image.stop_signal.get();
+    let mut cause = explanation.cause;
+    if obstacle.is_on_one_path {
+        cause += " on one of the script's paths, and the others lose the signal too";
+    }
     let sentence = Sentence {
         impact,
         loss: obstacle.loss,
         is_hidden: hidden_by.is_some(),
         signal: stop_signal.map_or("TERM", String::as_str),
-        cause: &explanation.cause,
+        cause: &cause,
     };
     let primary = Label::new(obstacle.at, explanation.label);
     let finding = match deployed.and_then(|deployed| deployed.pod.grace()) {

@@ -42,11 +42,10 @@ impl FolderUse {
                 Self::Examples
             }
             "benchmarks" | "docs" => Self::ExamplesIfCode,
-            "benchmark" | "benchmarktool" | "demos" | "devenv" | "devsupport" | "doc" | "hack"
-            | "kind" | "loadtest" | "loadtesting" | "performancetesting" | "testsupport"
-            | "local" | "localdev" | "sample" | "samples" | "thirdparty" | "upstream" => {
-                Self::PerhapsExamples
-            }
+            "benchmark" | "benchmarktool" | "demos" | "deprecated" | "devenv" | "devsupport"
+            | "doc" | "hack" | "kind" | "loadtest" | "loadtesting" | "performancetesting"
+            | "testsupport" | "local" | "localdev" | "sample" | "samples" | "thirdparty"
+            | "upstream" => Self::PerhapsExamples,
             "nodemodules" | "sitepackages" | "vendor" | "venv" => Self::Dependencies,
             _ => return None,
         })

@@ -15,6 +15,8 @@ pub(crate) struct Obstacle {
     pub at: Span,
     pub loss: Loss,
     pub certainty: Certainty,
+    /// Whether its script may start the app by another command, which the files do not decide.
+    pub is_on_one_path: bool,
 }
 
 impl Obstacle {
@@ -24,6 +26,7 @@ impl Obstacle {
             at,
             loss,
             certainty,
+            is_on_one_path: false,
         }
     }
 

@@ -52,6 +52,8 @@ pub(super) fn apply(
         // `+` is the reverse of `-`: it gives its word only if the variable is set.
         '+' if is_set => Some(expand(operand)),
         '+' => Some(String::new()),
+        ',' if operand == "," => Some(value.to_lowercase()),
+        '^' if operand == "^" => Some(value.to_uppercase()),
         '#' | '%' => {
             // A doubled operator removes the longest match in place of the shortest.
             let extent = if operand.starts_with(operator) {

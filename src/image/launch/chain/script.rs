@@ -94,6 +94,8 @@ impl Chain<'_> {
         }
 
         let before_script = self.launch.obstacles.len();
+        let mut neighbours = endings.iter().zip(endings.iter().skip(1));
+        let has_several_paths = neighbours.any(|(one, next)| one.call.span != next.call.span);
         let mut every_path_loses_signal = true;
         for ending in endings {
             let before_path = self.launch.obstacles.len();
@@ -104,11 +106,12 @@ impl Chain<'_> {
         }
 
         // A loss is certain only if the script has no path on which the signal may get through.
-        if !every_path_loses_signal {
-            for obstacle in self.launch.obstacles.iter_mut().skip(before_script) {
-                if obstacle.is_certain() {
-                    obstacle.certainty = Certainty::Depends("which path the script takes");
-                }
+        let obstacles = self.launch.obstacles.iter_mut().skip(before_script);
+        for obstacle in obstacles.filter(|obstacle| obstacle.is_certain()) {
+            if every_path_loses_signal {
+                obstacle.is_on_one_path |= has_several_paths;
+            } else {
+                obstacle.certainty = Certainty::Depends("which path the script takes");
             }
         }
     }
