@@ -115,7 +115,10 @@ impl Pod<'_> {
             && !variant.is_declared
             && store.kind(file) == store.kind(self.workload.at().file)
             && file != self.workload.at().file;
-        let folder = ExampleFolder::of_file(store, file).filter(|_| is_patch)?;
+        if !is_patch {
+            return None;
+        }
+        let folder = ExampleFolder::of_file(store, file)?;
         (!paths::is_within(self.workload.home, folder.path)).then_some(folder)
     }
 

@@ -26,7 +26,7 @@ const EXPORTER_ENDINGS: [&str; 2] = ["exporter", "metrics"];
 const MONITORING_PORTS: [&str; 6] = ["debug", "health", "jmx", "metrics", "probes", "prometheus"];
 
 /// Why few requests, or none that anybody would miss, reach a workload that has a Service.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(crate) enum MinorTraffic {
     /// It is a third party's console, monitoring tool or add-on for the cluster.
     Tool,

@@ -263,14 +263,15 @@ impl<'a> MissingValue<'a> {
 
         // The first template that the error names is the one whose chart gives the values.
         let template = error.split(' ').find(|word| word.contains("/templates/"))?;
-        let subcharts = template.split("/charts/").skip(1);
-        let keys = subcharts.filter_map(|rest| rest.split('/').next());
-        let is_global = path.starts_with("global.");
-        let prefix = keys.filter(|_| !is_global).flat_map(|key| [key, "."]);
-        Some(Self {
-            prefix: prefix.collect(),
-            path,
-        })
+        let mut prefix = String::new();
+        // All charts share the values under `global`.
+        if !path.starts_with("global.") {
+            for subchart in template.split("/charts/").skip(1) {
+                prefix.push_str(subchart.split('/').next().unwrap_or(subchart));
+                prefix.push('.');
+            }
+        }
+        Some(Self { prefix, path })
     }
 }
 

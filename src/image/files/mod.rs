@@ -263,7 +263,10 @@ impl Machine for Files<'_> {
             Some(Found::Unreadable | Found::Perhaps) => self
                 .published_script(path)
                 .or_else(|| self.namesake_script(path)),
-            None if self.unpacks_own_archive() => self.namesake_script(path),
+            // Most misses are of imports, for which the RUNs need not be searched.
+            None if path.ends_with(".sh") && self.unpacks_own_archive() => {
+                self.namesake_script(path)
+            }
             None => None,
         }
     }

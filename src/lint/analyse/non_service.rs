@@ -18,7 +18,7 @@ const LAST_WORDS: &str =
 
 /// The names of folders and Dockerfiles that mark it only as a whole, since `cloud-backup` or
 /// `shop-builder` may well be a service.
-const WHOLE_NAMES: &str = "all-in-one backup builder deprecated devcontainer do-not-build do-not-use \
+const WHOLE_NAMES: &str = "all-in-one backup builder devcontainer do-not-build do-not-use \
     gitpod guides lint old";
 
 /// What a command has in it if it starts a development server or runs tests.

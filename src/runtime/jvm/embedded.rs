@@ -92,9 +92,11 @@ fn is_own_wait_in_hook(wait: &Wait) -> bool {
 /// Describes a server that waits for `limit` when it is stopped, if a hook is seen to stop it.
 fn draining(server: &Embedded, limit: Fact<f64>, code: &Code) -> Option<App> {
     let mut waits = code.waits.iter();
-    let stop_call = waits.find(|wait| wait.stop == Some(StopCall::LibraryStop));
-    // The library's own hook does not wait for any other.
-    let stop_call = stop_call.filter(|_| server.own_hook.is_none());
+    let stop_call = match server.own_hook {
+        // The library's own hook does not wait for any other.
+        Some(_) => None,
+        None => waits.find(|wait| wait.stop == Some(StopCall::LibraryStop)),
+    };
     let stopped_at = server.own_hook.or(stop_call.map(|call| call.at))?;
 
     let graceful = Fact::stated(true, stopped_at);

@@ -76,7 +76,10 @@ impl Evaluator<'_> {
 
         let name = format!("{array}{}", words::ALL_ELEMENTS);
         let old = self.state.environment.value(&name);
-        let mut elements = Vec::from_iter(old.filter(|_| appends).map(Text::to_string));
+        let mut elements = Vec::new();
+        if appends {
+            elements.extend(old.map(Text::to_string));
+        }
         match list {
             Some(list) => elements.extend(self.elements(list)),
             None if old.is_some() => elements = vec![UNKNOWN.to_string()],
