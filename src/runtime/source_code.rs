@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use rayon::prelude::*;
 
 use super::Evidence;
@@ -47,10 +47,7 @@ impl WordSearch {
 
     /// Whether a text holds one of the words.
     pub(super) fn is_in(&self, text: &str) -> bool {
-        let matcher = self.matcher.get_or_init(|| {
-            AhoCorasick::new(self.words)
-                .expect("a few short words are within the automaton's limits")
-        });
+        let matcher = self.matcher.get_or_init(|| matcher_of(self.words));
         matcher.is_match(text)
     }
 
@@ -60,6 +57,15 @@ impl WordSearch {
         extensions.any(|extension| path.ends_with(extension))
             && paths::below(path, folder).is_some_and(is_shipped)
     }
+}
+
+/// Makes a search for any of some words, whose matches do not overlap.
+pub(super) fn matcher_of(words: &[&str]) -> AhoCorasick {
+    // Only a leftmost search uses the processor's vector instructions for this many words.
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(words)
+        .expect("a few short words are within the automaton's limits")
 }
 
 /// Whether a source file is part of the running app, by its path from the app's folder.

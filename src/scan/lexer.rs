@@ -46,13 +46,30 @@ impl Word<'_> {
     }
 }
 
+/// What came last, which decides whether a slash opens a regular expression or divides.
+#[derive(Clone, Copy)]
+enum Previous<'a> {
+    Name(&'a str),
+    Value,
+    Operator,
+}
+
+impl Previous<'_> {
+    fn expects_value(self) -> bool {
+        match self {
+            Self::Name(name) => KEYWORDS_BEFORE_VALUE.contains(&name),
+            Self::Value => false,
+            Self::Operator => true,
+        }
+    }
+}
+
 /// Yields words, and passes over comments, regular expressions, blanks and punctuation.
 pub(super) struct Lexer<'language, 'a> {
     language: &'language Language,
     source: &'a str,
     offset: usize,
-    /// Whether a slash at this point would open a regular expression.
-    expects_value: bool,
+    previous: Previous<'a>,
     /// How many templates this code stands in.
     template_depth: usize,
 }
@@ -67,6 +84,11 @@ impl<'a> Iterator for Lexer<'_, 'a> {
                 b' ' | b'\t' | b'\r' | b'\n' => self.offset += 1,
                 b'(' | b'[' | b'{' => return self.take_word(WordKind::Open, 1),
                 b')' | b']' | b'}' => return self.take_word(WordKind::Close, 1),
+                // The commonest marks start neither a string nor a comment in any language.
+                b'.' | b',' | b';' | b':' | b'=' | b'>' => {
+                    self.offset += 1;
+                    self.previous = Previous::Operator;
+                }
                 first if is_in_name(first) => return self.take_name_or_prefixed_string(rest),
                 _ => match self.quote_at(rest) {
                     Some((quote, opening)) => return self.take_string(quote, opening),
@@ -83,7 +105,7 @@ impl<'language, 'a> Lexer<'language, 'a> {
             language,
             source,
             offset,
-            expects_value: true,
+            previous: Previous::Operator,
             template_depth: 0,
         }
     }
@@ -94,13 +116,11 @@ impl<'language, 'a> Lexer<'language, 'a> {
         self.offset += length;
         let text = self.source.get(start..self.offset)?;
 
-        if self.language.has_regex_literals {
-            self.expects_value = match kind {
-                WordKind::Open => true,
-                WordKind::Name => KEYWORDS_BEFORE_VALUE.contains(&text),
-                WordKind::String | WordKind::Close => false,
-            };
-        }
+        self.previous = match kind {
+            WordKind::Open => Previous::Operator,
+            WordKind::Name => Previous::Name(text),
+            WordKind::String | WordKind::Close => Previous::Value,
+        };
         Some(Word { kind, text, start })
     }
 
@@ -126,15 +146,19 @@ impl<'language, 'a> Lexer<'language, 'a> {
         {
             self.offset += 2 + length_through(comment, b"*/");
         } else if language.has_regex_literals
-            && self.expects_value
+            && rest.starts_with(b"/")
+            && self.previous.expects_value()
             && let Some(length) = regex_length(rest)
         {
             self.offset += length;
-            self.expects_value = false;
+            self.previous = Previous::Value;
         } else {
             self.offset += 1;
             // In JSX, `</` closes an element.
-            self.expects_value = !rest.starts_with(b"<");
+            self.previous = match rest {
+                [b'<', ..] => Previous::Value,
+                _ => Previous::Operator,
+            };
         }
     }
 
@@ -213,7 +237,9 @@ impl Quote {
     }
 
     fn closes(&self, text: &[u8]) -> bool {
-        text.starts_with(self.delimiter.as_bytes())
+        // This is asked at each byte of a string, and the first byte mostly answers it.
+        let delimiter = self.delimiter.as_bytes();
+        text.first() == delimiter.first() && text.starts_with(delimiter)
     }
 }
 

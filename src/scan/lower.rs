@@ -30,8 +30,19 @@ impl Tree {
     /// Parses a file. This never fails: what cannot be read is left out, and [`Tree::first_gap`]
     /// says where. A file with unbalanced brackets is left out as a whole.
     pub(crate) fn parse(file: FileId, source: &str, language: &'static Language) -> Self {
+        Self::parse_section(file, 0, source, language)
+    }
+
+    /// Parses some whole declarations, which start at `offset` in their file.
+    pub(crate) fn parse_section(
+        file: FileId,
+        offset: usize,
+        source: &str,
+        language: &'static Language,
+    ) -> Self {
         let mut tree = Self {
             file,
+            offset,
             language,
             source: source.into(),
             entries: vec![Entry {
@@ -102,6 +113,7 @@ struct Place {
 /// A child in the grammar's tree, with all that a [`Part`] may ask about it.
 struct Child<'t> {
     node: tree_sitter::Node<'t>,
+    kind: &'t str,
     field: Option<&'t str>,
     previous_kind: Option<&'t str>,
     next_kind: Option<&'t str>,
@@ -206,20 +218,22 @@ impl Lowering<'_> {
 
 /// The children of a node of the grammar, without comments.
 fn children(node: tree_sitter::Node<'_>) -> Vec<Child<'_>> {
-    let mut children: Vec<Child> = Vec::new();
+    let mut children: Vec<Child> = Vec::with_capacity(node.child_count() as usize);
     let mut cursor = node.walk();
     let mut has_child = cursor.goto_first_child();
     while has_child {
         let node = cursor.node();
         // tree-sitter flags both comments and the text that it skips after an error as extra.
         if !node.is_extra() || node.is_error() {
+            let kind = node.kind();
             if let Some(previous) = children.last_mut() {
-                previous.next_kind = Some(node.kind());
+                previous.next_kind = Some(kind);
             }
             children.push(Child {
                 node,
+                kind,
                 field: cursor.field_name(),
-                previous_kind: children.last().map(|previous| previous.node.kind()),
+                previous_kind: children.last().map(|previous| previous.kind),
                 next_kind: None,
             });
         }
@@ -233,7 +247,7 @@ impl Part {
     fn fits(self, child: &Child) -> bool {
         match self {
             Self::Field(field, _) => child.field == Some(field),
-            Self::Child(kind, _) | Self::Absorb(kind) => child.node.kind() == kind,
+            Self::Child(kind, _) | Self::Absorb(kind) => child.kind == kind,
             Self::After(token, _) => child.node.is_named() && child.previous_kind == Some(token),
             Self::Before(token, _) => child.node.is_named() && child.next_kind == Some(token),
         }

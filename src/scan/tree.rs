@@ -9,9 +9,11 @@ use super::language::Language;
 use super::lexer::WordKind;
 use crate::source::{FileId, Span};
 
-/// One file in the model.
+/// One file in the model, or one section of a file.
 pub(crate) struct Tree {
     pub(super) file: FileId,
+    /// Where `source` starts in the file. The entries' ranges and the gap count from there.
+    pub(super) offset: usize,
     pub(super) language: &'static Language,
     pub(super) source: Box<str>,
     /// The nodes in the order written, each before its children. The first is the root.
@@ -40,17 +42,18 @@ impl Tree {
 
     /// Where the first piece of source is that could not be read. The tree may lack it.
     pub(crate) fn first_gap(&self) -> Option<Span> {
-        let offset = self.first_gap?;
-        let character = self.source.get(offset..)?.chars().next();
-        let end = offset + character.map_or(0, char::len_utf8);
-        Some(Span::new(self.file, offset..end))
+        let gap = self.first_gap?;
+        let character = self.source.get(gap..)?.chars().next();
+        let start = self.offset + gap;
+        let end = start + character.map_or(0, char::len_utf8);
+        Some(Span::new(self.file, start..end))
     }
 
     /// The name that starts at an offset.
     pub(crate) fn name_at(&self, offset: usize) -> Option<Node<'_>> {
         let first = self
             .entries
-            .partition_point(|entry| entry.range.start < offset);
+            .partition_point(|entry| self.offset + entry.range.start < offset);
         (first..self.entries.len())
             .map(|index| self.node(index))
             .take_while(|node| node.start() == offset)
@@ -107,17 +110,17 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn span(self) -> Span {
-        Span::new(self.tree.file, self.entry().range.clone())
+        Span::new(self.tree.file, self.start()..self.end())
     }
 
     /// The offset of the node's first byte.
     pub(crate) fn start(self) -> usize {
-        self.entry().range.start
+        self.tree.offset + self.entry().range.start
     }
 
     /// The offset after the node's last byte.
     pub(crate) fn end(self) -> usize {
-        self.entry().range.end
+        self.tree.offset + self.entry().range.end
     }
 
     /// The node's source, as written.

@@ -20,6 +20,7 @@ mod library;
 mod limits;
 mod modes;
 mod scopes;
+mod sections;
 mod sources;
 mod tracer;
 mod unreached;

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::sections;
 use crate::runtime::go::package::{Declaration, DeclarationKind, SourceFile};
 use crate::runtime::go::program::{PackageId, Program};
 use crate::runtime::source_code::WordSearch;
 use crate::scan::{Kind, Node, Role, Tree};
-use crate::source::{FileId, Store};
+use crate::source::{FileId, Span, Store};
 use crate::syntax::contains;
 
 /// The number of files that are parsed for one program.
@@ -29,6 +30,10 @@ pub(super) struct Sources<'a> {
     /// Keeps the trees alive. It only grows, so nodes can be held while more files are parsed.
     trees: &'a boxcar::Vec<Arc<Tree>>,
     roots: FxHashMap<FileId, Node<'a>>,
+    /// The root of the section around each line that was asked for.
+    sections: FxHashMap<Span, Node<'a>>,
+    /// The files of which anything was parsed.
+    opened: FxHashSet<FileId>,
 }
 
 /// A declaration at the top level of a file.
@@ -52,21 +57,37 @@ impl<'a> Sources<'a> {
             parse,
             trees,
             roots: FxHashMap::default(),
+            sections: FxHashMap::default(),
+            opened: FxHashSet::default(),
         }
     }
 
     /// Whether no further file will be parsed.
     pub(super) fn is_exhausted(&self) -> bool {
-        self.roots.len() >= FILE_LIMIT
+        self.opened.len() >= FILE_LIMIT
+    }
+
+    /// Counts a file as parsed, and says whether the limit allows that.
+    fn open(&mut self, file: FileId) -> bool {
+        self.opened.contains(&file) || (!self.is_exhausted() && self.opened.insert(file))
     }
 
     /// The root of a file's tree.
     pub(super) fn root(&mut self, file: FileId) -> Option<Node<'a>> {
-        if !self.roots.contains_key(&file) && !self.is_exhausted() {
+        if !self.roots.contains_key(&file) && self.open(file) {
             let index = self.trees.push((self.parse)(file));
             self.roots.insert(file, self.trees.get(index)?.root());
         }
         self.roots.get(&file).copied()
+    }
+
+    /// The root of the section of a file in which a line starts.
+    fn section(&mut self, line: Span) -> Option<Node<'a>> {
+        if !self.sections.contains_key(&line) && self.open(line.file) {
+            let index = self.trees.push(sections::tree_around(self.store, line)?);
+            self.sections.insert(line, self.trees.get(index)?.root());
+        }
+        self.sections.get(&line).copied()
     }
 
     /// Whether any file of the program holds a word. This parses nothing.
@@ -105,14 +126,14 @@ impl<'a> Sources<'a> {
         })
     }
 
-    /// Parses the file of a line, and returns the declaration that starts in that line, unless the
-    /// line is within a function, a comment or a string.
+    /// Parses the declaration that starts in a line, unless the line is within a function, a comment
+    /// or a string.
     pub(super) fn parse(&mut self, package: PackageId, line: &Declaration) -> Option<Declared<'a>> {
         let files = &self.program.package(package)?.files;
         let index = files.binary_search_by_key(&line.file, |file| file.id);
         let file = files.get(index.ok()?)?;
         let node = self
-            .root(line.file)?
+            .section(line.line)?
             .children()
             .find(|node| line.line.range().contains(&node.start()))?;
         Some(Declared {

@@ -1,5 +1,10 @@
 //! What the words of one file show: its imports, and whether it is worth parsing.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+use crate::runtime::source_code::matcher_of;
 use crate::scan::{JAVASCRIPT, Language, TYPESCRIPT, Word, WordKind};
 use crate::source::{FileId, Span, Store, Text};
 
@@ -45,6 +50,24 @@ const SERVER_WORDS: [&str; 7] = [
     "@hono/node-server",
 ];
 
+/// The words that start an import, or the setting of a handler for any signal.
+const LEADING_WORDS: [&str; 4] = ["from", "import", "require", "process"];
+
+/// How many words an import or a topic may take after its first.
+const TRAILING_WORD_COUNT: usize = 3;
+
+/// Finds every place where an import or a topic may start.
+static STARTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let tables: [&[&str]; 5] = [
+        &LEADING_WORDS,
+        &SIGNAL_WORDS,
+        &OTHER_APOLLO_DRAINS,
+        &LIFECYCLE_WORDS,
+        &SERVER_WORDS,
+    ];
+    matcher_of(&tables.concat())
+});
+
 /// Something that a file may deal with.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Topic {
@@ -78,7 +101,11 @@ impl Outline {
     /// Reads the words of a file.
     pub(super) fn of(store: &Store, file: FileId) -> Self {
         let source = store.text(file);
-        let words: Vec<Word> = language_of(store, file).words(source).collect();
+        let starts: Vec<usize> = STARTS.find_iter(source).map(|at| at.start()).collect();
+        let Some(&last_start) = starts.last() else {
+            return Self::default();
+        };
+        let words = words_through(language_of(store, file), source, last_start);
         let span = |word: &Word| Span::new(file, word.range());
 
         let mut outline = Self::default();
@@ -99,7 +126,9 @@ impl Outline {
                 None => {}
             }
 
-            if let Some(topic) = topic_at(rest) {
+            if starts.binary_search(&word.start).is_ok()
+                && let Some(topic) = topic_at(rest)
+            {
                 outline.add_topic(topic, span(word));
             }
             rest = following;
@@ -117,6 +146,21 @@ impl Outline {
             self.signal_word = Some(at);
         }
     }
+}
+
+/// The words of a file up to an offset, and the few that follow. A search is many times faster than
+/// the lexer, and in most files it finds nothing below the imports.
+fn words_through<'a>(language: &Language, source: &'a str, offset: usize) -> Vec<Word<'a>> {
+    let mut all = language.words(source);
+    let mut words = Vec::new();
+    for word in all.by_ref() {
+        words.push(word);
+        if word.start >= offset {
+            break;
+        }
+    }
+    words.extend(all.take(TRAILING_WORD_COUNT));
+    words
 }
 
 /// What an import statement, or a call of `require` or `import`, names.

@@ -11,6 +11,7 @@ use super::search_path::{Location, SearchPath, module_in};
 use crate::runtime::Evidence;
 use crate::scan::{Node, PYTHON, Tree};
 use crate::source::{FileId, Locator, Span, Text};
+use crate::syntax::contains;
 
 /// How the entry file is run.
 pub(crate) enum Entry {
@@ -138,7 +139,7 @@ impl SourceFile {
 
     /// Whether the text holds one of the words, if only in a comment.
     pub(crate) fn mentions(&self, words: &[&str]) -> bool {
-        words.iter().any(|word| self.text.contains(word))
+        words.iter().any(|word| contains(&self.text, word))
     }
 }
 
@@ -151,6 +152,8 @@ struct Loader<'a> {
     by_start: FxHashMap<Span, usize>,
     /// The outcome of each search so far.
     by_absolute_name: FxHashMap<String, Option<usize>>,
+    /// Where each top-level package may lie. An image with many COPYs has a long search path.
+    by_package: FxHashMap<String, SearchPath>,
 }
 
 impl Loader<'_> {
@@ -162,6 +165,7 @@ impl Loader<'_> {
             files: Vec::new(),
             by_start: FxHashMap::default(),
             by_absolute_name: FxHashMap::default(),
+            by_package: FxHashMap::default(),
         };
         loader.add(entry);
 
@@ -213,7 +217,11 @@ impl Loader<'_> {
         if let Some(&known) = self.by_absolute_name.get(module) {
             return known;
         }
-        let location = self.search_path.find(self.evidence, module);
+        let package = module.split('.').next().unwrap_or(module);
+        let search_path = self.by_package.entry(package.to_owned());
+        let location = search_path
+            .or_insert_with(|| self.search_path.for_package(self.evidence, package))
+            .find(self.evidence, module);
         let found = location.and_then(|location| self.add(location));
         self.by_absolute_name.insert(module.to_owned(), found);
         found

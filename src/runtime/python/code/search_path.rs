@@ -20,6 +20,18 @@ impl Location {
         }
     }
 
+    /// Whether this folder may hold a module or a package of this name. An image is not listed, so
+    /// each of its folders may.
+    fn may_hold(&self, evidence: &Evidence, name: &str) -> bool {
+        let Self::Checkout(folder) = self else {
+            return true;
+        };
+        let store = evidence.context.store;
+        let package = store.resolve(&paths::join(folder, name));
+        store.under(&package).next().is_some()
+            || store.find_in(folder, &format!("{name}.py")).is_some()
+    }
+
     pub(crate) fn read(&self, evidence: &Evidence) -> Option<Text> {
         let store = evidence.context.store;
         match self {
@@ -53,6 +65,13 @@ impl SearchPath {
     /// The path of `python -m` and of servers, which starts with the working directory.
     pub(crate) fn from_directory(evidence: &Evidence) -> Self {
         Self::new(evidence, Location::Image(evidence.directory().to_owned()))
+    }
+
+    /// The part of the path that may hold a top-level package, which is mostly one folder or none.
+    pub(super) fn for_package(&self, evidence: &Evidence, package: &str) -> Self {
+        let mut folders = self.folders.clone();
+        folders.retain(|folder| folder.may_hold(evidence, package));
+        Self { folders }
     }
 
     /// Finds the file of a module with an absolute name such as `depot.server`.
