@@ -43,10 +43,14 @@ impl Object {
         self.node["kind"].str().unwrap_or("")
     }
 
+    pub(crate) fn api_version(&self) -> &str {
+        self.node["apiVersion"].str().unwrap_or("")
+    }
+
     /// Its API group, such as `apps`. That of `apiVersion: v1` is empty.
     pub(crate) fn group(&self) -> &str {
-        let api_version = self.node["apiVersion"].str().unwrap_or("");
-        api_version.split_once('/').map_or("", |(group, _)| group)
+        let parts = self.api_version().split_once('/');
+        parts.map_or("", |(group, _)| group)
     }
 
     /// Its name, or else the prefix from which the API server makes one.

@@ -68,6 +68,10 @@ pub(crate) struct Workload<'a> {
 }
 
 impl<'a> Workload<'a> {
+    pub(crate) fn api_version(&self) -> &'a str {
+        self.placed.object.api_version()
+    }
+
     /// Describes the object `placed`, or returns `None` if it is only a patch for a workload.
     /// `template_holder` is that same object, unless it borrows another's pod template.
     pub(super) fn describe(

@@ -25,6 +25,9 @@ const EXPORTER_ENDINGS: [&str; 2] = ["exporter", "metrics"];
 /// The names of a Service's ports that only monitoring and debugging use.
 const MONITORING_PORTS: [&str; 6] = ["debug", "health", "jmx", "metrics", "probes", "prometheus"];
 
+/// The versions of the workload kinds that no cluster has served since Kubernetes 1.16.
+const REMOVED_API_VERSIONS: [&str; 3] = ["extensions/v1beta1", "apps/v1beta1", "apps/v1beta2"];
+
 /// Why few requests, or none that anybody would miss, reach a workload that has a Service.
 #[derive(Clone, Copy)]
 pub(crate) enum MinorTraffic {
@@ -32,6 +35,8 @@ pub(crate) enum MinorTraffic {
     Tool,
     /// Its manifest is a copy for a stage such as `dev`, beside others that are not.
     CopyForStage,
+    /// No current cluster accepts its `apiVersion`, so nobody deploys this file any more.
+    Outdated,
     /// Its manifest is in no overlay, while an overlay deploys the same image.
     Superseded,
     /// Its manifest is a saved output of a chart that is checked too.
@@ -58,6 +63,9 @@ impl Pod<'_> {
         }
         if self.product.is_copy_for_a_stage(self.workload) {
             return Some(MinorTraffic::CopyForStage);
+        }
+        if REMOVED_API_VERSIONS.contains(&self.workload.api_version()) {
+            return Some(MinorTraffic::Outdated);
         }
         if self.serves_only(|container| self.product.is_superseded(self.workload, container)) {
             return Some(MinorTraffic::Superseded);

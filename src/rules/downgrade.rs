@@ -20,6 +20,9 @@ static TRAFFIC_RULES: [&Rule; 4] = [
     &eviction_outage::RULE,
 ];
 
+/// The rules on how a pod hands its traffic to another, which needs two to run at once.
+static HANDOVER_RULES: [&Rule; 2] = [&missing_prestop::RULE, &missing_readiness_probe::RULE];
+
 /// The rules on how many replicas stay up, which is a choice in any environment but production.
 static CAPACITY_RULES: [&Rule; 3] = [
     &rollout_outage::RULE,
@@ -145,7 +148,7 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
     {
         return Some(reason.into());
     }
-    if finding.rule.id == missing_prestop::RULE.id && pod.workload.outage.is_some() {
+    if is_among(finding, &HANDOVER_RULES) && pod.workload.outage.is_some() {
         return Some("a rollout stops all of its pods at once anyway".into());
     }
 
@@ -167,6 +170,7 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
         MinorTraffic::CopyForStage => {
             "its manifest is named for another environment than production"
         }
+        MinorTraffic::Outdated => "no cluster has accepted its `apiVersion` since Kubernetes 1.16",
         MinorTraffic::Superseded => "an overlay deploys this image from other files",
         MinorTraffic::SavedFromChart => "Helm wrote this file, and a chart here deploys the image",
         MinorTraffic::CopiedChart => "its chart is a copy of another project's",
