@@ -68,12 +68,11 @@ impl Relocator<'_> {
 
     fn finding(&self, finding: &mut Finding) {
         let advice = self.shared_chart_advice(finding);
+        let template = self.labels(finding);
         // Those who cannot edit a template each have a finding in their own values.
         if advice.is_none() && finding.rule.is_about_absence() {
-            let origin = self.charts.origin(&self.outlines, finding.primary.span);
-            finding.lacking_template = origin.map(|origin| origin.template);
+            finding.lacking_template = template;
         }
-        self.labels(finding);
 
         if let Some(fix) = &mut finding.fix {
             self.fix(fix, finding.target.as_ref());
@@ -145,21 +144,26 @@ impl Relocator<'_> {
         }
     }
 
-    /// Moves a finding's labels. One on a value moves to the values file, and a further label then
-    /// shows the template line that uses it.
-    fn labels(&self, finding: &mut Finding) {
+    /// Moves a finding's labels, and returns the template line behind the primary one.
+    fn labels(&self, finding: &mut Finding) -> Option<Span> {
         let mut uses = Vec::new();
-        for label in std::iter::once(&mut finding.primary).chain(&mut finding.related) {
-            let Some(origin) = self.charts.origin(&self.outlines, label.span) else {
-                continue;
-            };
-
-            label.span = origin.values.unwrap_or(origin.template);
-            if origin.values.is_some() && !label.is_hidden() {
-                uses.push(Label::new(origin.template, "rendered here"));
-            }
+        let template = self.label(&mut finding.primary, &mut uses);
+        for label in &mut finding.related {
+            self.label(label, &mut uses);
         }
         finding.related.extend(uses);
+        template
+    }
+
+    /// Moves a label, and returns the template line behind it. One on a value moves to the values
+    /// file, and a further label in `uses` then shows that line.
+    fn label(&self, label: &mut Label, uses: &mut Vec<Label>) -> Option<Span> {
+        let origin = self.charts.origin(&self.outlines, label.span)?;
+        label.span = origin.values.unwrap_or(origin.template);
+        if origin.values.is_some() && !label.is_hidden() {
+            uses.push(Label::new(origin.template, "rendered here"));
+        }
+        Some(origin.template)
     }
 
     fn target(&self, target: &mut Target) {
