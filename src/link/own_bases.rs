@@ -2,6 +2,8 @@
 //!
 //! What such a base sets is then known, and so are its shell and the files that it holds.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 
 use super::deployed_image::{ends_in_words, names_owner, short_name};
@@ -22,6 +24,8 @@ const DEPTH_LIMIT: usize = 3;
 pub(crate) struct OwnBases<'s, 'a> {
     sources: &'s Sources<'a>,
     recipes: &'s [Recipe],
+    /// The builds that recipes state, by the short names of their images.
+    stated: OnceCell<FxHashMap<String, Vec<&'s DockerBuild>>>,
     /// The answers so far, by the image as it is written. Many Dockerfiles share a base.
     builds: FxHashMap<&'a str, Option<DockerBuild>>,
 }
@@ -31,6 +35,7 @@ impl<'s, 'a> OwnBases<'s, 'a> {
         Self {
             sources,
             recipes,
+            stated: OnceCell::new(),
             builds: FxHashMap::default(),
         }
     }
@@ -79,19 +84,25 @@ impl<'s, 'a> OwnBases<'s, 'a> {
 
     /// Returns the build that all recipes for an image agree on.
     fn stated_build(&self, image: ImageName) -> Option<DockerBuild> {
-        let name = short_name(image.written)?;
-        let mut builds = self.recipes.iter().filter_map(|recipe| {
-            let is_namesake = !recipe.author.gives_stand_in()
-                && short_name(&recipe.image).as_ref() == Some(&name);
-            match &recipe.builder {
-                Builder::Dockerfile(build) if is_namesake => Some(build),
-                _ => None,
-            }
-        });
+        let stated = self.stated.get_or_init(|| self.index_recipes());
+        let (&first, others) = stated.get(&short_name(image.written)?)?.split_first()?;
 
-        let first = builds.next()?;
-        let agree = builds.all(|other| (other.file, &other.target) == (first.file, &first.target));
+        let mut others = others.iter();
+        let agree = others.all(|other| (other.file, &other.target) == (first.file, &first.target));
         agree.then(|| first.clone())
+    }
+
+    fn index_recipes(&self) -> FxHashMap<String, Vec<&'s DockerBuild>> {
+        let mut stated = FxHashMap::<_, Vec<_>>::default();
+        for recipe in self.recipes {
+            if !recipe.author.gives_stand_in()
+                && let Builder::Dockerfile(build) = &recipe.builder
+                && let Some(name) = short_name(&recipe.image)
+            {
+                stated.entry(name).or_default().push(build);
+            }
+        }
+        stated
     }
 
     /// Finds the Dockerfile of an image that is named as a base, such as `acme/shop-base`. It has
