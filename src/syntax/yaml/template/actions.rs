@@ -1,5 +1,5 @@
-//! Masks the actions of Go templates and Jinja, `{{ ... }}` and `{% ... %}`, and the `{name}` and
-//! `%NAME%` that `sed` or Python's `format` fills in.
+//! Masks the actions of Go templates, Jinja and ERB, `{{ ... }}`, `{% ... %}` and `<% ... %>`, and
+//! the `{name}` and `%NAME%` that `sed` or Python's `format` fills in.
 
 use std::cell::LazyCell;
 use std::ops::Range;
@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::filler::{FILLER, overwrite};
 use crate::syntax::lines;
 
-/// The length of `{{` and of `{%`.
+/// The length of `{{`, `{%` and `<%`.
 const OPENER_LENGTH: usize = 2;
 
 /// A copy of a text in which the actions are hidden.
@@ -34,12 +34,15 @@ pub(crate) fn mask_actions(text: &str) -> Option<Masked> {
         holes: Vec::new(),
     };
     for action in actions {
-        if !is_alone_on_its_line(text, &action) {
+        // After a merge key, an action adds entries just as one on a line of its own does.
+        let before = &text[..action.start];
+        let whole = before.strip_suffix("<<: ").unwrap_or(before).len()..action.end;
+        if !is_alone_on_its_line(text, &whole) {
             overwrite(&mut masked.text, action, FILLER);
             continue;
         }
 
-        overwrite(&mut masked.text, action.clone(), b' ');
+        overwrite(&mut masked.text, whole, b' ');
         if !is_end_or_comment(&text[action.clone()]) {
             masked.holes.push(action);
         }
@@ -55,11 +58,12 @@ fn find_actions(text: &str) -> Vec<Range<usize>> {
     let mut actions = Vec::new();
     let mut position = 0;
 
-    while let Some(distance) = memchr::memchr2(b'{', b'%', &bytes[position..]) {
+    while let Some(distance) = memchr::memchr3(b'{', b'%', b'<', &bytes[position..]) {
         let start = position + distance;
         let closer = match bytes[start..] {
             [b'{', b'{', ..] => "}}",
             [b'{', b'%', ..] => "%}",
+            [b'<', b'%', b'=' | b'-' | b'#' | b' ' | b'\n', ..] => "%>",
             [b'{', ..] if is_enclosed_word(text, start, '}') => "}",
             [b'%', ..] if is_enclosed_word(text, start, '%') => "%",
             _ => {
