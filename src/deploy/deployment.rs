@@ -40,6 +40,8 @@ pub(super) struct Deployment {
     /// object, Argo CD applies only the last.
     pub overridden_by: Vec<Deployment>,
     pub basis: Basis,
+    /// With [`Basis::Optional`], the templates that it is to turn on.
+    pub optional_templates: Vec<FileId>,
 }
 
 /// Why a chart is taken to be deployed with certain values.
@@ -54,7 +56,7 @@ pub(super) enum Basis {
     Convention,
     /// It counts only if the chart renders with none of the values that convention suggests.
     Fallback,
-    /// It turns on the workloads that the defaults leave off, and only those count. It need not
+    /// It turns on the workloads that other values leave off, and only those count. It need not
     /// render.
     Optional,
 }
@@ -79,6 +81,7 @@ impl Deployment {
             ignored_differences: None,
             overridden_by: Vec::new(),
             basis: Basis::Stated,
+            optional_templates: Vec::new(),
         }
     }
 

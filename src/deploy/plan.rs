@@ -187,7 +187,12 @@ impl Claims {
     fn allow(&self, deployment: &Deployment, authority: Authority) -> bool {
         let source = &deployment.source;
         let deployed_by = self.deployed.get(source);
-        if deployed_by.is_some_and(|&highest| highest > authority) {
+        // Unless a file states how a chart is deployed, its users may turn on more than was found.
+        let yields_above = match deployment.basis {
+            Basis::Optional => Authority::Convention,
+            _ => authority,
+        };
+        if deployed_by.is_some_and(|&highest| highest > yields_above) {
             return false;
         }
 

@@ -4,7 +4,8 @@ use crate::deploy::Variant;
 use crate::deploy::deployment::{Basis, Declaration, Deployment, Layer};
 use crate::deploy::helm::{Chart, Purpose, ValuesFile};
 use crate::deploy::inventory::Inventory;
-use crate::source::Store;
+use crate::source::names::words_of;
+use crate::source::{Store, only_one};
 
 /// Declares each chart that has such files once for each of them.
 pub(super) fn declare(inventory: &Inventory, _rendered: &[Variant]) -> Vec<Declaration> {
@@ -15,6 +16,13 @@ pub(super) fn declare(inventory: &Inventory, _rendered: &[Variant]) -> Vec<Decla
         let files = inventory.charts.environments(store, chart);
         let environments = stacks_of_values(files);
         if environments.is_empty() {
+            // A chart may leave its defaults incomplete, and show the rest in an example.
+            if let Some(example) = only_one(files.iter().filter(|values| is_example(store, values)))
+            {
+                let values = vec![Layer::File(example.file)];
+                declarations.push(deployed(store, chart, Vec::new(), Basis::Convention));
+                declarations.push(deployed(store, chart, values, Basis::Fallback));
+            }
             continue;
         }
 
@@ -31,6 +39,10 @@ pub(super) fn declare(inventory: &Inventory, _rendered: &[Variant]) -> Vec<Decla
         }
     }
     declarations
+}
+
+fn is_example(store: &Store, values: &ValuesFile) -> bool {
+    words_of(store.name(values.file)).any(|word| matches!(word, "example" | "sample"))
 }
 
 fn has_production(files: &[ValuesFile]) -> bool {

@@ -35,13 +35,14 @@ impl Charts {
         // With `--no-helm`, each release is reported in place of being rendered.
         if releases.is_empty() || !context.settings.use_helm {
             for release in &releases {
-                if release.deployment.basis != Basis::Optional {
-                    complaints::helm_is_off(context, release);
-                }
+                complaints::helm_is_off(context, release);
             }
             return Vec::new();
         }
 
+        let (optional, releases): (Vec<_>, Vec<_>) = releases
+            .into_iter()
+            .partition(|release| release.deployment.basis == Basis::Optional);
         // A fallback is rendered only if its chart has rendered with no other values.
         let (fallbacks, releases): (Vec<_>, Vec<_>) = releases
             .into_iter()
@@ -54,6 +55,7 @@ impl Charts {
         batch.run(context, helm, needed.collect());
         batch.salvage(context, helm);
         batch.report_failures(context);
+        batch.run_in_silence(context, helm, optional);
 
         let mut renderings = batch.renderings;
         let variants = renderings
@@ -156,9 +158,7 @@ impl Batch {
 
     fn add(&mut self, store: &Store, mut release: Release, text: String, fidelity: Fidelity) {
         release.transcribe(store);
-        if release.deployment.basis != Basis::Optional {
-            self.rendered_charts.insert(release.chart.file);
-        }
+        self.rendered_charts.insert(release.chart.file);
         let output = store.add(store.path(release.chart.file).to_owned(), text);
         self.renderings.push(Rendering {
             release,
@@ -176,26 +176,32 @@ impl Batch {
             // Fallbacks come last, so it is known by then whether they are needed.
             let is_needed = match release.deployment.basis {
                 Basis::Fallback => !self.has_rendered(&release),
-                Basis::Optional => true,
                 _ => !rendered_whole.contains(&release.chart.file),
             };
 
             if is_needed
                 && release.has_guessed_values()
                 && let Failure::Rejected(stderr) = &failure
-                && let Some(salvaged) = salvage::render(
-                    helm,
-                    &release.chart,
-                    job::describe(context, &release),
-                    stderr,
-                )
+                && let Some(salvaged) = salvage::render(context, helm, &release, stderr)
             {
-                if release.deployment.basis != Basis::Optional {
-                    complaints::salvaged(context, &release, stderr);
-                }
+                complaints::salvaged(context, &release, stderr);
                 self.add(context.store, release, salvaged.output, salvaged.fidelity);
             } else {
                 self.failures.push((release, failure));
+            }
+        }
+    }
+
+    /// Renders what it can of releases that need not render, and reports nothing.
+    fn run_in_silence(&mut self, context: &Context, helm: &dyn Runner, releases: Vec<Release>) {
+        self.failures.clear();
+        self.run(context, helm, releases);
+
+        for (release, failure) in std::mem::take(&mut self.failures) {
+            if let Failure::Rejected(stderr) = &failure
+                && let Some(salvaged) = salvage::render(context, helm, &release, stderr)
+            {
+                self.add(context.store, release, salvaged.output, salvaged.fidelity);
             }
         }
     }
@@ -211,11 +217,12 @@ impl Batch {
         let mut reported_charts = FxHashSet::default();
         for (release, failure) in &self.failures {
             let is_stated = matches!(release.deployment.basis, Basis::Stated | Basis::Partial);
+            let is_fallback = release.deployment.basis == Basis::Fallback;
             let has_values = !release.deployment.values.is_empty();
 
             match failure {
-                _ if release.deployment.basis == Basis::Optional => {}
                 _ if is_stated => complaints::failure(context, release, failure.clone()),
+                Failure::Rejected(_) if is_fallback && self.has_rendered(release) => {}
                 Failure::Rejected(stderr) if self.has_rendered(release) => {
                     complaints::environment_failure(context, release, stderr);
                 }

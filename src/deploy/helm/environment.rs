@@ -9,7 +9,7 @@ use crate::source::environments::{
     BEFORE_PRODUCTION_WORDS, LAPTOP_WORDS, PRODUCTION_WORDS, STAGE_WORDS, is_listed,
 };
 use crate::source::names::words_of;
-use crate::source::{FileId, Locator, Store, only_one, paths};
+use crate::source::{FileId, FileKind, Locator, Store, only_one, paths};
 use crate::syntax::yaml::{self, Node};
 
 /// The folders in which every YAML file is taken for values, whatever it is called.
@@ -186,8 +186,53 @@ pub(super) fn find_all(store: &Store, catalog: &Catalog) -> FxHashMap<FileId, Ve
         }
     }
 
+    for (chart, environment) in in_namesake_folders(store, catalog) {
+        let files = found.entry(chart.file).or_default();
+        if files.iter().all(|known| known.file != environment.file) {
+            files.push(environment);
+        }
+    }
+
     for files in found.values_mut() {
         settle_common_files(store, files);
+    }
+    found
+}
+
+/// Finds the files such as `environments/prod/orders/values.yaml`, which lie far from their chart in
+/// a folder of its name, on a path that names an environment.
+fn in_namesake_folders<'a>(store: &Store, catalog: &'a Catalog) -> Vec<(&'a Chart, ValuesFile)> {
+    let mut charts_by_name = FxHashMap::<&str, Vec<&Chart>>::default();
+    for chart in catalog
+        .installable()
+        .filter(|chart| !catalog.is_dependency(chart))
+    {
+        let mut names = vec![chart.name(), paths::name(store.folder(chart.file))];
+        names.dedup();
+        for name in names {
+            charts_by_name.entry(name).or_default().push(chart);
+        }
+    }
+    if charts_by_name.is_empty() {
+        return Vec::new();
+    }
+
+    let mut found = Vec::new();
+    for file in store.of_kind(FileKind::Data) {
+        let folder = store.folder(file);
+        if let Some(&chart) = charts_by_name.get(paths::name(folder)).and_then(only_one)
+            && !catalog.covers(folder)
+            && !store.is_fixture(file)
+            // The chart's own name may hold a word such as `demo`, which says nothing here.
+            && let above = paths::relative(paths::parent(folder), store.folder(chart.file))
+            && let Some(path) = ValuesPath::new(&format!("{above}/{}", store.name(file)))
+            && path.is_called_values
+            && (path.has_stage() || path.has_any(ENVIRONMENT_WORDS))
+            && read_values(store, file).is_some_and(|values| fits(store, chart, &values))
+        {
+            let purpose = path.purpose();
+            found.push((chart, ValuesFile { file, purpose }));
+        }
     }
     found
 }

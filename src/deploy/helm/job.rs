@@ -179,7 +179,7 @@ fn copy_chart(job: &mut Job, store: &Store, chart: &Chart, destination: &str) {
 
     // Helm knows a dependency by the name in its `Chart.yaml`, so any folder will do.
     for (index, local) in chart.local.iter().enumerate() {
-        let folder = format!("{destination}/charts/local-{index}");
+        let folder = folder_of_local(destination, index);
         copy_chart(job, store, local, &folder);
     }
     for (index, missing) in chart.missing.iter().enumerate() {
@@ -241,4 +241,26 @@ fn empty_chart_for(dependency: &Dependency) -> String {
         "version": version::example_of(&dependency.version),
     });
     chart.to_string()
+}
+
+/// The path in a job of a file that Helm names by `inner_path` within a chart, which is copied to
+/// `destination`.
+pub(super) fn path_of(chart: &Chart, destination: &str, inner_path: &str) -> String {
+    if let Some((key, rest)) = inner_path
+        .strip_prefix("charts/")
+        .and_then(|below| below.split_once('/'))
+    {
+        let name = chart
+            .dependency_with_key(key)
+            .map_or(key, |entry| &entry.name);
+        let mut subcharts = chart.local.iter().enumerate();
+        if let Some((index, subchart)) = subcharts.find(|(_, local)| local.name() == name) {
+            return path_of(subchart, &folder_of_local(destination, index), rest);
+        }
+    }
+    format!("{destination}/{inner_path}")
+}
+
+fn folder_of_local(destination: &str, index: usize) -> String {
+    format!("{destination}/charts/local-{index}")
 }

@@ -27,6 +27,9 @@ pub(super) struct Dependency {
     /// A version or a range of them. It is empty if none is stated.
     pub version: String,
     pub repository: String,
+    /// The paths of the values that may turn it off, with commas between them.
+    pub condition: String,
+    pub tags: Vec<Text>,
 }
 
 impl Metadata {
@@ -88,6 +91,8 @@ impl Dependency {
             alias: entry["alias"].str().map(String::from),
             version: entry["version"].str().unwrap_or("").to_owned(),
             repository: entry["repository"].str().unwrap_or("").to_owned(),
+            condition: entry["condition"].str().unwrap_or("").to_owned(),
+            tags: entry["tags"].texts(),
         })
     }
 

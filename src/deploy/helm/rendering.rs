@@ -6,7 +6,7 @@ use super::chart::Template;
 use super::release::Release;
 use super::salvage::Fidelity;
 use super::stand_in::{self, Hidden};
-use super::{complaints, optional, scaffold, unknown_numbers};
+use super::{complaints, scaffold, unknown_numbers};
 use crate::context::Context;
 use crate::deploy::deployment::Basis;
 use crate::deploy::manifest::{self, Reading};
@@ -60,13 +60,13 @@ impl Rendering {
         release.deployment.variant(store, objects)
     }
 
-    /// Whether an object is one that the switches turn on, or a Service, which may select those. The
-    /// chart's defaults give all the others too.
+    /// Whether an object is one that the switches turn on, or one that those may refer to or be
+    /// selected by. The chart's other variants have all the rest.
     fn belongs_to_optional_workload(&self, store: &Store, object: &Object) -> bool {
-        let deployment = &self.release.deployment;
+        let turned_on = &self.release.deployment.optional_templates;
         let template = self.template_at(store, object.at).file;
-        object.kind() == "Service"
-            || template.is_some_and(|file| optional::is_turned_on(store, deployment, file))
+        matches!(object.kind(), "Service" | "ConfigMap")
+            || template.is_some_and(|file| turned_on.contains(&file))
     }
 
     /// Casts doubt on the objects to which the templates of a missing dependency may add fields.

@@ -4,10 +4,14 @@
 //! answered with a small change to the job, which is then run again. No switch or number is made up:
 //! what is missing reads as unknown afterwards, or as not set.
 
-use super::chart::Chart;
+use super::chart::{Chart, is_partial};
+use super::job;
+use super::release::Release;
 use super::runner::{Content, Failure, Job, Runner};
 use super::stand_in::{self, MARK};
+use crate::context::Context;
 use crate::deploy::deployers::mentions_shutdown;
+use crate::deploy::deployment::Basis;
 use crate::source::only_one;
 
 /// How many errors are worked around for one release. Each costs a run of Helm.
@@ -54,17 +58,24 @@ pub(super) enum Fidelity {
     Faithful,
 }
 
-/// Runs a job that Helm has rejected with `error` again, with changes.
+/// Runs the job of a release that Helm has rejected with `error` again, with changes.
 pub(super) fn render(
+    context: &Context,
     helm: &dyn Runner,
-    chart: &Chart,
-    mut job: Job,
+    release: &Release,
     error: &str,
 ) -> Option<Salvaged> {
+    let mut job = job::describe(context, release);
     let mut error = on_one_line(error);
     let mut fidelity = Fidelity::Faithful;
     for _ in 0..ATTEMPT_LIMIT {
-        fidelity = fidelity.min(work_around(&mut job, chart, &error)?);
+        match work_around(&mut job, &release.chart, &error) {
+            Some(kept) => fidelity = fidelity.min(kept),
+            // One optional workload that does not render must not take the others with it.
+            None if release.deployment.basis == Basis::Optional
+                && leave_out_template(&mut job, &release.chart, &error, is_rendered_itself) => {}
+            None => return None,
+        }
 
         match helm.render(vec![job.clone()]).pop()? {
             Ok(output) => return Some(Salvaged { output, fidelity }),
@@ -79,7 +90,7 @@ pub(super) fn render(
 fn work_around(job: &mut Job, chart: &Chart, error: &str) -> Option<Fidelity> {
     if fill_required(job, error)
         || fill_missing(job, chart, error)
-        || leave_out_template(job, error)
+        || leave_out_template(job, chart, error, is_dispensable)
         || drop_checks(job, error)
     {
         return Some(Fidelity::Faithful);
@@ -275,22 +286,31 @@ impl<'a> MissingValue<'a> {
     }
 }
 
-/// Empties a template that the error names, if it makes nothing but dispensable objects. It is not
+/// Empties a template that the error names, if its path and text say that it `may_go`. It is not
 /// removed, because a workload may include it for a checksum.
-fn leave_out_template(job: &mut Job, error: &str) -> bool {
+fn leave_out_template(
+    job: &mut Job,
+    chart: &Chart,
+    error: &str,
+    may_go: fn(&str, &str) -> bool,
+) -> bool {
     let places = error.split([' ', '(', ')', '"', ':']);
-    // Helm starts a path with the chart's name, and the job with `chart`.
+    // Helm starts a path with the chart's name.
     for (_, path) in places.filter_map(|place| place.split_once('/')) {
-        let path = format!("chart/{path}");
+        let path = job::path_of(chart, "chart", path);
         if let Some(file) = job.files.iter_mut().find(|file| file.path == path)
             && let Content::Text(text) = &mut file.content
-            && is_dispensable(&path, text)
+            && may_go(&path, text)
         {
             text.clear();
             return true;
         }
     }
     false
+}
+
+fn is_rendered_itself(path: &str, template: &str) -> bool {
+    !is_partial(path) && !template.is_empty()
 }
 
 fn is_dispensable(path: &str, template: &str) -> bool {
