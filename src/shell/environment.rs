@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::variable_set::{Letters, Var, VariableSet};
-use crate::source::{Doubt, Span, Text, UNKNOWN};
+use crate::source::{Doubt, Span, Text, UNKNOWN, paths};
 use crate::syntax::words::Variable;
 
 /// Variables that a base image, a shell or the kubelet sets without being asked.
@@ -160,8 +160,9 @@ impl Environment {
     }
 
     /// Makes this the environment where two paths through a script meet again: a variable is
-    /// unknown from the first word on which the paths disagree.
-    pub(super) fn merge(&mut self, other: &Self) {
+    /// unknown from the first word on which the paths disagree. One that is either empty or a wrapper
+    /// such as `gosu app` keeps the wrapper, since the same program runs either way.
+    pub(super) fn merge(&mut self, other: &Self, is_wrapper: impl Fn(&Text) -> bool) {
         self.open |= other.open;
         if self.unseen.is_none() {
             self.unseen.clone_from(&other.unseen);
@@ -180,7 +181,12 @@ impl Environment {
             let here = self.value(&var.name).map(Text::as_str);
             let there = other.value(&var.name).map(Text::as_str);
             if here != there {
-                let value = merge_values(here.unwrap_or(""), there.unwrap_or(""));
+                let value = match (here.unwrap_or(""), there.unwrap_or("")) {
+                    ("", only) | (only, "") if is_wrapper(&Text::new(only, var.value.span)) => {
+                        only.to_owned()
+                    }
+                    (here, there) => merge_values(here, there),
+                };
                 disputed.push(Var {
                     name: var.name.clone(),
                     value: Text::new(value, var.value.span),
@@ -197,7 +203,14 @@ impl Environment {
 
 /// Returns the words with which both values start, followed by `UNKNOWN`. That keeps most of a
 /// variable known after the common `OPTS="$OPTS -x"` under a condition.
+/// Of two paths to one program, as in `java` and `$JAVA_HOME/bin/java`, the name is kept.
 fn merge_values(first: &str, second: &str) -> String {
+    let name = paths::name(first);
+    let are_single_words = !first.contains(' ') && !second.contains(' ');
+    if are_single_words && !name.is_empty() && name == paths::name(second) {
+        return format!("{UNKNOWN}/{name}");
+    }
+
     let mut merged = String::new();
     for (word, other_word) in first.split(' ').zip(second.split(' ')) {
         if word != other_word || word.contains(UNKNOWN) {

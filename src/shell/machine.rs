@@ -7,8 +7,18 @@ pub(crate) trait Machine {
     /// Returns the text of the file at an absolute path.
     fn read(&self, path: &str) -> Option<Text>;
 
+    /// Returns whether `echo` is recorded as a call, for a reader that cares what is printed.
+    fn traces_echo(&self) -> bool {
+        false
+    }
+
     /// Returns whether a program, run from `directory`, is known not to be there.
     fn lacks(&self, _program: &str, _directory: &str) -> bool {
+        false
+    }
+
+    /// Returns whether some words, such as `gosu app`, only exec the command that follows them.
+    fn is_wrapper(&self, _command: &Text) -> bool {
         false
     }
 

@@ -91,7 +91,8 @@ impl State {
     /// Makes this the state where two paths meet again. Variables and arguments on which the paths
     /// disagree become unknown; a job or function that only one of them has is kept.
     pub(super) fn merge(&mut self, other: &Self, machine: &dyn Machine) {
-        self.environment.merge(&other.environment);
+        self.environment
+            .merge(&other.environment, |value| machine.is_wrapper(value));
         self.has_unseen_definitions |= other.has_unseen_definitions;
         self.last_background_call = self.last_background_call.max(other.last_background_call);
 

@@ -3,7 +3,7 @@
 //! Maven and Gradle gather a module's scripts and jars in an archive or a folder, which is not in
 //! the checkout, and `dotnet publish` does much the same. They keep the name of each script.
 
-use super::Files;
+use super::{Files, is_archive};
 use crate::image::Layer;
 use crate::source::{FileId, Store, Text, only_one, paths};
 
@@ -21,9 +21,6 @@ const APPLICATION_FOLDERS: [&str; 4] = [
     "/target/universal/stage/",
     "/target/docker/stage/",
 ];
-
-/// The endings of the archives in which those tools pack such a folder.
-const ARCHIVE_EXTENSIONS: [&str; 3] = [".tar", ".tgz", ".zip"];
 
 const SYSTEM_FOLDERS: [&str; 3] = ["/bin", "/usr/bin", "/usr/local/bin"];
 
@@ -67,8 +64,8 @@ impl Files<'_> {
         self.image.layers.iter().any(|layer| match layer {
             Layer::Copy { from, to, .. } => {
                 // A RUN may unpack an archive anywhere but among the system's own programs.
-                let is_unpacked = ARCHIVE_EXTENSIONS.iter().any(|end| from.ends_with(end))
-                    && !SYSTEM_FOLDERS.contains(&paths::parent(&path));
+                let is_unpacked =
+                    is_archive(from) && !SYSTEM_FOLDERS.contains(&paths::parent(&path));
                 let from = format!("/{from}/");
                 (is_unpacked || paths::is_within(&path, &to.path))
                     && APPLICATION_FOLDERS

@@ -16,7 +16,7 @@ mod runs;
 pub(crate) use self::build_commands::BuildCommand;
 use self::copies::Found;
 use self::runs::Runs;
-use super::wrapper::without_wrappers;
+use super::wrapper::{Wrapped, without_wrappers};
 use super::{Image, Program};
 use crate::kubernetes::Mount;
 use crate::shell::{Flavour, Invocation, Machine};
@@ -165,7 +165,6 @@ impl<'a> Files<'a> {
     /// Whether the build copies an archive in from its context, and a RUN unpacks one.
     fn unpacks_own_archive(&self) -> bool {
         let mut sources = self.image.context_sources().into_iter();
-        let is_archive = |source: &str| ARCHIVE_EXTENSIONS.iter().any(|end| source.ends_with(end));
         let runs = self.runs();
         (runs.mention("tar") || runs.mention("unzip")) && sources.any(is_archive)
     }
@@ -256,13 +255,18 @@ impl<'a> Files<'a> {
     }
 }
 
+fn is_archive(path: &str) -> bool {
+    ARCHIVE_EXTENSIONS.iter().any(|end| path.ends_with(end))
+}
+
 impl Machine for Files<'_> {
     fn read(&self, path: &str) -> Option<Text> {
         match self.find(path) {
             Some(Found::Text(text)) => Some(text),
             Some(Found::Unreadable | Found::Perhaps) => self
                 .published_script(path)
-                .or_else(|| self.namesake_script(path)),
+                .or_else(|| self.namesake_script(path))
+                .or_else(|| self.gathered_script(path)),
             // Most misses are of imports, for which the RUNs need not be searched.
             None if path.ends_with(".sh") && self.unpacks_own_archive() => {
                 self.namesake_script(path)
@@ -273,6 +277,17 @@ impl Machine for Files<'_> {
 
     fn lacks(&self, program: &str, directory: &str) -> bool {
         !SHELL_BUILTINS.contains(&program) && self.has(program, directory) == Some(false)
+    }
+
+    fn is_wrapper(&self, command: &Text) -> bool {
+        // A plain word such as `env` or `timeout` is as likely the value of a setting.
+        if !command.contains([' ', '-']) {
+            return false;
+        }
+        let words = command.split_whitespace();
+        let argv = Vec::from_iter(words.map(|word| Text::new(word, command.span)));
+        Wrapped::of(&argv)
+            .is_some_and(|wrapped| wrapped.command.is_empty() && wrapped.assignments.is_empty())
     }
 
     /// That is so if the words in front are only a wrapper such as `gosu app`. It is also so if they

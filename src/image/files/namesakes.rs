@@ -4,7 +4,10 @@
 use rustc_hash::FxHashMap;
 
 use super::Files;
-use crate::source::{FileId, FileKind, Store, Text, paths};
+use crate::source::{Ecosystem, FileId, FileKind, Store, Text, only_one, paths};
+
+/// The programs with which a build fetches the files of others.
+const DOWNLOADERS: [&str; 3] = ["curl", "git", "wget"];
 
 /// The checkout's scripts, by [`folder_and_name`]. The value is `None` where several are called so.
 struct ScriptsByName(FxHashMap<String, Option<FileId>>);
@@ -30,6 +33,38 @@ impl Files<'_> {
         let scripts = self.store.index(ScriptsByName::of);
         let file = (*scripts.0.get(&folder_and_name(path))?)?;
         Some(self.store.whole(file))
+    }
+
+    /// Reads a script that is copied from a folder such as `dist`, in which a module's build gathers
+    /// what it ships. It has to be the module's only script of that name.
+    pub(super) fn gathered_script(&self, path: &str) -> Option<Text> {
+        let store = self.store;
+        let name = paths::name(path);
+        // The base, a download or a RUN could supply a script of the same name.
+        if !name.ends_with(".sh")
+            || self.is_mounted(path)
+            || !self.image.base.is_known()
+            || self.runs().may_write(name)
+            || !self.build_commands(path, &DOWNLOADERS).is_empty()
+        {
+            return None;
+        }
+
+        let source = self.checkout_paths(path).into_iter().next()?;
+        let folder = paths::parent(&source);
+        let is_generated = store.under(folder).next().is_none();
+        if !is_generated {
+            return None;
+        }
+
+        let mut folders =
+            paths::ancestors(folder).take_while(|folder| store.is_inside_roots(folder));
+        let module = folders.find(|folder| {
+            let mut build_files = Ecosystem::MAIN_BUILD_FILES.iter();
+            build_files.any(|name| store.find_in(folder, name).is_some())
+        })?;
+        let namesakes = store.under(module).filter(|&file| store.name(file) == name);
+        Some(store.whole(only_one(namesakes)?))
     }
 }
 

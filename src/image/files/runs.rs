@@ -44,6 +44,12 @@ impl<'a> Runs<'a> {
         self.texts().any(|text| mentions(text, name))
     }
 
+    /// Whether any of them names a file, and redirects some output.
+    pub(super) fn may_write(self, name: &str) -> bool {
+        self.texts()
+            .any(|text| mentions(text, name) && text.contains('>'))
+    }
+
     /// Whether any of them runs a package manager, which may add any system tool.
     pub(super) fn install_packages(self) -> bool {
         self.programs()

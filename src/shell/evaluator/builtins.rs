@@ -82,6 +82,7 @@ impl Evaluator<'_> {
             // Aliases are not expanded here, so from now on any name may mean something else.
             "alias" => self.state.has_unseen_definitions = true,
             // These change nothing that is followed here.
+            "echo" if self.machine.traces_echo() => return None,
             "true" | "echo" | "printf" | "umask" | "ulimit" | "shopt" | "hash" => {}
             _ => return None,
         }
