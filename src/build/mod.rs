@@ -12,6 +12,7 @@ mod module;
 pub(crate) mod npm;
 pub(crate) mod python;
 pub(crate) mod recipes;
+mod tokens;
 mod version;
 
 use rayon::prelude::*;

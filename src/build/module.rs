@@ -86,9 +86,10 @@ impl Module<'_> {
         })
     }
 
-    /// Whether it is a Go module that has the folder `cmd/NAME`.
+    /// Whether it is a Go module that has the folder `cmd/NAME` or `NAME/cmd`.
     pub(crate) fn has_go_command(&self, store: &Store, name: &str) -> bool {
-        let mut files = store.under(&format!("{}/cmd/{name}", self.folder));
+        let folders = [format!("cmd/{name}"), format!("{name}/cmd")].into_iter();
+        let mut files = folders.flat_map(|folder| store.under(&paths::join(self.folder, &folder)));
         self.ecosystem == Ecosystem::Go && !name.is_empty() && files.next().is_some()
     }
 

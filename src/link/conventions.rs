@@ -45,6 +45,11 @@ pub(super) fn means_front_end(word: &str) -> bool {
     FRONT_END_WORDS.contains(&word)
 }
 
+/// Whether a word names an image or a stage that others are built on.
+pub(super) fn means_groundwork(word: &str) -> bool {
+    matches!(word, "base" | "builder" | "deps")
+}
+
 pub(super) fn means_production(word: &str) -> bool {
     is_among(word, &PRODUCTION_WORDS)
 }

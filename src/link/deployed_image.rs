@@ -76,6 +76,12 @@ impl<'w> DeployedImage<'w> {
         }
     }
 
+    /// Whether it is a placeholder, or a text such as `SET-BY-CI`, which no registry would accept.
+    pub(super) fn is_filled_in_later(&self) -> bool {
+        let repository = ImageName::new(self.reference()).repository();
+        self.name.is_none() || !repository.contains(char::is_lowercase)
+    }
+
     pub(super) fn is_published_here(&self) -> bool {
         self.publisher == Publisher::ThisRepository
     }
@@ -206,6 +212,23 @@ impl<'w> DeployedImage<'w> {
             .chain(&self.container.args)
             .flat_map(|argument| argument.split_whitespace());
         !words.any(may_start_an_app)
+    }
+
+    /// Returns the absolute path of the shell script that the container's command starts with, unless
+    /// a volume supplies that.
+    pub(super) fn start_script(&self) -> Option<&'w str> {
+        let container = self.container;
+        let mut words = container.command.iter().chain(&container.args);
+        let script = words.find(|word| !Invocation::SHELLS.contains(&paths::name(word)))?;
+
+        let mut mounts = container.node["volumeMounts"].items().iter();
+        let is_mounted = mounts.any(|mount| {
+            mount["mountPath"]
+                .str()
+                .is_some_and(|path| paths::is_within(script, path.trim_end_matches('/')))
+        });
+        (script.starts_with('/') && script.ends_with(".sh") && !is_mounted)
+            .then_some(script.as_str())
     }
 
     /// Makes a link that no line states, and that is therefore located at the image.

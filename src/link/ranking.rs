@@ -1,6 +1,8 @@
 //! Chooses among the recipes that build images of one name.
 
-use super::conventions::{dockerfile_qualifier, means_development, means_production};
+use super::conventions::{
+    dockerfile_qualifier, means_development, means_groundwork, means_production,
+};
 use super::deployed_image::DeployedImage;
 use super::own_bases::base_names;
 use super::tags::TagMatch;
@@ -31,6 +33,9 @@ pub(super) fn best_recipes<'r>(
     let candidates = namesakes.iter().copied().filter(|recipe| {
         let built = ImageName::new(&recipe.image);
         let same_repository = built.repository() == deployed.repository();
+        if is_skaffolds_debug_build(store, recipe) {
+            return false;
+        }
         // Such a special build counts only if exactly that image is deployed.
         if is_for_development(store, recipe)
             || extends_image(store, recipe, deployed)
@@ -51,7 +56,7 @@ pub(super) fn best_recipes<'r>(
             nearness: image.nearness(folder_built_by(store, recipe)),
             tags,
             same_repository: built.repository() == deployed.repository(),
-            is_for_production: !is_for_a_stage(store, recipe),
+            is_for_production: !is_for_a_stage(store, recipe) && !is_for_development(store, recipe),
         }
     })
 }
@@ -71,21 +76,38 @@ pub(super) fn folder_built_by<'r>(store: &'r Store, recipe: &'r Recipe) -> &'r s
     }
 }
 
-/// Whether Compose or a script builds this with a Dockerfile or a target that is named for development.
+/// Whether Skaffold builds this with a `debug.Dockerfile` or the like that lies beside a plain one.
+/// Skaffold deploys under the real image's name, so the name does not tell the two apart.
+fn is_skaffolds_debug_build(store: &Store, recipe: &Recipe) -> bool {
+    let Builder::Dockerfile(build) = &recipe.builder else {
+        return false;
+    };
+    recipe.author == Author::Skaffold
+        && dockerfile_qualifier(store.name(build.file)).is_some_and(means_development)
+        && store
+            .find_in(store.folder(build.file), "Dockerfile")
+            .is_some()
+}
+
+/// Whether Compose, Bake or a script builds this with a Dockerfile or a target that is named for
+/// development, or stops at a stage such as `base`.
 fn is_for_development(store: &Store, recipe: &Recipe) -> bool {
     let Builder::Dockerfile(build) = &recipe.builder else {
         return false;
     };
     if !matches!(
         recipe.author,
-        Author::Compose | Author::ComposeService | Author::Script
+        Author::Compose | Author::ComposeService | Author::Script | Author::Bake
     ) {
         return false;
     }
 
     let qualifier = dockerfile_qualifier(store.name(build.file));
     qualifier.is_some_and(means_development)
-        || build.target.as_deref().is_some_and(means_development)
+        || build
+            .target
+            .as_deref()
+            .is_some_and(|target| means_development(target) || means_groundwork(target))
 }
 
 /// Whether a recipe builds on the deployed image, and marks its result in the tag, as a
@@ -115,7 +137,7 @@ fn builds_another_edition(store: &Store, recipe: &Recipe, deployed: ImageName) -
     let qualifier = dockerfile_qualifier(store.name(build.file)).unwrap_or("");
     let sets_apart = |word: &str| {
         let is_in_name = words_of(qualifier).any(|part| part == word) && !means_production(word);
-        is_in_name || matches!(word, "base" | "builder" | "deps")
+        is_in_name || means_groundwork(word)
     };
 
     let built = ImageName::new(&recipe.image);

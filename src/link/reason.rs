@@ -28,6 +28,8 @@ pub enum LinkReason {
     SimilarName,
     /// The image's name is a placeholder, and a module or a Dockerfile has the workload's name.
     WorkloadName,
+    /// The image is a placeholder, and only one Dockerfile copies the script that the container runs.
+    StartScript,
     /// The image has the repository's name, and one Dockerfile is that of its server.
     RepositoryName,
     /// The workload is deployed from inside a module, as no other unlinked image is, and the
@@ -52,6 +54,8 @@ impl LinkReason {
             Self::Configured => "a [[link]] in the config says so",
             Self::Recipe(Author::ComposeService) => "Compose builds a service of the same name",
             Self::Recipe(Author::MatrixRun) => "a pipeline builds an app of the same name",
+            Self::Recipe(Author::BakeTarget) => "Bake builds a target of the same name",
+            Self::Recipe(Author::Bake) => "Bake builds the image",
             Self::Recipe(Author::Compose) => "Compose builds the image",
             Self::Recipe(Author::Script) => "a script builds the image",
             Self::Recipe(Author::Plugin) => "the build file names the image",
@@ -62,6 +66,9 @@ impl LinkReason {
             Self::RepositoryName => "the image has the repository's name",
             Self::OtherVariant => "the image is a placeholder, and another variant names it",
             Self::WorkloadName => "the image is a placeholder, and the workload has the same name",
+            Self::StartScript => {
+                "the image is a placeholder, and the Dockerfile has its start script"
+            }
             Self::SimilarName => "the image's name differs by a prefix or suffix",
             Self::GoCommand => "a Go module has a command of the image's name",
             Self::SameSide => {

@@ -9,7 +9,8 @@ use super::deployed_image::DeployedImage;
 use super::names::{Candidate, NameIndex, Namesakes};
 use super::reason::{Link, LinkReason};
 use crate::build::Module;
-use crate::source::names::normalised;
+use crate::deploy::VariantKind;
+use crate::source::names::{endings, normalised};
 use crate::source::{nearby_by_key, paths};
 
 /// How many images have to start with one word for that to be taken for the product's name. Two may
@@ -62,12 +63,12 @@ impl<'n, 'a> SimilarNames<'n, 'a> {
     }
 
     /// Links an image by a similar name. One whose name is a placeholder goes by its workload's
-    /// name, which is a guess already and so has to match exactly.
+    /// name.
     pub(super) fn link(&self, image: &DeployedImage) -> Option<Link<'a>> {
         let name = normalised(&image.identity());
         let (candidates, evidence) = match image.name {
             Some(_) => (self.similar_to(&name)?, LinkReason::SimilarName),
-            None => (self.by_name.get(name.as_str())?, LinkReason::WorkloadName),
+            None => (self.like_workload(image, &name)?, LinkReason::WorkloadName),
         };
 
         let source = self.index.choose(image, candidates)?;
@@ -92,6 +93,26 @@ impl<'n, 'a> SimilarNames<'n, 'a> {
 
         let is_inside = paths::is_within(source.folder(store)?, &repository);
         is_inside.then(|| image.inferred_link(source, LinkReason::RepositoryName))
+    }
+
+    /// Finds what has a workload's name. A chart puts its release's name in front, so a Dockerfile
+    /// that is named like the rest counts too, or one whose name ends in the same word as the
+    /// workload's, if that is the container's whole name.
+    fn like_workload(&self, image: &DeployedImage, name: &str) -> Option<&Namesakes<'a>> {
+        if let Some(namesakes) = self.by_name.get(name) {
+            return Some(namesakes);
+        }
+        if image.workload.variant.kind != VariantKind::Chart || image.workload.containers.len() > 1
+        {
+            return None;
+        }
+
+        let mut rests = endings(name).filter(|rest| !is_common_word(rest));
+        let namesakes = rests.find_map(|rest| match self.by_name.get(rest) {
+            None if rest == image.container.name.as_str() => self.by_shortened_name.get(rest),
+            found => found,
+        })?;
+        has_dockerfile(namesakes).then_some(namesakes)
     }
 
     /// Finds what has a longer name, as `orders-service` is for `orders`. Failing that, it finds

@@ -9,7 +9,7 @@ use super::stages::Targets;
 use crate::build::recipes::{Builder, DockerBuild};
 use crate::build::{Jvm, Module, Modules};
 use crate::context::Context;
-use crate::image::Image;
+use crate::image::{Files, Image};
 use crate::source::{Ecosystem, FileId, FileKind, FolderUse, Span, Store, only_one, paths};
 use crate::syntax::image_name::ImageName;
 
@@ -195,6 +195,24 @@ impl<'a> Sources<'a> {
 
         let module = self.module_shipped_by(&build);
         Source::with_dockerfile(module, build)
+    }
+
+    /// Returns the source of the one Dockerfile that copies a script, by its name, to this path.
+    pub(super) fn with_script(&self, path: &str) -> Option<Source<'a>> {
+        let store = self.store();
+        let naming = self
+            .deployable_dockerfiles()
+            .filter(|&file| store.text(file).contains(paths::name(path)));
+        let build = DockerBuild::of(only_one(naming)?);
+
+        let image = Image::from_dockerfile(self.context, &build)?;
+        let files = Files {
+            store,
+            image: &image,
+            mounts: &[],
+        };
+        files.script(path, "/")?;
+        Some(self.of_dockerfile(build))
     }
 
     /// Whether a build makes one of the several images of its Dockerfile.
@@ -398,6 +416,23 @@ mod tests {
         let text = "FROM aspnet\nCOPY . .\nENTRYPOINT [\"dotnet\", \"Shop.Api.dll\"]";
         let others = ["/r/api/Shop.Api.fsproj", "/r/core/Shop.Core.csproj"];
         assert_eq!(shipped("/r/Dockerfile", text, &others).unwrap(), "/r/api");
+    }
+
+    #[test]
+    fn the_native_launcher_picks_the_project() {
+        let text = "FROM dotnet/runtime-deps\nCOPY . .\nENTRYPOINT [\"./Shop.Api\"]";
+        let others = ["/r/api/Shop.Api.csproj", "/r/core/Shop.Core.csproj"];
+        assert_eq!(shipped("/r/Dockerfile", text, &others).unwrap(), "/r/api");
+    }
+
+    #[test]
+    fn a_jar_for_tests_is_no_rival_of_the_app() {
+        let text = "FROM eclipse-temurin:21-jre\nCOPY out/orders*.jar out/test-kit*.jar /";
+        let others = ["/r/orders/build.gradle", "/r/test-kit/build.gradle"];
+        assert_eq!(
+            shipped("/r/Dockerfile", text, &others).unwrap(),
+            "/r/orders"
+        );
     }
 
     #[test]

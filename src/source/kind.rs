@@ -18,7 +18,7 @@ pub(crate) enum FileKind {
     OtherBuild,
     /// A JVM app's config, such as `application.yml` or `bootstrap-prod.properties`.
     AppConfig,
-    /// A shell script, Makefile or Jenkinsfile, which may build an image.
+    /// A shell script, Makefile, Jenkinsfile or Bake file, which may build an image.
     Script,
     /// Java or Kotlin source code.
     JvmSource,
@@ -98,6 +98,7 @@ impl FileKind {
             // `Dockerfile.java` is the Dockerfile of a Java app.
             (_, "java" | "kt") if !name.starts_with("Dockerfile.") => Self::JvmSource,
             ("makefile" | "jenkinsfile", "") | (_, "sh" | "bash") => Self::Script,
+            (_, "hcl") if stem.contains("bake") => Self::Script,
             _ if is_dockerfile(&lower, extension) => Self::Dockerfile,
             _ if may_be_yaml_template(stem, extension) => Self::Data,
             _ => Self::Other,

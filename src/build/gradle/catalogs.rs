@@ -1,7 +1,7 @@
 //! The version catalogs of a build, each under the name by which its scripts reach it.
 
 use super::catalog::Catalog;
-use super::tokens::{Kind, Tokens};
+use crate::build::tokens::{Kind, Tokens};
 use crate::context::Context;
 use crate::source::FileId;
 use crate::syntax::contains;

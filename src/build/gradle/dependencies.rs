@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::catalog::Coordinates;
 use super::project::Project;
 use super::script::{Applies, Script};
-use super::tokens::{Kind, Token};
 use super::{configurations, image, values};
 use crate::build::jvm::Dependency;
+use crate::build::tokens::{Kind, Token};
 use crate::source::{Span, Text, UNKNOWN};
 
 /// Marks the project as incomplete if the `dependencies` block at `index` holds anything that we

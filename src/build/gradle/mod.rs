@@ -12,16 +12,15 @@ mod plugins;
 mod project;
 mod resources;
 mod script;
-mod tokens;
 mod values;
 
 use rayon::prelude::*;
 
 use self::project::{BUILD_LOGIC_FOLDERS, Project};
 use self::script::{Applies, Script};
-use self::tokens::{Kind, Token};
 use super::jvm::Jvm;
 use super::module::Module;
+use crate::build::tokens::{Kind, Token};
 use crate::context::Context;
 use crate::source::{Ecosystem, FileId, FileKind};
 

@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::catalog::Coordinates;
 use super::project::{Project, Role};
 use super::script::{Applies, Script};
-use super::tokens::Kind;
 use super::values;
 use crate::build::jvm::Plugin;
+use crate::build::tokens::Kind;
 use crate::source::UNKNOWN;
 use crate::syntax::yaml::Node;
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::project::{Project, Role};
-use super::tokens::{Kind, Tokens};
+use crate::build::tokens::{Kind, Tokens};
 use crate::source::{FileId, Span, Store, paths};
 
 /// How many tokens of a chain such as `a.b("c").d` are followed back, to keep the scan linear.

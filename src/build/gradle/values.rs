@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::catalog::Coordinates;
 use super::project::Project;
 use super::script::Script;
-use super::tokens::{Kind, Token};
+use crate::build::tokens::{Kind, Token};
 use crate::source::{Text, UNKNOWN};
 use crate::syntax::yaml::{Node, Value};
 

@@ -1,5 +1,5 @@
 //! What one command line says about an image: `docker build` and its like, `docker tag`,
-//! `pack build`, and Maven or Gradle with options for Jib or the Boot plugin.
+//! `pack build`, `dotnet publish`, and Maven or Gradle with options for Jib or the Boot plugin.
 
 use super::documents;
 use super::recipe::{Author, Builder, DockerBuild, FileRecipes, Recipe, Retag};
@@ -36,6 +36,8 @@ impl Command<'_> {
     /// Adds what the command builds or tags, if anything, to `found`.
     pub(super) fn read(&self, store: &Store, found: &mut FileRecipes) {
         if let Some(recipe) = self.jib_build().or_else(|| self.boot_build_image()) {
+            found.recipes.push(recipe);
+        } else if let Some(recipe) = self.dotnet_publish() {
             found.recipes.push(recipe);
         } else if let Some(retag) = self.retag() {
             found.retags.push(retag);
@@ -86,6 +88,20 @@ impl Command<'_> {
             .or_else(|| base.as_ref().map(|base| self.stand_in_name(base)))?;
 
         Some(self.module_recipe(image, Builder::Buildpack(base), self.selected_module()))
+    }
+
+    /// Reads a `dotnet publish` that has the SDK build an image.
+    fn dotnet_publish(&self) -> Option<Recipe> {
+        let image = self.option(&["-p:ContainerRepository", "/p:ContainerRepository"])?;
+        let operand = self.argv.get(self.find_verb(&["publish"])? + 1)?;
+
+        let project = self.argv.iter().find(|word| word.ends_with("proj"));
+        let module = match project {
+            Some(project) => paths::parent(&paths::join(self.folder, project)).to_owned(),
+            None if operand.starts_with(['-', '/']) => self.folder.to_owned(),
+            None => paths::join(self.folder, operand),
+        };
+        Some(self.module_recipe(image, Builder::OfModule, module))
     }
 
     /// Names an image after its module, for a command that gives only the `base`.

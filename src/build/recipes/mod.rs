@@ -1,5 +1,6 @@
 //! Files that say which source becomes which image.
 
+mod bake;
 mod commands;
 mod compose;
 mod documents;
@@ -55,7 +56,9 @@ pub(crate) fn read(context: &Context, modules: &Modules) -> Vec<Recipe> {
 fn read_file(store: &Store, modules: &Modules, file: FileId) -> FileRecipes {
     let name = store.name(file).to_ascii_lowercase();
 
-    if store.kind(file) == FileKind::Script {
+    if name.ends_with(".hcl") {
+        FileRecipes::from(bake::read(store, file))
+    } else if store.kind(file) == FileKind::Script {
         scripts::read(store, file)
     } else if name.contains("compose") {
         FileRecipes::from(compose::read(store, file))

@@ -1,13 +1,14 @@
-//! The images that a module's own build names: Jib, the Boot plugin, Docker plugins and Quarkus.
+//! The images that a module's own build names: Jib, the Boot plugin, Docker plugins, Quarkus and
+//! the .NET SDK.
 
 use super::documents;
 use super::recipe::{Author, Builder, DockerBuild, Recipe};
 use crate::build::Modules;
 use crate::build::jvm::{DOCKER_MAVEN_PLUGIN, DOCKERFILE_MAVEN_PLUGIN, Jvm};
 use crate::build::module::Module;
-use crate::source::{FileKind, Locator, Store, Text, paths};
-use crate::syntax::settings;
+use crate::source::{Ecosystem, FileKind, Locator, Span, Store, Text, paths};
 use crate::syntax::yaml::{Entry, Node, template};
+use crate::syntax::{range_of, settings};
 
 /// What the various Docker plugins for Maven call the build context.
 const CONTEXT_KEYS: [&str; 4] = [
@@ -33,7 +34,7 @@ struct PluginImage {
 /// Returns a recipe for each image that a module's plugins name.
 pub(super) fn read(store: &Store, modules: &Modules, module: &Module) -> Vec<Recipe> {
     let Some(jvm) = &module.jvm else {
-        return Vec::new();
+        return Vec::from_iter(dotnet_recipe(store, module));
     };
 
     let mut images = Vec::new();
@@ -61,6 +62,24 @@ pub(super) fn read(store: &Store, modules: &Modules, module: &Module) -> Vec<Rec
             author: Author::Plugin,
         })
         .collect()
+}
+
+/// Returns the recipe of the image that a .NET project names for `dotnet publish`.
+fn dotnet_recipe(store: &Store, module: &Module) -> Option<Recipe> {
+    if module.ecosystem != Ecosystem::Dotnet {
+        return None;
+    }
+    let text = store.text(module.file);
+    let (_, from_name) = text.split_once("<ContainerRepository>")?;
+    let name = from_name.split('<').next()?.trim();
+
+    let span = Span::new(module.file, range_of(name, text));
+    Some(Recipe {
+        image: Text::new(template::blank_placeholders(name), span),
+        builder: Builder::OfModule,
+        module: Some(module.folder.into()),
+        author: Author::Plugin,
+    })
 }
 
 /// Returns the image that Jib's `to.image` names, in the plugin's settings or as a property.

@@ -1,6 +1,7 @@
 //! What a recipe is: the name of an image, and how it is built.
 
-use crate::source::{FileId, Store, Text};
+use crate::source::{FileId, Store, Text, UNKNOWN};
+use crate::syntax::image_name::ImageName;
 
 /// The files that a build looks for in its context if it is given none.
 const DEFAULT_DOCKERFILES: [&str; 3] = ["Dockerfile", "dockerfile", "Containerfile"];
@@ -25,6 +26,11 @@ impl Recipe {
             author,
         }
     }
+
+    /// Whether the last part of its image's name is not known in full.
+    pub(super) fn has_computed_name(&self) -> bool {
+        ImageName::new(&self.image).last_name().contains(UNKNOWN)
+    }
 }
 
 /// The kind of file in which a recipe is written. Among equally near recipes the last kind wins,
@@ -33,13 +39,16 @@ impl Recipe {
 pub enum Author {
     /// A Compose service that names no image, so that the service's name stands in for one.
     ComposeService,
+    /// A target of Bake whose tags are not known, so that its own name stands in for one.
+    BakeTarget,
     /// A run of a pipeline's matrix whose image name is computed, so that the value which it passes
     /// to the build stands in for one.
     MatrixRun,
     Compose,
     /// A shell script, a Makefile or a Jenkinsfile.
     Script,
-    /// A Maven or Gradle plugin.
+    Bake,
+    /// A Maven or Gradle plugin, or a property of a .NET project.
     Plugin,
     Skaffold,
     /// A CI pipeline.
@@ -49,7 +58,10 @@ pub enum Author {
 impl Author {
     /// Whether its recipes have only something that stands in for the name of an image.
     pub(crate) fn gives_stand_in(self) -> bool {
-        matches!(self, Self::ComposeService | Self::MatrixRun)
+        matches!(
+            self,
+            Self::ComposeService | Self::BakeTarget | Self::MatrixRun
+        )
     }
 }
 

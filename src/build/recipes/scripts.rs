@@ -2,13 +2,13 @@
 
 use super::commands::Command;
 use super::recipe::{Author, FileRecipes};
-use crate::shell::{self, Environment, Machine, State};
+use crate::shell::{self, Call, Environment, Machine, State};
 use crate::source::{FileId, Span, Store, Text, paths};
 use crate::syntax::yaml::template;
 use crate::syntax::{contains, lines};
 
 /// A text without any of these builds no image, and is not evaluated.
-const BUILD_MARKERS: [&str; 15] = [
+const BUILD_MARKERS: [&str; 16] = [
     "jib.from.image",
     "build-image.",
     "bootBuildImage",
@@ -24,11 +24,12 @@ const BUILD_MARKERS: [&str; 15] = [
     "kaniko/executor",
     "-Dimage=",
     "imageName=",
+    "ContainerRepository=",
 ];
 
 /// Words that start the shell command in a line of a Makefile or Jenkinsfile. What comes before,
 /// such as `@` or `sh "`, is that file's own syntax.
-const COMMAND_STARTS: [&str; 6] = ["cd ", "docker", "podman", "pack ", "./", "mvn"];
+const COMMAND_STARTS: [&str; 7] = ["cd ", "docker", "dotnet", "podman", "pack ", "./", "mvn"];
 
 /// How many folders, from the script's upwards, are tried as its working directory.
 const WORKING_DIRECTORY_LIMIT: usize = 4;
@@ -59,11 +60,8 @@ pub(super) fn read(store: &Store, file: FileId) -> FileRecipes {
         embedded_commands(text, file)
     };
 
-    // A script is run from its folder or from one above, and only the right one finds a Dockerfile.
-    let working_directories = paths::ancestors(store.folder(file))
-        .take_while(|folder| store.is_inside_roots(folder))
-        .take(WORKING_DIRECTORY_LIMIT);
-    for folder in working_directories {
+    // Only the right working directory finds a Dockerfile.
+    for folder in working_directories(store, file) {
         found = FileRecipes::default();
         for script in &scripts {
             run(
@@ -83,24 +81,26 @@ pub(super) fn read(store: &Store, file: FileId) -> FileRecipes {
     found
 }
 
-/// Evaluates shell code in `folder`, without executing anything, and reads each command in it.
+/// Yields the folders that a script may be run from: its own, and then those above it.
+pub(super) fn working_directories(store: &Store, file: FileId) -> impl Iterator<Item = &str> {
+    paths::ancestors(store.folder(file))
+        .take_while(|folder| store.is_inside_roots(folder))
+        .take(WORKING_DIRECTORY_LIMIT)
+}
+
+/// Reads each command of shell code that is run in `folder`.
 pub(super) fn run(
     store: &Store,
     script: &Text,
-    mut environment: Environment,
+    environment: Environment,
     folder: &str,
     author: Author,
     found: &mut FileRecipes,
 ) {
-    // Whoever runs the script may set further variables, and often passes the tag as `$1`.
-    environment.open = true;
-    let arguments = [
-        Text::new(store.path(script.span.file), script.span),
-        Text::unknown(script.span),
-    ];
-
-    let state = State::new(environment, folder, &arguments);
-    for call in shell::evaluate(store, &Repository(store), script, state).calls {
+    for call in calls(store, script, environment, folder) {
+        if call.program() == "echo" {
+            continue;
+        }
         let command = Command {
             argv: &call.argv,
             folder: &call.state.directory,
@@ -110,12 +110,34 @@ pub(super) fn run(
     }
 }
 
+/// Evaluates shell code in `folder`, without executing anything.
+pub(super) fn calls(
+    store: &Store,
+    script: &Text,
+    mut environment: Environment,
+    folder: &str,
+) -> Vec<Call> {
+    // Whoever runs the script may set further variables, and often passes the tag as `$1`.
+    environment.open = true;
+    let arguments = [
+        Text::new(store.path(script.span.file), script.span),
+        Text::unknown(script.span),
+    ];
+
+    let state = State::new(environment, folder, &arguments);
+    shell::evaluate(store, &Repository(store), script, state).calls
+}
+
 /// Lets the shell evaluator read the repository's files, such as a script that is sourced.
 struct Repository<'a>(&'a Store);
 
 impl Machine for Repository<'_> {
     fn read(&self, path: &str) -> Option<Text> {
         self.0.find(path).map(|file| self.0.whole(file))
+    }
+
+    fn traces_echo(&self) -> bool {
+        true
     }
 }
 

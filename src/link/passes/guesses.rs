@@ -139,7 +139,7 @@ fn is_for_something_else(sources: &Sources, image: &DeployedImage, source: &Sour
 }
 
 /// Links each image of the repository's owner to the Go module around its manifest, if that has a
-/// folder `cmd/NAME` for it. One Dockerfile mostly packs any of a module's commands.
+/// folder `cmd/NAME` or `NAME/cmd` for it. One Dockerfile mostly packs any of a module's commands.
 pub(super) fn link_to_go_command<'a>(sources: &Sources<'a>, searches: &mut [Search<'_, 'a>]) {
     for search in searches.iter_mut().filter(|search| search.is_open()) {
         let image = &search.image;
@@ -154,6 +154,29 @@ pub(super) fn link_to_go_command<'a>(sources: &Sources<'a>, searches: &mut [Sear
                 builder: None,
             };
             search.state = State::Linked(image.inferred_link(source, LinkReason::GoCommand));
+        }
+    }
+}
+
+/// Links each placeholder to the one Dockerfile that puts a script where the container's command
+/// looks for it.
+pub(super) fn link_by_start_script<'a>(sources: &Sources<'a>, searches: &mut [Search<'_, 'a>]) {
+    let mut by_script = FxHashMap::default();
+    for search in searches.iter_mut().filter(|search| search.is_open()) {
+        let image = &search.image;
+        if !image.is_filled_in_later() {
+            continue;
+        }
+        let Some(script) = image.start_script() else {
+            continue;
+        };
+
+        let found = by_script
+            .entry(script)
+            .or_insert_with(|| sources.with_script(script));
+        if let Some(source) = found {
+            let link = image.inferred_link(source.clone(), LinkReason::StartScript);
+            search.state = State::Linked(link);
         }
     }
 }

@@ -9,6 +9,7 @@
 //! | `link_by_service_name` | `SameName` for an app's own name, `Recipe` for a Compose service or a pipeline's run | The same |
 //! | `link_by_guess` | `StageName`, `SimilarName` or `WorkloadName`, `RepositoryName`, `Location` | `builds`, `similar`, `name_match` |
 //! | `link_to_go_command` | `GoCommand` | |
+//! | `link_by_start_script` | `StartScript` | |
 //! | `link_by_side` | `SameSide` | `sides` |
 //! | `link_to_only_dockerfile` | `OnlyDockerfile` | |
 //! | `settle_builds` | None; it chooses each link's Dockerfile and stage | `builds`, `stages` |
@@ -21,7 +22,9 @@ mod search;
 
 use rayon::prelude::*;
 
-use self::guesses::{link_by_guess, link_by_side, link_to_go_command, link_to_only_dockerfile};
+use self::guesses::{
+    link_by_guess, link_by_side, link_by_start_script, link_to_go_command, link_to_only_dockerfile,
+};
 use self::namesakes::{link_like_other_manifests, link_like_other_variants};
 use self::search::{Search, State, claimed_dockerfiles};
 use super::builds::Builds;
@@ -50,6 +53,7 @@ pub(crate) fn link<'a>(
         link_by_service_name(sources, recipes, &names, &mut searches);
         link_by_guess(sources, &names, &builds, &mut searches);
         link_to_go_command(sources, &mut searches);
+        link_by_start_script(sources, &mut searches);
         link_by_side(sources, &mut searches);
         link_to_only_dockerfile(sources, &mut searches);
     }

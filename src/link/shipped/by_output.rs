@@ -3,8 +3,8 @@
 use super::{BuildEvidence, COPIED_MODULE_LIMIT, only_app};
 use crate::build::Module;
 use crate::link::conventions::{dockerfile_qualifier, is_common_word};
-use crate::source::names::normalised;
-use crate::source::{UNKNOWN, paths};
+use crate::source::names::{normalised, words_of};
+use crate::source::{Ecosystem, UNKNOWN, paths};
 
 /// The folders in a module to which Maven and Gradle write what they build.
 const OUTPUT_FOLDERS: [&str; 4] = [
@@ -82,13 +82,26 @@ impl<'a> BuildEvidence<'_, 'a> {
             .split_whitespace()
             .map(paths::name)
             .filter(|name| name.ends_with(".dll"));
+        // A .NET app may be started by its native launcher, which has the assembly's name.
+        let program = command_line.split(' ').next().unwrap_or("");
+        let launched = format!("{}.dll", paths::name(program));
+        let launched = Ecosystem::Dotnet
+            .is_named_in(&self.text)
+            .then_some(launched.as_str());
         let artifacts = self.image.copied_sources().filter_map(artifact_of);
 
-        let named = assemblies.chain(artifacts).filter_map(|name| {
-            let namesakes = self.index.by_output.get(name)?;
-            namesakes.only_nearest(self.folder()).copied()
-        });
-        only_app(named.collect())
+        let named = assemblies
+            .chain(launched)
+            .chain(artifacts)
+            .filter_map(|name| {
+                let namesakes = self.index.by_output.get(name)?;
+                namesakes.only_nearest(self.folder()).copied()
+            });
+        // An image may hold a runner for tests beside its app.
+        let is_for_tests =
+            |module: &&Module| words_of(paths::name(module.folder)).any(|word| word == "test");
+        let (for_tests, others): (Vec<_>, Vec<_>) = named.partition(is_for_tests);
+        only_app(if others.is_empty() { for_tests } else { others })
     }
 
     /// Finds the app that a packaging module wraps: the module whose archive is copied, the one with
@@ -164,7 +177,7 @@ impl<'a> BuildEvidence<'_, 'a> {
         self.go_module_with_command(paths::name(program))
     }
 
-    /// Returns the module around the Dockerfile, if it is one for Go and has the folder `cmd/NAME`.
+    /// Returns the module around the Dockerfile, if it is one for Go and has a command of this name.
     fn go_module_with_command(&self, name: &str) -> Option<&'a Module<'a>> {
         let module =
             paths::ancestors(self.folder()).find_map(|folder| self.index.modules.at(folder))?;

@@ -4,8 +4,7 @@
 use super::scope::Scope;
 use crate::build::recipes::documents;
 use crate::build::recipes::recipe::{Author, DockerBuild, Recipe};
-use crate::source::{Text, UNKNOWN, only_one, paths};
-use crate::syntax::image_name::ImageName;
+use crate::source::{Text, only_one, paths};
 use crate::syntax::yaml::Node;
 
 /// The inputs that name the image. `tags` is last, since some actions take bare tags there.
@@ -47,7 +46,8 @@ pub(super) fn recipes(inputs: &Node, scope: &Scope) -> Vec<Recipe> {
         Some(names) => vec![names],
         None => inputs.qualified_image_names().collect(),
     };
-    if lists.is_empty() {
+    let apps = apps_beside_dockerfile(&inputs);
+    if lists.is_empty() && apps.is_empty() {
         return Vec::new();
     }
     let Some(build) = docker_build(&inputs, scope) else {
@@ -58,9 +58,11 @@ pub(super) fn recipes(inputs: &Node, scope: &Scope) -> Vec<Recipe> {
     let images = lists.iter().flat_map(images_in);
     let mut recipes = Vec::from_iter(images.map(|image| recipe(image, Author::Pipeline)));
 
-    let is_computed = |recipe: &Recipe| ImageName::new(&recipe.image).last_name().contains(UNKNOWN);
-    if recipes.iter().all(is_computed) {
-        recipes.extend(matrix_values(&inputs).map(|value| recipe(value, Author::MatrixRun)));
+    if recipes.iter().all(Recipe::has_computed_name) {
+        // A name of one word, such as `server`, could stand for anybody's image.
+        let names = apps.into_iter().chain(scope.filled(&inputs.node["target"]));
+        let stand_ins = matrix_values(&inputs).chain(names.filter(|name| name.contains('-')));
+        recipes.extend(stand_ins.map(|value| recipe(value, Author::MatrixRun)));
     }
     recipes
 }
@@ -73,6 +75,26 @@ fn matrix_values<'i>(inputs: &'i Inputs) -> impl Iterator<Item = Text> + 'i {
         .filter(|line| line.contains("matrix."))
         .filter_map(|line| documents::assignment(inputs.scope.fill(line).trim()))
         .map(|(_, value)| Text::new(value, arguments.span))
+}
+
+/// Returns the names that a run of a matrix passes to a build together with its own Dockerfile, under
+/// whatever keys.
+fn apps_beside_dockerfile(inputs: &Inputs) -> Vec<Text> {
+    let entries = inputs.entries.iter();
+    let from_matrix =
+        entries.filter(|(_, value)| value.str().is_some_and(|text| text.contains("matrix.")));
+    let (dockerfiles, others): (Vec<_>, Vec<_>) =
+        from_matrix.partition(|(key, _)| DOCKERFILE_KEYS.contains(&key.as_str()));
+    if dockerfiles.is_empty() {
+        return Vec::new();
+    }
+
+    let values = others
+        .iter()
+        .filter_map(|(_, value)| inputs.scope.filled(value));
+    values
+        .filter(|value| !value.contains(['/', '=', '.']))
+        .collect()
 }
 
 /// Splits a list of images that has commas or line breaks between them.

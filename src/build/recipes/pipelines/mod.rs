@@ -4,9 +4,12 @@
 //! mapping in a pipeline is treated as a possible step, whatever the system.
 
 mod action;
+mod callee;
+mod exports;
 mod matrix;
 mod scope;
 
+use self::callee::Callee;
 use self::scope::Scope;
 use super::commands::Command;
 use super::recipe::{Author, FileRecipes};
@@ -109,22 +112,41 @@ fn visit<'a>(node: &'a Node, outer: &Scope<'a>, found: &mut FileRecipes) {
     let matrix = &node["strategy"]["matrix"];
 
     // Matrices do not nest in any system, and multiplying them could take very long.
-    if matrix.is_map() && !outer.is_in_matrix {
-        for row in matrix::rows(matrix) {
+    if !matrix.is_null() && !outer.is_in_matrix {
+        for row in matrix::rows(outer, matrix) {
             visit(node, &outer.with_matrix_row(row), found);
         }
         return;
     }
 
-    let scope = outer.enter(node);
-    read_step(node, &scope, found);
+    let mut scope = outer.enter(node);
+    // What a callee does with its inputs is surer than what their names suggest.
+    if !read_call(node, &scope, found) {
+        read_step(node, &scope, found);
+    }
 
     let values = node.entries().iter().map(|entry| &entry.value);
     for child in node.items().iter().chain(values) {
         if child.is_map() || child.is_list() {
             visit(child, &scope, found);
+            scope.bind(exports::of(child, &scope));
         }
     }
+}
+
+/// Reads the workflow or action that a job or a step calls, and says whether it names an image.
+fn read_call(caller: &Node, scope: &Scope, found: &mut FileRecipes) -> bool {
+    let Some(callee) = Callee::of(caller, scope) else {
+        return false;
+    };
+    let Some(inner) = scope.of_callee(callee.inputs(caller, scope)) else {
+        return false;
+    };
+
+    let earlier_count = found.recipes.len();
+    visit(&callee.root, &inner, found);
+    let mut added = found.recipes.iter().skip(earlier_count);
+    added.any(|recipe| !recipe.has_computed_name() && !recipe.author.gives_stand_in())
 }
 
 /// Reads a mapping in each way that a step can build an image: as an action's inputs, as a step of

@@ -1,5 +1,8 @@
 //! The variables and the working directory that hold at one point of a pipeline.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use crate::build::recipes::documents;
 use crate::shell::Environment;
 use crate::source::{Span, Store, Text, UNKNOWN, paths};
@@ -29,6 +32,12 @@ const REPOSITORY_PATHS: [&str; 3] = [
 /// The longest value that is filled in, since variables can multiply each other.
 const VALUE_LENGTH_LIMIT: usize = 500;
 
+/// How deep calls of workflows and actions are followed. It also ends a cycle.
+const CALL_DEPTH_LIMIT: usize = 3;
+
+/// How many such calls are followed from one pipeline.
+const CALL_LIMIT: usize = 512;
+
 /// A name that `${{ }}` can refer to, such as `env.IMAGE` or `matrix.service`, and its value.
 #[derive(Clone)]
 pub(super) struct Binding {
@@ -46,6 +55,9 @@ pub(super) struct Scope<'a> {
     pub(super) checkout: &'a str,
     pub(super) working_directory: String,
     pub(super) is_in_matrix: bool,
+    call_depth: usize,
+    /// All the scopes of one pipeline share this count.
+    calls_left: Rc<Cell<usize>>,
     /// Later bindings shadow earlier ones.
     bindings: Vec<Binding>,
 }
@@ -75,6 +87,8 @@ impl<'a> Scope<'a> {
             checkout,
             working_directory: checkout.into(),
             is_in_matrix: false,
+            call_depth: 0,
+            calls_left: Rc::new(Cell::new(CALL_LIMIT)),
             bindings,
         }
     }
@@ -85,6 +99,26 @@ impl<'a> Scope<'a> {
         scope.is_in_matrix = true;
         scope.bindings.extend(row);
         scope
+    }
+
+    /// Makes the scope of a workflow or an action that is called from this one, within the limits.
+    pub(super) fn of_callee(&self, inputs: Vec<Binding>) -> Option<Self> {
+        if self.call_depth == CALL_DEPTH_LIMIT {
+            return None;
+        }
+        self.calls_left.set(self.calls_left.get().checked_sub(1)?);
+
+        let mut scope = self.clone();
+        scope.call_depth += 1;
+        scope.working_directory = self.checkout.into();
+        let is_inherited = |name: &str| name.starts_with("env.") || name.starts_with("github.");
+        scope.bindings.retain(|binding| is_inherited(&binding.name));
+        scope.bind(inputs);
+        Some(scope)
+    }
+
+    pub(super) fn bind(&mut self, bindings: Vec<Binding>) {
+        self.bindings.extend(bindings);
     }
 
     /// Makes the scope inside a node, with the variables and the working directory that it sets.
@@ -119,7 +153,7 @@ impl<'a> Scope<'a> {
         scope
     }
 
-    /// Fills in each `${{ name }}`. Any other expression becomes [`UNKNOWN`].
+    /// Fills in each `${{ }}`. One that cannot be evaluated becomes [`UNKNOWN`].
     pub(super) fn fill(&self, text: &str) -> String {
         let mut filled = String::new();
         let mut rest = text;
@@ -128,7 +162,7 @@ impl<'a> Scope<'a> {
             && let Some((expression, after)) = opened.split_once("}}")
         {
             filled.push_str(before);
-            match self.look_up(expression.trim()) {
+            match self.evaluate(expression) {
                 Some(value) => filled.push_str(value),
                 None => filled.push(UNKNOWN),
             }
@@ -138,11 +172,25 @@ impl<'a> Scope<'a> {
         filled + rest
     }
 
-    /// Returns the text of a scalar, with each `${{ }}` filled in.
+    /// Returns the text of a scalar, with each `${{ }}` filled in. One that is empty counts as not
+    /// given.
     pub(super) fn filled(&self, scalar: &Node) -> Option<Text> {
-        scalar
-            .str()
-            .map(|text| Text::new(self.fill(text), scalar.span))
+        let text = self.fill(scalar.str()?);
+        (!text.is_empty()).then(|| Text::new(text, scalar.span))
+    }
+
+    /// Evaluates a name, or alternatives such as `matrix.file || 'Dockerfile'`.
+    fn evaluate<'e>(&'e self, expression: &'e str) -> Option<&'e str> {
+        for operand in expression.split("||").map(str::trim) {
+            let value = match operand.split('\'').collect::<Vec<_>>()[..] {
+                ["", literal, ""] => literal,
+                _ => self.look_up(operand)?,
+            };
+            if !value.is_empty() {
+                return Some(value);
+            }
+        }
+        Some("")
     }
 
     /// Returns the value of the innermost binding of a name, among those short enough to fill in.

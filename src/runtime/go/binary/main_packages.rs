@@ -58,6 +58,21 @@ impl MainPackages {
             };
             by_name.entry(name.into()).or_default().push(folder.clone());
         }
+        // The package `orders/cmd/service` also goes by `orders`, unless another is called so.
+        let mut by_owner = FxHashMap::<String, Vec<String>>::default();
+        for folder in &folders {
+            if let Some((owner, _)) = format!("{folder}/").rsplit_once("/cmd/")
+                && owner != top
+            {
+                by_owner
+                    .entry(paths::name(owner).into())
+                    .or_default()
+                    .push(folder.clone());
+            }
+        }
+        by_owner.extend(by_name);
+        let mut by_name = by_owner;
+
         // What the project's own build says outweighs the default.
         let mut outputs = outputs_in_makefile(store, top);
         outputs.extend(goreleaser::binaries(store, top));

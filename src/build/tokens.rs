@@ -1,4 +1,4 @@
-//! Tokens of a Gradle script in Groovy or Kotlin, without comments.
+//! Tokens of a Gradle script in Groovy or Kotlin, or of a Bake file, without comments.
 //! They are enough to find a call and its arguments.
 
 use std::ops::Range;
