@@ -1,14 +1,26 @@
 //! Finds where an app's code creates one of the [`LIBRARIES`], and how it sets that up.
 
 use std::cell::Cell;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use rayon::prelude::*;
 
 use super::libraries::{LIBRARIES, Library};
 use super::sources::{SourceFile, Sources};
 use super::wait::Moment;
 use super::waits::{MILLISECOND, Visit, seconds};
+use crate::runtime::source_code::matcher_of;
 use crate::scan::{Kind, Node};
-use crate::source::{Fact, Span};
+use crate::source::{Fact, Span, Store};
 use crate::syntax::contains;
+
+/// Finds the package of any of the libraries.
+static PACKAGES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    matcher_of(&Vec::from_iter(
+        LIBRARIES.iter().map(|library| library.package),
+    ))
+});
 
 /// What an app's code says about a server that it embeds.
 pub(crate) struct Embedded {
@@ -26,10 +38,17 @@ pub(super) fn find(sources: Sources) -> Vec<Embedded> {
     let mut libraries: Vec<&Library> = LIBRARIES.iter().collect();
     libraries.dedup_by_key(|library| library.name);
 
+    // One search leaves few files in which to look for each library.
+    let files = Vec::from_iter(sources.files());
+    let users: Vec<&SourceFile> = files
+        .into_par_iter()
+        .filter(|file| PACKAGES.is_match(sources.store.text(file.id)))
+        .collect();
+
     let embedded = libraries.into_iter().filter_map(|library| {
         Some(Embedded {
             library,
-            created_at: creation(sources, library)?,
+            created_at: creation(sources.store, &users, library)?,
             own_hook: own_hook(sources, library),
             limit: limit(sources, library),
         })
@@ -56,7 +75,7 @@ pub(super) fn is_stop_call(call: Node, text: &str) -> bool {
     })
 }
 
-fn creation(sources: Sources, library: &Library) -> Option<Span> {
+fn creation(store: &Store, files: &[&SourceFile], library: &Library) -> Option<Span> {
     let creates = |call: &Node| {
         let class = call.receiver().and_then(Node::value_name);
         let is_written_as = |written: &&str| match written.split_once('.') {
@@ -66,7 +85,17 @@ fn creation(sources: Sources, library: &Library) -> Option<Span> {
         library.created_by.iter().any(is_written_as)
     };
 
-    let call = calls_in_files_with(sources, library.package).find(creates)?;
+    let may_create = |file: &&&SourceFile| {
+        let text = store.text(file.id);
+        let mut ways = library.created_by.iter();
+        contains(text, library.package)
+            && ways.any(|written| written.split('.').all(|name| contains(text, name)))
+    };
+
+    let files = files.iter().filter(may_create);
+    let call = files
+        .flat_map(|file| file.tree(store).root().calls())
+        .find(creates)?;
     Some(call.span_from_name())
 }
 
@@ -100,15 +129,12 @@ fn limit(sources: Sources, library: &Library) -> Option<Fact<f64>> {
     Some(limit)
 }
 
+/// The calls of a method. Only the files that hold its name are parsed.
 fn calls_named<'a>(sources: Sources<'a>, name: &'a str) -> impl Iterator<Item = Node<'a>> {
-    calls_in_files_with(sources, name)
-        .filter(move |call| call.is(Kind::Call) && call.name() == name)
-}
-
-/// The calls of the files that hold a word. No other file is parsed.
-fn calls_in_files_with<'a>(sources: Sources<'a>, word: &'a str) -> impl Iterator<Item = Node<'a>> {
     let store = sources.store;
-    let has_word = move |file: &&SourceFile| contains(store.text(file.id), word);
-    let files = sources.files().filter(has_word);
-    files.flat_map(move |file| file.tree(store).root().calls())
+    let has_name = move |file: &&SourceFile| contains(store.text(file.id), name);
+    let files = sources.files().filter(has_name);
+    files
+        .flat_map(move |file| file.tree(store).root().calls())
+        .filter(move |call| call.is(Kind::Call) && call.name() == name)
 }
