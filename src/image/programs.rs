@@ -370,7 +370,7 @@ const PROGRAMS: &[Row] = &[
                 killall ln logger ls mkdir mktemp mv nc nslookup pgrep pidof ping pkill printenv \
                 ps pwd readlink rm sed seq sort stat sync sysctl tar tee touch tr trap true type \
                 uname unzip update-ca-certificates useradd usermod wc which whoami echo printf \
-                test",
+                test md5sum sha1sum sha256sum sha512sum gzip gunzip realpath rmdir uniq df du",
         program: Program::Utility,
         ..DEFAULTS
     },

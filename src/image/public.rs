@@ -54,9 +54,10 @@ const REVERSE_PROXIES: &str =
 
 /// Docker's official images, apart from the data stores and helpers.
 const OTHER_OFFICIAL_IMAGES: &str = "\
-    alpine ubuntu debian centos nginx httpd haproxy traefik caddy node python golang ruby php \
-    openjdk eclipse-temurin amazoncorretto tomcat wordpress ghost registry consul sonarqube \
-    jenkins kibana logstash adminer phpmyadmin mongo-express telegraf kong";
+    alpine ubuntu debian centos fedora almalinux rockylinux amazonlinux oraclelinux archlinux \
+    nginx httpd haproxy traefik caddy node python golang ruby php openjdk eclipse-temurin \
+    amazoncorretto tomcat wordpress ghost registry consul sonarqube jenkins kibana logstash \
+    adminer phpmyadmin mongo-express telegraf kong";
 
 /// The prefixes under which vendors and open-source projects publish their images.
 const PUBLISHERS: &str = "\

@@ -48,7 +48,7 @@ impl Pod<'_> {
         // A bare pod that is not restarted when it succeeds does one task, as a job does.
         let restart_policy = &self.workload.template["spec"]["restartPolicy"];
         let may_end = restart_policy.is("Never") || restart_policy.is("OnFailure");
-        if self.workload.kind.name == "Pod" && may_end {
+        if matches!(self.workload.kind.name, "Pod" | "PodTemplate") && may_end {
             return Role::Job;
         }
         self.workload.kind.role

@@ -9,6 +9,7 @@ use crate::image::publishers::OwnPublishers;
 use crate::kubernetes::Workload;
 use crate::link::Source;
 use crate::source::{FileId, Store};
+use crate::syntax::image_name::ImageName;
 
 /// The facts that set the product apart from what is only deployed beside it.
 pub(crate) struct Product<'a> {
@@ -21,8 +22,8 @@ pub(crate) struct Product<'a> {
     has_production_manifest: bool,
     /// The Dockerfiles whose images run in an overlay that is named as neither.
     dockerfiles_in_overlays: FxHashSet<FileId>,
-    /// The Dockerfiles whose images run in such a chart.
-    dockerfiles_in_charts: FxHashSet<FileId>,
+    /// The repositories of the images that run in such a chart.
+    images_in_charts: FxHashSet<&'a str>,
     /// The folders of the charts and overlays that run an image which is built here.
     homes_with_own_image: FxHashSet<&'a str>,
     own_publishers: OwnPublishers,
@@ -47,14 +48,11 @@ impl<'a> Product<'a> {
                 && ExampleFolder::of_workload(store, linked.workload).is_none()
         };
         let mut for_production = services.clone().filter(may_be_production);
-        let dockerfiles_in = |kind: VariantKind| {
+        let deployed_by = |kind: VariantKind| {
             let services = services.clone().filter(may_be_production);
             services
-                .filter(|linked| linked.workload.variant.kind == kind)
+                .filter(move |linked| linked.workload.variant.kind == kind)
                 .filter(|linked| store.stage_of(linked.workload.home).is_none())
-                .flat_map(LinkedWorkload::sources)
-                .filter_map(Source::dockerfile)
-                .collect()
         };
         let traced = workloads.iter().flat_map(LinkedWorkload::traced_containers);
 
@@ -63,8 +61,14 @@ impl<'a> Product<'a> {
             has_code: !modules.all.is_empty(),
             ships_only_examples,
             has_production_manifest: for_production.any(LinkedWorkload::may_run_own_image),
-            dockerfiles_in_overlays: dockerfiles_in(VariantKind::Overlay),
-            dockerfiles_in_charts: dockerfiles_in(VariantKind::Chart),
+            dockerfiles_in_overlays: deployed_by(VariantKind::Overlay)
+                .flat_map(LinkedWorkload::sources)
+                .filter_map(Source::dockerfile)
+                .collect(),
+            images_in_charts: deployed_by(VariantKind::Chart)
+                .flat_map(|linked| &linked.workload.containers)
+                .map(|container| ImageName::new(&container.image).repository())
+                .collect(),
             homes_with_own_image: workloads
                 .iter()
                 .filter(|linked| linked.sources().next().is_some())
@@ -83,6 +87,11 @@ impl<'a> Product<'a> {
             return None;
         }
         ExampleFolder::of_workload(self.store, linked.workload)
+    }
+
+    /// Whether a workload lies in a folder of examples, even if the product is shipped only so.
+    pub(super) fn is_among_examples(&self, workload: &Workload) -> bool {
+        ExampleFolder::of_workload(self.store, workload).is_some()
     }
 
     /// Whether a workload is defined for a stage such as `dev`, and others are not.
@@ -104,10 +113,16 @@ impl<'a> Product<'a> {
         workload: &Workload,
         container: &ContainerModel,
     ) -> bool {
-        workload.is_labelled_by_helm()
-            && self
-                .loose_dockerfile(workload, container)
-                .is_some_and(|file| self.dockerfiles_in_charts.contains(&file))
+        let image = ImageName::new(&container.spec.image).repository();
+        let is_in_files = matches!(
+            workload.variant.kind,
+            VariantKind::Plain | VariantKind::Overlay
+        );
+        if !is_in_files || !self.images_in_charts.contains(image) || self.is_wanted(workload) {
+            return false;
+        }
+        let comments = self.store.derived(workload.at().file, HelmComments::of);
+        workload.is_labelled_by_helm() || comments.are_present
     }
 
     /// Whether a container is a third party's, in a published chart that is kept here with its
@@ -125,25 +140,47 @@ impl<'a> Product<'a> {
 
     /// The Dockerfile of a container that stands in a plain file which nothing names.
     fn loose_dockerfile(&self, workload: &Workload, container: &ContainerModel) -> Option<FileId> {
-        if workload.variant.kind != VariantKind::Plain {
+        if workload.variant.kind != VariantKind::Plain || self.is_named(workload) {
             return None;
         }
+        container.link?.source.dockerfile()
+    }
 
+    /// Whether a deployer declares a workload, or the user has named it.
+    fn is_wanted(&self, workload: &Workload) -> bool {
+        workload.variant.is_declared || self.is_named(workload)
+    }
+
+    /// Whether the user has named a workload's file, or a path in its folder.
+    fn is_named(&self, workload: &Workload) -> bool {
         // To name a whole checkout says nothing about the files that lie at its top.
         let place = if self.store.is_among_checkouts(workload.home) {
             self.store.path(workload.at().file)
         } else {
             workload.home
         };
-        if self.store.holds_a_named_path(place) {
-            return None;
-        }
-        container.link?.source.dockerfile()
+        self.store.holds_a_named_path(place)
     }
 
     /// Whether a container's image is not traced, and comes from another publisher.
     pub(super) fn is_third_party(&self, container: &ContainerModel) -> bool {
         container.link.is_none() && self.own_publishers.exclude(&container.spec.image)
+    }
+}
+
+/// Whether a file has the comments with which `helm template` starts each document.
+struct HelmComments {
+    are_present: bool,
+}
+
+impl HelmComments {
+    fn of(text: &str) -> Self {
+        let mut sources = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("# Source: "));
+        Self {
+            are_present: sources.any(|path| path.contains("/templates/")),
+        }
     }
 }
 

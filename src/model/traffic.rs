@@ -7,14 +7,18 @@ use crate::image::public;
 use crate::syntax::yaml::Node;
 
 /// The last words of the names of workloads that fetch their work themselves.
-const WORKER_ENDINGS: [&str; 9] = [
+const WORKER_ENDINGS: [&str; 13] = [
     "controller-manager",
+    "cron",
     "event-consumer",
     "event-processor",
     "executor",
     "exporter",
+    "janitor",
     "kafka-consumer",
     "operator",
+    "reaper",
+    "watcher",
     "worker",
     "workers",
 ];
@@ -23,7 +27,16 @@ const WORKER_ENDINGS: [&str; 9] = [
 const EXPORTER_ENDINGS: [&str; 2] = ["exporter", "metrics"];
 
 /// The names of a Service's ports that only monitoring and debugging use.
-const MONITORING_PORTS: [&str; 6] = ["debug", "health", "jmx", "metrics", "probes", "prometheus"];
+const MONITORING_PORTS: [&str; 8] = [
+    "debug",
+    "health",
+    "jmx",
+    "metrics",
+    "pprof",
+    "probes",
+    "profiling",
+    "prometheus",
+];
 
 /// The versions of the workload kinds that no cluster has served since Kubernetes 1.16.
 const REMOVED_API_VERSIONS: [&str; 3] = ["extensions/v1beta1", "apps/v1beta1", "apps/v1beta2"];
@@ -33,6 +46,8 @@ const REMOVED_API_VERSIONS: [&str; 3] = ["extensions/v1beta1", "apps/v1beta1", "
 pub(crate) enum MinorTraffic {
     /// It is a third party's console, monitoring tool or add-on for the cluster.
     Tool,
+    /// Its manifest is an example, and the product has no other.
+    Example,
     /// Its manifest is a copy for a stage such as `dev`, beside others that are not.
     CopyForStage,
     /// No current cluster accepts its `apiVersion`, so nobody deploys this file any more.
@@ -60,6 +75,9 @@ impl Pod<'_> {
     pub(crate) fn minor_traffic(&self) -> Option<MinorTraffic> {
         if self.serves_only(is_tool) {
             return Some(MinorTraffic::Tool);
+        }
+        if self.product.is_among_examples(self.workload) {
+            return Some(MinorTraffic::Example);
         }
         if self.product.is_copy_for_a_stage(self.workload) {
             return Some(MinorTraffic::CopyForStage);

@@ -20,9 +20,6 @@ static TRAFFIC_RULES: [&Rule; 4] = [
     &eviction_outage::RULE,
 ];
 
-/// The rules on how a pod hands its traffic to another, which needs two to run at once.
-static HANDOVER_RULES: [&Rule; 2] = [&missing_prestop::RULE, &missing_readiness_probe::RULE];
-
 /// The rules on how many replicas stay up, which is a choice in any environment but production.
 static CAPACITY_RULES: [&Rule; 3] = [
     &rollout_outage::RULE,
@@ -151,7 +148,7 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
     {
         return Some(reason.into());
     }
-    if is_among(finding, &HANDOVER_RULES) && pod.workload.outage.is_some() {
+    if is_moot_in_outage(pod, finding) {
         return Some("a rollout stops all of its pods at once anyway".into());
     }
 
@@ -170,6 +167,7 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
     }
     let reason = match pod.minor_traffic()? {
         MinorTraffic::Tool => "it is a tool for those who run the cluster",
+        MinorTraffic::Example => "its manifest is an example",
         MinorTraffic::CopyForStage => {
             "its manifest is named for another environment than production"
         }
@@ -184,6 +182,18 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
         MinorTraffic::ThirdParty => "it is one replica of a third party's image, with no route",
     };
     Some(reason.into())
+}
+
+/// Whether a finding is on how one pod hands its traffic to the next, and a rollout leaves a gap
+/// between them in any case.
+fn is_moot_in_outage(pod: &Pod, finding: &Finding) -> bool {
+    let Some(outage) = &pod.workload.outage else {
+        return false;
+    };
+    // An only replica needs its probe as soon as a second one is added, and `Recreate` never does.
+    let is_recreated = matches!(outage.cause, OutageCause::Recreate);
+    finding.rule.id == missing_prestop::RULE.id
+        || (finding.rule.id == missing_readiness_probe::RULE.id && is_recreated)
 }
 
 /// Says what shows that a workload's outage is a choice, or is left to those who install it.

@@ -87,12 +87,19 @@ fn finding(
         (impact, _) => impact,
     };
     let is_data_store = deployed.is_some_and(|deployed| deployed.container.is_data_store());
+    let is_served = deployed.is_some_and(|deployed| deployed.pod.serves(deployed.container));
     let level = match impact {
         Impact::Fragile | Impact::TaskIfStoppedEarly | Impact::CoveredByHook => Level::Note,
         // A data store recovers from being killed, so a loss that is only possible can wait.
         Impact::PossibleLoss(_) if is_data_store => Level::Note,
         // It is not known that the signal is lost, nor that anything runs the image.
         Impact::PossibleLoss(_) if deployed.is_none() => Level::Note,
+        // A container that idles and takes no requests mostly has no app at all.
+        Impact::PossibleLoss(_)
+            if obstacle.certainty == Certainty::IF_IT_IS_THE_APP && !is_served =>
+        {
+            Level::Note
+        }
         Impact::CertainLoss if may_serve(running, deployed) => Level::Error,
         Impact::CertainLoss | Impact::PossibleLoss(_) => Level::Warning,
     };

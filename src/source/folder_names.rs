@@ -42,10 +42,12 @@ impl FolderUse {
                 Self::Examples
             }
             "benchmarks" | "docs" => Self::ExamplesIfCode,
-            "benchmark" | "benchmarktool" | "demos" | "deprecated" | "devenv" | "devsupport"
-            | "doc" | "hack" | "kind" | "loadtest" | "loadtesting" | "performancetesting"
-            | "testsupport" | "local" | "localdev" | "sample" | "samples" | "thirdparty"
-            | "upstream" => Self::PerhapsExamples,
+            "benchmark" | "benchmarktool" | "demos" | "deprecated" | "devbox" | "devenv"
+            | "devsupport" | "doc" | "hack" | "kind" | "loadtest" | "loadtesting"
+            | "performancetesting" | "testsupport" | "local" | "localdev" | "sample"
+            | "samples" | "thirdparty" | "obsolete" | "unused" | "upstream" => {
+                Self::PerhapsExamples
+            }
             "nodemodules" | "sitepackages" | "vendor" | "venv" => Self::Dependencies,
             _ => return None,
         })

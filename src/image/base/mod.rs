@@ -128,6 +128,7 @@ impl Base {
             },
             ("sh" | "dash", Some(Sh::Dash)) => Flavour::Dash,
             ("ash", _) | ("sh", Some(Sh::Busybox | Sh::BusyboxOnPath)) => Flavour::Busybox,
+            ("sh", None) if self.is_alpine_variant() => Flavour::Busybox,
             _ => Flavour::Unknown,
         }
     }

@@ -68,6 +68,11 @@ pub(crate) enum Certainty {
     Fragile,
 }
 
+impl Certainty {
+    /// The command may be a mere step of a script that then idles.
+    pub(crate) const IF_IT_IS_THE_APP: Self = Self::Depends("whether this command is the app");
+}
+
 /// What an obstacle is. Each variant has a rule of its own.
 #[derive(Clone)]
 pub(crate) enum Cause {
