@@ -8,6 +8,8 @@ pub(super) struct Invocation<'a> {
     pub signal: &'a str,
     /// The words after the program.
     pub arguments: Vec<&'a str>,
+    /// Whether there are surely no others, which an entrypoint that is not known may add.
+    pub has_all_arguments: bool,
     /// Gives the value of one of the container's variables.
     pub variable: &'a dyn Fn(&str) -> Option<String>,
 }
@@ -33,6 +35,9 @@ pub(super) struct Subcommand {
 /// A question that a walk has put to an invocation, with the answer. Each variant belongs to the
 /// method of [`Invocation`] that has its name.
 pub(super) enum Lookup {
+    ArgumentCount {
+        answer: Option<usize>,
+    },
     Equals {
         input: Input,
         text: String,
@@ -53,6 +58,7 @@ impl<'a> Invocation<'a> {
     /// Whether this invocation gives the answer that another one has given.
     pub(super) fn agrees_with(&self, lookup: &Lookup) -> bool {
         match lookup {
+            Lookup::ArgumentCount { answer } => self.argument_count() == *answer,
             Lookup::Equals {
                 input,
                 text,
@@ -67,11 +73,19 @@ impl<'a> Invocation<'a> {
         }
     }
 
+    /// The length of `os.Args`. An unknown word may stand for any number of them.
+    pub(super) fn argument_count(&self) -> Option<usize> {
+        let has_unknown_word = self.arguments.iter().any(|word| word.contains(UNKNOWN));
+        (self.has_all_arguments && !has_unknown_word).then_some(self.arguments.len() + 1)
+    }
+
     /// Whether an input is a certain text. One that is not given is unknown, since many programs
     /// fill their flags and variables from files.
     pub(super) fn equals(&self, input: &Input, text: &str) -> Option<bool> {
         let given = self.given(input)?;
-        (!given.contains(UNKNOWN)).then_some(given == text)
+        // The kubelet fills in `$(NAME)`, also from variables that the files do not show.
+        let is_known = !given.contains(UNKNOWN) && !given.contains("$(");
+        is_known.then_some(given == text)
     }
 
     /// Whether a flag that takes no value is on, if it is given at all.

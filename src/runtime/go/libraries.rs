@@ -3,6 +3,7 @@
 use self::AfterSignal::{MayExit, Returns};
 use crate::source::paths;
 
+const ASYNQ: &str = "Asynq";
 pub(super) const CONTROLLER_RUNTIME: &str = "controller-runtime";
 pub(super) const ECHO_5: &str = "Echo 5";
 pub(super) const FX: &str = "Fx";
@@ -73,11 +74,11 @@ const HANDLER_USES: &[HandlerUse] = &[
     row("Caddy", "github.com/caddyserver/caddy/v2/cmd", "", MayExit),
     row("the OpenTelemetry Collector", "go.opentelemetry.io/collector/otelcol", "", MayExit),
     row("Temporal", "go.temporal.io/sdk/worker", "InterruptCh", Returns),
-    row("Asynq", "github.com/hibiken/asynq", "asynq.NewServer", Returns),
-    row("Asynq", "github.com/hibiken/asynq", "asynq.NewScheduler", Returns),
-    row("Asynq", "github.com/hibiken/asynq", "asynq.NewPeriodicTaskManager(", Returns),
+    row(ASYNQ, "github.com/hibiken/asynq", "asynq.NewServer", Returns),
+    row(ASYNQ, "github.com/hibiken/asynq", "asynq.NewScheduler", Returns),
+    row(ASYNQ, "github.com/hibiken/asynq", "asynq.NewPeriodicTaskManager(", Returns),
     row("Machinery", "github.com/RichardKnop/machinery", ".Launch", Returns),
-    row("Watermill", "github.com/ThreeDotsLabs/watermill/message/router/plugin", "", Returns),
+    row("Watermill", "github.com/ThreeDotsLabs/watermill/message/router/plugin", "SignalsHandler", Returns),
     row("ifrit", "github.com/tedsuo/ifrit/sigmon", "", MayExit),
     row("endless", "github.com/fvbock/endless", "", MayExit),
     row("overseer", "github.com/jpillora/overseer", "", MayExit),
@@ -141,7 +142,12 @@ const HARMLESS_PREFIXES: &[&str] = &[
 /// The library that installs a handler when a file with this text imports this package.
 pub(super) fn handler_library(import_path: &str, text: &str) -> Option<&'static HandlerUse> {
     let mut uses = HANDLER_USES.iter();
-    uses.find(|row| paths::is_within(import_path, row.path) && text.contains(row.mark))
+    let row =
+        uses.find(|row| paths::is_within(import_path, row.path) && text.contains(row.mark))?;
+
+    // Asynq's `Run` is its `Start` followed by a wait for the signal.
+    let only_starts = row.library == ASYNQ && text.contains(".Start(") && !text.contains(".Run(");
+    (!only_starts).then_some(row)
 }
 
 /// Whether the name of a package outside the checkout says that it handles signals.

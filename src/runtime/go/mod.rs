@@ -59,7 +59,7 @@
 //! | What a library's function or method does | `trace/library/` |
 //! | More of the Go language | `trace/tracer/` |
 //!
-//! Each shape is one line in `tests.rs`. A file is only parsed if it, or a package that it imports,
+//! Each shape is one line in `tests/`. A file is only parsed if it, or a package that it imports,
 //! holds one of `package::LIFECYCLE_WORDS`, so a new library may need a word there.
 
 mod binary;
@@ -78,7 +78,7 @@ mod trace;
 #[cfg(test)]
 mod tests;
 
-use self::binary::{Binary, has_unknown_entrypoint};
+use self::binary::{Binary, has_entrypoint_of_ko, has_unknown_entrypoint};
 use self::cache::OutcomeCache;
 use self::invocation::{Invocation, Lookup};
 use self::outcome::Outcome;
@@ -122,12 +122,15 @@ fn describe_app(evidence: &Evidence, binary: &Binary) -> App {
     }
 
     let arguments = match evidence.container() {
-        Some(container) if has_unknown_entrypoint(evidence) => &container.args,
+        Some(container) if has_unknown_entrypoint(evidence) || has_entrypoint_of_ko(container) => {
+            &container.args
+        }
         _ => process.map_or(&[][..], |process| process.arguments()),
     };
     let invocation = Invocation {
         signal,
         arguments: arguments.iter().map(|word| word.as_str()).collect(),
+        has_all_arguments: evidence.container().is_some() && evidence.launch.unknown.is_none(),
         variable: &|name| Some(evidence.environment().value(name)?.to_string()),
     };
 

@@ -57,6 +57,13 @@ static GIN: ServerKind = ServerKind {
              \"context.WithTimeout(context.Background(), 15*time.Second)\"",
 };
 
+static NEGRONI: ServerKind = ServerKind {
+    import_paths: &["github.com/urfave/negroni", "github.com/urfave/negroni/v3"],
+    makers: &["New", "Classic"],
+    serves: &["Run"],
+    ..GIN
+};
+
 static ECHO: ServerKind = ServerKind {
     import_paths: &["github.com/labstack/echo/v4", "github.com/labstack/echo"],
     makers: &["New"],
@@ -113,7 +120,7 @@ pub(super) static HOSTED: ServerKind = ServerKind {
     recipe: "pass `stop` to this call, and let `main` wait until it has returned",
 };
 
-static KINDS: [&ServerKind; 6] = [&HTTP, &GRPC, &GIN, &ECHO, &FIBER, &FASTHTTP];
+static KINDS: [&ServerKind; 7] = [&HTTP, &GRPC, &GIN, &NEGRONI, &ECHO, &FIBER, &FASTHTTP];
 
 impl ServerKind {
     /// The kind of server that a function or a type of a package makes.

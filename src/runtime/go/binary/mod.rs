@@ -13,6 +13,7 @@ use self::unseen_build::{main_built_out_of_sight, main_named_like_image};
 use super::package::is_main_package;
 use crate::build::GoModule;
 use crate::image::Program;
+use crate::kubernetes::Container;
 use crate::runtime::Evidence;
 use crate::source::{FileKind, Span, paths};
 
@@ -107,4 +108,9 @@ pub(super) fn has_unknown_entrypoint(evidence: &Evidence) -> bool {
     container.is_some_and(|container| container.command.is_empty())
         && evidence.launch.unknown.is_some()
         && evidence.files.image.layers.is_empty()
+}
+
+/// Whether the container runs the binary of an image that ko builds, whatever a Dockerfile says.
+pub(super) fn has_entrypoint_of_ko(container: &Container) -> bool {
+    container.command.is_empty() && container.image.starts_with("ko://")
 }

@@ -30,6 +30,8 @@ pub(super) static LIFECYCLE_WORDS: WordSearch = WordSearch::new(
         "grpc.NewServer",
         "gin.New(",
         "gin.Default(",
+        "negroni.New(",
+        "negroni.Classic(",
         "echo.New(",
         "fiber.New(",
         "SetupSignal",

@@ -35,6 +35,13 @@ impl<'a> Inputs<'a> {
         Value::Input(InputId(self.read.len() - 1))
     }
 
+    /// The length of `os.Args`, if it is known.
+    pub(super) fn argument_count(&mut self) -> Option<usize> {
+        let answer = self.invocation.argument_count();
+        self.lookups.push(Lookup::ArgumentCount { answer });
+        answer
+    }
+
     /// Whether an input is a certain text, if the container gives it.
     pub(super) fn equals(&mut self, id: InputId, text: &str) -> Option<bool> {
         let input = self.read.get(id.0)?.clone();

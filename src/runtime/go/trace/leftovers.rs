@@ -5,12 +5,13 @@
 
 use rustc_hash::FxHashSet;
 
+use super::library::names_side_port;
 use super::sources::Sources;
 use super::tracer::Tracer;
 use crate::runtime::go::libraries::AfterSignal;
 use crate::runtime::go::package::{Import, SourceFile};
 use crate::runtime::go::plan::{Action, OpenQuestion, Plan, collect_among, servings};
-use crate::runtime::go::program::PackageId;
+use crate::runtime::go::program::{OutsideHandler, PackageId};
 use crate::runtime::go::servers::ServerKind;
 use crate::scan::{Kind, Node, Role};
 use crate::source::Span;
@@ -36,6 +37,8 @@ pub(super) struct Coverage {
     calls: FxHashSet<Span>,
     unused_functions: Vec<Span>,
     libraries: Vec<&'static str>,
+    /// The libraries whose handler another subcommand installs.
+    unused_libraries: Vec<&'static str>,
     imports: Vec<String>,
 }
 
@@ -53,6 +56,11 @@ impl Coverage {
     /// Records a library whose handler is in the plan.
     pub(super) fn add_library(&mut self, library: &'static str) {
         self.libraries.push(library);
+    }
+
+    /// Records the libraries that a walk through the other subcommands has accounted for.
+    pub(super) fn add_unused_libraries(&mut self, of_other_commands: Self) {
+        self.unused_libraries = of_other_commands.libraries;
     }
 
     /// Records a package from elsewhere whose handler is in the plan.
@@ -90,7 +98,6 @@ impl Coverage {
 
 /// Searches every file of the program, and records the first handler and drain that are left.
 pub(super) fn search(tracer: &mut Tracer) {
-    search_libraries(tracer);
     tracer.coverage.add_plan(tracer.plan.so_far());
     // With no handler in the plan, no drain can start.
     let has_handler = !tracer.plan.so_far().handlers().is_empty();
@@ -106,16 +113,28 @@ pub(super) fn search(tracer: &mut Tracer) {
     }
 }
 
-/// Records the libraries that may install a handler which is not in the plan.
-fn search_libraries(tracer: &mut Tracer) {
-    for handler in tracer.sources.program.outside_handlers() {
-        let coverage = &tracer.coverage;
-        if coverage.libraries.contains(&handler.name.as_str())
-            || coverage.imports.contains(&handler.import_path)
-        {
-            continue;
-        }
+/// The uses of libraries that may install a handler which is not in the plan.
+pub(super) fn libraries_left(tracer: &Tracer) -> Vec<OutsideHandler> {
+    let (program, coverage) = (tracer.sources.program, &tracer.coverage);
+    let belongs_to_other_command = |handler: &OutsideHandler| {
+        // A second file may use the library for this command. One that exits may need no call at all.
+        coverage.unused_libraries.contains(&handler.name.as_str())
+            && handler.after_signal == AfterSignal::Returns
+            && (program.outside_handlers())
+                .all(|other| other.name != handler.name || other.at.file == handler.at.file)
+    };
 
+    let handlers = program.outside_handlers();
+    handlers
+        .filter(|handler| !coverage.libraries.contains(&handler.name.as_str()))
+        .filter(|handler| !coverage.imports.contains(&handler.import_path))
+        .filter(|handler| !belongs_to_other_command(handler))
+        .collect()
+}
+
+/// Records a doubt for each of those.
+pub(super) fn doubt_libraries_left(tracer: &mut Tracer) {
+    for handler in libraries_left(tracer) {
         let why = format!("{} may handle the signal for it", handler.name);
         let doubt = OpenQuestion::new(why, handler.at);
         // One that only waits cannot spoil a drain that the program's own code carries out.
@@ -176,7 +195,8 @@ fn drain_left_in(sources: &mut Sources, coverage: &Coverage, file: &SourceFile) 
     let text = sources.store.text(file.id);
     let may_drain = file.has_lifecycle_words
         && (contains(text, ".Shutdown") || contains(text, ".GracefulStop"));
-    if !may_drain {
+    // The drain of a side port saves no request that counts.
+    if !may_drain || names_side_port(&file.package_name) {
         return None;
     }
 
@@ -189,6 +209,7 @@ fn drain_left_in(sources: &mut Sources, coverage: &Coverage, file: &SourceFile) 
     let may_be_servers = sources.program.imports_any(&["gofiber", "fasthttp"]);
     selectors(root)
         .filter(|node| ServerKind::is_drain(node.name()) && !is_telemetry(*node))
+        .filter(|node| !names_side_port(receiver_text(*node)))
         .filter(|node| may_be_servers || !is_bare_shutdown(*node))
         .map(Node::span)
         .find(|&call| !coverage.covers(call))

@@ -179,10 +179,14 @@ pub(super) struct Field<'a> {
 }
 
 impl<'a> Declared<'a> {
-    /// The fields of a struct type, in order.
+    /// The fields of a struct type, or of a variable whose struct type has no name, in order.
     pub(super) fn fields(self) -> Vec<Field<'a>> {
         let mut fields = Vec::new();
-        let body = self.node.part(Role::Body).into_iter();
+        let body = self
+            .node
+            .part(Role::Body)
+            .or(self.node.part(Role::Type))
+            .into_iter();
         for declaration in body.flat_map(Node::children) {
             if !declaration.is(Kind::Variable) {
                 continue;

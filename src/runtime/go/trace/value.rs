@@ -21,6 +21,8 @@ pub(super) enum Value<'a> {
     Text(&'a str),
     /// An argument, a flag or a variable of the container.
     Input(InputId),
+    /// The length of `os.Args`. Unlike a `Number`, it may be compared.
+    ArgumentCount(usize),
     /// A flag that the container switches on or off. Unlike a `Bool`, it stays known in a variable.
     BoolFlag(bool),
     /// A signal, by its name without `SIG`.
@@ -73,6 +75,7 @@ impl Value<'_> {
     pub(super) fn equals(self, other: Self) -> Option<bool> {
         match (self, other) {
             (Self::Bool(left), Self::Bool(right)) => Some(left == right),
+            (Self::ArgumentCount(count), Self::Number(number, _)) => Some(count as f64 == number),
             (Self::Signal(left), Self::Signal(right)) => Some(left == right),
             (Self::Nil, Self::Nil) | (Self::ServerClosed, Self::ServerClosed) => Some(true),
             (Self::ServerClosed, Self::Nil | Self::Symbol { .. })
@@ -119,7 +122,7 @@ impl Value<'_> {
     /// What is still known of it once it is in a variable, which another goroutine may change.
     pub(super) fn in_variable(self) -> Self {
         match self {
-            Self::Nil | Self::Bool(_) => Self::Unknown,
+            Self::Nil | Self::Bool(_) | Self::ArgumentCount(_) => Self::Unknown,
             _ => self,
         }
     }

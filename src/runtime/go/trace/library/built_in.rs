@@ -15,11 +15,22 @@ pub(super) fn call_function<'a>(tracer: &mut Tracer<'a>, name: &str, call: &Call
         ("make", _) => return make(tracer, call),
         ("new", of_type) => return tracer.instance_of(of_type),
         ("append", _) => return append(&mut tracer.heap, call),
+        ("len", list) => return length(tracer, list),
         ("close", Value::Channel(channel)) => tracer.plan.push(Action::Release(channel)),
         ("panic", _) => tracer.exit(call.span()),
         _ => {}
     }
     Value::Unknown
+}
+
+/// Carries out `len`, whose result is known only for arguments that the program leaves as they are.
+fn length<'a>(tracer: &mut Tracer<'a>, list: Value<'a>) -> Value<'a> {
+    let (path, name) = ("os", "Args");
+    if list != (Value::Symbol { path, name }) || tracer.sources.mentions("os.Args =") {
+        return Value::Unknown;
+    }
+    let count = tracer.inputs.argument_count();
+    count.map_or(Value::Unknown, Value::ArgumentCount)
 }
 
 /// Carries out `make`, of whose results only a channel is known.

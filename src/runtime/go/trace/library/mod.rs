@@ -11,12 +11,14 @@ mod flags;
 mod frameworks;
 mod fx;
 mod groups;
+mod kong;
 mod manager;
 mod server;
 mod signal;
 mod time;
 pub(super) mod untraced;
 
+pub(super) use self::server::names_side_port;
 use super::heap::{Function, ObjectType};
 use super::tracer::Tracer;
 use super::value::{Call, Value};
@@ -32,6 +34,8 @@ pub(super) enum LibraryType {
     Command,
     /// A command of urfave/cli 3, whose actions get a context first.
     CommandWithContext,
+    /// The parser of Kong, which also stands for the context that it returns.
+    Kong,
     /// The manager of controller-runtime.
     Manager,
     /// The `Group` of oklog/run.
@@ -207,6 +211,7 @@ fn call_function<'a>(
         "github.com/go-kratos/kratos/v2" if name == "StopTimeout" => Some(call.argument(0)),
         "github.com/oklog/run" => groups::call_run_function(tracer, name, call),
         groups::ERRGROUP if name == "WithContext" => Some(groups::with_context(tracer, call)),
+        kong::PATH => kong::call_function(tracer, name, call),
         fx::PATH => fx::call_function(tracer, name, call),
         _ if path.starts_with(manager::PATH) => manager::call_function(tracer, name, call),
         _ => signal::call_setup_function(tracer, path, name, call),
@@ -261,6 +266,7 @@ fn call_object_method<'a>(
         (LibraryType::Command | LibraryType::CommandWithContext, _) => {
             return commands::call_method(tracer, object, name, call);
         }
+        (LibraryType::Kong, _) => return kong::call_method(tracer, object, name, call),
         // An actor is always a pair, also if one call that was not entered returns both functions.
         (LibraryType::RunGroup, "Add") => {
             let actor = [call.argument(0), call.argument(1)];

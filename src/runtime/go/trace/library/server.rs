@@ -140,18 +140,25 @@ fn port_of(call: &Call, address: &str, package_name: &str) -> Port {
 
     let texts = written.into_iter().flatten().map(Node::text);
     let names = Vec::from_iter(texts.chain([address])).join(" ");
-    let has_mark = |text: &str, marks: &[&str]| {
-        let text = text.to_ascii_lowercase();
-        marks.iter().any(|mark| text.contains(mark))
-    };
 
-    if has_mark(&names, &SIDE_PORT_MARKS) || has_mark(package_name, &SIDE_PORT_MARKS) {
+    if names_side_port(&names) || names_side_port(package_name) {
         Port::Side
     } else if call.arguments.last() == Some(&Value::Nil) || has_mark(&names, &MINOR_PORT_MARKS) {
         Port::MainIfAlone
     } else {
         Port::Main
     }
+}
+
+/// Whether a name shows that a server is for metrics, health checks or profiling.
+pub(in crate::runtime::go::trace) fn names_side_port(name: &str) -> bool {
+    has_mark(name, &SIDE_PORT_MARKS)
+}
+
+/// Whether a text holds one of some marks, in any letter case.
+fn has_mark(text: &str, marks: &[&str]) -> bool {
+    let text = text.to_ascii_lowercase();
+    marks.iter().any(|mark| text.contains(mark))
 }
 
 /// Carries out a function that is generated for gRPC, such as `RegisterShopServer`, if it is given a

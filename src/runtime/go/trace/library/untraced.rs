@@ -1,5 +1,7 @@
 //! What a call that is not entered may do, going by its name and its arguments.
 
+use std::iter::successors;
+
 use super::server;
 use crate::runtime::go::libraries::{is_harmless, is_standard};
 use crate::runtime::go::plan::{Action, Callee};
@@ -7,11 +9,11 @@ use crate::runtime::go::servers::{HTTP, ServerKind};
 use crate::runtime::go::trace::heap::Function;
 use crate::runtime::go::trace::tracer::Tracer;
 use crate::runtime::go::trace::value::{Call, Value};
-use crate::scan::Role;
+use crate::scan::{Kind, Node, Role};
 use crate::source::Span;
 
 /// How the names of loggers' functions start that end the process.
-const EXIT_PREFIXES: [&str; 3] = ["Fatal", "Panic", "Exit"];
+const EXIT_PREFIXES: [&str; 4] = ["Fatal", "Panic", "Exit", "FlushAndExit"];
 
 /// The endings that those names may have, as in `Fatalf` and `ExitDepth`.
 const EXIT_SUFFIXES: [&str; 7] = ["", "f", "ln", "w", "Depth", "Context", "Ctx"];
@@ -51,7 +53,7 @@ pub(in crate::runtime::go::trace) fn call<'a>(
 ) -> Value<'a> {
     let name = call.node.name();
     let at = call.span();
-    if is_exit(name) {
+    if ends_process(call.node) {
         tracer.exit(at);
         return Value::Unknown;
     }
@@ -174,6 +176,13 @@ fn may_catch_signals(call: &Call) -> bool {
     let names_signals = SIGNAL_MARKS.iter().any(|mark| name.contains(mark));
     let mut arguments = call.arguments.iter();
     takes_over || names_signals || arguments.any(|argument| matches!(argument, Value::Signal(_)))
+}
+
+/// Whether a call ends the process. zerolog's `Fatal().Err(serve()).Msg(..)` does so only at the end
+/// of its chain.
+fn ends_process(call: Node) -> bool {
+    let mut chain = successors(Some(call), |link| link.part(Role::Receiver));
+    call.role() != Role::Receiver && chain.any(|link| link.is(Kind::Call) && is_exit(link.name()))
 }
 
 /// Whether a function is named like one that ends the process, as `log.Fatalf` and `os.Exit` are.

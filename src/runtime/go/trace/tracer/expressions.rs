@@ -7,7 +7,7 @@ use crate::runtime::go::trace::value::Value;
 use crate::scan::{Kind, Node, Role};
 
 /// The built-in functions that bear on a plan.
-const BUILT_IN: [&str; 5] = ["append", "close", "make", "new", "panic"];
+const BUILT_IN: [&str; 6] = ["append", "close", "len", "make", "new", "panic"];
 
 impl<'a> Tracer<'a> {
     /// Works out an expression, and adds the actions of its calls and receives to the plan.
@@ -100,21 +100,19 @@ impl<'a> Tracer<'a> {
         else {
             return Value::Unknown;
         };
-        // Only the values of a map are kept, for a loop that goes through them all.
-        if written_type.text().starts_with("map[string]func") {
-            let values = body
-                .children()
-                .map(|entry| self.evaluate_part(entry, Role::Value))
-                .collect();
-            return self.heap.new_list(values);
-        }
-        if !written_type.text().starts_with('[') {
+        let is_map = written_type.text().starts_with("map[string]");
+        if !is_map && !written_type.text().starts_with('[') {
             let of_type = self.evaluate(written_type);
             return self.struct_literal(of_type, body);
         }
 
         let mut items = Vec::new();
-        for item in body.children() {
+        for element in body.children() {
+            // Only the values of a map are kept, for a loop that goes through them all.
+            let item = match element.part(Role::Value) {
+                Some(value) if is_map => value,
+                _ => element,
+            };
             items.push(match written_type.children().last() {
                 // The type of an element may be left out.
                 Some(item_type) if item.is(Kind::Block) => {
@@ -123,6 +121,13 @@ impl<'a> Tracer<'a> {
                 }
                 _ => self.evaluate(item),
             });
+        }
+
+        // Any other map is mostly filled later, which the walk does not see.
+        let runs = |item: &Value| matches!(item, Value::Function(_) | Value::Server(_));
+        let holds_functions = written_type.text().starts_with("map[string]func");
+        if is_map && !holds_functions && !items.iter().any(runs) {
+            return Value::Unknown;
         }
         self.heap.new_list(items)
     }

@@ -99,16 +99,19 @@ impl<'a> Tracer<'a> {
         let gaps_of_walk = self.plan.gaps_mut().clone();
         leftovers::search(self);
         let gaps = self.plan.gaps_mut();
-        if gaps.drain.is_none() && gaps.handler == gaps_of_walk.handler {
-            return;
-        }
+        let has_code_left = gaps.drain.is_some() || gaps.handler != gaps_of_walk.handler;
 
         // What was missed may be in a goroutine that starts before its server is made, or belong to
         // another subcommand.
-        *self.plan.gaps_mut() = gaps_of_walk;
-        self.revisit_goroutines();
-        self.cover_unused_commands();
-        leftovers::search(self);
+        if has_code_left {
+            *self.plan.gaps_mut() = gaps_of_walk;
+            self.revisit_goroutines();
+            self.cover_unused_commands();
+            leftovers::search(self);
+        } else if !leftovers::libraries_left(self).is_empty() {
+            self.cover_unused_commands();
+        }
+        leftovers::doubt_libraries_left(self);
     }
 
     /// Walks the subcommands that do not run, only to learn which handlers and drains are theirs.
@@ -128,7 +131,8 @@ impl<'a> Tracer<'a> {
         *self.plan.gaps_mut() = gaps;
         self.plan.other_handlers_mut().truncate(other_handler_count);
         self.modes = modes;
-        self.coverage = coverage;
+        let of_other_commands = std::mem::replace(&mut self.coverage, coverage);
+        self.coverage.add_unused_libraries(of_other_commands);
         self.coverage.add_actions(&actions);
     }
 

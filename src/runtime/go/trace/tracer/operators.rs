@@ -54,6 +54,9 @@ impl<'a> Tracer<'a> {
                 None if compares_error_with_nil(node) => Value::Bool(operator == "=="),
                 None => Value::Unknown,
             },
+            (_, Value::ArgumentCount(count), Value::Number(number, _)) => {
+                compare(operator, count as f64, number)
+            }
             (_, Value::Number(left, _), Value::Number(right, _)) => arithmetic(node, left, right),
             _ => Value::Unknown,
         }
@@ -79,6 +82,17 @@ fn compares_error_with_nil(comparison: Node) -> bool {
     };
     let name = variable.value_name().unwrap_or_default();
     name == "e" || name.starts_with("err") || name.contains("Err")
+}
+
+/// The result of an operator that orders two numbers.
+fn compare<'a>(operator: &str, left: f64, right: f64) -> Value<'a> {
+    match operator {
+        "<" => Value::Bool(left < right),
+        "<=" => Value::Bool(left <= right),
+        ">" => Value::Bool(left > right),
+        ">=" => Value::Bool(left >= right),
+        _ => Value::Unknown,
+    }
 }
 
 /// The result of an operator for two known numbers.
