@@ -518,3 +518,130 @@ fn the_config_of_the_compiler_or_of_nx_leads_to_the_source() {
         assert_eq!(found, source, "{output}");
     }
 }
+
+#[test]
+fn a_test_for_a_missing_server_is_decided() {
+    check_handlers(
+        "drains 0..inf",
+        &[
+            "if (server === undefined) return process.exit(); server.close()",
+            "if (server == null) process.exit(); server.close()",
+            "if (typeof server !== 'undefined') server.close()",
+        ],
+    );
+}
+
+#[test]
+fn promises_may_be_collected_before_they_are_awaited() {
+    let close = "new Promise(done => server.close(done))";
+    let exit = "await Promise.all(pending); process.exit()";
+    for (expected, start) in [
+        (
+            "drains 0..inf",
+            format!("const pending = []; pending.push({close})"),
+        ),
+        (
+            "drains 0..inf",
+            format!("const pending = [{close}, pool.end()]"),
+        ),
+        (
+            "drains 0..inf",
+            format!("const pending = [server].map(server => {close})"),
+        ),
+        (
+            "cuts",
+            "const pending = []; pending.push(pool.end())".to_owned(),
+        ),
+        (
+            "undecided",
+            "const pending = []; collect(pending)".to_owned(),
+        ),
+        (
+            "undecided",
+            format!("const pending = []; if (isSlow) pending.push({close})"),
+        ),
+    ] {
+        check_handlers(expected, &[&format!("{start}; {exit}")]);
+    }
+}
+
+#[test]
+fn a_server_is_followed_into_the_object_that_wraps_it() {
+    let stop = "stop() { return new Promise(done => this.http.close(done)) }";
+    for wrapper in [
+        format!(
+            "class Api {{ constructor(private http: Server) {{}} {stop} }}; const api = new Api(server)"
+        ),
+        format!(
+            "class Api {{ constructor(given) {{ this.http = given }} {stop} }}; const api = new Api(server)"
+        ),
+        format!("const api = {{ http: server, {stop} }}"),
+        format!(
+            "class Api {{ http = server; static get() {{ Api.one ??= new Api(); return Api.one }} {stop} }}; const api = Api.get()"
+        ),
+        "class Api { busy = false; async stop() { if (this.busy) return; this.busy = true;
+            await new Promise(done => server.close(done)) } }; const api = new Api()"
+            .to_owned(),
+    ] {
+        let handler = "process.on('SIGTERM', async () => { await api.stop(); process.exit() })";
+        check("drains 0..inf", &[&format!("{wrapper}; {handler}")]);
+    }
+}
+
+#[test]
+fn hooks_that_a_function_registers_may_show_a_drain_but_no_cut() {
+    let close = "() => new Promise(done => server.close(done))";
+    for (expected, registration) in [
+        ("drains 0..inf", format!("onStop({close})")),
+        ("undecided", format!("if (isSlow) onStop({close})")),
+        ("undecided", "onStop(() => {})".to_owned()),
+    ] {
+        let source = format!(
+            "const hooks = []; function onStop(hook) {{ hooks.push(hook) }} {registration};
+             process.on('SIGTERM', async () => {{ for (const hook of [...hooks].reverse()) await hook(); process.exit() }})"
+        );
+        check(expected, &[&source]);
+    }
+}
+
+#[test]
+fn a_list_that_is_not_known_holds_the_server_that_its_loop_closes() {
+    check_handlers(
+        "drains 0..inf",
+        &["for (const each of listeners()) each.server?.close()"],
+    );
+    check_handlers(
+        "undecided",
+        &["for (const each of listeners()) server.close()"],
+    );
+}
+
+#[test]
+fn a_worker_is_not_the_server_once_that_is_closed() {
+    let source = |close: &str| {
+        format!(
+            "export default function (parts) {{ process.on('SIGTERM', async () => {{ {close} await parts.worker.stop(); process.exit() }}) }}"
+        )
+    };
+    check("cuts", &[&source("server.close();")]);
+    check("undecided", &[&source("")]);
+}
+
+#[test]
+fn the_config_of_angular_leads_to_its_server() {
+    let store = Store::of(&[
+        (
+            "/test/web/angular.json",
+            r#"{"options": {"ssr": {"entry": "src/server.ts"}}}"#,
+        ),
+        ("/test/web/package.json", "{}"),
+        ("/test/web/src/server.ts", ""),
+    ]);
+    let source_of = |path| source_by_layout(&store, path).map(|file| store.path(file));
+
+    assert_eq!(
+        source_of("/test/web/dist/shop/server/server.mjs"),
+        Some("/test/web/src/server.ts")
+    );
+    assert_eq!(source_of("/test/web/dist/shop/server/worker.mjs"), None);
+}

@@ -84,13 +84,14 @@ impl<'a> Code<'a> {
     }
 
     /// The value of a parameter. That of a `then` callback is the result of the promise.
-    fn argument(&self, parameter: Node<'a>) -> Value<'a> {
+    pub(super) fn argument(&self, parameter: Node<'a>) -> Value<'a> {
         let call = parameter.parent().and_then(Node::passed_to);
         if let Some(call) = call.filter(|call| call.name() == "then") {
             return self.value_of_part(call, Role::Receiver);
         }
 
         self.bound_value(parameter)
+            .or_else(|| self.given_by_construction(parameter))
             .or_else(|| self.given_by_only_call(parameter))
             .unwrap_or(Value::Unknown)
     }
@@ -107,6 +108,19 @@ impl<'a> Code<'a> {
 pub(crate) fn declaration_of(name: Node<'_>) -> Option<Node<'_>> {
     name.ancestors()
         .find_map(|scope| declared_in(scope, name.text()))
+}
+
+/// The declaration of the variable that a name refers to, or of the field in `this.field`.
+pub(crate) fn variable_of(mention: Node<'_>) -> Option<Node<'_>> {
+    let declaration = match mention.kind() {
+        Kind::Name => declaration_of(mention)?.parent()?,
+        Kind::Member if mention.part(Role::Receiver)?.is(Kind::This) => {
+            let mut members = mention.enclosing(Kind::Type)?.body().children();
+            members.find(|member| member.name() == mention.name())?
+        }
+        _ => return None,
+    };
+    declaration.is(Kind::Variable).then_some(declaration)
 }
 
 /// The name in the declaration that a scope itself has for `name`.

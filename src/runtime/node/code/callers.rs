@@ -2,6 +2,7 @@
 
 use super::value::{Value, is_function};
 use super::{Code, name_of_plain_function};
+use crate::runtime::node::program::Topic;
 use crate::scan::{Kind, Node, Role};
 use crate::source::only_one;
 
@@ -40,6 +41,43 @@ impl<'a> Code<'a> {
     /// The call of a function by its name, if the program has just one.
     pub(crate) fn only_call_of(&self, function: Node<'a>) -> Option<Node<'a>> {
         only_one(self.calls_of(function))
+    }
+
+    /// The calls that are known to go to a function or a method. There may be more.
+    pub(super) fn some_calls_of(&self, function: Node<'a>) -> Vec<Node<'a>> {
+        let name = name_of_plain_function(function).map_or(function.name(), Node::text);
+        let files = self.few_files_with(&format!("{name}("));
+        let files = files.unwrap_or_else(|| self.program.files_about(Topic::Server).collect());
+
+        let calls = files
+            .into_iter()
+            .flat_map(|file| (self.parse)(file).all(Kind::Call));
+        calls
+            .filter(|call| call.name() == name)
+            .filter(|&call| matches!(self.callee(call), Value::Own(callee) if callee == function))
+            .filter(|&call| !self.is_dead(call))
+            .collect()
+    }
+
+    /// Notes the `new` that makes the instance for which a class now stands. Its arguments are worked
+    /// out only on demand, since those of a whole app's services are too many.
+    pub(super) fn note_construction(&self, class: Node<'a>, call: Node<'a>) {
+        let mut constructions = self.constructions.borrow_mut();
+        constructions.retain(|(earlier, _)| *earlier != class);
+        constructions.push((class, call));
+    }
+
+    /// What the latest `new` of a class gives a parameter of its constructor.
+    pub(super) fn given_by_construction(&self, parameter: Node<'a>) -> Option<Value<'a>> {
+        let constructor = parameter.parent()?;
+        if constructor.name() != "constructor" {
+            return None;
+        }
+
+        let class = constructor.enclosing(Kind::Type)?;
+        let (_, call) = *(self.constructions.borrow().iter()).find(|(made, _)| *made == class)?;
+        let position = (constructor.parts(Role::Parameter)).position(|other| other == parameter)?;
+        Some(self.value(call.arguments().nth(position)?))
     }
 
     /// What the only call of a function gives a parameter, if that is a server or the app's own code.

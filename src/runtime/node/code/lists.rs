@@ -1,50 +1,131 @@
 //! Works out the items of a list, such as one of the things to close on a shutdown.
 
-use super::{Code, declaration_of};
+use super::value::{Value, is_function};
+use super::{Code, declaration_of, variable_of};
 use crate::scan::{Guard, Kind, Node, Role};
+use crate::source::only_one;
 
-/// The members of a list that read it and do not change it.
-const READERS: [&str; 3] = ["forEach", "length", "map"];
+/// The members of a list that neither add an item nor take one away.
+const READERS: [&str; 6] = ["forEach", "length", "map", "reverse", "slice", "toReversed"];
 
 /// One item of a list.
 pub(crate) struct Item<'a> {
-    pub expression: Node<'a>,
+    source: Source<'a>,
     /// Whether it may be missing although the server runs.
     pub is_optional: bool,
+}
+
+/// Where an item comes from.
+enum Source<'a> {
+    Written(Node<'a>),
+    /// A function such as `onShutdown(hook)` adds this expression, for one of its calls.
+    Registered {
+        expression: Node<'a>,
+        function: Node<'a>,
+        call: Node<'a>,
+    },
+    Unknown,
+}
+
+impl Item<'_> {
+    /// An item of which it is only known that it is there.
+    pub(crate) const UNKNOWN: Self = Self {
+        source: Source::Unknown,
+        is_optional: false,
+    };
 }
 
 impl<'a> Code<'a> {
     /// The items of a list, if it is written in place or nothing but its own file adds to it.
     pub(crate) fn items_of(&self, list: Node<'a>) -> Option<Vec<Item<'a>>> {
-        let mut items = Vec::new();
-        let (literal, added) = match list.kind() {
+        let (literal, pushes) = match list.kind() {
+            Kind::Call => return self.items_of_copy(list),
+            Kind::List if let Some(spread) = only_spread_in(list) => return self.items_of(spread),
             Kind::List => (list, Vec::new()),
-            Kind::Name => start_and_pushes(declaration_of(list)?)?,
-            _ => return None,
+            _ => start_and_pushes(variable_of(list)?)?,
         };
 
+        let mut items = Vec::new();
         for expression in literal.children() {
+            if is_spread(expression) || function_that_supplies(expression).is_some() {
+                return None;
+            }
             items.push(Item {
-                expression,
+                source: Source::Written(expression),
                 is_optional: false,
             });
         }
-        for push in added {
-            let is_optional = self.may_be_skipped(push);
-            items.extend(push.arguments().map(|expression| Item {
-                expression,
-                is_optional,
-            }));
+        for push in pushes {
+            for expression in push.arguments() {
+                items.extend(self.items_pushed(expression, push)?);
+            }
         }
-        items
-            .iter()
-            .all(|item| is_one_thing(item.expression))
-            .then_some(items)
+        Some(items)
     }
 
-    /// Whether a `push` stands under a condition, other than one that also starts a server.
-    fn may_be_skipped(&self, push: Node<'a>) -> bool {
-        push.guards(push.file())
+    /// What an item stands for.
+    pub(crate) fn value_of_item(&self, item: &Item<'a>) -> Value<'a> {
+        match item.source {
+            Source::Written(expression) => self.value(expression),
+            Source::Registered {
+                expression,
+                function,
+                call,
+            } => {
+                self.bind(function, self.arguments_of(call));
+                self.value(expression)
+            }
+            Source::Unknown => Value::Unknown,
+        }
+    }
+
+    /// The items of a call such as `list.slice()` or `list.reverse()`.
+    fn items_of_copy(&self, call: Node<'a>) -> Option<Vec<Item<'a>>> {
+        let mut items = self.items_of(call.part(Role::Receiver)?)?;
+        match call.name() {
+            "reverse" | "toReversed" => items.reverse(),
+            "slice" if call.arguments().next().is_none() => {}
+            _ => return None,
+        }
+        Some(items)
+    }
+
+    /// The items that one argument of a `push` adds.
+    fn items_pushed(&self, expression: Node<'a>, push: Node<'a>) -> Option<Vec<Item<'a>>> {
+        if is_spread(expression) {
+            return None;
+        }
+        let is_optional = self.may_be_skipped(push);
+        let Some(function) = function_that_supplies(expression) else {
+            let source = Source::Written(expression);
+            return Some(vec![Item {
+                source,
+                is_optional,
+            }]);
+        };
+
+        let mut items = Vec::new();
+        for call in self.some_calls_of(function) {
+            items.push(Item {
+                source: Source::Registered {
+                    expression,
+                    function,
+                    call,
+                },
+                is_optional: is_optional || self.may_be_skipped(call),
+            });
+        }
+        // This one stands for the calls that were not found.
+        items.push(Item {
+            source: Source::Unknown,
+            is_optional: true,
+        });
+        Some(items)
+    }
+
+    /// Whether a call stands under a condition, other than one that also starts a server.
+    fn may_be_skipped(&self, call: Node<'a>) -> bool {
+        call.guards(call.file())
             .into_iter()
             .any(|guard| match guard {
                 Guard::Branch { arm, .. } => {
@@ -56,38 +137,65 @@ impl<'a> Code<'a> {
     }
 }
 
-/// The literal that a variable starts as, and the calls of its `push`, if nothing else may change it.
-fn start_and_pushes(declared: Node<'_>) -> Option<(Node<'_>, Vec<Node<'_>>)> {
-    let variable = declared
-        .parent()
-        .filter(|parent| parent.is(Kind::Variable))?;
+/// The literal that a variable or a field starts as, and the calls of its `push`, if nothing else may
+/// change it.
+fn start_and_pushes(variable: Node<'_>) -> Option<(Node<'_>, Vec<Node<'_>>)> {
     let literal = variable
         .part(Role::Value)
         .filter(|value| value.is(Kind::List))?;
-    if variable.ancestors().nth(1)?.is(Kind::Export) {
+    let holder = variable.ancestors().nth(1)?;
+    if holder.is(Kind::Export) {
         return None;
     }
 
     let mut pushes = Vec::new();
-    for mention in declared.file().occurrences(declared.text()) {
+    for mention in mentions_of(variable) {
         let user = mention.parent()?;
+        let is_copied = user.parent().and_then(only_spread_in) == Some(mention);
         match mention.role() {
-            _ if mention == declared || declaration_of(mention) != Some(declared) => {}
             Role::Receiver if user.name() == "push" => pushes.push(user),
             Role::Receiver if READERS.contains(&user.name()) => {}
             Role::Value if user.is(Kind::Loop) => {}
+            _ if is_copied => {}
             _ => return None,
         }
     }
-    Some((literal, pushes))
+
+    // A field to which its class adds nothing is filled from outside.
+    let is_filled_elsewhere = holder.is(Kind::Type) && pushes.is_empty();
+    (!is_filled_elsewhere).then_some((literal, pushes))
 }
 
-/// Whether an expression adds just one thing, unlike a spread or the parameter of an `add(hook)`.
-fn is_one_thing(expression: Node) -> bool {
-    let mut declarations = expression.all(Kind::Name).filter_map(declaration_of);
-    let is_from_caller = declarations.any(|declared| {
-        let mut around = std::iter::once(declared).chain(declared.ancestors());
-        around.any(|node| node.role() == Role::Parameter) && !expression.contains(declared)
-    });
-    !expression.is(Kind::Other) && !is_from_caller
+/// The expressions in its own file that refer to a variable or a field.
+pub(crate) fn mentions_of(variable: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let names = variable.file().occurrences(variable.name());
+    names
+        .map(Node::named_node)
+        .filter(move |&mention| variable_of(mention) == Some(variable))
+}
+
+/// Whether an item is a spread, or of another form that may stand for several.
+fn is_spread(item: Node) -> bool {
+    item.is(Kind::Other)
+}
+
+/// The `a` of `[...a]`.
+fn only_spread_in(list: Node<'_>) -> Option<Node<'_>> {
+    let item = only_one(list.children())?;
+    if !list.is(Kind::List) || !item.text().starts_with("...") {
+        return None;
+    }
+    item.children().next()
+}
+
+/// The function around an expression whose parameter that uses, as in `add(hook) { push(hook) }`.
+fn function_that_supplies(expression: Node<'_>) -> Option<Node<'_>> {
+    let declarations = expression.all(Kind::Name).filter_map(declaration_of);
+    declarations
+        .filter(|&declared| !expression.contains(declared))
+        .find_map(|declared| {
+            let around = std::iter::once(declared).chain(declared.ancestors());
+            let mut inside = around.take_while(|node| !is_function(*node));
+            inside.find(|node| node.role() == Role::Parameter)?.parent()
+        })
 }

@@ -12,8 +12,8 @@ mod value;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
-pub(super) use self::bindings::declaration_of;
-pub(super) use self::lists::Item;
+pub(super) use self::bindings::{declaration_of, variable_of};
+pub(super) use self::lists::{Item, mentions_of};
 pub(super) use self::options::{LimitOption, Setting};
 pub(super) use self::server::{ELYSIA, STOPPABLE, Server, ServerKind, makes_servers};
 pub(super) use self::value::{Foreign, Value, is_function, property};
@@ -44,6 +44,8 @@ pub(super) struct Code<'a> {
     main_server: Cell<Option<ServerKind>>,
     /// What each parameter was given by the calls that have been followed, the latest last.
     arguments: RefCell<Vec<(Node<'a>, Value<'a>)>>,
+    /// The classes that have been instantiated, each with its latest `new`.
+    constructions: RefCell<Vec<(Node<'a>, Node<'a>)>>,
     /// The functions whose calls have been looked for, with those calls.
     calls: RefCell<Vec<(Node<'a>, Vec<Node<'a>>)>>,
     steps: Cell<u32>,
@@ -66,6 +68,7 @@ impl<'a> Code<'a> {
             parse,
             main_server: Cell::default(),
             arguments: RefCell::default(),
+            constructions: RefCell::default(),
             calls: RefCell::default(),
             steps: Cell::default(),
             depth: Cell::default(),

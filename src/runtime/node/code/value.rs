@@ -1,6 +1,7 @@
 //! What an expression stands for, as far as that can be told without running it.
 
 use super::Code;
+use super::exports::assigned_target;
 use super::server::{STOPPABLE, Server};
 use crate::scan::{Kind, Node, Role};
 
@@ -72,8 +73,11 @@ impl<'a> Code<'a> {
             Kind::Name if matches!(node.text(), "true" | "false") => Value::Own(node),
             Kind::Name => self.value_of_name(node),
             Kind::This => {
-                let mut around = node.ancestors();
-                let owner = around.find(|outer| matches!(outer.kind(), Kind::Type));
+                let method = node.enclosing(Kind::Function);
+                let object = method
+                    .and_then(Node::parent)
+                    .filter(|owner| owner.is(Kind::Object));
+                let owner = object.or_else(|| node.enclosing(Kind::Type));
                 owner.map_or(Value::Unknown, Value::Own)
             }
             Kind::Member => {
@@ -145,7 +149,22 @@ impl<'a> Code<'a> {
         }
 
         let initial = declared.and_then(|field| field.part(Role::Value));
-        self.value_of_variable(initial, class, &format!("this.{name}"))
+        // A singleton is kept in a static field, which is assigned by the name of its class.
+        let owners = ["this", class.name()].into_iter();
+        let mut targets = owners.map(|owner| format!("{owner}.{name}"));
+        let is_assigned = |target: &String| {
+            let mut assignments = class.all(Kind::Assignment);
+            assignments.any(|assignment| assigned_target(assignment) == target)
+        };
+        match (targets.find(is_assigned), initial) {
+            (Some(target), _) => self.value_of_variable(initial, class, &target),
+            (None, Some(initial)) if !matches!(initial.text(), "null" | "undefined") => {
+                self.value(initial)
+            }
+            (None, _) => {
+                parameter_property(class, name).map_or(Value::Unknown, |given| self.argument(given))
+            }
+        }
     }
 
     /// What a call returns, or a constructor makes.
@@ -162,7 +181,10 @@ impl<'a> Code<'a> {
         }
 
         match self.callee(call) {
-            Value::Own(class) if class.is(Kind::Type) => Value::Own(class),
+            Value::Own(class) if class.is(Kind::Type) => {
+                self.note_construction(class, call);
+                Value::Own(class)
+            }
             Value::Own(function) if is_function(function) => {
                 self.bind(function, self.arguments_of(call));
                 self.common_value(returned_expressions(function).into_iter())
@@ -204,6 +226,14 @@ pub(crate) fn property<'a>(object: Node<'a>, key: &str) -> Option<Node<'a>> {
         Kind::NamedArgument => entry.part(Role::Value),
         _ => Some(entry),
     }
+}
+
+/// The parameter that declares a field in TypeScript, as in `constructor(private server: Server)`.
+fn parameter_property<'a>(class: Node<'a>, name: &str) -> Option<Node<'a>> {
+    let mut members = class.body().children();
+    let constructor = members.find(|member| member.name() == "constructor")?;
+    let mut parameters = constructor.parts(Role::Parameter);
+    parameters.find(|parameter| parameter.name() == name)
 }
 
 /// The expressions whose values a function may return.

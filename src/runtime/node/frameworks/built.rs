@@ -2,10 +2,12 @@
 
 use super::doubt_about_own_code;
 use crate::build::npm::lowest_version;
+use crate::runtime::node::analysis::Scope;
 use crate::runtime::node::process::NodeProcess;
+use crate::runtime::node::program::source_file;
 use crate::runtime::node::shutdown::{Drain, Outcome};
 use crate::runtime::options::{milliseconds, whole_seconds};
-use crate::source::{Fact, Text};
+use crate::source::{Fact, FileId, Text};
 
 /// The limit of both built servers, unless a variable sets another.
 const DEFAULT_LIMIT_SECONDS: f64 = 30.0;
@@ -21,6 +23,8 @@ struct Framework {
     read_limit: fn(&Text) -> Fact<f64>,
     /// The variables that switch the drain off, or move it to other signals.
     other_variables: &'static [&'static str],
+    /// The files of the app that the server loads when it starts, without their endings.
+    startup_files: &'static [&'static str],
 }
 
 /// The releases of a package that are known to drain.
@@ -49,6 +53,7 @@ const FRAMEWORKS: [Framework; 2] = [
         limit_variable: "NITRO_SHUTDOWN_TIMEOUT",
         read_limit: milliseconds,
         other_variables: &["NITRO_SHUTDOWN_DISABLED", "NITRO_SHUTDOWN_SIGNALS"],
+        startup_files: &[],
     },
     Framework {
         name: "SvelteKit",
@@ -61,6 +66,7 @@ const FRAMEWORKS: [Framework; 2] = [
         limit_variable: "SHUTDOWN_TIMEOUT",
         read_limit: whole_seconds,
         other_variables: &[],
+        startup_files: &["src/hooks.server"],
     },
 ];
 
@@ -79,6 +85,17 @@ impl Framework {
         self.scripts
             .iter()
             .find_map(|script| path.strip_suffix(script))
+    }
+
+    /// The outcome for an app that sets a handler at start-up which exits at once.
+    fn cut_by_own_handler(&self, node: NodeProcess, folder: &str) -> Option<Outcome> {
+        let startup: Vec<FileId> = (self.startup_files.iter())
+            .filter_map(|name| source_file(node.store(), &format!("{folder}/{name}.js")))
+            .collect();
+        let own = node
+            .analyse(&startup, "SIGTERM", Scope::OwnHandlers)
+            .outcome;
+        matches!(own, Outcome::Cuts(_)).then_some(own)
     }
 
     /// What the server does, if the app in a folder uses this framework.
@@ -108,7 +125,7 @@ impl Framework {
             return Some(Outcome::undecided(why, value.span));
         }
         if let Some(undecided) = doubt_about_own_code(node, folder) {
-            return Some(undecided);
+            return Some(self.cut_by_own_handler(node, folder).unwrap_or(undecided));
         }
 
         let limit = match environment.value(self.limit_variable) {

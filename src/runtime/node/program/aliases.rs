@@ -27,6 +27,13 @@ impl Aliases {
             {
                 aliases.extend(read(store.text(file), folder));
             }
+            // SvelteKit has this one in a config that its build writes.
+            if store.find_in(folder, "svelte.config.js").is_some() {
+                aliases.push(Alias {
+                    pattern: "$lib/*".to_owned(),
+                    target: paths::join(folder, "src/lib/*"),
+                });
+            }
         }
         Self(aliases)
     }

@@ -1,9 +1,9 @@
-//! Finds the source of built output whose place a project's config sets: that of TypeScript or of Nx.
+//! Finds the source of built output whose place a project's config sets: that of TypeScript, Nx or Angular.
 
 use super::source_file::module_at;
 use crate::build::npm::Package;
 use crate::scan::JAVASCRIPT;
-use crate::source::{FileId, Store, paths};
+use crate::source::{FileId, Store, only_one, paths};
 
 /// The config files of the compiler. One for the build comes before the general one.
 const COMPILER_CONFIGS: [&str; 5] = [
@@ -17,6 +17,10 @@ const COMPILER_CONFIGS: [&str; 5] = [
 /// The source of the output at a path of the checkout.
 pub(crate) fn source_by_layout(store: &Store, path: &str) -> Option<FileId> {
     let root = store.folder(Package::files_around(store, path).next()?);
+    if let Some(server) = by_angular_config(store, root, path) {
+        return Some(server);
+    }
+
     let mut configs = COMPILER_CONFIGS
         .iter()
         .filter_map(|name| store.find_in(root, name));
@@ -55,4 +59,26 @@ fn by_nx_project(store: &Store, root: &str, path: &str) -> Option<FileId> {
     let project = paths::join(root, project);
     store.find_in(&project, "project.json")?;
     module_at(store, &format!("{project}/src/main.js"))
+}
+
+/// Maps the server that Angular builds for rendering to the `ssr.entry` of its only project. Before
+/// Angular 17 that was a `main.js`, from a `server.ts` at the top.
+fn by_angular_config(store: &Store, root: &str, path: &str) -> Option<FileId> {
+    let config = store.find_in(root, "angular.json")?;
+    if path.ends_with("/server/main.js") {
+        return store.find_in(root, "server.ts");
+    }
+    path.strip_suffix("/server/server.mjs")?;
+
+    let words: Vec<&str> = (JAVASCRIPT.words(store.text(config)))
+        .map(|word| word.text)
+        .collect();
+    let mut entries: Vec<&str> = (words.windows(4))
+        .filter_map(|words| match words {
+            ["ssr", "{", "entry", entry] => Some(*entry),
+            _ => None,
+        })
+        .collect();
+    entries.dedup();
+    store.find(&paths::join(root, only_one(entries)?))
 }

@@ -42,6 +42,7 @@ impl<'a> Tracer<'_, 'a> {
             (Some("Promise"), "race" | "any") => return self.combine(call, flow, Moment::earliest),
             (None, "Promise") => return self.make_promise(call, flow),
             (Some(_), "forEach") if self.call_for_each(call, flow).is_some() => return None,
+            (Some(_), "push") if self.push_promises(call, flow).is_some() => return None,
             // These only give a function or a module, and run nothing.
             (_, "bind" | "promisify" | "require") => return None,
             _ => {}

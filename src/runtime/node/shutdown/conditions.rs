@@ -1,7 +1,7 @@
 //! Decides the conditions in a handler. It is followed for the first signal, while the server runs
 //! and nothing fails.
 
-use crate::runtime::node::code::{Code, Value, declaration_of, is_function};
+use crate::runtime::node::code::{Code, Value, is_function, variable_of};
 use crate::scan::{Kind, Node, Role};
 
 /// The parts of names such as `isShuttingDown`, whose flags say that the shutdown has begun.
@@ -28,7 +28,11 @@ pub(super) fn holds<'a>(code: &Code<'a>, condition: Node<'a>) -> Option<bool> {
         "||" => Some(operand(Role::Left)? || operand(Role::Right)?),
         // A truthy value is not null, while a falsy one may or may not be.
         "!==" | "!=" if compares_with_null(condition) => operand(Role::Left)?.then_some(true),
-        "===" | "==" if let Some(tested) = tested_to_be_a_function(condition) => {
+        "===" | "==" if compares_with_null(condition) => operand(Role::Left)?.then_some(false),
+        "!==" | "!=" if let Some(tested) = tested_for_type(condition, "undefined") => {
+            is_truthy(code, tested)?.then_some(true)
+        }
+        "===" | "==" if let Some(tested) = tested_for_type(condition, "function") => {
             is_truthy(code, tested).filter(|&is_known| is_known)
         }
         _ => code
@@ -76,13 +80,14 @@ fn is_set_after_test(flag: Node) -> bool {
 
 /// Whether a variable starts out truthy, if only the function that tests it sets it, and only later.
 fn value_before_first_run(flag: Node) -> Option<bool> {
-    if !flag.is(Kind::Name) || !is_set_after_test(flag) {
+    if !is_set_after_test(flag) {
         return None;
     }
-    let variable = declaration_of(flag)?.parent()?;
+    let variable = variable_of(flag)?;
     let function = flag.ancestors().find(|outer| is_function(*outer))?;
 
-    let mut assigned = flag.file().occurrences(flag.text()).filter(|mention| {
+    let mentions = flag.file().occurrences(flag.name()).map(Node::named_node);
+    let mut assigned = mentions.filter(|mention| {
         mention.role() == Role::Left
             && mention
                 .parent()
@@ -93,22 +98,23 @@ fn value_before_first_run(flag: Node) -> Option<bool> {
     let is_in_loop = flag
         .enclosing(Kind::Loop)
         .is_some_and(|inner| function.contains(inner));
-    if !variable.is(Kind::Variable) || !is_set_only_later || is_in_loop {
+    if !is_set_only_later || is_in_loop {
         return None;
     }
 
     match variable.part(Role::Value).map(Node::text) {
+        // A field with no value may well get one from outside its class.
+        None if !flag.is(Kind::Name) => None,
         None | Some("false" | "null" | "undefined") => Some(false),
         Some("true") => Some(true),
         Some(_) => None,
     }
 }
 
-/// The `a` of `typeof a === 'function'`.
-fn tested_to_be_a_function(comparison: Node<'_>) -> Option<Node<'_>> {
+/// The `a` of a comparison of `typeof a` with the name of a type.
+fn tested_for_type<'a>(comparison: Node<'a>, name: &str) -> Option<Node<'a>> {
     let left = comparison.part(Role::Left)?;
-    let is_test =
-        left.operator() == "typeof" && comparison.part(Role::Right)?.string()? == "function";
+    let is_test = left.operator() == "typeof" && comparison.part(Role::Right)?.string()? == name;
     if !is_test {
         return None;
     }

@@ -57,6 +57,19 @@ const CLIENT_NAMES: [&str; 15] = [
     "sequelize",
 ];
 
+/// The same for the parts of an app that work in the background. One of those may own the server,
+/// unless the handler has closed that by itself.
+const BACKGROUND_NAMES: [&str; 8] = [
+    "broker",
+    "cron",
+    "healthserver",
+    "metricsserver",
+    "queue",
+    "scheduler",
+    "subscriber",
+    "worker",
+];
+
 /// The functions of the language that have no bearing on the shutdown.
 const HARMLESS_GLOBALS: [&str; 6] = [
     "clearInterval",
@@ -169,8 +182,13 @@ impl<'a> Tracer<'_, 'a> {
     ) -> Option<Promise> {
         let name = call.name();
         let receiver = call.part(Role::Receiver).map_or("", Node::name);
-        let closes_client = is_named_like_a_client(receiver) && is_named_like_a_cleanup(name);
-        if closes_client || CLIENT_CLEANUPS.contains(&name) {
+        let has_closed = self
+            .events
+            .iter()
+            .any(|event| event.action == Action::Close);
+        let is_not_the_server = is_named_like(receiver, &CLIENT_NAMES)
+            || (has_closed && is_named_like(receiver, &BACKGROUND_NAMES));
+        if (is_not_the_server && is_named_like_a_cleanup(name)) || CLIENT_CLEANUPS.contains(&name) {
             return self.clean_up(invocation, flow);
         }
 
@@ -207,13 +225,13 @@ fn is_named_like_a_cleanup(method: &str) -> bool {
         .any(|prefix| method.starts_with(prefix))
 }
 
-/// Whether a variable is named like a client, as `db` and `redisClient` are.
-fn is_named_like_a_client(variable: &str) -> bool {
+/// Whether the name of a variable has one of some endings, as `redisClient` has `redis`.
+fn is_named_like(variable: &str, endings: &[&str]) -> bool {
     let name = variable.to_ascii_lowercase();
     let stem = name
         .trim_end_matches("client")
         .trim_end_matches("connection");
-    CLIENT_NAMES.iter().any(|ending| stem.ends_with(ending))
+    endings.iter().any(|ending| stem.ends_with(ending))
 }
 
 /// Whether the arguments of a call are a server and the name of its `close` event.

@@ -9,7 +9,7 @@ use crate::scan::{Kind, Node, Role};
 impl<'a> Tracer<'_, 'a> {
     /// The items that a `for (const item of list)` goes through, if the node is one and they are known.
     pub(super) fn items_of_loop(&self, node: Node<'a>) -> Option<Vec<Item<'a>>> {
-        let variable = node.part(Role::Name).filter(|name| name.is(Kind::Name))?;
+        let variable = node.part(Role::Name)?;
         let list = node.part(Role::Value)?;
         let keyword = node
             .text()
@@ -17,7 +17,31 @@ impl<'a> Tracer<'_, 'a> {
         if keyword.trim() != "of" {
             return None;
         }
-        self.code.items_of(list)
+        self.items_for(list, variable, node)
+    }
+
+    /// The items of a list that `body` goes through as `variable`. If they are not known, but the body
+    /// closes the server of each and its file starts one, then the list surely has such an item.
+    fn items_for(
+        &self,
+        list: Node<'a>,
+        variable: Node<'a>,
+        body: Node<'a>,
+    ) -> Option<Vec<Item<'a>>> {
+        let code = self.code;
+        if let Some(items) = code.items_of(list) {
+            return Some(items);
+        }
+
+        let closes_server_of_item = body.all(Kind::Call).any(|call| {
+            let receiver = call.part(Role::Receiver);
+            let owner = receiver.and_then(|receiver| receiver.part(Role::Receiver));
+            owner.map(Node::text) == Some(variable.name())
+                && matches!(code.callee(call), Value::ServerMethod(_, "close"))
+        });
+        let holds_server =
+            closes_server_of_item && code.starts().any(|(_, start)| start.file() == body.file());
+        holds_server.then(|| vec![Item::UNKNOWN])
     }
 
     /// Follows the body of such a loop once for each item.
@@ -28,8 +52,7 @@ impl<'a> Tracer<'_, 'a> {
         let may_end_early =
             body.all(Kind::Break).next().is_some() || body.text().contains("continue");
         for item in items {
-            self.code
-                .bind_one(variable, self.code.value(item.expression));
+            self.code.bind_one(variable, self.code.value_of_item(item));
             if item.is_optional || may_end_early {
                 self.run_perhaps(body, flow);
             } else {
@@ -44,18 +67,20 @@ impl<'a> Tracer<'_, 'a> {
         if !call.is(Kind::Call) || !matches!(call.name(), "map" | "forEach") {
             return None;
         }
-        let items = self.code.items_of(call.part(Role::Receiver)?)?;
         let callback = match self.code.value(call.only_argument()?) {
             Value::Own(function) if is_function(function) => function,
             _ => return None,
         };
 
+        let variable = callback.part(Role::Parameter)?;
+        let items = self.items_for(call.part(Role::Receiver)?, variable, callback)?;
+
         let mut promises = Vec::new();
         for item in items {
-            let arguments = vec![self.code.value(item.expression)];
+            let arguments = vec![self.code.value_of_item(&item)];
             if item.is_optional {
                 self.enter(callback, arguments, &flow.conditional());
-                promises.push(flow.after_unclear(item.expression.span()).promise());
+                promises.push(flow.after_unclear(call.span()).promise());
             } else {
                 let result = self.enter(callback, arguments, flow);
                 promises.push(result.unwrap_or_else(|| flow.promise()));

@@ -7,7 +7,7 @@
 //! | Job | Files |
 //! |---|---|
 //! | Finding the handlers | `handlers`, `signal_names` |
-//! | Following their code | `tracer`, `flow`, `branches`, `conditions`, `calls`, `lists`, `promises` |
+//! | Following their code | `tracer`, `flow`, `branches`, `conditions`, `calls`, `lists`, `promises`, `promise_lists` |
 //! | What other people's code does | `servers`, `libraries`, `plugins`, `foreign`, `packages` |
 //! | Judging the events | `timeline`, `outcome` |
 
@@ -22,6 +22,7 @@ mod lists;
 mod outcome;
 mod packages;
 mod plugins;
+mod promise_lists;
 mod promises;
 mod servers;
 mod signal_names;

@@ -5,7 +5,7 @@ use super::flow::Flow;
 use super::timeline::{Moment, Promise};
 use super::tracer::Tracer;
 use crate::runtime::node::code::Value;
-use crate::scan::{Kind, Node, Role};
+use crate::scan::{Node, Role};
 use crate::source::Span;
 
 impl<'a> Tracer<'_, 'a> {
@@ -76,26 +76,12 @@ impl<'a> Tracer<'_, 'a> {
         choose: fn(Moment, Moment) -> Moment,
     ) -> Option<Promise> {
         let list = call.arguments().next()?;
-        if let Some(promises) = self.call_for_each(list, flow) {
-            let settles = promises
-                .into_iter()
-                .map(|promise| promise.settles)
-                .reduce(choose)?;
-            return Some(Promise { settles });
-        }
-
-        let has_spread = list.children().any(|item| item.is(Kind::Other));
-        if !list.is(Kind::List) || has_spread {
+        let Some(promises) = self.promises_in_list(list, flow) else {
             self.run(list, flow);
             return self.give_up(list.span(), flow);
-        }
-
-        let mut moments = Vec::new();
-        for item in list.children() {
-            let promise = self.run(item, flow).unwrap_or_else(|| flow.promise());
-            moments.push(promise.settles);
-        }
-        let settles = moments.into_iter().reduce(choose)?;
+        };
+        let moments = promises.into_iter().map(|promise| promise.settles);
+        let settles = moments.reduce(choose)?;
         Some(Promise { settles })
     }
 }

@@ -1,6 +1,7 @@
 //! Follows the statements of a handler through its awaits, and writes down what happens when.
 
 use super::flow::{Flow, Returned};
+use super::promise_lists::PromiseList;
 use super::timeline::{Action, Event, Moment, Promise};
 use crate::runtime::node::code::{Code, Value, declaration_of};
 use crate::scan::{Kind, Node, Role};
@@ -17,6 +18,7 @@ pub(super) struct Tracer<'c, 'a> {
     pub resolutions: Vec<Option<Moment>>,
     /// The promises that have been put into variables, each with the variable's declaration.
     stored_promises: Vec<(Node<'a>, Promise)>,
+    pub promise_lists: Vec<PromiseList<'a>>,
 }
 
 impl<'c, 'a> Tracer<'c, 'a> {
@@ -26,6 +28,7 @@ impl<'c, 'a> Tracer<'c, 'a> {
             events: Vec::new(),
             resolutions: Vec::new(),
             stored_promises: Vec::new(),
+            promise_lists: Vec::new(),
         }
     }
 
@@ -112,6 +115,7 @@ impl<'c, 'a> Tracer<'c, 'a> {
     /// Follows code that gives no promise.
     fn run_statement(&mut self, node: Node<'a>, flow: &mut Flow) {
         match node.kind() {
+            Kind::Variable if self.declare_promise_list(node, flow).is_some() => {}
             Kind::Variable => self.assign(node.part(Role::Name), node.part(Role::Value), flow),
             Kind::Assignment => {
                 self.record(Action::Assignment, node.span(), flow);
