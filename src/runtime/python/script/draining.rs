@@ -88,6 +88,13 @@ pub(super) fn gunicorn(call: Site, process: &Process) -> App {
     )
 }
 
+/// Describes gunicorn or uvicorn, once the script has replaced its own process with it.
+pub(super) fn executed(call: Site, process: &Process) -> App {
+    let why = "its script puts the server's options together";
+    let limit = Fact::unknown(why, Some(call.name_span()));
+    draining_on_sigterm("the server that it executes", process, limit)
+}
+
 pub(super) fn hypercorn(call: Site, process: &Process, handling: &Handling) -> App {
     if let Some(app) = undecided_if_disturbed("Hypercorn", call, process, handling) {
         return app;

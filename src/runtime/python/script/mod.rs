@@ -161,9 +161,14 @@ fn load_entry<'a>(
 
 /// Describes a script by the servers that it may start, provided that they all stop alike.
 fn describe_starts(code: &Code, process: &Process, starts: &[Start]) -> App {
-    // It is no fault if the signal ends a program that serves only its metrics.
+    // It is no fault if the signal ends a program that serves only its metrics, as a worker with a
+    // server in a thread mostly does.
     let starts = match starts {
-        [only] if only.server == Server::Exporter && !process.is_pid_1 => &[],
+        [only]
+            if matches!(only.server, Server::Exporter | Server::InThread) && !process.is_pid_1 =>
+        {
+            &[]
+        }
         _ => starts,
     };
     let Some((first, others)) = starts.split_first() else {
@@ -220,6 +225,12 @@ fn describe_start(code: &Code, process: &Process, start: &Start) -> App {
         }
         Server::Gradio => describe_plain(plain::GRADIO),
         Server::Exporter => describe_plain(plain::EXPORTER),
+        Server::Executed => draining::executed(start.call, process),
+        Server::InThread if matches!(handling, Handling::None) => describe_plain(plain::IN_THREAD),
+        Server::InThread => {
+            let why = "its server runs in a thread, and other code may handle the signal";
+            App::undecided(RUNTIME, why, Some(start.call.name_span()))
+        }
         Server::Connexion => describe_connexion(start.call, process, &handling),
         Server::Mcp(package) => mcp::describe(package, start.call, process, &handling),
         Server::AiohttpSite => aiohttp_site::describe(start.call, process, &handling),

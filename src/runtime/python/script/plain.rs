@@ -78,6 +78,14 @@ pub(super) const EXPORTER: PlainServer = PlainServer {
     ..USUAL
 };
 
+pub(super) const IN_THREAD: PlainServer = PlainServer {
+    name: "a server in a thread",
+    advice: "in the main thread, set a handler with \"signal.signal(signal.SIGTERM, stop)\" that stops \
+             the server, and exit once its thread has ended",
+    advised_drain: 0.0,
+    ..USUAL
+};
+
 pub(super) const WAITRESS: PlainServer = PlainServer {
     name: "Waitress",
     ..USUAL

@@ -4,6 +4,7 @@ use super::mcp;
 use crate::runtime::python::code::{Code, Reach, Site};
 use crate::runtime::python::commands::has_argument;
 use crate::scan::{Kind, Node, Role};
+use crate::source::paths;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Server {
@@ -13,6 +14,8 @@ pub(super) enum Server {
     Connexion,
     Dash,
     Django,
+    /// gunicorn or uvicorn, with which the script replaces its own process.
+    Executed,
     /// The server of `prometheus_client`, which runs in a thread.
     Exporter,
     Flask,
@@ -21,6 +24,8 @@ pub(super) enum Server {
     Grpc,
     Gunicorn,
     Hypercorn,
+    /// uvicorn or Flask in a thread, where neither can set a handler.
+    InThread,
     Mcp(mcp::Package),
     Sanic,
     /// Flask-SocketIO, on whichever server it finds.
@@ -41,6 +46,9 @@ pub(super) struct Start<'a> {
 
 /// What shows that a file may run a function in another thread or process.
 const CONCURRENCY_WORDS: [&str; 4] = ["Thread", "Process(", "to_thread", "run_in_executor"];
+
+/// The functions of `os` that replace the process with the program that they are given first.
+const EXEC_FUNCTIONS: [&str; 6] = ["execl", "execlp", "execv", "execve", "execvp", "execvpe"];
 
 /// One way to start a server.
 struct Form {
@@ -240,7 +248,7 @@ const FORMS: &[Form] = &[
 ];
 
 /// Lists the starts that the main thread gets to, surely or under a condition. The sure ones come
-/// first. A server in a thread of its own has no say in how the process stops.
+/// first. A server in a thread of its own counts only if the main thread does nothing else of note.
 pub(super) fn find<'a>(code: &'a Code<'a>) -> Vec<Start<'a>> {
     let mut starts = Vec::new();
     for form in FORMS.iter().filter(|form| form.may_be_used_by(code)) {
@@ -256,11 +264,20 @@ pub(super) fn find<'a>(code: &'a Code<'a>) -> Vec<Start<'a>> {
         }
     }
 
+    starts.extend(executed_servers(code));
+
     // A command line library often calls the function that serves, in a way that is not traced.
     let has_traced_start = starts.iter().any(|start| start.reach >= Reach::Conditional);
     if !has_traced_start && code.evidence.is_sent_requests() {
         for start in starts.iter_mut().filter(|start| may_run_untraced(start)) {
             start.reach = Reach::Conditional;
+        }
+    }
+    let has_main_server = (starts.iter())
+        .any(|start| start.reach >= Reach::Conditional && start.server != Server::Exporter);
+    if !has_main_server {
+        for start in starts.iter_mut().filter(|start| runs_in_thread(start)) {
+            (start.server, start.reach) = (Server::InThread, Reach::Certain);
         }
     }
     starts.retain(|start| start.reach >= Reach::Conditional);
@@ -276,6 +293,44 @@ pub(super) fn find<'a>(code: &'a Code<'a>) -> Vec<Start<'a>> {
         (std::cmp::Reverse(start.reach), is_for_development)
     });
     starts
+}
+
+/// The calls such as `os.execvp("gunicorn", ...)`.
+fn executed_servers<'a>(code: &'a Code<'a>) -> Vec<Start<'a>> {
+    let executes_server = |call: &Site| {
+        let program = call.node.arguments().next().and_then(Node::string);
+        EXEC_FUNCTIONS.contains(&call.node.name())
+            && matches!(program.map(paths::name), Some("gunicorn" | "uvicorn"))
+    };
+    code.roots_with(&["os.exec"])
+        .flat_map(|root| root.calls_with(&EXEC_FUNCTIONS))
+        .filter(executes_server)
+        .map(|call| Start {
+            server: Server::Executed,
+            call,
+            reach: call.reach(),
+        })
+        .collect()
+}
+
+/// Whether the main thread surely hands the function of a start to another, and then loops for ever.
+fn runs_in_thread(start: &Start) -> bool {
+    let function = start.call.scope();
+    if !matches!(start.server, Server::Uvicorn | Server::Flask)
+        || start.reach != Reach::Untraced
+        || start.call.is_taken() != Some(true)
+    {
+        return false;
+    }
+
+    let files = function.code.roots_with(&["Thread("]);
+    let mut threads = files.flat_map(|root| root.calls_with(&["Thread"]));
+    threads.any(|thread| {
+        let target = thread.keyword("target").and_then(Site::definition);
+        target.is_some_and(|target| target.node == function.node)
+            && thread.reach() == Reach::Certain
+            && sleeps_forever(thread)
+    })
 }
 
 /// Whether the main thread may well get to a start to which no plain calls lead.
