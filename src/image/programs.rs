@@ -155,7 +155,7 @@ const PROGRAMS: &[Row] = &[
     },
     Row {
         names: "nginx nginx-debug openresty php-fpm httpd httpd-foreground apache2 \
-                apache2-foreground apache2ctl apachectl envoy haproxy caddy",
+                apache2-foreground apache2ctl apachectl envoy haproxy caddy frankenphp",
         program: Program::Server,
         ..DEFAULTS
     },

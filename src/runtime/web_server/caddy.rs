@@ -1,12 +1,14 @@
-//! Caddy, which drains on SIGTERM, and the global options that delay and limit that.
+//! Caddy and FrankenPHP, which drain on SIGTERM, and the global options that delay and limit that.
 
 use super::config::{Directive, Layout, Search, Setting, file_in_option};
+use super::stop_hook::StopHook;
 use crate::image::launch::Process;
 use crate::runtime::{App, Evidence, Step};
-use crate::source::{Fact, Text, paths};
+use crate::source::{Fact, Label, Text, paths};
 use crate::syntax::{duration, range_of};
 
 const RUNTIME: &str = "caddy";
+const FRANKENPHP: &str = "frankenphp";
 const LIMIT_KEY: &str = "grace_period";
 const DELAY_KEY: &str = "shutdown_delay";
 
@@ -26,13 +28,33 @@ const DELAY: Search = Search {
 /// its arguments.
 pub(super) fn is_server(process: &Process) -> bool {
     let verb = process.arguments().first();
-    process.name() == "caddy" && verb.is_none_or(|verb| verb.as_str() == "run")
+    match (process.name(), verb.map(Text::as_str)) {
+        ("caddy", None | Some("run")) => true,
+        // FrankenPHP is a build of Caddy with PHP in it.
+        (FRANKENPHP, Some("run")) => true,
+        _ => false,
+    }
 }
 
 pub(super) fn describe(evidence: &Evidence, process: &Process) -> App {
     let at = Some(process.span());
-    if process.signal.known() != Some("TERM") {
+    // The images of FrankenPHP are built on those of plain PHP, which keep the default signal.
+    let signal = match process.name() {
+        FRANKENPHP => process.signal.likely(),
+        _ => process.signal.known(),
+    };
+    if signal != Some("TERM") {
         return App::undecided_on_signal(RUNTIME, process);
+    }
+    if let StopHook::Signals { signal, at, .. } = StopHook::of(evidence, process)
+        && signal == "QUIT"
+    {
+        return App::cutting(
+            RUNTIME,
+            "its preStop hook sends SIGQUIT, on which Caddy exits at once",
+            Label::new(at, "sends SIGQUIT"),
+            "let the hook only sleep, since Caddy drains on the SIGTERM that follows it",
+        );
     }
 
     let limit = duration_of(&LIMIT, evidence, process);
@@ -43,6 +65,11 @@ pub(super) fn describe(evidence: &Evidence, process: &Process) -> App {
     // A config that we cannot read seldom has a delay, and one that is unknown would hide a
     // missing hook.
     if let Some(delay @ Fact::Stated { .. }) = duration_of(&DELAY, evidence, process) {
+        // Some releases stop PHP before the delay, and answer with errors during it.
+        if process.name() == FRANKENPHP {
+            let why = "FrankenPHP may not run PHP during its `shutdown_delay`";
+            return App::undecided(RUNTIME, why, delay.span());
+        }
         let step = Step::delay(DELAY_KEY, delay);
         app.steps.insert(0, step);
     }
@@ -54,6 +81,7 @@ fn duration_of(search: &Search, evidence: &Evidence, process: &Process) -> Optio
     let named_file = file_in_option(process, &["--config", "-c"]);
     let layouts = [
         "/etc/caddy/Caddyfile",
+        "/etc/frankenphp/Caddyfile",
         &paths::join(&process.directory, "Caddyfile"),
     ];
     let layouts = layouts.map(|main_file| Layout::around(main_file, &[]));
