@@ -78,7 +78,7 @@ struct Container {
     runtime: Option<&'static str>,
     framework_version: Option<String>,
     signal: Signal,
-    /// Whether the app drains its requests.
+    /// Whether the app drains its requests once the signal reaches it.
     graceful: Option<bool>,
     prestop_seconds: Option<Number>,
     drain_timeout_seconds: Option<Number>,

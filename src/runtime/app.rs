@@ -257,6 +257,16 @@ impl App {
         }
     }
 
+    /// Takes back the claim that it drains, since a script that was not read starts it, and may keep
+    /// the signal or pass other settings. The steps stay, as the budget has to allow for them.
+    pub(super) fn doubt_drain_behind_script(&mut self) {
+        if self.drains() {
+            let why = "it is set up to drain, but its start script was not read";
+            self.graceful = Fact::unknown(why, self.graceful.span());
+            self.unknown = Some(why.into());
+        }
+    }
+
     /// Whether it is known to finish its requests.
     pub(super) fn drains(&self) -> bool {
         self.graceful.value() == Some(true)

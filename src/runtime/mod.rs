@@ -17,6 +17,7 @@ mod node;
 mod options;
 mod python;
 mod ruby;
+mod rust;
 mod scanned_code;
 mod source_code;
 mod step;

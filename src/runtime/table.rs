@@ -8,6 +8,7 @@ use super::jvm::Jvm;
 use super::node::Node;
 use super::python::Python;
 use super::ruby::Ruby;
+use super::rust::Rust;
 use super::supervised;
 use super::web_server::WebServer;
 use super::{App, Behaviour, Evidence, SignalHandling, Step, Tier, delay_flags};
@@ -16,7 +17,9 @@ use crate::source::Fact;
 
 /// The first row that says that it runs the process describes it. The JVM comes last, since it
 /// also takes the containers whose start command is not known.
-static RUNTIMES: [&dyn Runtime; 8] = [&Node, &Idle, &Python, &Dotnet, &Ruby, &WebServer, &Go, &Jvm];
+static RUNTIMES: [&dyn Runtime; 9] = [
+    &Node, &Idle, &Python, &Dotnet, &Ruby, &WebServer, &Go, &Rust, &Jvm,
+];
 
 /// Works out how the app in one container, or in an image on its own, shuts down.
 pub(crate) fn describe(evidence: &Evidence) -> Behaviour {
@@ -27,6 +30,11 @@ pub(crate) fn describe(evidence: &Evidence) -> Behaviour {
     };
 
     supervised::adjust(evidence, &mut behaviour.app);
+    if evidence.launch.has_unread_script
+        && let Some(app) = &mut behaviour.app
+    {
+        app.doubt_drain_behind_script();
+    }
     if behaviour.signals.is_none() {
         behaviour.signals = evidence.process().and_then(SignalHandling::of_program);
     }

@@ -42,6 +42,7 @@ pub(crate) static CSHARP: Language = Language {
     line_comments: &["//", "#region", "#endregion"],
     has_block_comments: true,
     has_regex_literals: false,
+    odd_literal: None,
     // `using` also declares variables, so it is no sign of a header.
     header_keywords: &[],
     grammar: || tree_sitter_c_sharp::LANGUAGE.into(),

@@ -22,6 +22,7 @@ pub(crate) static GO: Language = Language {
     line_comments: &["//"],
     has_block_comments: true,
     has_regex_literals: false,
+    odd_literal: None,
     // Imports may span lines, and they show which packages make up a program, so they are kept.
     header_keywords: &[],
     grammar: || tree_sitter_go::LANGUAGE.into(),

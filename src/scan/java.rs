@@ -21,6 +21,7 @@ pub(crate) static JAVA: Language = Language {
     line_comments: &["//"],
     has_block_comments: true,
     has_regex_literals: false,
+    odd_literal: None,
     header_keywords: &["package", "import"],
     grammar: || tree_sitter_java::LANGUAGE.into(),
     adapt: None,

@@ -24,6 +24,7 @@ pub(crate) static TYPESCRIPT: Language = Language {
     line_comments: &["//"],
     has_block_comments: true,
     has_regex_literals: true,
+    odd_literal: None,
     header_keywords: &[],
     grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
     adapt: None,

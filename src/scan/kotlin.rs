@@ -29,6 +29,7 @@ pub(crate) static KOTLIN: Language = Language {
     line_comments: &["//"],
     has_block_comments: true,
     has_regex_literals: false,
+    odd_literal: None,
     header_keywords: &["package", "import"],
     grammar: || tree_sitter_kotlin_ng::LANGUAGE.into(),
     adapt: Some(adapt),

@@ -12,6 +12,9 @@ pub(crate) struct Language {
     pub(super) has_block_comments: bool,
     /// Whether `/.../` is a regular expression wherever a value may stand.
     pub(super) has_regex_literals: bool,
+    /// Gives the length of a literal at the start of a text, if it is one that no [`Quote`] describes.
+    /// Such a literal is no word.
+    pub(super) odd_literal: Option<LiteralLength>,
     /// The keywords of the one-line statements that open a file. Those statements are left out,
     /// since to import a name is not to use it.
     pub(super) header_keywords: &'static [&'static str],
@@ -21,6 +24,9 @@ pub(crate) struct Language {
     /// Says what becomes of a named node of the grammar. It is also given the node's text.
     pub(super) shape: fn(tree_sitter::Node, &str) -> Shape,
 }
+
+/// Measures the literal that a text starts with, if it starts with one.
+pub(super) type LiteralLength = fn(&[u8]) -> Option<usize>;
 
 /// One way to write a string. A language states how it differs from [`Quote::PLAIN`].
 pub(super) struct Quote {

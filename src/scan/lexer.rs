@@ -152,6 +152,8 @@ impl<'language, 'a> Lexer<'language, 'a> {
         {
             self.offset += length;
             self.previous = Previous::Value;
+        } else if let Some(length) = language.odd_literal.and_then(|length_of| length_of(rest)) {
+            self.offset += length;
         } else {
             self.offset += 1;
             // In JSX, `</` closes an element.

@@ -24,6 +24,7 @@ mod language;
 mod lexer;
 mod lower;
 mod python;
+mod rust;
 mod tree;
 mod words;
 
@@ -40,4 +41,5 @@ pub(crate) use self::kotlin::KOTLIN;
 pub(crate) use self::language::Language;
 pub(crate) use self::lexer::{Word, WordKind};
 pub(crate) use self::python::PYTHON;
+pub(crate) use self::rust::RUST;
 pub(crate) use self::tree::{Node, Tree};

@@ -20,6 +20,7 @@ pub(crate) static PYTHON: Language = Language {
     line_comments: &["#"],
     has_block_comments: false,
     has_regex_literals: false,
+    odd_literal: None,
     // An import may stand anywhere, so a file has no header.
     header_keywords: &[],
     grammar: || tree_sitter_python::LANGUAGE.into(),

@@ -74,8 +74,8 @@ const NOT_DOCKERFILES: &[&str] = &[
 const LANGUAGE_EXTENSIONS: [&str; 6] = ["go", "js", "py", "rb", "rs", "ts"];
 
 /// Extensions of the source code that is read outside the JVM.
-const OTHER_SOURCE_EXTENSIONS: [&str; 12] = [
-    "cjs", "cs", "cts", "go", "js", "jsx", "mjs", "mts", "py", "rb", "ts", "tsx",
+const OTHER_SOURCE_EXTENSIONS: [&str; 13] = [
+    "cjs", "cs", "cts", "go", "js", "jsx", "mjs", "mts", "py", "rb", "rs", "ts", "tsx",
 ];
 
 impl FileKind {

@@ -38,6 +38,8 @@ pub(crate) struct Launch {
     pub obstacles: Vec<Obstacle>,
     /// The reason why a part of the chain could not be followed, if one could not.
     pub unknown: Option<Phrase>,
+    /// Whether such a part is a shell script.
+    pub has_unread_script: bool,
     pub cannot_start: Option<CannotStart>,
     /// The `#!` line of the first script that is run by such a line, and has a CR at its end.
     pub crlf_shebang: Option<Span>,

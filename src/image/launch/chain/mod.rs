@@ -173,6 +173,7 @@ impl<'a> Chain<'a> {
                 .is_some()
         };
         if !self.is_probably_a_binary(&process) && !is_installed() {
+            self.launch.has_unread_script |= name.ends_with(".sh");
             self.record_unknown(format!("`{name}` is not in these files"));
         }
         self.record_app(process);

@@ -32,6 +32,7 @@ impl Chain<'_> {
                 .files
                 .is_generated_start_script(script, &shell.directory)
         {
+            self.launch.has_unread_script = true;
             self.record_unknown(format!("`{script}` is not in these files"));
         } else {
             // The table of programs knows some scripts, such as `mvnw` and `catalina.sh`.
