@@ -135,3 +135,13 @@ fn the_drain_of_a_side_port_does_not_hide_a_fault() {
         ),
     ]);
 }
+
+#[test]
+fn a_drain_is_not_claimed_where_an_open_condition_may_close_the_server_instead() {
+    let stop = |otherwise: &str| {
+        format!("CATCH; SERVER; SERVE; WAIT; if kit.Gentle() {{ DRAIN }} else {{ {otherwise} }}")
+    };
+
+    assert_eq!(outcome_of(&stop("server.Close()"), &[]), "unknown");
+    assert_ne!(outcome_of(&stop("log.Print()"), &[]), "unknown");
+}

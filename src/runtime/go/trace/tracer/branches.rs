@@ -178,6 +178,12 @@ impl<'a> Tracer<'a> {
         let Some(Branch { mut actions, flow }) = taken else {
             return Flow::Next;
         };
+        if branches
+            .iter()
+            .any(|other| other.cuts_what_drains_in(&actions))
+        {
+            self.plan.guess(UNSETTLED, at);
+        }
 
         match weight(&actions) {
             Weight::Nothing | Weight::Drains | Weight::Notifies => {}
@@ -226,6 +232,19 @@ impl Branch {
     /// Whether it never gets to the code after its condition.
     fn leaves(&self) -> bool {
         self.flow != Flow::Next || exit_among(&self.actions).is_some()
+    }
+
+    /// Whether it closes a server with no drain, where some other actions drain that server.
+    fn cuts_what_drains_in(&self, other: &[Action]) -> bool {
+        let drained = collect_among(other, |action| match action {
+            Action::Drain { server, .. } => Some(*server),
+            _ => None,
+        });
+        let closes_one = any_among(
+            &self.actions,
+            &mut |action| matches!(action, Action::Close { server, .. } if drained.contains(server)),
+        );
+        closes_one && weight(&self.actions) != Weight::Drains
     }
 
     /// Whether it counts as a mode. A branch that does nothing of note only deals with an error, or
