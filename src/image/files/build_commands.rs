@@ -2,10 +2,10 @@
 
 use super::provenance::{COPY_LIMIT, checkout_paths_through, source_of};
 use super::runs::mentions;
-use super::{Files, copies};
+use super::{Files, Found, copies};
 use crate::image::layer::{Layer, Origin, Run};
 use crate::shell::{self, Call, Machine, State, operands, option_values};
-use crate::source::{Store, Text, paths};
+use crate::source::{Store, Text, only_one, paths};
 
 /// The programs that give a file a further path.
 const FILE_MOVERS: [&str; 4] = ["cp", "mv", "ln", "install"];
@@ -51,6 +51,32 @@ impl<'a> Files<'a> {
         };
         search.in_stage(&self.image.layers, vec![path.to_owned()]);
         search.found
+    }
+
+    /// Reads a script that is copied in under one path, and that a RUN then puts at this one.
+    pub(super) fn moved_script(&self, path: &str) -> Option<Text> {
+        if self.is_mounted(path) {
+            return None;
+        }
+        let mut search = Search {
+            store: self.store,
+            programs: &[],
+            found: Vec::new(),
+            stages_entered: 0,
+        };
+        let mut traced = vec![path.to_owned()];
+        let mut layers = self.image.layers.as_slice();
+        while let [earlier @ .., last] = layers {
+            if let Layer::Run(run) = last {
+                search.in_run(run, earlier, &mut traced);
+            }
+            layers = earlier;
+        }
+
+        only_one(traced.iter().filter_map(|path| match self.find(path)? {
+            Found::Text(text) => Some(text),
+            Found::Unreadable | Found::Perhaps => None,
+        }))
     }
 
     /// Whether a `go build -o` of the build writes the file that a program is.

@@ -155,7 +155,13 @@ impl<'a> Files<'a> {
         if name == "sh" && self.runs().replace_sh() {
             return Flavour::Unknown;
         }
-        self.image.base.shell(name)
+        match self.image.base.shell(name) {
+            // Each system that has `apk` takes its `sh` from BusyBox.
+            Flavour::Unknown if name == "sh" && self.runs().install_only_with("apk") => {
+                Flavour::Busybox
+            }
+            flavour => flavour,
+        }
     }
 
     fn runs(&self) -> Runs<'a> {
@@ -268,9 +274,10 @@ impl Machine for Files<'_> {
                 .or_else(|| self.namesake_script(path))
                 .or_else(|| self.gathered_script(path)),
             // Most misses are of imports, for which the RUNs need not be searched.
-            None if path.ends_with(".sh") && self.unpacks_own_archive() => {
-                self.namesake_script(path)
-            }
+            None if path.ends_with(".sh") => match self.moved_script(path) {
+                None if self.unpacks_own_archive() => self.namesake_script(path),
+                moved => moved,
+            },
             None => None,
         }
     }

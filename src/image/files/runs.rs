@@ -50,6 +50,15 @@ impl<'a> Runs<'a> {
             .any(|text| mentions(text, name) && text.contains('>'))
     }
 
+    /// Whether they run this package manager and no other, which shows the base's distribution.
+    pub(super) fn install_only_with(self, manager: &str) -> bool {
+        let mut managers = self
+            .programs()
+            .filter(|program| PACKAGE_MANAGERS.contains(program))
+            .peekable();
+        managers.peek().is_some() && managers.all(|program| program == manager)
+    }
+
     /// Whether any of them runs a package manager, which may add any system tool.
     pub(super) fn install_packages(self) -> bool {
         self.programs()
