@@ -63,7 +63,8 @@ impl<'a> Key<'a> {
     fn of(store: &'a Store, finding: &'a Finding) -> Self {
         let at = finding.primary.span;
         let extent = if finding.rule.id != not_analysed::RULE.id {
-            Extent::Place(finding.lacking_template.unwrap_or(at))
+            // Under other values, one line of a template may end elsewhere.
+            Extent::Place(finding.lacking_template.unwrap_or(at).before())
         } else if finding.cause.is_some() {
             Extent::Folder {
                 folder: store.folder(at.file),
