@@ -157,7 +157,8 @@ pub(crate) fn has_known_publisher(image: &str) -> bool {
 }
 
 fn is_listed(list: &str, name: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == name)
+    // The search is far quicker than the split, and mostly finds nothing.
+    list.contains(name) && list.split_ascii_whitespace().any(|listed| listed == name)
 }
 
 /// Drops the version that Red Hat's images carry in their name, as in `postgresql-15`.

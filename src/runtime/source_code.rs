@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Evidence;
 use crate::scan::{Language, Tree};
-use crate::source::{FileId, FolderUse, Store, paths};
+use crate::source::{FileId, FolderUse, Memo, Store, paths};
 
 /// What shows in a file's name that it holds tests, or is a bundle that nobody wrote.
 const FOREIGN_NAME_MARKS: [&str; 5] = ["_test.", ".test.", ".spec.", "-spec.", ".min."];
@@ -19,6 +19,9 @@ pub(super) struct WordSearch {
     words: &'static [&'static str],
     matcher: OnceLock<AhoCorasick>,
 }
+
+/// The files that each search has found, by the search's address and the folder.
+struct Results(Memo<(usize, String), Vec<FileId>>);
 
 impl WordSearch {
     pub(super) const fn new(
@@ -33,7 +36,14 @@ impl WordSearch {
     }
 
     /// The app's own files below a folder that hold one of the words, if only in a comment.
-    pub(super) fn files_below(&self, store: &Store, folder: &str) -> Vec<FileId> {
+    pub(super) fn files_below(&'static self, store: &Store, folder: &str) -> Vec<FileId> {
+        // Many containers may run one app, each with another command.
+        let Results(results) = &*store.index(|_| Results(Memo::default()));
+        let key = (std::ptr::from_ref(self).addr(), folder.to_owned());
+        results.get(key, || self.search_below(store, folder))
+    }
+
+    fn search_below(&self, store: &Store, folder: &str) -> Vec<FileId> {
         let candidates: Vec<FileId> = store
             .under(folder)
             .filter(|&file| self.covers(store.path(file), folder))

@@ -24,10 +24,8 @@ pub(crate) struct Letters(Vec<u8>);
 
 impl Letters {
     pub(crate) fn of(name: &str) -> Self {
-        let mut letters = Vec::with_capacity(name.len());
-        for byte in name.bytes().filter(u8::is_ascii_alphanumeric) {
-            letters.push(byte.to_ascii_lowercase());
-        }
+        let mut letters = name.as_bytes().to_ascii_lowercase();
+        letters.retain(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
         Self(letters)
     }
 

@@ -280,7 +280,7 @@ impl Store {
         let mut path = path.to_owned();
         // A target may itself lead through a link, so one link is replaced in each pass.
         for _ in 0..self.listing.symlinks.len().min(SYMLINK_LIMIT) {
-            let Some(link) = paths::ancestors(&path).find_map(|part| self.symlink_at(part)) else {
+            let Some(link) = self.innermost_symlink(&path) else {
                 break;
             };
             path = path.replacen(&link.path, &link.target, 1);
@@ -349,10 +349,22 @@ impl Store {
         Some(FileId(index.ok()? as u32))
     }
 
-    fn symlink_at(&self, path: &str) -> Option<&Symlink> {
-        let links = &self.listing.symlinks;
-        let index = links.binary_search_by(|link| link.path.as_str().cmp(path));
-        links.get(index.ok()?)
+    /// The longest start of a path that is a symbolic link.
+    fn innermost_symlink(&self, path: &str) -> Option<&Symlink> {
+        let mut links = self.listing.symlinks.as_slice();
+        let mut start = path.as_bytes();
+        loop {
+            let count = links.partition_point(|link| link.path.as_bytes() <= start);
+            let (nearest, earlier) = links.get(..count)?.split_last()?;
+            if paths::is_within(path, &nearest.path) {
+                return Some(nearest);
+            }
+
+            // The links are sorted, so one that the path leads through starts the nearest one too.
+            let pairs = nearest.path.bytes().zip(start);
+            let shared = pairs.take_while(|(one, other)| one == *other).count();
+            (links, start) = (earlier, start.get(..shared)?);
+        }
     }
 }
 
@@ -472,6 +484,29 @@ impl Store {
             base: "/".into(),
             checkouts: vec!["/".into()],
             users_paths: vec!["/".into()],
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_is_found_among_others_that_start_alike() {
+        let mut store = Store::of(&[]);
+        for path in ["/a/b", "/a/b-c", "/a/b.d/e", "/a/bb", "/f"] {
+            store.listing.symlinks.push(Symlink {
+                path: path.into(),
+                target: format!("/real{path}"),
+            });
+        }
+
+        for path in ["/a/b", "/a/b/x/y", "/a/b-c/x", "/a/bb/x", "/f/x"] {
+            assert_eq!(store.resolve(path), format!("/real{path}"));
+        }
+        for path in ["/", "/a", "/a/ba/x", "/a/b.d/x", "/a/c", "/ff"] {
+            assert_eq!(store.resolve(path), path);
         }
     }
 }

@@ -196,9 +196,20 @@ impl Loader<'_> {
         let (imports, location) = (Arc::clone(&file.imports), file.location.clone());
 
         let mut own_modules = FxHashMap::default();
-        for module in imports.iter().flat_map(|import| prefixes(&import.path)) {
-            if let Some(found) = self.resolve(&location, module) {
+        for import in imports.iter() {
+            for module in prefixes(&import.path) {
+                let Some(found) = self.resolve(&location, module) else {
+                    continue;
+                };
                 own_modules.insert(module.to_owned(), found);
+                // Only a package has modules below it, so the rest of the path is a name in a file.
+                if self
+                    .files
+                    .get(found)
+                    .is_some_and(|file| !file.location.is_package())
+                {
+                    break;
+                }
             }
         }
         if let Some(file) = self.files.get_mut(index) {

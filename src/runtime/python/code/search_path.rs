@@ -20,6 +20,12 @@ impl Location {
         }
     }
 
+    /// Whether this file is that of a package.
+    pub(super) fn is_package(&self) -> bool {
+        let (Self::Image(path) | Self::Checkout(path)) = self;
+        paths::name(path) == "__init__.py"
+    }
+
     /// Whether this folder may hold a module or a package of this name. An image is not listed, so
     /// each of its folders may.
     fn may_hold(&self, evidence: &Evidence, name: &str) -> bool {

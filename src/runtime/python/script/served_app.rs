@@ -15,10 +15,7 @@ static SEARCH: WordSearch = WordSearch::new(&[".py"], &["SIGTERM", "http_app(", 
 /// Describes the app if its code keeps the server from draining, or may do so.
 pub(super) fn disturbed(evidence: &Evidence, process: &Process) -> Option<App> {
     let store = evidence.context.store;
-    let has_word = |folder: &String| {
-        let search = || HasWord(!SEARCH.files_below(store, folder).is_empty());
-        evidence.memo.get_or_compute(folder, search).0
-    };
+    let has_word = |folder: &String| !SEARCH.files_below(store, folder).is_empty();
     let folders = project_folders(evidence);
     let is_ruled_out = !folders.is_empty() && !folders.iter().any(has_word);
     if process.signal.likely() != Some("TERM") || is_ruled_out {
@@ -36,9 +33,6 @@ pub(super) fn disturbed(evidence: &Evidence, process: &Process) -> Option<App> {
 
     with_own_handler(&code, process).or_else(|| mcp::describe_asgi_app(&code, process))
 }
-
-/// Whether a folder has one of the words of [`SEARCH`].
-struct HasWord(bool);
 
 /// Describes an app that may set its handler after the server has set its own.
 fn with_own_handler(code: &Code, process: &Process) -> Option<App> {
