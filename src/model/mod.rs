@@ -6,6 +6,7 @@ mod budget;
 mod container;
 mod examples;
 mod exec_probe;
+mod header;
 mod headroom;
 mod hook;
 mod linked;

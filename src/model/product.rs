@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::header::Header;
 use super::{ContainerModel, ExampleFolder, LinkedWorkload};
 use crate::build::Modules;
 use crate::deploy::VariantKind;
@@ -10,6 +11,15 @@ use crate::kubernetes::Workload;
 use crate::link::Source;
 use crate::source::{FileId, Store};
 use crate::syntax::image_name::ImageName;
+
+/// What a manifest that nobody runs as it is says of itself, in lower case.
+const EXAMPLE_HEADERS: [&str; 5] = [
+    "is an example",
+    "just an example",
+    "only an example",
+    "not for production",
+    "not intended for production",
+];
 
 /// The facts that set the product apart from what is only deployed beside it.
 pub(crate) struct Product<'a> {
@@ -89,9 +99,13 @@ impl<'a> Product<'a> {
         ExampleFolder::of_workload(self.store, linked.workload)
     }
 
-    /// Whether a workload lies in a folder of examples, even if the product is shipped only so.
-    pub(super) fn is_among_examples(&self, workload: &Workload) -> bool {
-        ExampleFolder::of_workload(self.store, workload).is_some()
+    /// Whether a workload's folder or its plain manifest says that it is an example, even if the
+    /// product is shipped only so.
+    pub(super) fn is_example(&self, workload: &Workload) -> bool {
+        let says_so = workload.variant.kind == VariantKind::Plain
+            && Header::of(self.store, workload.at().file).says(&EXAMPLE_HEADERS)
+            && !self.is_wanted(workload);
+        says_so || ExampleFolder::of_workload(self.store, workload).is_some()
     }
 
     /// Whether a workload is defined for a stage such as `dev`, and others are not.

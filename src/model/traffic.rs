@@ -46,7 +46,7 @@ const REMOVED_API_VERSIONS: [&str; 3] = ["extensions/v1beta1", "apps/v1beta1", "
 pub(crate) enum MinorTraffic {
     /// It is a third party's console, monitoring tool or add-on for the cluster.
     Tool,
-    /// Its manifest is an example, and the product has no other.
+    /// Its manifest says that it is an example, or lies among examples and the product has no other.
     Example,
     /// Its manifest is a copy for a stage such as `dev`, beside others that are not.
     CopyForStage,
@@ -76,7 +76,7 @@ impl Pod<'_> {
         if self.serves_only(is_tool) {
             return Some(MinorTraffic::Tool);
         }
-        if self.product.is_among_examples(self.workload) {
+        if self.product.is_example(self.workload) {
             return Some(MinorTraffic::Example);
         }
         if self.product.is_copy_for_a_stage(self.workload) {
