@@ -123,10 +123,11 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
     {
         return Some(lies_in(&folder));
     }
-    // An error in the image is there for everybody who runs it, in this chart or not. A probe
-    // is the chart's, though, and so may be the config that makes the app answer it.
+    // An error in the image is there for everybody who runs it, in this chart or not. A command
+    // and a probe are the chart's, though, and so may be the config that makes the app answer it.
     let is_error_in_image = finding.rule.is_about_image()
         && finding.level == Level::Error
+        && finding.primary.span.file != pod.workload.at().file
         && !is_among(finding, &[&probe_not_served::RULE]);
     if pod.workload.variant.is_optional() && !is_error_in_image {
         return Some("its chart leaves it off by default".into());

@@ -64,19 +64,21 @@ impl<'a> Files<'a> {
             found: Vec::new(),
             stages_entered: 0,
         };
-        let mut traced = vec![path.to_owned()];
-        let mut layers = self.image.layers.as_slice();
-        while let [earlier @ .., last] = layers {
-            if let Layer::Run(run) = last {
-                search.in_run(run, earlier, &mut traced);
-            }
-            layers = earlier;
-        }
 
-        only_one(traced.iter().filter_map(|path| match self.find(path)? {
+        // Only the last RUN that writes the path counts.
+        let layers = &self.image.layers;
+        let sources = layers.iter().enumerate().rev().find_map(|(index, layer)| {
+            let Layer::Run(run) = layer else {
+                return None;
+            };
+            let mut traced = vec![path.to_owned()];
+            search.in_run(run, layers.get(..index)?, &mut traced);
+            (traced.len() > 1).then(|| traced.split_off(1))
+        })?;
+        match self.find(&only_one(sources.into_iter())?)? {
             Found::Text(text) => Some(text),
             Found::Unreadable | Found::Perhaps => None,
-        }))
+        }
     }
 
     /// Whether a `go build -o` of the build writes the file that a program is.

@@ -267,6 +267,9 @@ fn is_archive(path: &str) -> bool {
 
 impl Machine for Files<'_> {
     fn read(&self, path: &str) -> Option<Text> {
+        if path.ends_with(".sh") && self.runs().may_add_exec(paths::name(path)) {
+            return None;
+        }
         match self.find(path) {
             Some(Found::Text(text)) => Some(text),
             Some(Found::Unreadable | Found::Perhaps) => self

@@ -36,7 +36,7 @@ impl Files<'_> {
     }
 
     /// Reads a script that is copied from a folder such as `dist`, in which a module's build gathers
-    /// what it ships. It has to be the module's only script of that name.
+    /// what it ships. No other file of the module may have that name in its own.
     pub(super) fn gathered_script(&self, path: &str) -> Option<Text> {
         let store = self.store;
         let name = paths::name(path);
@@ -63,8 +63,12 @@ impl Files<'_> {
             let mut build_files = Ecosystem::MAIN_BUILD_FILES.iter();
             build_files.any(|name| store.find_in(folder, name).is_some())
         })?;
-        let namesakes = store.under(module).filter(|&file| store.name(file) == name);
-        Some(store.whole(only_one(namesakes)?))
+        // The build could as well make it from `prod-start.sh` or `start.sh.tmpl`.
+        let alike = store
+            .under(module)
+            .filter(|&file| store.name(file).contains(name));
+        let file = only_one(alike).filter(|&file| store.name(file) == name)?;
+        Some(store.whole(file))
     }
 }
 

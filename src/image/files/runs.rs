@@ -50,6 +50,13 @@ impl<'a> Runs<'a> {
             .any(|text| mentions(text, name) && text.contains('>'))
     }
 
+    /// Whether any of them may write an `exec` into a script, whose text then misleads.
+    pub(super) fn may_add_exec(self, name: &str) -> bool {
+        let mut commands = self.texts().flat_map(|text| text.split("&&"));
+        commands
+            .any(|text| text.contains("sed -i") && text.contains("exec") && mentions(text, name))
+    }
+
     /// Whether they run this package manager and no other, which shows the base's distribution.
     pub(super) fn install_only_with(self, manager: &str) -> bool {
         let mut managers = self
