@@ -121,6 +121,12 @@ impl<'a> Scope<'a> {
         self.bindings.extend(bindings);
     }
 
+    /// Yields the name of each environment variable.
+    pub(super) fn variable_names(&self) -> impl Iterator<Item = &str> {
+        let names = self.bindings.iter().map(|binding| &binding.name);
+        names.filter_map(|name| name.strip_prefix("env."))
+    }
+
     /// Makes the scope inside a node, with the variables and the working directory that it sets.
     pub(super) fn enter(&self, node: &'a Node) -> Self {
         let mut scope = self.clone();
