@@ -67,8 +67,17 @@ pub(super) struct Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
-    /// Splits a text into tokens and pairs their brackets. It stops where they nest too deep.
+    /// Reads Groovy or Kotlin.
     pub(super) fn new(text: &'a str) -> Self {
+        Self::with_line_comments(text, &["//"])
+    }
+
+    pub(super) fn of_hcl(text: &'a str) -> Self {
+        Self::with_line_comments(text, &["//", "#"])
+    }
+
+    /// Splits a text into tokens and pairs their brackets. It stops where they nest too deep.
+    fn with_line_comments(text: &'a str, comment_marks: &[&str]) -> Self {
         let mut tokens = Self { list: Vec::new() };
         let mut open_brackets = Vec::new();
         let mut offset = 0;
@@ -83,7 +92,7 @@ impl<'a> Tokens<'a> {
                 offset += 1;
                 continue;
             }
-            if let Some(length) = comment_length(rest) {
+            if let Some(length) = comment_length(rest, comment_marks) {
                 offset += length;
                 continue;
             }
@@ -293,8 +302,8 @@ impl<'a> Lexeme<'a> {
 }
 
 /// Measures the comment that `source` starts with, if any. A line break after it is not counted.
-fn comment_length(source: &str) -> Option<usize> {
-    if source.starts_with("//") {
+fn comment_length(source: &str, line_marks: &[&str]) -> Option<usize> {
+    if line_marks.iter().any(|mark| source.starts_with(mark)) {
         return Some(source.find('\n').unwrap_or(source.len()));
     }
 

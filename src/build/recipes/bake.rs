@@ -3,6 +3,7 @@
 //! Only strings, lists of them and variables are evaluated. A target whose Dockerfile comes from a
 //! function or a condition is passed over.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -13,7 +14,7 @@ use crate::build::tokens::{Kind, Tokens};
 use crate::source::{FileId, Span, Store, Text, UNKNOWN, paths};
 use crate::syntax::image_name::ImageName;
 
-/// How many targets are searched for one attribute. It also ends a cycle of `inherits`.
+/// How many targets one inherits from, itself included. It also ends a cycle of `inherits`.
 const INHERITANCE_LIMIT: usize = 16;
 
 /// The longest value that is filled in, since variables can multiply each other.
@@ -21,8 +22,7 @@ const VALUE_LENGTH_LIMIT: usize = 500;
 
 /// Returns a recipe for each tag of each target whose Dockerfile exists.
 pub(super) fn read(store: &Store, file: FileId) -> Vec<Recipe> {
-    let text = without_hash_comments(store.text(file));
-    let bakefile = Bakefile::new(file, &text);
+    let bakefile = Bakefile::new(file, store.text(file));
 
     // Paths start at the folder from which Bake is run, and only the right one finds a Dockerfile.
     for folder in working_directories(store, file) {
@@ -37,18 +37,6 @@ pub(super) fn read(store: &Store, file: FileId) -> Vec<Recipe> {
     Vec::new()
 }
 
-/// Blanks the lines that start with `#`, which the tokeniser does not know as comments.
-fn without_hash_comments(text: &str) -> String {
-    let blanked = text.split('\n').map(|line| {
-        if line.trim_start().starts_with('#') {
-            " ".repeat(line.len())
-        } else {
-            line.to_owned()
-        }
-    });
-    Vec::from_iter(blanked).join("\n")
-}
-
 /// A block such as `target "api" { … }`.
 struct Block {
     name: Text,
@@ -61,23 +49,22 @@ struct Bakefile<'a> {
     tokens: Tokens<'a>,
     /// The default of each variable.
     variables: FxHashMap<String, Text>,
-    /// The opening brace of each target.
-    targets: FxHashMap<String, usize>,
+    /// The opening braces of each target. Bake merges the blocks of one name.
+    targets: FxHashMap<String, Vec<usize>>,
 }
 
 impl<'a> Bakefile<'a> {
     fn new(file: FileId, text: &'a str) -> Self {
         let mut bakefile = Self {
             file,
-            tokens: Tokens::new(text),
+            tokens: Tokens::of_hcl(text),
             variables: FxHashMap::default(),
             targets: FxHashMap::default(),
         };
 
         for target in Vec::from_iter(bakefile.blocks("target")) {
-            bakefile
-                .targets
-                .insert(target.name.to_string(), target.brace);
+            let braces = bakefile.targets.entry(target.name.to_string());
+            braces.or_default().push(target.brace);
         }
         for variable in Vec::from_iter(bakefile.blocks("variable")) {
             if let Some(default) = bakefile.attribute(variable.brace, "default") {
@@ -100,11 +87,16 @@ impl<'a> Bakefile<'a> {
     }
 
     fn recipes(&self, store: &Store, target: &Block, folder: &str) -> Vec<Recipe> {
-        let Some(build) = self.build(store, target, folder) else {
+        let layers = self.layers(&target.name);
+        // Of several blocks of one name, the last stands for all.
+        if layers.first() != Some(&target.brace) {
+            return Vec::new();
+        }
+        let Some(build) = self.build(store, &layers, folder) else {
             return Vec::new();
         };
 
-        let mut tags = self.strings(self.inherited(target, "tags"));
+        let mut tags = self.strings(self.inherited(&layers, "tags"));
         tags.retain(|tag| !ImageName::new(tag).last_name().contains(UNKNOWN));
         // A pipeline often supplies the tags, and the target is then mostly named after its image.
         if tags.is_empty() {
@@ -118,8 +110,8 @@ impl<'a> Bakefile<'a> {
         tags.into_iter().map(recipe).collect()
     }
 
-    fn build(&self, store: &Store, target: &Block, folder: &str) -> Option<DockerBuild> {
-        let string = |key| self.inherited(target, key).map(|value| self.string(value));
+    fn build(&self, store: &Store, layers: &[usize], folder: &str) -> Option<DockerBuild> {
+        let string = |key| self.inherited(layers, key).map(|value| self.string(value));
         let stage = string("target");
         if stage.as_ref().is_some_and(|stage| !stage.is_known()) {
             return None;
@@ -127,33 +119,47 @@ impl<'a> Bakefile<'a> {
 
         let context = paths::join(folder, string("context").as_deref().unwrap_or("."));
         let dockerfile = string("dockerfile").map(|path| paths::join(&context, &path));
-        let arguments = self.inherited(target, "args").into_iter();
         Some(DockerBuild {
             target: stage.map(|stage| stage.to_string()),
-            arguments: arguments
-                .flat_map(|map| self.attributes(map.start))
-                .map(|(name, value)| (name.to_owned(), self.string(value).to_string()))
-                .collect(),
+            arguments: self.arguments(layers),
             ..DockerBuild::find(store, context, dockerfile)?
         })
     }
 
-    /// Finds an attribute of a target, or else of those that it inherits from, the last first.
-    fn inherited(&self, target: &Block, key: &str) -> Option<Range<usize>> {
-        let mut pending = vec![target.brace];
+    /// Returns the opening braces of a target's blocks and of those that it inherits from. Each
+    /// overrides those after it.
+    fn layers(&self, target: &str) -> Vec<usize> {
+        let mut layers = Vec::new();
+        let mut pending = vec![target.to_owned()];
         for _ in 0..INHERITANCE_LIMIT {
-            let brace = pending.pop()?;
-            if let Some(value) = self.attribute(brace, key) {
-                return Some(value);
+            let Some(name) = pending.pop() else {
+                break;
+            };
+            let braces = self.targets.get(&name).map_or(&[][..], Vec::as_slice);
+            layers.extend(braces.iter().rev());
+            for &brace in braces {
+                let parents = self.strings(self.attribute(brace, "inherits"));
+                pending.extend(parents.iter().map(|parent| parent.to_string()));
             }
-            let parents = self.strings(self.attribute(brace, "inherits"));
-            pending.extend(
-                parents
-                    .iter()
-                    .filter_map(|name| self.targets.get(name.as_str())),
-            );
         }
-        None
+        layers
+    }
+
+    fn inherited(&self, layers: &[usize], key: &str) -> Option<Range<usize>> {
+        layers.iter().find_map(|&brace| self.attribute(brace, key))
+    }
+
+    /// Merges the `args` of all layers, key by key.
+    fn arguments(&self, layers: &[usize]) -> Vec<(String, String)> {
+        let maps = layers
+            .iter()
+            .filter_map(|&brace| self.attribute(brace, "args"));
+        let mut merged = BTreeMap::new();
+        for (name, value) in maps.flat_map(|map| self.attributes(map.start)) {
+            let evaluate = || self.string(value).to_string();
+            merged.entry(name.to_owned()).or_insert_with(evaluate);
+        }
+        Vec::from_iter(merged)
     }
 
     fn attribute(&self, brace: usize, key: &str) -> Option<Range<usize>> {
@@ -166,7 +172,7 @@ impl<'a> Bakefile<'a> {
         let lines = self.tokens.statements(brace);
         let entries = lines.flat_map(|line| self.tokens.split(line, ","));
         entries.filter_map(|entry| match self.tokens.slice(entry.clone()) {
-            [name, equals, _, ..] if equals.is("=") => {
+            [name, equals, _, ..] if equals.is("=") || equals.is(":") => {
                 Some((name.text, entry.start + 2..entry.end))
             }
             _ => None,
@@ -216,6 +222,8 @@ impl<'a> Bakefile<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::build::recipes::Builder;
+    use crate::source::only_one;
 
     fn recipes(text: &str) -> Vec<String> {
         let store = Store::of(&[("/docker-bake.hcl", text), ("/api/Dockerfile", "")]);
@@ -233,6 +241,42 @@ mod tests {
     fn a_target_with_a_computed_stage_is_passed_over() {
         let text = "target \"api\" {\n context = \"api\"\n target = DEBUG ? \"a\" : \"b\"\n}";
         assert!(recipes(text).is_empty());
+    }
+
+    fn only_build(text: &str) -> DockerBuild {
+        let store = Store::of(&[("/docker-bake.hcl", text), ("/api/Dockerfile", "")]);
+        let found = read(&store, store.find("/docker-bake.hcl").unwrap());
+        match only_one(found).unwrap().builder {
+            Builder::Dockerfile(build) => build,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn a_comment_may_follow_a_value() {
+        let build = only_build(
+            "target \"api\" {\n context = \"api\" # it's here\n target = \"a#1\" # ships\n}",
+        );
+        assert_eq!(build.target.as_deref(), Some("a#1"));
+    }
+
+    #[test]
+    fn blocks_of_one_name_are_merged() {
+        let build = only_build(
+            "target \"api\" {\n context = \"api\"\n target = \"dev\"\n}\n\
+             target \"api\" { target = \"prod\" }",
+        );
+        assert_eq!(build.target.as_deref(), Some("prod"));
+    }
+
+    #[test]
+    fn inherited_arguments_are_merged_by_key() {
+        let build = only_build(
+            "target \"all\" { args = { A = \"1\", B = \"1\" } }\n\
+             target \"api\" {\n inherits = [\"all\"]\n context = \"api\"\n args = { B = \"2\" }\n}",
+        );
+        let expected = [("A".into(), "1".into()), ("B".into(), "2".into())];
+        assert_eq!(build.arguments, expected);
     }
 
     #[test]
