@@ -5,7 +5,7 @@ use crate::deploy::deployment::{Basis, Declaration, Deployment, Layer};
 use crate::deploy::helm::{Chart, Purpose, ValuesFile};
 use crate::deploy::inventory::Inventory;
 use crate::source::names::words_of;
-use crate::source::{Store, only_one};
+use crate::source::{FileId, Store, only_one};
 
 /// Declares each chart that has such files once for each of them.
 pub(super) fn declare(inventory: &Inventory, _rendered: &[Variant]) -> Vec<Declaration> {
@@ -14,7 +14,7 @@ pub(super) fn declare(inventory: &Inventory, _rendered: &[Variant]) -> Vec<Decla
 
     for chart in inventory.charts.installable() {
         let files = inventory.charts.environments(store, chart);
-        let environments = stacks_of_values(files);
+        let environments = stacks_of_values(store, files);
         if environments.is_empty() {
             // A chart may leave its defaults incomplete, and show the rest in an example.
             if let Some(example) = only_one(files.iter().filter(|values| is_example(store, values)))
@@ -51,21 +51,36 @@ fn has_production(files: &[ValuesFile]) -> bool {
 }
 
 /// The layers of each environment. There are none if the files show no environment.
-fn stacks_of_values(files: &[ValuesFile]) -> Vec<Vec<Layer>> {
+fn stacks_of_values(store: &Store, files: &[ValuesFile]) -> Vec<Vec<Layer>> {
     let common: Vec<Layer> = files
         .iter()
         .filter(|values| values.purpose == Purpose::Common)
         .map(|values| Layer::File(values.file))
         .collect();
 
+    let environments: Vec<FileId> = files
+        .iter()
+        .filter(|values| {
+            matches!(
+                values.purpose,
+                Purpose::Production | Purpose::OtherEnvironment
+            )
+        })
+        .map(|values| values.file)
+        .collect();
+
     let mut stacks = Vec::new();
-    for values in files {
-        if matches!(
-            values.purpose,
-            Purpose::Production | Purpose::OtherEnvironment
-        ) {
-            stacks.push([common.as_slice(), &[Layer::File(values.file)]].concat());
+    for &file in &environments {
+        let mut stack = common.clone();
+        // A `prod/values-eu.yaml` goes over the `prod/values.yaml` beside it.
+        if let Some(plain) = store.find_in(store.folder(file), "values.yaml")
+            && plain != file
+            && environments.contains(&plain)
+        {
+            stack.push(Layer::File(plain));
         }
+        stack.push(Layer::File(file));
+        stacks.push(stack);
     }
     // With no environment to go under, the common files are one deployment by themselves.
     if stacks.is_empty() && !common.is_empty() {

@@ -41,6 +41,9 @@ const NOT_DEPLOYED_WORDS: &[&str] = &[
 /// The words that mark values which go under those of every environment.
 const COMMON_WORDS: &[&str] = &["all", "base", "common", "global", "shared"];
 
+/// The words that mark either such values or an example.
+const DEFAULT_WORDS: &[&str] = &["default", "defaults"];
+
 /// The words that mark values which go over those of some environment, and are none by themselves.
 const SUPPLEMENT_WORDS: &[&str] = &["secret", "secrets", "enc", "sops"];
 
@@ -104,8 +107,11 @@ impl ValuesPath {
 
     /// Whether it would pass for an environment only because its words say nothing else.
     fn may_be_preset(&self) -> bool {
-        let names_an_environment = self.has_stage() || self.has_any(ENVIRONMENT_WORDS);
-        self.purpose() == Purpose::OtherEnvironment && !names_an_environment
+        self.purpose() == Purpose::OtherEnvironment && !self.names_an_environment()
+    }
+
+    fn names_an_environment(&self) -> bool {
+        self.has_stage() || self.has_any(ENVIRONMENT_WORDS)
     }
 
     /// Whether it names production or another stage.
@@ -186,10 +192,12 @@ pub(super) fn find_all(store: &Store, catalog: &Catalog) -> FxHashMap<FileId, Ve
         }
     }
 
-    for (chart, environment) in in_namesake_folders(store, catalog) {
-        let files = found.entry(chart.file).or_default();
-        if files.iter().all(|known| known.file != environment.file) {
-            files.push(environment);
+    for (chart, candidates) in in_namesake_folders(store, catalog) {
+        let files = found.entry(chart).or_default();
+        for values in as_layers(&candidates) {
+            if files.iter().all(|known| known.file != values.file) {
+                files.push(values);
+            }
         }
     }
 
@@ -200,8 +208,11 @@ pub(super) fn find_all(store: &Store, catalog: &Catalog) -> FxHashMap<FileId, Ve
 }
 
 /// Finds the files such as `environments/prod/orders/values.yaml`, which lie far from their chart in
-/// a folder of its name, on a path that names an environment.
-fn in_namesake_folders<'a>(store: &Store, catalog: &'a Catalog) -> Vec<(&'a Chart, ValuesFile)> {
+/// a folder of its name, by the chart's `Chart.yaml`.
+fn in_namesake_folders(
+    store: &Store,
+    catalog: &Catalog,
+) -> FxHashMap<FileId, Vec<(ValuesPath, FileId)>> {
     let mut charts_by_name = FxHashMap::<&str, Vec<&Chart>>::default();
     for chart in catalog
         .installable()
@@ -214,10 +225,10 @@ fn in_namesake_folders<'a>(store: &Store, catalog: &'a Catalog) -> Vec<(&'a Char
         }
     }
     if charts_by_name.is_empty() {
-        return Vec::new();
+        return FxHashMap::default();
     }
 
-    let mut found = Vec::new();
+    let mut found = FxHashMap::<_, Vec<_>>::default();
     for file in store.of_kind(FileKind::Data) {
         let folder = store.folder(file);
         if let Some(&chart) = charts_by_name.get(paths::name(folder)).and_then(only_one)
@@ -227,14 +238,31 @@ fn in_namesake_folders<'a>(store: &Store, catalog: &'a Catalog) -> Vec<(&'a Char
             && let above = paths::relative(paths::parent(folder), store.folder(chart.file))
             && let Some(path) = ValuesPath::new(&format!("{above}/{}", store.name(file)))
             && path.is_called_values
-            && (path.has_stage() || path.has_any(ENVIRONMENT_WORDS))
             && read_values(store, file).is_some_and(|values| fits(store, chart, &values))
         {
-            let purpose = path.purpose();
-            found.push((chart, ValuesFile { file, purpose }));
+            found.entry(chart.file).or_default().push((path, file));
         }
     }
     found
+}
+
+/// Says what the files in the folders of one chart's name are for. An environment may need any of
+/// the others under it, so none is taken unless the path of each shows its place.
+fn as_layers(candidates: &[(ValuesPath, FileId)]) -> Vec<ValuesFile> {
+    let paths = || candidates.iter().map(|(path, _)| path);
+    let may_be_base = |path: &ValuesPath| path.may_be_preset() || path.has_any(DEFAULT_WORDS);
+    if paths().any(may_be_base) || !paths().any(ValuesPath::names_an_environment) {
+        return Vec::new();
+    }
+
+    let mut layers = Vec::new();
+    for &(ref path, file) in candidates {
+        let purpose = path.purpose();
+        if path.names_an_environment() || purpose == Purpose::Common {
+            layers.push(ValuesFile { file, purpose });
+        }
+    }
+    layers
 }
 
 /// Tells values that all environments share from an environment that is called `base` or `global`.
