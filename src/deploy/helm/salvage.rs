@@ -173,11 +173,12 @@ fn is_only_printed(job: &mut Job, path: &str) -> bool {
 /// Rewrites an action such as `required "set it" .Values.host | quote`. A value that is given stays
 /// as it is, also if it is `0` or `false`, which `default` would replace.
 fn lenient_action(action: &str) -> Option<String> {
-    let (before, from_message) = action.split_once("required \"")?;
-    let (message, after) = from_message.split_once('"')?;
+    let (before, from_message) = action.split_once("required ")?;
+    let (message, after) = from_message.split_at_checked(operand_length(from_message)?)?;
 
+    // A helper gets the value in a variable, and `with` or `range` in the dot.
     let value = only_one(operands(before).chain(operands(after)))?;
-    if !value.trim_start_matches('$').starts_with(".Values.") {
+    if !value.starts_with(['$', '.']) || value.contains(')') {
         return None;
     }
 
@@ -185,7 +186,26 @@ fn lenient_action(action: &str) -> Option<String> {
     let filled = format!(r#"(ternary "{MARK}" {value} {is_missing})"#);
     // The message often names the value too, and has to stay as it is.
     let [before, after] = [before, after].map(|code| code.replacen(value, &filled, 1));
-    Some(format!("{before}required \"{message}\"{after}"))
+    Some(format!("{before}required {message}{after}"))
+}
+
+/// Measures the operand that some code starts with: a word, a string, or a call in parentheses.
+fn operand_length(code: &str) -> Option<usize> {
+    let mut depth = 0;
+    let mut is_quoted = false;
+    let mut bytes = code.bytes().enumerate();
+    while let Some((index, byte)) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => is_quoted = !is_quoted,
+            _ if is_quoted => {}
+            b'(' => depth += 1,
+            b')' => depth -= 1,
+            b' ' if depth == 0 => return Some(index),
+            _ => {}
+        }
+    }
+    (depth == 0 && !is_quoted).then_some(code.len())
 }
 
 /// Sets the value that Helm has looked for below a key that is not there, if that value is a part
@@ -334,6 +354,8 @@ mod tests {
         for action in [
             r#" required "set it" .Values.host | quote "#,
             r#"- $.Values.host | required "set it" -"#,
+            r#" required (printf "set %s :)" $name) $value | quote "#,
+            r#" required $message .host "#,
         ] {
             assert!(lenient_action(action).unwrap().contains(MARK), "{action}");
         }
