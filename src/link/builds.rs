@@ -7,7 +7,8 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::deployed_image::DeployedImage;
+use super::conventions::dockerfile_qualifier;
+use super::deployed_image::{DeployedImage, ends_in_words};
 use super::reason::{Link, LinkReason};
 use super::source::Source;
 use super::sources::Sources;
@@ -16,7 +17,7 @@ use crate::build::Module;
 use crate::build::recipes::{Author, Builder, DockerBuild, Recipe};
 use crate::image::Image;
 use crate::source::names::normalised;
-use crate::source::{FileId, Store, only_one};
+use crate::source::{FileId, Store, UNKNOWN, only_one, paths};
 
 /// What the Dockerfiles and the recipes say about builds, whichever images those make.
 pub(super) struct Builds<'s, 'a> {
@@ -98,7 +99,12 @@ impl<'s, 'a> Builds<'s, 'a> {
 
     /// Gives a module that has no builder the one Dockerfile that ships it, unless that is among the
     /// `claimed` ones.
-    pub(super) fn add_dockerfile(&self, source: &mut Source<'a>, claimed: &FxHashSet<FileId>) {
+    pub(super) fn add_dockerfile(
+        &self,
+        image: &DeployedImage,
+        source: &mut Source<'a>,
+        claimed: &FxHashSet<FileId>,
+    ) {
         let (Some(module), None) = (source.module, &source.builder) else {
             return;
         };
@@ -106,13 +112,59 @@ impl<'s, 'a> Builds<'s, 'a> {
         let by_module = self.by_module.get_or_init(|| self.index_modules(claimed));
         if let Some(&file) = by_module.get(module.folder).and_then(only_one) {
             *source = Source::with_dockerfile(Some(module), DockerBuild::of(file));
-        } else if let Some(file) = self.only_dockerfile_for(module, claimed) {
+        } else if let Some(file) = self.dockerfile_for_part(image, module, claimed) {
+            *source = self.sources.of_dockerfile(DockerBuild::of(file));
+        } else if let Some(file) = self
+            .only_dockerfile_for(module, claimed)
+            .or_else(|| self.dockerfile_beside_manifest(image, claimed))
+        {
             let found = self.sources.of_dockerfile(DockerBuild::of(file));
             *source = Source {
                 module: found.module.or(Some(module)),
                 ..found
             };
         }
+    }
+
+    /// Finds the Dockerfile that an image's name ends in, as `shop-web` does in `web.Dockerfile`. If
+    /// the repository is called `shop-web` too, the module at its top has that name by chance.
+    fn dockerfile_for_part(
+        &self,
+        image: &DeployedImage,
+        module: &Module,
+        claimed: &FxHashSet<FileId>,
+    ) -> Option<FileId> {
+        let store = self.sources.store();
+        if image.namesake_repository(store)? != module.folder {
+            return None;
+        }
+
+        let name = image.name.as_ref()?;
+        only_one(self.sources.deployable_dockerfiles().filter(|&file| {
+            let qualifier = dockerfile_qualifier(store.name(file));
+            qualifier.is_some_and(|part| ends_in_words(name, part))
+                && paths::is_within(store.path(file), module.folder)
+                && !claimed.contains(&file)
+        }))
+    }
+
+    /// Finds the one Dockerfile of a folder such as `orders-packaging`, which is named after the image
+    /// and holds its manifest.
+    fn dockerfile_beside_manifest(
+        &self,
+        image: &DeployedImage,
+        claimed: &FxHashSet<FileId>,
+    ) -> Option<FileId> {
+        let project = self.sources.project_around(image.workload.home)?;
+        let prefix = format!("{}-", normalised(image.name.as_ref()?));
+        if !normalised(paths::name(project)).starts_with(&prefix)
+            || self.sources.modules.at(project).is_some()
+        {
+            return None;
+        }
+
+        let source = self.sources.of_folder(project, image.reference());
+        source.dockerfile().filter(|file| !claimed.contains(file))
     }
 
     /// Returns the checkout's only Dockerfile, for the module at its top, if it uses that module's
@@ -171,6 +223,30 @@ impl<'s, 'a> Builds<'s, 'a> {
                 module: found.module.or(source.module),
                 ..found
             };
+        }
+    }
+
+    /// Chooses the stage for a recipe whose target is computed. That is the one with the image's
+    /// name, or else the last deployable one, if all of those start alike.
+    pub(super) fn settle_computed_target(&self, image: &DeployedImage, source: &mut Source<'a>) {
+        let Some((Builder::Dockerfile(build), _)) = &mut source.builder else {
+            return;
+        };
+        if !build
+            .target
+            .as_ref()
+            .is_some_and(|target| target.contains(UNKNOWN))
+        {
+            return;
+        }
+
+        let targets = Targets::of(self.sources.store(), build.file);
+        let stages = Vec::from_iter(targets.by_app().map(|(_, stage)| stage));
+        let named = targets.named_like(&image.identity());
+        if named.is_none() && self.start_differently(build.file, &stages) {
+            source.builder = None;
+        } else if let Some(stage) = named.or(stages.last().copied()) {
+            build.target = Some(stage.to_owned());
         }
     }
 

@@ -160,7 +160,7 @@ impl<'w> DeployedImage<'w> {
         let is_store = public::is_data_store(image)
             || (declares_ports && public::seems_data_store(self.container));
 
-        let is_helper = public::is_helper(image) && !self.ends_name_of_repository(store);
+        let is_helper = public::is_helper(image) && !self.is_named_with_repository(store);
         is_store || is_helper || public::is_public(image) || self.is_sidecar_by_variable()
     }
 
@@ -173,15 +173,18 @@ impl<'w> DeployedImage<'w> {
                 .is_some_and(|name| is_sidecar(&name) || name.split('-').any(is_sidecar))
     }
 
-    /// Whether a repository is named for the image, as `tools-queue-exporter` is for `queue-exporter`.
-    fn ends_name_of_repository(&self, store: &Store) -> bool {
+    /// Whether a repository is named for the image, as `tools-queue-exporter` is for `queue-exporter`,
+    /// or its owner's image for it, as `acme/shop-exporter` is for `acme/shop`.
+    fn is_named_with_repository(&self, store: &Store) -> bool {
         let Some(name) = &self.name else {
             return false;
         };
         let repositories = store.repositories();
-        repositories
-            .iter()
-            .any(|one| ends_in_words(&one.name, name))
+        repositories.iter().any(|one| {
+            let is_part = names_owner(ImageName::new(self.reference()), one)
+                && normalised(name).starts_with(&format!("{}-", normalised(&one.name)));
+            is_part || ends_in_words(&one.name, name)
+        })
     }
 
     /// Whether its last name or its tag holds the words of a name, in a row.

@@ -13,9 +13,11 @@ use super::sources::Sources;
 use crate::build::recipes::{Builder, DockerBuild, Recipe};
 use crate::context::names_image;
 use crate::image::{Base, public};
+use crate::shell::Environment;
 use crate::source::names::normalised;
 use crate::source::{FileId, Span, Store, Text, only_one};
 use crate::syntax::image_name::ImageName;
+use crate::syntax::words;
 
 /// How many own bases in a row are followed. It also ends a cycle.
 const DEPTH_LIMIT: usize = 3;
@@ -26,8 +28,8 @@ pub(crate) struct OwnBases<'s, 'a> {
     recipes: &'s [Recipe],
     /// The builds that recipes state, by the short names of their images.
     stated: OnceCell<FxHashMap<String, Vec<&'s DockerBuild>>>,
-    /// The answers so far, by the image as it is written. Many Dockerfiles share a base.
-    builds: FxHashMap<&'a str, Option<DockerBuild>>,
+    /// The answers so far, by the image. Many Dockerfiles share a base.
+    builds: FxHashMap<String, Option<DockerBuild>>,
 }
 
 impl<'s, 'a> OwnBases<'s, 'a> {
@@ -51,9 +53,11 @@ impl<'s, 'a> OwnBases<'s, 'a> {
         if depth_left == 0 {
             return;
         }
-        for image in base_names(self.sources.store(), build.file) {
+        let store = self.sources.store();
+        for written in base_names(store, build.file) {
+            let image = &with_arguments(store, build, written);
             if !self.builds.contains_key(image) {
-                self.builds.insert(image, self.build_of(image));
+                self.builds.insert(image.clone(), self.build_of(image));
             }
             // A Dockerfile may start from an earlier release of its own image.
             if let Some(Some(mut base)) = self.builds.get(image).cloned()
@@ -122,6 +126,33 @@ impl<'s, 'a> OwnBases<'s, 'a> {
             own_name == name || (is_owners && is_ending)
         }))
     }
+}
+
+/// Fills the arguments of a build, and the defaults of the others, into the name of a base.
+fn with_arguments(store: &Store, build: &DockerBuild, written: &str) -> String {
+    if !written.contains('$') {
+        return written.to_owned();
+    }
+
+    let lines = store.text(build.file).lines();
+    let instructions = lines.filter_map(|line| line.trim().split_once(' '));
+    let declared = instructions
+        .take_while(|(keyword, _)| !keyword.eq_ignore_ascii_case("FROM"))
+        .filter(|(keyword, _)| keyword.eq_ignore_ascii_case("ARG"))
+        .map(|(_, rest)| rest.trim().split_once('=').unwrap_or((rest.trim(), "")));
+
+    let mut variables = Environment::default();
+    variables.open = true;
+    let text = |text: &str| Text::new(text, Span::NOWHERE);
+    for (name, default) in declared {
+        let value = match build.arguments.iter().rfind(|(given, _)| given == name) {
+            Some((_, value)) => value.clone(),
+            None if default.is_empty() => continue,
+            None => words::expand(default, &|other: &str| variables.lookup(other)),
+        };
+        variables.export(text(name), text(&value));
+    }
+    words::expand(written, &|name: &str| variables.lookup(name))
 }
 
 /// Yields what each `FROM` of a Dockerfile names, as it is written. Earlier stages are left out.

@@ -37,7 +37,7 @@ pub(super) fn best_recipes<'r>(
             return false;
         }
         // Such a special build counts only if exactly that image is deployed.
-        if is_for_development(store, recipe)
+        if (may_be_for_a_laptop(recipe) && is_for_development(store, recipe))
             || extends_image(store, recipe, deployed)
             || builds_another_edition(store, recipe, deployed)
         {
@@ -89,18 +89,24 @@ fn is_skaffolds_debug_build(store: &Store, recipe: &Recipe) -> bool {
             .is_some()
 }
 
-/// Whether Compose, Bake or a script builds this with a Dockerfile or a target that is named for
-/// development, or stops at a stage such as `base`.
+/// Whether a recipe is of a kind that is also run on a laptop, as Compose, Bake and scripts are.
+fn may_be_for_a_laptop(recipe: &Recipe) -> bool {
+    matches!(
+        recipe.author,
+        Author::Compose
+            | Author::ComposeService
+            | Author::Script
+            | Author::Bake
+            | Author::BakeTarget
+    )
+}
+
+/// Whether a recipe has a Dockerfile or a target that is named for development, or stops at a stage
+/// such as `base`.
 fn is_for_development(store: &Store, recipe: &Recipe) -> bool {
     let Builder::Dockerfile(build) = &recipe.builder else {
         return false;
     };
-    if !matches!(
-        recipe.author,
-        Author::Compose | Author::ComposeService | Author::Script | Author::Bake
-    ) {
-        return false;
-    }
 
     let qualifier = dockerfile_qualifier(store.name(build.file));
     qualifier.is_some_and(means_development)

@@ -208,13 +208,15 @@ pub(super) fn link_by_side<'a>(sources: &Sources<'a>, searches: &mut [Search<'_,
     }
 }
 
-/// Links the only image to the only Dockerfile, in a repository where nothing else was linked.
+/// Links the only image to the only Dockerfile, in a repository where nothing but jobs was linked.
 pub(super) fn link_to_only_dockerfile<'a>(sources: &Sources<'a>, searches: &mut [Search<'_, 'a>]) {
     let only = only_one(&sources.dockerfiles).copied();
     let Some(dockerfile) = only.or_else(|| only_one(sources.deployable_dockerfiles())) else {
         return;
     };
-    if searches.iter().any(|search| search.link().is_some()) {
+    let mut linked = searches.iter().filter(|search| search.link().is_some());
+    let is_taken = linked.clone().next().is_some();
+    if linked.any(|search| search.image.workload.is_long_running()) {
         return;
     }
 
@@ -230,7 +232,9 @@ pub(super) fn link_to_only_dockerfile<'a>(sources: &Sources<'a>, searches: &mut 
     for search in searches {
         let image = &search.image;
         let is_unrelated = NameMatch::of(sources.store(), image, &source) == NameMatch::Unrelated;
-        if search.is_open() && !image.runs_only_tools() && !is_unrelated {
+        // Beside a job that has the Dockerfile under a name, any other name is another image.
+        let is_another = is_taken && !image.is_filled_in_later();
+        if search.is_open() && !image.runs_only_tools() && !is_unrelated && !is_another {
             let link = image.inferred_link(source.clone(), LinkReason::OnlyDockerfile);
             search.state = State::Linked(link);
         }

@@ -131,18 +131,20 @@ fn link_by_service_name<'a>(
     }
 }
 
-/// Finds the Dockerfile and the stage for each link that no recipe states.
+/// Finds the Dockerfile and the stage for each link, where no recipe states them.
 fn settle_builds<'a>(builds: &Builds<'_, 'a>, searches: &mut [Search<'_, 'a>]) {
     let claimed = claimed_dockerfiles(searches);
 
     for search in searches {
-        if let State::Linked(link) = &mut search.state
-            && !matches!(
-                link.reason,
-                LinkReason::Recipe(_) | LinkReason::Configured | LinkReason::GoCommand
-            )
-        {
-            builds.add_dockerfile(&mut link.source, &claimed);
+        let State::Linked(link) = &mut search.state else {
+            continue;
+        };
+        builds.settle_computed_target(&search.image, &mut link.source);
+        if !matches!(
+            link.reason,
+            LinkReason::Recipe(_) | LinkReason::Configured | LinkReason::GoCommand
+        ) {
+            builds.add_dockerfile(&search.image, &mut link.source, &claimed);
             builds.choose_target(&search.image, &mut link.source);
         }
     }
