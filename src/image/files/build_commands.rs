@@ -75,7 +75,7 @@ impl<'a> Files<'a> {
             search.in_run(run, layers.get(..index)?, &mut traced);
             (traced.len() > 1).then(|| traced.split_off(1))
         })?;
-        match self.find(&only_one(sources.into_iter())?)? {
+        match self.find(&only_one(sources)?)? {
             Found::Text(text) => Some(text),
             Found::Unreadable | Found::Perhaps => None,
         }
