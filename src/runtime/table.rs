@@ -11,9 +11,10 @@ use super::ruby::Ruby;
 use super::rust::Rust;
 use super::supervised;
 use super::web_server::WebServer;
-use super::{App, Behaviour, Evidence, SignalHandling, Step, Tier, delay_flags};
+use super::{App, Behaviour, Evidence, FailureKind, SignalHandling, Step, Tier, delay_flags};
 use crate::context::names_image;
-use crate::source::Fact;
+use crate::image::hook::Event;
+use crate::source::{Fact, Span};
 
 /// The first row that says that it runs the process describes it. The JVM comes last, since it
 /// also takes the containers whose start command is not known.
@@ -35,6 +36,13 @@ pub(crate) fn describe(evidence: &Evidence) -> Behaviour {
     {
         app.doubt_drain_behind_script();
     }
+    if let Some(app) = &mut behaviour.app
+        && app.failure_of_kind(FailureKind::Ignores).is_some()
+        && let Some(at) = interrupt_in_hook(evidence)
+    {
+        let why = "its hook sends it another signal, on which it may stop";
+        *app = App::undecided(app.runtime, why, Some(at));
+    }
     if behaviour.signals.is_none() {
         behaviour.signals = evidence.process().and_then(SignalHandling::of_program);
     }
@@ -45,6 +53,15 @@ pub(crate) fn describe(evidence: &Evidence) -> Behaviour {
         behaviour.delay_by_flag = delay_flags::delay(evidence);
     }
     behaviour
+}
+
+/// The command of the hook that sends SIGINT, on which many apps stop that ignore SIGTERM.
+fn interrupt_in_hook(evidence: &Evidence) -> Option<Span> {
+    let image = &evidence.container()?.image;
+    evidence.hook_events().iter().find_map(|event| match event {
+        Event::Runs(command) if command.signalling(image)?.signal == "INT" => Some(command.at),
+        _ => None,
+    })
 }
 
 /// Whether a flag can tell anything new about an app's delay. One that its runtime has found would

@@ -11,9 +11,12 @@ use crate::source::{FileId, Span, Store, paths};
 static LIFECYCLE_WORDS: WordSearch = WordSearch::new(
     &[".rs"],
     &[
+        "#[path",
         "serve(",
+        "serve_with_",
         "HttpServer",
         "graceful_shutdown",
+        "shutdown_signal",
         "shutdown_timeout",
         "disable_signals",
         "ctrl_c",
@@ -24,8 +27,8 @@ static LIFECYCLE_WORDS: WordSearch = WordSearch::new(
     ],
 );
 
-/// How many calls may lie between `main` and a server that it awaits.
-const CALL_DEPTH_LIMIT: usize = 4;
+/// How the names of the files end that hold a module of tests.
+const TEST_FILE_ENDINGS: [&str; 3] = ["/test.rs", "/tests.rs", "_tests.rs"];
 
 /// The parsed files of a binary: its entry, the top of its own library, and all with lifecycle words.
 pub(super) struct Code<'a> {
@@ -53,6 +56,8 @@ impl<'a> Code<'a> {
             .map(|own| paths::join(own, "src/lib.rs"));
         files.extend(library.and_then(|path| store.find(&path)));
 
+        files
+            .retain(|&file| !(TEST_FILE_ENDINGS.iter()).any(|end| store.path(file).ends_with(end)));
         files.sort_unstable();
         files.dedup();
         let trees = files.into_iter().map(parse).collect();
@@ -64,50 +69,69 @@ impl<'a> Code<'a> {
         self.trees.iter().find_map(|tree| tree.first_gap())
     }
 
-    /// The nodes of a kind that have one of some names, but for those in tests and in `use` lines
-    /// that rename nothing.
-    pub(super) fn named(&self, kind: Kind, names: &[&str]) -> Vec<Node<'_>> {
+    /// A `#[path]` that leads out of its folder, to a module that may not have been read.
+    pub(super) fn outside_module(&self) -> Option<Span> {
+        let names = self.named(Kind::Name, &["path"]).into_iter();
+        names
+            .filter_map(|name| name.ancestors().nth(1))
+            .find(|outer| outer.text().starts_with("#[path") && outer.text().contains(".."))
+            .map(Node::span)
+    }
+
+    /// The nodes of a kind, but for those in tests and in `use` lines that rename nothing.
+    pub(super) fn matching(&self, kind: Kind, test: impl Fn(Node) -> bool) -> Vec<Node<'_>> {
         let is_left_out = |outer: Node| {
             (outer.is(Kind::Import) && !outer.text().contains(" as "))
                 || (outer.is(Kind::Type) && matches!(outer.name(), "test" | "tests"))
         };
         let nodes = self.trees.iter().flat_map(|tree| tree.root().all(kind));
         nodes
-            .filter(|node| names.contains(&node.name()))
-            .filter(|node| !node.ancestors().any(is_left_out))
+            .filter(|&node| test(node) && !node.ancestors().any(is_left_out))
             .collect()
+    }
+
+    /// Those of them that have one of some names.
+    pub(super) fn named(&self, kind: Kind, names: &[&str]) -> Vec<Node<'_>> {
+        self.matching(kind, |node| names.contains(&node.name()))
+    }
+
+    /// Whether the parsed files have a function of this name.
+    pub(super) fn defines(&self, name: &str) -> bool {
+        !self.named(Kind::Function, &[name]).is_empty()
     }
 
     /// Whether `main` surely waits for a call to end, and races it against nothing.
     pub(super) fn is_awaited_by_main(&self, call: Node) -> bool {
-        self.is_awaited_within(call, CALL_DEPTH_LIMIT)
-    }
-
-    fn is_awaited_within(&self, call: Node, depth: usize) -> bool {
-        let Some(function) = call.enclosing(Kind::Function) else {
-            return false;
-        };
-        if !is_awaited_in_place(call) || depth == 0 {
+        if !is_awaited_in_place(call) {
             return false;
         }
-        if function.name() == "main" {
-            return true;
-        }
 
-        // Calls are told apart only by name, so the caller has to await all that it has of this one.
-        let name = function.name();
-        let awaits_each = |caller: Node| {
-            let mentions = caller
-                .body()
-                .all(Kind::Name)
-                .filter(|other| other.text() == name);
-            mentions.map(Node::named_node).all(is_awaited_in_place)
-        };
-        self.named(Kind::Call, &[name]).into_iter().any(|outer| {
-            outer.enclosing(Kind::Function).is_some_and(awaits_each)
-                && self.is_awaited_within(outer, depth - 1)
-        })
+        let mut pending = Vec::from_iter(call.enclosing(Kind::Function));
+        let mut visited = Vec::new();
+        while let Some(function) = pending.pop() {
+            let name = function.name();
+            if name == "main" && function.span().file == self.binary.entry {
+                return true;
+            }
+            if visited.contains(&name) {
+                continue;
+            }
+            visited.push(name);
+
+            // Calls are told apart only by name, so a caller has to await all that it has of this one.
+            pending.extend(self.matching(Kind::Function, |caller| {
+                let calls = || caller.body().occurrences(name).map(Node::named_node);
+                calls().next().is_some() && calls().all(is_awaited_in_place)
+            }));
+        }
+        false
     }
+}
+
+/// Whether a name is that of a function which is called, also within a macro.
+pub(super) fn is_called(name: Node) -> bool {
+    let rest = (name.parent()).and_then(|parent| parent.text().get(name.end() - parent.start()..));
+    rest.is_some_and(|rest| rest.starts_with('('))
 }
 
 /// Whether a call is awaited by its own function, and not in a task or another future.
@@ -137,10 +161,14 @@ fn source_folder(store: &Store, folder: &str, entry: FileId) -> String {
 
 /// Whether a file below a crate's `src` belongs to another binary than the one that starts at `entry`.
 fn is_of_other_binary(store: &Store, file: FileId, source: &str, entry: FileId) -> bool {
-    let binaries = paths::join(source, "bin");
-    match paths::below(store.path(file), source) {
-        Some("main.rs") => file != entry,
-        Some(_) if store.folder(file) == binaries => file != entry,
-        _ => false,
-    }
+    let binary_of = |file| match paths::below(store.path(file), source)? {
+        "main.rs" => Some("main.rs"),
+        path => path.strip_prefix("bin/")?.split('/').next(),
+    };
+    // A folder in `bin` with no `main.rs` holds modules, which any of the binaries may use.
+    let is_binary = |name: &str| {
+        let main = paths::join(source, &format!("bin/{name}/main.rs"));
+        name.ends_with(".rs") || store.find(&main).is_some()
+    };
+    binary_of(file).is_some_and(|name| Some(name) != binary_of(entry) && is_binary(name))
 }

@@ -7,7 +7,7 @@ use crate::source::{FileId, FileKind, Store, only_one, paths};
 /// All crates of the checkout.
 pub(super) struct Workspace {
     crates: Vec<Crate>,
-    /// The dependencies that any manifest takes from Git, from a path or from another registry.
+    /// The dependencies that any manifest takes from Git, a path or another registry, also by a patch.
     unpublished: Vec<String>,
 }
 
@@ -45,7 +45,9 @@ impl Workspace {
             crates.extend(Crate::of(&manifest, store.folder(file)));
 
             let owners = manifest.get("workspace").into_iter().chain([&manifest]);
-            for (name, source) in owners.flat_map(dependencies_in) {
+            let patches = manifest.get("patch").and_then(Value::as_table);
+            let patched = (patches.into_iter().flat_map(Table::values)).flat_map(sources_in);
+            for (name, source) in owners.flat_map(dependencies_in).chain(patched) {
                 if ["git", "path", "registry"]
                     .iter()
                     .any(|key| source.get(key).is_some())
@@ -133,8 +135,13 @@ impl Crate {
 fn dependencies_in(owner: &Value) -> impl Iterator<Item = (&str, &Value)> {
     let targets = owner.get("target").and_then(Value::as_table);
     let owners = targets.into_iter().flat_map(Table::values).chain([owner]);
-    let tables = owners.filter_map(|owner| owner.get("dependencies")?.as_table());
-    tables.flatten().map(|(key, source)| {
+    let lists = owners.filter_map(|owner| owner.get("dependencies"));
+    lists.flat_map(sources_in)
+}
+
+/// The name and the source of each crate in one table.
+fn sources_in(list: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    list.as_table().into_iter().flatten().map(|(key, source)| {
         let renamed = source.get("package").and_then(Value::as_str);
         (renamed.unwrap_or(key), source)
     })

@@ -15,7 +15,7 @@ mod tests;
 
 use self::code::Code;
 use self::crates::{Binary, Workspace};
-use self::outcome::{Outcome, Presumption};
+use self::outcome::Outcome;
 use super::behaviour::Runtime;
 use super::{App, Behaviour, Evidence, Failure, FailureKind, Remedy, Step};
 use crate::image::Program;
@@ -24,6 +24,9 @@ use crate::scan::RUST;
 use crate::source::{Fact, Label, Span, paths};
 
 const RUNTIME: &str = "rust";
+
+/// What shows in a subcommand that it starts the server.
+const SERVING_SUBCOMMAND_MARKS: [&str; 6] = ["api", "http", "run", "serve", "start", "web"];
 
 /// The runtime of the binaries that are built from Rust source in the checkout.
 pub(super) struct Rust;
@@ -69,15 +72,15 @@ fn describe_app(evidence: &Evidence, process: &Process, binary: &Binary) -> App 
         return App::undecided_on_signal(RUNTIME, process);
     }
 
-    let presumption = if evidence.is_sent_requests() {
-        Presumption::Serves
-    } else {
-        Presumption::None
-    };
-    let outcome = (evidence.memo).get_or_compute(&(binary.entry, presumption), || {
+    if !is_started_to_serve(evidence, process) {
+        let why = "nothing shows that this container starts a server";
+        return App::undecided(RUNTIME, why, Some(process.span()));
+    }
+
+    let outcome = (evidence.memo).get_or_compute(&binary.entry, || {
         let parse = |file| evidence.tree(file, &RUST);
         let code = Code::read(evidence.context.store, binary, &parse);
-        outcome::of(&code, presumption)
+        outcome::of(&code)
     });
 
     match Outcome::clone(&outcome) {
@@ -93,6 +96,20 @@ fn describe_app(evidence: &Evidence, process: &Process, binary: &Binary) -> App 
         }
         Outcome::Unknown { why, at } => App::undecided(RUNTIME, why, at),
     }
+}
+
+/// Whether the container shows that it starts the server in its code, which is not traced. One binary
+/// is often a worker too, and a Service may reach that for the sake of its metrics.
+fn is_started_to_serve(evidence: &Evidence, process: &Process) -> bool {
+    let chooses_other_mode = process.arguments().first().is_some_and(|word| {
+        let is_subcommand =
+            word.starts_with(char::is_alphabetic) && !word.contains(['.', '/', ':']);
+        is_subcommand
+            && !SERVING_SUBCOMMAND_MARKS
+                .iter()
+                .any(|mark| word.contains(mark))
+    });
+    evidence.is_sent_requests() && !chooses_other_mode
 }
 
 /// Describes a server that leaves SIGTERM to the kernel, though it may wait for SIGINT at `interrupt`.

@@ -26,7 +26,7 @@ fn outcome_of(dependencies: &str, main: &str, others: &[(&str, &str)]) -> String
     let binary = binary.expect("the package has a binary");
     let parse = |file| Arc::new(Tree::parse(file, store.text(file), &RUST));
     let seconds = |fact: Fact<f64>| fact.value().map_or("?".into(), |value| value.to_string());
-    match outcome::of(&Code::read(&store, &binary, &parse), Presumption::Serves) {
+    match outcome::of(&Code::read(&store, &binary, &parse)) {
         Outcome::Drains {
             delay: Some(delay), ..
         } => format!("sleeps {}", seconds(delay)),
@@ -52,6 +52,8 @@ fn a_drain_counts_only_if_main_awaits_it() {
         ),
         ("unknown", "tokio::spawn(run()); worker.run().await;"),
         ("unknown", "run().await; axum::serve(other, app).await;"),
+        ("unknown", "spawn(router.serve(port)); run().await;"),
+        ("unknown", "spawn(serve(other, app)); run().await;"),
         ("unknown", "watch(SignalKind::terminate()); run().await;"),
     ] {
         let main = format!("fn main() {{ {body} }} async fn run() {{ {DRAINING}; }} {STOP}");
@@ -68,6 +70,10 @@ fn what_follows_the_signal_may_delay_or_spoil_the_drain() {
             "if slow { sleep(Duration::from_secs(5)).await; }",
         ),
         ("sleeps ?", "sleep(config.delay).await;"),
+        ("sleeps 1.5", "sleep(Duration::from_millis(1_500)).await;"),
+        ("sleeps ?", "readiness::fail_and_wait().await;"),
+        ("sleeps ?", "select! { _ = pause() => {} }"),
+        ("drains inf", "info!(\"bye\"); token.cancel();"),
         ("unknown", "exit(0);"),
     ] {
         let stop = STOP.replace('}', &format!("{rest} }}"));
@@ -133,6 +139,8 @@ fn actix_drains_unless_its_handler_is_replaced() {
     for (expected, option) in [
         ("drains 30", ""),
         ("drains ?", ".shutdown_timeout(config.limit)"),
+        ("drains 30", ".workers(2).bind(port)?"),
+        ("drains ?", ".try_apply_settings(&settings)?"),
         ("unknown", ".disable_signals()"),
     ] {
         let main = format!("async fn main() {{ HttpServer::new(app){option}.run().await }}");
@@ -142,4 +150,65 @@ fn actix_drains_unless_its_handler_is_replaced() {
             "{option}"
         );
     }
+}
+
+#[test]
+fn other_code_may_race_actix() {
+    let main = |other| {
+        format!(
+            "async fn main() {{ let server = HttpServer::new(app).run(); select! {{ _ = server => (), _ = {other} => () }} }}"
+        )
+    };
+    let private = "actix-web = '4'\nkit = { git = 'kit' }";
+
+    assert_eq!(
+        outcome_of("actix-web = '4'", &main("work()"), &[]),
+        "drains 30"
+    );
+    assert_eq!(
+        outcome_of("actix-web = '4'", &main("kit::terminated()"), &[]),
+        "unknown"
+    );
+    assert_eq!(outcome_of(private, &main("kit::work()"), &[]), "unknown");
+}
+
+#[test]
+fn a_handler_may_be_in_code_that_was_not_read() {
+    for (expected, rest) in [
+        ("unknown", "fn stop() { handle.graceful_shutdown(None) }"),
+        (
+            "unknown",
+            "fn rpc() { router.serve_with_shutdown(port, kit::end()) }",
+        ),
+        ("unknown", "#[path = \"../common/stop.rs\"] mod stop;"),
+        ("no handler", "#[path = \"unix.rs\"] mod system;"),
+        ("no handler", "fn flush() { tracer.shutdown() }"),
+    ] {
+        let main = format!("{BARE} {rest}");
+        assert_eq!(outcome_of("axum = '0.8'", &main, &[]), expected, "{rest}");
+    }
+
+    let patched = "axum = '0.8'\nkit = '1'\n[patch.crates-io]\nkit = { path = 'kit' }";
+    assert_eq!(outcome_of(patched, BARE, &[]), "unknown");
+}
+
+#[test]
+fn only_a_server_of_this_binary_counts() {
+    let draining = format!("async fn main() {{ {DRAINING}; }} {STOP}");
+    for other in [
+        ("/shop/src/bin/api/main.rs", draining.as_str()),
+        ("/shop/src/api.rs", draining.as_str()),
+        ("/shop/src/tests.rs", BARE),
+        ("/shop/src/assets.rs", "fn send() { files.serve(path); }"),
+    ] {
+        let outcome = outcome_of("axum = '0.8'", "fn main() { work() }", &[other]);
+        assert_eq!(outcome, "unknown", "{}", other.0);
+    }
+}
+
+#[test]
+fn many_functions_of_one_name_are_followed_once() {
+    let commands = "async fn run() { task.run().await }".repeat(300);
+    let main = format!("fn main() {{}} {commands} async fn run() {{ {DRAINING}; }} {STOP}");
+    assert_eq!(outcome_of("axum = '0.8'", &main, &[]), "unknown");
 }
