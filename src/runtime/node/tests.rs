@@ -595,6 +595,19 @@ fn hooks_that_a_function_registers_may_show_a_drain_but_no_cut() {
         ("drains 0..inf", format!("onStop({close})")),
         ("undecided", format!("if (isSlow) onStop({close})")),
         ("undecided", "onStop(() => {})".to_owned()),
+        ("undecided", "onStop(() => process.exit())".to_owned()),
+        (
+            "drains 0..inf",
+            format!("function setUp() {{ onStop({close}) }} setUp()"),
+        ),
+        (
+            "undecided",
+            format!("function setUp() {{ onStop({close}) }} if (isSlow) setUp()"),
+        ),
+        (
+            "undecided",
+            format!("function setUp() {{ hooks.push({close}) }}"),
+        ),
     ] {
         let source = format!(
             "const hooks = []; function onStop(hook) {{ hooks.push(hook) }} {registration};
@@ -625,6 +638,9 @@ fn a_worker_is_not_the_server_once_that_is_closed() {
     };
     check("cuts", &[&source("server.close();")]);
     check("undecided", &[&source("")]);
+
+    let waiting = source("const closed = new Promise(done => server.close(done));");
+    check("undecided", &[&waiting.replace("stop()", "stop(closed)")]);
 }
 
 #[test]
@@ -644,4 +660,45 @@ fn the_config_of_angular_leads_to_its_server() {
         Some("/test/web/src/server.ts")
     );
     assert_eq!(source_of("/test/web/dist/shop/server/worker.mjs"), None);
+}
+
+#[test]
+fn what_is_changed_elsewhere_is_not_taken_as_it_was_written() {
+    let close = "() => new Promise(done => server.close(done))";
+    let run = "async stop() { for (const hook of this.hooks) await hook() }";
+    for api in [
+        format!(
+            "class Api {{ hooks = []; constructor() {{ this.hooks.push(() => {{}}) }} {run} }}; const api = new Api(); api.hooks.push({close})"
+        ),
+        format!(
+            "const api = {{ stop: async () => {{}}, start() {{ this.stop = {close} }} }}; api.start()"
+        ),
+        format!("class Api {{ async stop() {{}} }}; const api = new Api(); api.stop = {close}"),
+        format!(
+            "const steps = [() => process.exit(), {close}]; steps.reverse(); const api = {{ async stop() {{ for (const step of steps) await step() }} }}"
+        ),
+    ] {
+        let handler = "process.on('SIGTERM', async () => { await api.stop(); process.exit() })";
+        check("undecided", &[&format!("{api}; {handler}")]);
+    }
+}
+
+#[test]
+fn an_nx_project_may_build_into_the_folder_of_another() {
+    let api = r#"{"targets": {"build": {"options": {"outputPath": "dist/apps/shop", "main": "apps/api/src/main.ts"}}}}"#;
+    let store = Store::of(&[
+        ("/test/apps/api/project.json", api),
+        ("/test/apps/api/src/main.ts", ""),
+        ("/test/apps/shop/project.json", "{}"),
+        ("/test/apps/shop/src/main.ts", ""),
+        ("/test/package.json", "{}"),
+    ]);
+
+    let output = "/test/dist/apps/shop/main.js";
+    let source = source_file(&store, output).or_else(|| source_by_layout(&store, output));
+
+    assert_eq!(
+        source.map(|file| store.path(file)),
+        Some("/test/apps/api/src/main.ts")
+    );
 }

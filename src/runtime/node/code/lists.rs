@@ -1,12 +1,15 @@
 //! Works out the items of a list, such as one of the things to close on a shutdown.
 
 use super::value::{Value, is_function};
-use super::{Code, declaration_of, variable_of};
+use super::{Code, declaration_of, name_of_plain_function, variable_of};
 use crate::scan::{Guard, Kind, Node, Role};
 use crate::source::only_one;
 
-/// The members of a list that neither add an item nor take one away.
-const READERS: [&str; 6] = ["forEach", "length", "map", "reverse", "slice", "toReversed"];
+/// The members of a list that leave it as it is.
+const READERS: [&str; 5] = ["forEach", "length", "map", "slice", "toReversed"];
+
+/// How many callers are followed back from the code that adds an item.
+const CALLER_DEPTH: usize = 2;
 
 /// One item of a list.
 pub(crate) struct Item<'a> {
@@ -33,6 +36,12 @@ impl Item<'_> {
         source: Source::Unknown,
         is_optional: false,
     };
+
+    /// An item that code which was not found may have added.
+    const POSSIBLE: Self = Self {
+        source: Source::Unknown,
+        is_optional: true,
+    };
 }
 
 impl<'a> Code<'a> {
@@ -42,7 +51,7 @@ impl<'a> Code<'a> {
             Kind::Call => return self.items_of_copy(list),
             Kind::List if let Some(spread) = only_spread_in(list) => return self.items_of(spread),
             Kind::List => (list, Vec::new()),
-            _ => start_and_pushes(variable_of(list)?)?,
+            _ => start_and_pushes(list)?,
         };
 
         let mut items = Vec::new();
@@ -55,11 +64,22 @@ impl<'a> Code<'a> {
                 is_optional: false,
             });
         }
+        // Other files may add to a field too, and the calls of a function such as `onShutdown(hook)`
+        // may not all be found. Nor need those run in the order in which they are written.
+        let is_field = literal
+            .ancestors()
+            .nth(2)
+            .is_some_and(|holder| holder.is(Kind::Type));
+        let mut added = pushes.iter().flat_map(|push| push.arguments());
+        let is_open = is_field || added.any(|item| function_that_supplies(item).is_some());
+
+        items.extend(is_open.then_some(Item::POSSIBLE));
         for push in pushes {
             for expression in push.arguments() {
                 items.extend(self.items_pushed(expression, push)?);
             }
         }
+        items.extend(is_open.then_some(Item::POSSIBLE));
         Some(items)
     }
 
@@ -95,7 +115,7 @@ impl<'a> Code<'a> {
         if is_spread(expression) {
             return None;
         }
-        let is_optional = self.may_be_skipped(push);
+        let is_optional = self.may_be_skipped(push, CALLER_DEPTH);
         let Some(function) = function_that_supplies(expression) else {
             let source = Source::Written(expression);
             return Some(vec![Item {
@@ -112,19 +132,33 @@ impl<'a> Code<'a> {
                     function,
                     call,
                 },
-                is_optional: is_optional || self.may_be_skipped(call),
+                is_optional: is_optional || self.may_be_skipped(call, CALLER_DEPTH),
             });
         }
-        // This one stands for the calls that were not found.
-        items.push(Item {
-            source: Source::Unknown,
-            is_optional: true,
-        });
         Some(items)
     }
 
+    /// Whether a call may not be made although the server starts, going by `depth` of its callers.
+    fn may_be_skipped(&self, call: Node<'a>, depth: usize) -> bool {
+        if self.is_under_open_condition(call) || self.is_dead(call) {
+            return true;
+        }
+
+        let is_named =
+            |outer: &Node| outer.is(Kind::Function) || name_of_plain_function(*outer).is_some();
+        let Some(function) = call.ancestors().find(is_named) else {
+            return false;
+        };
+        if depth == 0 || function.name() == "constructor" || function.mentions(&["listen"]) {
+            return false;
+        }
+
+        let callers = self.some_calls_of(function);
+        (callers.into_iter()).all(|caller| self.may_be_skipped(caller, depth - 1))
+    }
+
     /// Whether a call stands under a condition, other than one that also starts a server.
-    fn may_be_skipped(&self, call: Node<'a>) -> bool {
+    fn is_under_open_condition(&self, call: Node<'a>) -> bool {
         call.guards(call.file())
             .into_iter()
             .any(|guard| match guard {
@@ -137,9 +171,10 @@ impl<'a> Code<'a> {
     }
 }
 
-/// The literal that a variable or a field starts as, and the calls of its `push`, if nothing else may
-/// change it.
-fn start_and_pushes(variable: Node<'_>) -> Option<(Node<'_>, Vec<Node<'_>>)> {
+/// The literal that the variable or field in `list` starts as, and the calls of its `push`, if nothing
+/// else in its file may change it.
+fn start_and_pushes(list: Node<'_>) -> Option<(Node<'_>, Vec<Node<'_>>)> {
+    let variable = variable_of(list)?;
     let literal = variable
         .part(Role::Value)
         .filter(|value| value.is(Kind::List))?;
@@ -155,14 +190,19 @@ fn start_and_pushes(variable: Node<'_>) -> Option<(Node<'_>, Vec<Node<'_>>)> {
         match mention.role() {
             Role::Receiver if user.name() == "push" => pushes.push(user),
             Role::Receiver if READERS.contains(&user.name()) => {}
+            // This turns the list itself round, for all its other readers too.
+            Role::Receiver if user.name() == "reverse" && mention == list => {}
             Role::Value if user.is(Kind::Loop) => {}
             _ if is_copied => {}
             _ => return None,
         }
     }
 
+    let is_used_from_outside = (variable.file().occurrences(variable.name()))
+        .map(Node::named_node)
+        .any(|other| other.is(Kind::Member) && variable_of(other).is_none());
     // A field to which its class adds nothing is filled from outside.
-    let is_filled_elsewhere = holder.is(Kind::Type) && pushes.is_empty();
+    let is_filled_elsewhere = holder.is(Kind::Type) && (pushes.is_empty() || is_used_from_outside);
     (!is_filled_elsewhere).then_some((literal, pushes))
 }
 

@@ -3,6 +3,7 @@
 use super::Code;
 use super::exports::assigned_target;
 use super::server::{STOPPABLE, Server};
+use crate::runtime::node::program::Topic;
 use crate::scan::{Kind, Node, Role};
 
 /// What an expression stands for. A promise stands for its result.
@@ -126,9 +127,13 @@ impl<'a> Code<'a> {
         match owner {
             Value::Own(module) if module.is(Kind::File) => self.export(module, name),
             Value::Own(object) if object.is(Kind::Object) => {
-                property(object, name).map_or(Value::Unknown, |found| self.value(found))
+                let value =
+                    property(object, name).map_or(Value::Unknown, |found| self.value(found));
+                self.unless_replaced(value, object, name)
             }
-            Value::Own(class) if class.is(Kind::Type) => self.member_of_class(class, name),
+            Value::Own(class) if class.is(Kind::Type) => {
+                self.unless_replaced(self.member_of_class(class, name), class, name)
+            }
             Value::Foreign(mut foreign) => {
                 if name != "default" {
                     foreign.members.push(name);
@@ -137,6 +142,38 @@ impl<'a> Code<'a> {
             }
             Value::Server(server) => server.member(name),
             _ => Value::Unknown,
+        }
+    }
+
+    /// The value of a member, unless that is a function for which the code may put in another.
+    fn unless_replaced(&self, value: Value<'a>, owner: Node<'a>, name: &str) -> Value<'a> {
+        let function = match value {
+            Value::Own(function) if is_function(function) => function,
+            _ => return value,
+        };
+
+        let is_field = owner.is(Kind::Type) && function.parent() != Some(owner.body());
+        let replaces = |target: Node| {
+            let assigned = target
+                .parent()
+                .and_then(|assignment| assignment.part(Role::Right));
+            // What a class assigns to its own fields has been weighed, and `a.stop = a.stop.bind(a)`
+            // changes nothing.
+            target
+                .parent()
+                .is_some_and(|parent| parent.is(Kind::Assignment))
+                && !(is_field && owner.contains(target))
+                && assigned.is_some_and(|assigned| !is_same_member(assigned, name))
+        };
+
+        let files = self.files_about(Topic::Server).chain([owner.file()]);
+        let mut targets = (files.flat_map(|file| file.occurrences(name)))
+            .map(Node::named_node)
+            .filter(|mention| mention.is(Kind::Member) && mention.role() == Role::Left);
+        if targets.any(replaces) {
+            Value::Unknown
+        } else {
+            value
         }
     }
 
@@ -226,6 +263,15 @@ pub(crate) fn property<'a>(object: Node<'a>, key: &str) -> Option<Node<'a>> {
         Kind::NamedArgument => entry.part(Role::Value),
         _ => Some(entry),
     }
+}
+
+/// Whether an expression is a member of this name, bound or not.
+fn is_same_member(expression: Node, name: &str) -> bool {
+    let function = match expression.part(Role::Receiver) {
+        Some(bound) if expression.name() == "bind" => bound,
+        _ => expression,
+    };
+    function.value_name() == Some(name)
 }
 
 /// The parameter that declares a field in TypeScript, as in `constructor(private server: Server)`.

@@ -56,9 +56,35 @@ fn by_nx_project(store: &Store, root: &str, path: &str) -> Option<FileId> {
     let inside = inside.strip_prefix("dist/").unwrap_or(inside);
     let project = inside.trim_end_matches(".js").trim_end_matches("/main");
 
+    let output = format!("dist/{project}");
     let project = paths::join(root, project);
-    store.find_in(&project, "project.json")?;
+    let own_config = store.find_in(&project, "project.json");
+    if own_config.is_none() && store.find_in(root, "nx.json").is_none() {
+        return None;
+    }
+
+    // A project beside it may build into that folder, as an API does that also serves the pages.
+    let beside = paths::join(&project, "..");
+    let configs = store
+        .under(&beside)
+        .filter(|&file| store.name(file) == "project.json");
+    if let Some(main) = only_one(configs.filter_map(|config| nx_main(store.text(config), &output)))
+    {
+        return store.find(&paths::join(root, &main));
+    }
+
+    own_config?;
     module_at(store, &format!("{project}/src/main.js"))
+}
+
+/// The entry file that an Nx project builds into a folder, if it builds into that one.
+fn nx_main(config: &str, output: &str) -> Option<String> {
+    let config: serde_json::Value = serde_json::from_str(config).ok()?;
+    let options = config.pointer("/targets/build/options")?;
+    if options.get("outputPath")? != output {
+        return None;
+    }
+    Some(options.get("main")?.as_str()?.to_owned())
 }
 
 /// Maps the server that Angular builds for rendering to the `ssr.entry` of its only project. Before

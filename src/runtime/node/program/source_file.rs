@@ -72,8 +72,13 @@ fn source_of_output(store: &Store, path: &str) -> Option<FileId> {
         .map(|folder| paths::join(&paths::join(root, folder), inside))
         .collect();
     if let Some((folder, name)) = inside.rsplit_once('/') {
-        // Nx and Nest build `apps/api/src/main.ts` to `dist/apps/api/main.js`.
-        candidates.push(paths::join(root, &format!("{folder}/src/{name}")));
+        // Nx and Nest build `apps/api/src/main.ts` to `dist/apps/api/main.js`. With Nx that may be
+        // another project's, so it is left to `source_by_layout`.
+        let project = paths::join(root, folder);
+        let is_main = name.trim_end_matches(".js") == "main";
+        if !is_main || store.find_in(&project, "project.json").is_none() {
+            candidates.push(format!("{project}/src/{name}"));
+        }
         // A package with several formats builds `src/index.ts` to `dist/cjs/index.js`.
         if matches!(folder, "cjs" | "esm") {
             candidates.push(paths::join(root, &format!("src/{name}")));

@@ -188,7 +188,10 @@ impl<'a> Tracer<'_, 'a> {
             .any(|event| event.action == Action::Close);
         let is_not_the_server = is_named_like(receiver, &CLIENT_NAMES)
             || (has_closed && is_named_like(receiver, &BACKGROUND_NAMES));
-        if (is_not_the_server && is_named_like_a_cleanup(name)) || CLIENT_CLEANUPS.contains(&name) {
+        let is_cleanup =
+            (is_not_the_server && is_named_like_a_cleanup(name)) || CLIENT_CLEANUPS.contains(&name);
+        // A promise that it is given may be that of the drain.
+        if is_cleanup && !call.arguments().any(|given| self.holds_promise(given)) {
             return self.clean_up(invocation, flow);
         }
 

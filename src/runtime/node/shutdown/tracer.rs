@@ -157,6 +157,12 @@ impl<'c, 'a> Tracer<'c, 'a> {
         }
     }
 
+    /// Whether an expression is a variable into which the handler has put a promise.
+    pub(super) fn holds_promise(&self, variable: Node<'a>) -> bool {
+        let declared = declaration_of(variable);
+        (self.stored_promises.iter()).any(|(name, _)| Some(*name) == declared)
+    }
+
     /// The promise in a variable. One that the handler did not put there may be any promise.
     fn promise_in(&self, variable: Node<'a>, flow: &Flow) -> Option<Promise> {
         if matches!(variable.text(), "true" | "false" | "null" | "undefined") {
