@@ -35,6 +35,12 @@ static CONSOLE_SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+/// What follows a package's name where a range allows only one major version.
+static ONE_MAJOR: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"^(?:\[[^\]]*\])? *(?:~=|==|= *["'](?:\^|~=?)) *(\d+)\."#)
+        .expect("the pattern is valid")
+});
+
 /// What follows a package's name where its version is pinned: `==2.0` in a requirement, `= "2.0"`
 /// or `= "==2.0"` in TOML, or the next line in a lock file.
 static PIN: LazyLock<Regex> = LazyLock::new(|| {
@@ -87,6 +93,14 @@ pub(crate) fn pinned_version(text: &str, package: &str) -> Option<Version> {
     Version::parse(pin.get(1)?.as_str())
 }
 
+/// The major version of a package, if it is pinned or held to one, as by `~=2.14` or `"^2.14"`.
+pub(crate) fn major_version(text: &str, package: &str) -> Option<u32> {
+    let text = text.to_ascii_lowercase();
+    let found = mentions(&text, package)
+        .find_map(|rest| PIN.captures(rest).or_else(|| ONE_MAJOR.captures(rest)))?;
+    found.get(1)?.as_str().split('.').next()?.parse().ok()
+}
+
 /// Yields the text after each mention of a package that is not in a comment or a longer name.
 fn mentions<'a>(text: &'a str, package: &'a str) -> impl Iterator<Item = &'a str> {
     let is_in_name = |character: char| character.is_alphanumeric() || "-_".contains(character);
@@ -129,6 +143,19 @@ mod tests {
 
             let target = script.map(|script| (script.module, script.function));
             assert_eq!(target, Some(("a.b".into(), "main".into())), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_range_may_settle_the_major_version() {
+        for (text, expected) in [
+            ("connexion[swagger-ui]~=2.14", Some(2)),
+            ("connexion==3.*", Some(3)),
+            ("connexion = \"^3.1\"", Some(3)),
+            ("name = \"connexion\"\nversion = \"2.14.2\"", Some(2)),
+            ("connexion>=2.14", None),
+        ] {
+            assert_eq!(major_version(text, "connexion"), expected, "{text}");
         }
     }
 

@@ -395,3 +395,49 @@ fn a_task_counts_only_if_this_worker_would_lose_it() {
         assert_eq!(found, is_reported, "{options} {code}");
     }
 }
+
+#[test]
+fn a_loop_beside_a_server_in_a_thread_has_to_be_endless() {
+    let start = "import time\ndef serve():\n  app.run()\nthreading.Thread(target=serve).start()\n";
+    for (expected, rest) in [("ignores", "work()"), ("unknown", "if is_ready(): break")] {
+        let code = format!("{FLASK_APP}{start}while True:\n  time.sleep(1)\n  {rest}\n");
+        assert_eq!(
+            outcome(&project("python main.py").with("main.py", code)),
+            expected,
+            "{rest}"
+        );
+    }
+}
+
+#[test]
+fn a_server_counts_only_if_it_is_surely_executed() {
+    for (expected, condition) in [
+        ("drains", "os.getenv('STAGE')"),
+        ("unknown", "'web' in sys.argv"),
+    ] {
+        let code = format!("import os, sys\nif {condition}:\n  os.execvp('gunicorn', options)\n");
+        assert_eq!(
+            outcome(&project("python main.py").with("main.py", code)),
+            expected,
+            "{condition}"
+        );
+    }
+}
+
+#[test]
+fn a_handler_that_is_not_understood_may_keep_the_port_open() {
+    for (is_reported, body) in [
+        (false, "spawn(leave)"),
+        (false, "threading.Thread(target=leave).start()"),
+        (false, "threading.Timer(10, server.shutdown).start()"),
+        (true, "server.shutdown(); leave()"),
+        (true, "spawn(flush)"),
+    ] {
+        let code = format!(
+            "{FLASK_APP}from gevent import sleep, spawn\ndef leave():\n  sleep(10)\n  sys.exit()\n\
+             def stop(*_):\n  {body}\nsignal.signal(signal.SIGTERM, stop)\napp.run()\n"
+        );
+        let report = project("python main.py").with("main.py", code).json(".");
+        assert_eq!(has_rule(&report, "missing-prestop"), is_reported, "{body}");
+    }
+}

@@ -4,6 +4,7 @@
 //! outcomes: first within each plan, and then across the plans. A function that returns a
 //! [`OpenQuestion`] makes the whole outcome unknown.
 
+mod delay;
 mod fault;
 mod request;
 mod wording;
@@ -28,6 +29,7 @@ const ONLY_SIDE_PORTS: &str =
 const NO_SERVER: Outcome = Outcome::Unknown {
     why: Phrase::Borrowed("no server that we know was found on the way from `main`"),
     at: None,
+    possible_delay: None,
 };
 
 /// What a Go program does on its stop signal.
@@ -35,7 +37,12 @@ const NO_SERVER: Outcome = Outcome::Unknown {
 pub(super) enum Outcome {
     Drains(Drains),
     Fails(Fails),
-    Unknown { why: Phrase, at: Option<Span> },
+    Unknown {
+        why: Phrase,
+        at: Option<Span>,
+        /// A sleep after the signal, during which the port may stay open.
+        possible_delay: Option<Span>,
+    },
 }
 
 /// The program waits for its requests.
@@ -65,7 +72,11 @@ pub(super) struct Fails {
 
 impl From<OpenQuestion> for Outcome {
     fn from(OpenQuestion { why, at }: OpenQuestion) -> Self {
-        Self::Unknown { why, at: Some(at) }
+        Self::Unknown {
+            why,
+            at: Some(at),
+            possible_delay: None,
+        }
     }
 }
 
@@ -106,14 +117,19 @@ struct Mode<'p> {
 /// The outcome of a program that has one plan for each of its modes.
 pub(super) fn of_program(plans: &[Plan], signal: &str) -> Outcome {
     let modes: Vec<Mode> = plans.iter().map(Mode::new).collect();
-    match agreed_outcome(&modes, signal) {
+    let mut outcome = match agreed_outcome(&modes, signal) {
         Ok(Some(outcome)) => outcome,
         Ok(None) => match modes.as_slice() {
             [only] if let Some(drains) = only.drain_of_side_ports(signal) => drains,
             _ => modes.first().map_or(NO_SERVER, Mode::without_server),
         },
         Err(doubt) => doubt.into(),
+    };
+
+    if let Outcome::Unknown { possible_delay, .. } = &mut outcome {
+        *possible_delay = plans.iter().find_map(delay::sleep_after_signal);
     }
+    outcome
 }
 
 /// The outcome on which all modes with a server agree. There is none if no mode has a server.

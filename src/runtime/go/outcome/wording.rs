@@ -41,7 +41,18 @@ pub(in crate::runtime::go) fn app_with(outcome: Outcome, signal: &str) -> App {
             let failure = failure(fault, server, signal);
             (App::failing(RUNTIME, failure, remedy(fault, server)), delay)
         }
-        Outcome::Unknown { why, at } => return App::undecided(RUNTIME, why, at),
+        Outcome::Unknown {
+            why,
+            at,
+            possible_delay,
+        } => {
+            let unknown =
+                |sleep| Fact::unknown("it cannot be told whether the port stays open", Some(sleep));
+            (
+                App::undecided(RUNTIME, why, at),
+                possible_delay.map(unknown),
+            )
+        }
     };
 
     if let Some(delay) = delay {

@@ -77,6 +77,10 @@ fn outcome_of(main: &str, others: &[(&str, String)]) -> String {
             None => format!("drains {}", seconds(&limit)),
         },
         Outcome::Fails(Fails { fault, .. }) => format!("{fault:?}").split(' ').take(1).collect(),
+        Outcome::Unknown {
+            possible_delay: Some(_),
+            ..
+        } => "unknown, may sleep".into(),
         Outcome::Unknown { .. } => "unknown".into(),
     }
 }

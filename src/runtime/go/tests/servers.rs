@@ -145,3 +145,21 @@ fn a_drain_is_not_claimed_where_an_open_condition_may_close_the_server_instead()
     assert_eq!(outcome_of(&stop("server.Close()"), &[]), "unknown");
     assert_ne!(outcome_of(&stop("log.Print()"), &[]), "unknown");
 }
+
+#[test]
+fn a_sleep_after_the_signal_may_keep_an_unknown_server_open() {
+    check(&[
+        (
+            "unknown, may sleep",
+            "CATCH; go kit.Serve(); WAIT; time.Sleep(5 * time.Second); kit.Stop()",
+        ),
+        (
+            "unknown",
+            "CATCH; time.Sleep(5 * time.Second); go kit.Serve(); WAIT; kit.Stop()",
+        ),
+        (
+            "unknown",
+            "CATCH; go kit.Serve(); for { select { case <-stop.Done(): return; default: }; time.Sleep(time.Second) }",
+        ),
+    ]);
+}

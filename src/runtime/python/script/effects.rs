@@ -84,6 +84,21 @@ pub(super) fn of_registration(registration: Site) -> Option<Vec<Effect>> {
     (list.effects.len() < EFFECT_LIMIT).then_some(list.effects)
 }
 
+/// Lists the steps of the app's own functions that a call is given, as in `Thread(target=stop)`.
+pub(super) fn of_callbacks(call: Site) -> Vec<Effect> {
+    let mut list = EffectList::default();
+    for argument in call.node.arguments() {
+        let value = match argument.kind() {
+            Kind::NamedArgument => argument.part(Role::Value).unwrap_or(argument),
+            _ => argument,
+        };
+        if let Some(function) = own_function(call.at(value)) {
+            list.add_code(function, 0, Route::TO_HANDLER);
+        }
+    }
+    list.effects
+}
+
 #[derive(Default)]
 struct EffectList<'a> {
     effects: Vec<Effect<'a>>,

@@ -2,6 +2,7 @@
 //! leave signals to the app.
 
 mod aiohttp_site;
+mod delay;
 mod draining;
 mod effects;
 mod grpc;
@@ -18,7 +19,7 @@ use self::reloader::Reloader;
 use self::starts::{Server, Start};
 use super::code::{Code, Entry, Location, Reach, SearchPath, Site};
 use super::commands::{self, has_argument, starts_no_server};
-use super::dependencies::installed_version;
+use super::dependencies::installed_major;
 use super::{RUNTIME, gunicorn};
 use crate::image::PythonCommand;
 use crate::image::launch::Process;
@@ -42,7 +43,8 @@ pub(super) fn describe(evidence: &Evidence, process: &Process) -> App {
     let Some(code) = load_entry(evidence, process, command) else {
         return source_is_missing(process);
     };
-    describe_starts(&code, process, &starts::find(&code))
+    let app = describe_starts(&code, process, &starts::find(&code));
+    delay::add_if_undecided(app, &code)
 }
 
 pub(super) fn describe_flask_command(evidence: &Evidence, process: &Process) -> App {
@@ -112,7 +114,10 @@ fn describe_served_module(
     }
 
     match &load_served_module(evidence, apps) {
-        Some(code) => server.describe(evidence, process, &Handling::of(code, process, None)),
+        Some(code) => {
+            let app = server.describe(evidence, process, &Handling::of(code, process, None));
+            delay::add_if_undecided(app, code)
+        }
         None => source_is_missing(process),
     }
 }
@@ -186,7 +191,9 @@ fn describe_starts(code: &Code, process: &Process, starts: &[Start]) -> App {
     let app = describe_start(code, process, first);
     let is_surely_meant = app.drains() || matches!(first.server, Server::Mcp(_));
     let is_taken = code.evidence.is_sent_requests() && is_surely_meant;
-    if others.is_empty() && first.reach == Reach::Conditional && !is_taken {
+    // A script that executes programs is there to choose among them, and so may well run another.
+    let is_one_choice = first.server == Server::Executed;
+    if first.reach == Reach::Conditional && (is_one_choice || (others.is_empty() && !is_taken)) {
         let why = "its code starts the server only under a condition";
         return App::undecided(RUNTIME, why, at);
     }
@@ -251,11 +258,11 @@ fn describe_start(code: &Code, process: &Process, start: &Start) -> App {
 fn describe_connexion(call: Site, process: &Process, handling: &Handling) -> App {
     let evidence = call.code.evidence;
     let undecided = |why| App::undecided(RUNTIME, why, Some(call.name_span()));
-    let Some(version) = installed_version(evidence, "connexion") else {
+    let Some(major) = installed_major(evidence, "connexion") else {
         return undecided("the version of Connexion, which chooses the server, is not known");
     };
 
-    if version.at_least(&[3]) {
+    if major >= 3 {
         return draining::uvicorn(call, process, handling);
     }
     if call.code.mentions(&["server="]) {

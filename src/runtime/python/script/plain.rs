@@ -79,7 +79,7 @@ pub(super) const EXPORTER: PlainServer = PlainServer {
 };
 
 pub(super) const IN_THREAD: PlainServer = PlainServer {
-    name: "a server in a thread",
+    name: "its server, which runs in a thread,",
     advice: "in the main thread, set a handler with \"signal.signal(signal.SIGTERM, stop)\" that stops \
              the server, and exit once its thread has ended",
     advised_drain: 0.0,

@@ -1,5 +1,6 @@
 //! What an app's own code does to the drain of the uvicorn or gunicorn command that serves it.
 
+use super::delay;
 use super::effects::{self, EffectKind};
 use super::handling::{registers_sigterm, sigterm_registrations};
 use super::{load_served_module, mcp};
@@ -59,11 +60,9 @@ fn with_own_handler(code: &Code, process: &Process) -> Option<App> {
     }
 
     let why = "its code sets a handler that may replace that of its server";
-    Some(App::undecided(
-        RUNTIME,
-        why,
-        Some(late.first()?.name_span()),
-    ))
+    let first = late.first()?;
+    let app = App::undecided(RUNTIME, why, Some(first.name_span()));
+    Some(delay::add_if_undecided(app, first.code))
 }
 
 /// Whether gunicorn runs uvicorn's worker, which sets its handler only after it has imported the app.

@@ -365,7 +365,11 @@ fn may_run_untraced(start: &Start) -> bool {
 /// that keeps an exporter alive may be a library that sets a handler.
 fn sleeps_forever(call: Site) -> bool {
     let is_endless = |node: Node| {
-        node.is(Kind::Loop) && node.part(Role::Condition).map(Node::text) == Some("True")
+        let leaves = |inner: Node| matches!(inner.kind(), Kind::Break | Kind::Return);
+        node.is(Kind::Loop)
+            && node.part(Role::Condition).map(Node::text) == Some("True")
+            && !node.walk().any(leaves)
+            && !node.mentions(&EXEC_FUNCTIONS)
     };
     let mut sleeps = call.at(call.node.file()).calls_with(&["sleep"]).into_iter();
     sleeps.any(|sleep| sleep.node.ancestors().any(is_endless) && sleep.reach() == Reach::Certain)
