@@ -72,6 +72,12 @@ impl Step {
         }
     }
 
+    /// Whether a sleep in code that is not understood may be meant as a delay. One of a second or less
+    /// only lets other work finish, and would hide that the app has no delay.
+    pub(super) fn may_be_delay(sleep: &Fact<f64>) -> bool {
+        sleep.value().is_none_or(|seconds| seconds > 1.0)
+    }
+
     /// Its length, unless that is unknown or has no limit.
     pub(crate) fn limit(&self) -> Option<f64> {
         self.seconds.value().filter(|seconds| seconds.is_finite())

@@ -432,6 +432,7 @@ fn a_handler_that_is_not_understood_may_keep_the_port_open() {
         (false, "threading.Timer(10, server.shutdown).start()"),
         (true, "server.shutdown(); leave()"),
         (true, "spawn(flush)"),
+        (true, "flush(); sleep(1); sys.exit()"),
     ] {
         let code = format!(
             "{FLASK_APP}from gevent import sleep, spawn\ndef leave():\n  sleep(10)\n  sys.exit()\n\

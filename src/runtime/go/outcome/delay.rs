@@ -1,5 +1,6 @@
 //! Finds a sleep that may keep the port open, in a plan whose outcome is unknown.
 
+use crate::runtime::Step;
 use crate::runtime::go::plan::{Action, Arm, EventId, Plan, TimerKind, Trigger, collect_among};
 use crate::source::Span;
 
@@ -36,7 +37,9 @@ impl Search<'_> {
 
     fn sleep_in(&self, action: &Action, stage: &mut Stage) -> Option<Span> {
         match (action, *stage) {
-            (Action::StartTimer(timer), Stage::Signalled) if timer.kind == TimerKind::Sleep => {
+            (Action::StartTimer(timer), Stage::Signalled)
+                if timer.kind == TimerKind::Sleep && Step::may_be_delay(&timer.seconds) =>
+            {
                 timer.seconds.span()
             }
             (Action::Drain { .. } | Action::Close { .. }, Stage::Signalled) => {

@@ -150,6 +150,10 @@ fn a_drain_is_not_claimed_where_an_open_condition_may_close_the_server_instead()
 fn a_sleep_after_the_signal_may_keep_an_unknown_server_open() {
     check(&[
         (
+            "unknown",
+            "CATCH; go kit.Serve(); WAIT; time.Sleep(time.Second); kit.Stop()",
+        ),
+        (
             "unknown, may sleep",
             "CATCH; go kit.Serve(); WAIT; time.Sleep(5 * time.Second); kit.Stop()",
         ),

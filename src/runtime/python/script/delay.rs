@@ -37,8 +37,14 @@ fn timer_before_close(registration: Site) -> Option<Span> {
 
     steps
         .take_while(|step| !closes_server(step))
-        .find(|step| step.kind == EffectKind::Sleep || TIMERS.contains(&step.site.node.name()))
+        .find(may_delay)
         .map(|step| step.site.name_span())
+}
+
+fn may_delay(step: &Effect) -> bool {
+    let is_timer = step.kind == EffectKind::Sleep || TIMERS.contains(&step.site.node.name());
+    let length = step.site.argument(0, "seconds");
+    is_timer && length.is_none_or(|length| Step::may_be_delay(&length.seconds()))
 }
 
 fn closes_server(step: &Effect) -> bool {
