@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::rules::{self, Confidence, Finding, Level, RULES, Rule, Target, not_analysed};
-use crate::source::{Label, Span, Store, printable};
+use crate::source::{FileId, Label, Span, Store, printable};
 
 /// The most related labels that a group shows, so that a cause with 1,000 workloads stays readable.
 const RELATED_LIMIT: usize = 100;
@@ -53,6 +53,8 @@ struct Key<'a> {
 enum Extent<'a> {
     /// One place, which many workloads may share. Each place needs an edit of its own.
     Place(Span),
+    /// All the paths through one script.
+    Script(FileId),
     /// Every input that was not checked for the same reason, and has this help.
     Inputs(&'a str),
     /// The faults in one folder that have this help, such as each stray patch of a kustomization.
@@ -62,7 +64,9 @@ enum Extent<'a> {
 impl<'a> Key<'a> {
     fn of(store: &'a Store, finding: &'a Finding) -> Self {
         let at = finding.primary.span;
-        let extent = if finding.rule.id != not_analysed::RULE.id {
+        let extent = if finding.is_on_one_path {
+            Extent::Script(at.file)
+        } else if finding.rule.id != not_analysed::RULE.id {
             // Under other values, one line of a template may end elsewhere.
             Extent::Place(finding.lacking_template.unwrap_or(at).before())
         } else if finding.cause.is_some() {

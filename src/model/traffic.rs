@@ -7,7 +7,7 @@ use crate::image::public;
 use crate::syntax::yaml::Node;
 
 /// The last words of the names of workloads that fetch their work themselves.
-const WORKER_ENDINGS: [&str; 13] = [
+const WORKER_ENDINGS: [&str; 15] = [
     "controller-manager",
     "cron",
     "event-consumer",
@@ -18,6 +18,8 @@ const WORKER_ENDINGS: [&str; 13] = [
     "kafka-consumer",
     "operator",
     "reaper",
+    "reconciler",
+    "syncer",
     "watcher",
     "worker",
     "workers",

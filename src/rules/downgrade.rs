@@ -7,6 +7,7 @@ use super::{
     missing_readiness_probe, probe_not_served, replicas_reset_autoscaler, rollout_outage,
 };
 use crate::context::{Problem, ProblemKind};
+use crate::deploy::VariantKind;
 use crate::kubernetes::OutageCause;
 use crate::model::{ExampleFolder, MinorTraffic, NonService, Pod};
 use crate::source::{FileId, Span, Store, paths};
@@ -166,6 +167,9 @@ fn reason_in_pod(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> 
     if container.is_some_and(|container| pod.has_exporter(container)) {
         return Some("this container is named as one that exports metrics".into());
     }
+    if let Some(stage) = stage_of_patch(store, pod, finding) {
+        return Some(format!("only `{stage}` adds this container"));
+    }
     let reason = match pod.minor_traffic()? {
         MinorTraffic::Tool => "it is a tool for those who run the cluster",
         MinorTraffic::Example => "its manifest is an example",
@@ -244,6 +248,26 @@ fn stage_of_fault(store: &Store, pod: &Pod, finding: &Finding) -> Option<String>
     files
         .find_map(|file| store.stage_of(store.path(file)))
         .or_else(|| store.stage_of(pod.workload.home))
+}
+
+/// The stage of the patch that adds a finding's container, unless the user has named its overlay.
+fn stage_of_patch(store: &Store, pod: &Pod, finding: &Finding) -> Option<String> {
+    let name = finding.target.as_ref()?.container.as_deref()?;
+    let mut containers = pod.workload.containers.iter();
+    let image = containers
+        .find(|container| container.name == name)?
+        .image
+        .span;
+
+    // A patch that only changes a container leaves its image, or its name, in the base.
+    let file = finding.primary.span.file;
+    let is_added = pod.workload.variant.kind == VariantKind::Overlay
+        && file != pod.workload.containers.first()?.at.file
+        && file == image.file;
+    if !is_added || store.holds_a_named_path(pod.workload.home) {
+        return None;
+    }
+    store.stage_of(store.path(file))
 }
 
 fn is_among(finding: &Finding, rules: &[&Rule]) -> bool {

@@ -66,6 +66,8 @@ pub(crate) struct Finding {
     pub primary: Label,
     /// The line of a chart's template that lacks what it asks for, if `primary` is in the values.
     pub lacking_template: Option<Span>,
+    /// Whether `primary` is one of several paths through a script, which are reported together.
+    pub is_on_one_path: bool,
     /// The other lines that take part in it.
     pub related: Vec<Label>,
     /// How many of `related`, from the first, set a value that is at fault.
@@ -147,6 +149,7 @@ impl Rule {
             fix: None,
             grace_advice: None,
             lacking_template: None,
+            is_on_one_path: false,
             is_selected: true,
         }
     }

@@ -75,9 +75,8 @@ fn refusal(pod: &Pod, container: &ContainerModel, primary: Label) -> Finding {
             "stops taking requests the moment its pod is deleted, but is still sent them for about {lag}"
         ))
     } else {
-        let message = format!(
-            "has no preStop delay, so if it stops on its signal, it refuses {late_requests}"
-        );
+        // What the app does on its signal is unknown, so the message claims nothing about that.
+        let message = format!("has no preStop delay for {late_requests} after its pod is deleted");
         warning(message).confidence(Confidence::Medium)
     };
     // The lag is left out, since one line may be deployed behind several balancers.

@@ -130,10 +130,11 @@ fn finding(
     let fix = explanation
         .without_exec
         .and_then(|command| exec_fix::for_command(&command, deployed));
-    let finding = finding
+    let mut finding = finding
         .related(explanation.related)
         .help(explanation.help)
         .fix(fix);
+    finding.is_on_one_path = obstacle.is_on_one_path;
     match obstacle.certainty {
         Certainty::Certain if !matches!(impact, Impact::PossibleLoss(_)) => {
             finding.verdict(Verdict::SignalLost)

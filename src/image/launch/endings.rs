@@ -13,7 +13,7 @@ use crate::source::{Text, paths};
 const CANDIDATE_LIMIT: usize = 200;
 
 /// The number of endings that are followed for one script.
-const ENDING_LIMIT: usize = 8;
+const ENDING_LIMIT: usize = 24;
 
 /// The options that, given alone, make a program print its version or test its config, and end.
 const CHECK_OPTIONS: [&str; 5] = ["-version", "--version", "-v", "-t", "-V"];
