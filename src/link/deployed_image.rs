@@ -148,6 +148,15 @@ impl<'w> DeployedImage<'w> {
         template::blank_placeholders(stand_in).to_string()
     }
 
+    /// Returns what to count it by, where a guess needs it to be the only image. One text such as
+    /// `SET-BY-CI` may stand for several images, so each container with it counts.
+    pub(super) fn counted_as(&self) -> String {
+        if self.name.is_some() && self.is_filled_in_later() {
+            return self.container.name.to_string();
+        }
+        self.identity()
+    }
+
     /// Whether it is a well-known image that others build, such as a database or a log shipper.
     pub(super) fn is_third_party(&self, store: &Store) -> bool {
         if self.is_published_here() {

@@ -83,7 +83,7 @@ fn projects_with_one_open_image<'w>(
             ) != NameMatch::Unrelated
         {
             let images = images_by_project.entry(project).or_default();
-            images.insert(image.identity());
+            images.insert(image.counted_as());
         }
     }
 
@@ -222,9 +222,16 @@ pub(super) fn link_to_only_dockerfile<'a>(sources: &Sources<'a>, searches: &mut 
 
     // A server and its workers may share one placeholder, which gives each another identity.
     let open = searches.iter().filter(|search| search.is_open());
-    let identities: FxHashSet<String> = open.clone().map(|one| one.image.identity()).collect();
-    let as_written: FxHashSet<&str> = open.map(|one| written_image(one.image.container)).collect();
-    if identities.len() != 1 && as_written.len() != 1 {
+    let identities: FxHashSet<String> = open.clone().map(|one| one.image.counted_as()).collect();
+    let containers = open.map(|one| one.image.container);
+    let as_written: FxHashSet<&str> = containers.clone().map(written_image).collect();
+    // Of the containers of one image, only one is mostly left to run the image's own command.
+    let with_own_command: FxHashSet<&str> = containers
+        .filter(|container| container.command.is_empty() && container.args.is_empty())
+        .map(|container| container.name.as_str())
+        .collect();
+    let share_placeholder = as_written.len() == 1 && with_own_command.len() <= 1;
+    if identities.len() != 1 && !share_placeholder {
         return;
     }
 

@@ -36,6 +36,8 @@ const CONTEXT_KEYS: [&str; 5] = [
     "imagecontext",
 ];
 
+const TARGET_KEYS: [&str; 3] = ["target", "buildtarget", "dockertarget"];
+
 /// The action's name for the repository, which a folder in it follows.
 const GIT_CONTEXT: &str = "{{defaultContext}}:";
 
@@ -164,9 +166,7 @@ fn docker_build(inputs: &Inputs, scope: &Scope) -> Option<DockerBuild> {
 
     Some(DockerBuild {
         arguments,
-        target: scope
-            .filled(&inputs.node["target"])
-            .map(|target| target.to_string()),
+        target: inputs.first(&TARGET_KEYS).map(|target| target.to_string()),
         ..DockerBuild::find(scope.store, context, dockerfile)?
     })
 }
