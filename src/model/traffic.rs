@@ -52,6 +52,8 @@ pub(crate) enum MinorTraffic {
     Example,
     /// Its manifest is a copy for a stage such as `dev`, beside others that are not.
     CopyForStage,
+    /// Its image has no registry and is never pulled, so it runs only where it was built.
+    LocalImage,
     /// No current cluster accepts its `apiVersion`, so nobody deploys this file any more.
     Outdated,
     /// Its manifest is in no overlay, while an overlay deploys the same image.
@@ -83,6 +85,9 @@ impl Pod<'_> {
         }
         if self.product.is_copy_for_a_stage(self.workload) {
             return Some(MinorTraffic::CopyForStage);
+        }
+        if self.serves_only(runs_local_image) {
+            return Some(MinorTraffic::LocalImage);
         }
         if REMOVED_API_VERSIONS.contains(&self.workload.api_version()) {
             return Some(MinorTraffic::Outdated);
@@ -167,6 +172,13 @@ fn is_tool(container: &ContainerModel) -> bool {
     !container.has_source()
         && (public::is_operators_tool(&container.spec.image)
             || public::is_operators_tool(&container.running.image.base.name))
+}
+
+/// Whether a container's image is neither pulled nor named with a publisher. A cluster with no way
+/// to a registry never pulls either, but its images keep their full names.
+fn runs_local_image(container: &ContainerModel) -> bool {
+    let image = &container.spec.image;
+    container.spec.node["imagePullPolicy"].is("Never") && image.is_known() && !image.contains('/')
 }
 
 /// Whether a container's command is known, and nothing about it suggests that it takes connections.

@@ -45,7 +45,7 @@ impl FolderUse {
             "benchmark" | "benchmarktool" | "demos" | "deprecated" | "devbox" | "devenv"
             | "devsupport" | "doc" | "hack" | "kind" | "loadtest" | "loadtesting"
             | "performancetesting" | "testsupport" | "local" | "localdev" | "sample"
-            | "samples" | "thirdparty" | "obsolete" | "unused" | "upstream" => {
+            | "samples" | "thirdparty" | "obsolete" | "playground" | "unused" | "upstream" => {
                 Self::PerhapsExamples
             }
             "nodemodules" | "sitepackages" | "vendor" | "venv" => Self::Dependencies,

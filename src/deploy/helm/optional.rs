@@ -20,7 +20,8 @@ const RENDER_LIMIT: usize = 3;
 
 /// The deployments that turn on the workloads which none of a chart's `variants` has.
 ///
-/// A chart that leaves all of them off says nothing of how it is used, and gets none.
+/// A chart that leaves all of them off says nothing of how it is used, and gets none. An umbrella
+/// does get them, since its subcharts are judged only as parts of it.
 pub(in crate::deploy) fn with_optional_workloads(
     store: &Store,
     chart: &Chart,
@@ -28,7 +29,12 @@ pub(in crate::deploy) fn with_optional_workloads(
 ) -> Vec<Deployment> {
     let is_workload = |object: &&Object| object.workload_kind().is_some();
     let has_workload = |variant: &&&Variant| variant.objects.iter().any(|one| is_workload(&one));
-    let Some(base) = variants.iter().find(has_workload) else {
+    let is_umbrella = chart.family().into_iter().nth(1).is_some();
+    let base = match variants.iter().find(has_workload) {
+        None if is_umbrella => variants.first(),
+        found => found,
+    };
+    let Some(base) = base else {
         return Vec::new();
     };
 
