@@ -8,7 +8,7 @@ use crate::deploy::VariantKind;
 use crate::kubernetes::Workload;
 use crate::link::Source;
 use crate::source::names::normalised;
-use crate::source::{Ecosystem, FileId, FolderUse, Store, paths};
+use crate::source::{FileId, FolderUse, Store, paths};
 use crate::syntax::image_name::ImageName;
 
 /// The last words of the names of mocks and stubs. Any word that ends in `mock` counts too.
@@ -83,9 +83,11 @@ fn is_for_examples(store: &Store, folder: &str, subject: &str) -> bool {
     let name = normalised(paths::name(folder));
     match name.as_str() {
         // Anywhere but beside a build file, `test` is likelier to be an environment.
-        "test" => return is_project(store, paths::parent(folder)) && !store.is_environment(folder),
+        "test" => {
+            return store.has_build_file(paths::parent(folder)) && !store.is_environment(folder);
+        }
         // Project generators call a new app `demo`.
-        "demo" => return !is_project(store, folder) && !store.is_environment(folder),
+        "demo" => return !store.has_build_file(folder) && !store.is_environment(folder),
         _ if name.starts_with("sample-app") || name.starts_with("example-app") => return true,
         _ => {}
     }
@@ -95,12 +97,6 @@ fn is_for_examples(store: &Store, folder: &str, subject: &str) -> bool {
         FolderUse::ExamplesIfCode | FolderUse::PerhapsExamples => !subject.contains(ending),
         FolderUse::Tests | FolderUse::TestsIfCode | FolderUse::Dependencies => false,
     })
-}
-
-/// Whether a folder has a build file.
-fn is_project(store: &Store, folder: &str) -> bool {
-    let mut names = Ecosystem::MAIN_BUILD_FILES.iter();
-    names.any(|name| store.find_in(folder, name).is_some())
 }
 
 impl Pod<'_> {

@@ -25,6 +25,11 @@ impl<'a> Node<'a> {
         Some(receiver)
     }
 
+    /// The `a` of `a.b()` or `a::b()`, as it is written. It is empty if there is none.
+    pub(crate) fn receiver_text(self) -> &'a str {
+        self.part(Role::Receiver).map_or("", Self::text)
+    }
+
     /// The last name of a variable, a field or a class that is used as a value: `b` in `a.b`. A
     /// call has none.
     pub(crate) fn value_name(self) -> Option<&'a str> {

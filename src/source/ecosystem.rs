@@ -1,5 +1,7 @@
 //! The families of build tools, and the words by which a Dockerfile shows which one it uses.
 
+use super::Store;
+
 /// The language or platform that a module is built for. Where one folder has the build files of
 /// several, the first of these is taken for the module. Node comes last, because a `package.json`
 /// beside another build file is mostly for front-end assets or for tooling.
@@ -30,7 +32,7 @@ impl Ecosystem {
     ];
 
     /// The build files that most often mark the top of a project.
-    pub(crate) const MAIN_BUILD_FILES: [&str; 5] = [
+    const MAIN_BUILD_FILES: [&str; 5] = [
         "build.gradle",
         "build.gradle.kts",
         "go.mod",
@@ -82,5 +84,13 @@ impl Ecosystem {
             Self::Ruby => &["ruby", "bundle install", "bundle exec", "puma"],
             Self::Node => &["node", "npm", "yarn", "oven/bun", "deno"],
         }
+    }
+}
+
+impl Store {
+    /// Whether a folder has one of the commonest build files.
+    pub(crate) fn has_build_file(&self, folder: &str) -> bool {
+        let mut names = Ecosystem::MAIN_BUILD_FILES.iter();
+        names.any(|name| self.find_in(folder, name).is_some())
     }
 }

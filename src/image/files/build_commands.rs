@@ -43,12 +43,7 @@ impl<'a> Files<'a> {
     /// The commands that run one of `programs` in the stages that an absolute path of the image
     /// comes from, the last first. Whether one of them makes that file is for the caller to say.
     pub(crate) fn build_commands(&self, path: &str, programs: &[&str]) -> Vec<BuildCommand<'a>> {
-        let mut search = Search {
-            store: self.store,
-            programs,
-            found: Vec::new(),
-            stages_entered: 0,
-        };
+        let mut search = Search::new(self.store, programs);
         search.in_stage(&self.image.layers, vec![path.to_owned()]);
         search.found
     }
@@ -58,12 +53,7 @@ impl<'a> Files<'a> {
         if self.is_mounted(path) {
             return None;
         }
-        let mut search = Search {
-            store: self.store,
-            programs: &[],
-            found: Vec::new(),
-            stages_entered: 0,
-        };
+        let mut search = Search::new(self.store, &[]);
 
         // Only the last RUN that writes the path counts.
         let layers = &self.image.layers;
@@ -105,7 +95,16 @@ struct Search<'a, 'p> {
     stages_entered: usize,
 }
 
-impl<'a> Search<'a, '_> {
+impl<'a, 'p> Search<'a, 'p> {
+    fn new(store: &'a Store, programs: &'p [&'p str]) -> Self {
+        Self {
+            store,
+            programs,
+            found: Vec::new(),
+            stages_entered: 0,
+        }
+    }
+
     /// Goes backwards through a stage, at whose end the file has one of the `traced` paths.
     fn in_stage(&mut self, mut layers: &'a [Layer], mut traced: Vec<String>) {
         self.stages_entered += 1;

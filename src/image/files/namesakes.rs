@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Files;
-use crate::source::{Ecosystem, FileId, FileKind, Store, Text, only_one, paths};
+use crate::source::{FileId, FileKind, Store, Text, only_one, paths};
 
 /// The programs with which a build fetches the files of others.
 const DOWNLOADERS: [&str; 3] = ["curl", "git", "wget"];
@@ -59,10 +59,7 @@ impl Files<'_> {
 
         let mut folders =
             paths::ancestors(folder).take_while(|folder| store.is_inside_roots(folder));
-        let module = folders.find(|folder| {
-            let mut build_files = Ecosystem::MAIN_BUILD_FILES.iter();
-            build_files.any(|name| store.find_in(folder, name).is_some())
-        })?;
+        let module = folders.find(|folder| store.has_build_file(folder))?;
         // The build could as well make it from `prod-start.sh` or `start.sh.tmpl`.
         let alike = store
             .under(module)

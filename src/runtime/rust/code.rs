@@ -53,7 +53,7 @@ impl<'a> Code<'a> {
         let library = binary
             .folders
             .first()
-            .map(|own| paths::join(own, "src/lib.rs"));
+            .map(|folder| paths::join(folder, "src/lib.rs"));
         files.extend(library.and_then(|path| store.find(&path)));
 
         files

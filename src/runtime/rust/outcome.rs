@@ -131,16 +131,7 @@ pub(super) fn of(code: &Code) -> Outcome {
         return Outcome::unknown(why, Some(module));
     }
 
-    let depends_on = |name: &str| code.binary.published.iter().any(|other| other == name);
-    let mut constructors = code.named(Kind::Call, &["new"]).into_iter();
-    let actix = constructors.find(|call| receiver_text(*call).ends_with("HttpServer"));
-    let mut calls = code.named(Kind::Call, &["serve"]).into_iter();
-    let plain = calls.find(|&call| starts_plain_server(code, call));
-
-    match (
-        actix.filter(|_| depends_on(ACTIX)),
-        plain.filter(|_| PLAIN_SERVERS.into_iter().any(depends_on)),
-    ) {
+    match (actix_server(code), plain_server(code)) {
         (Some(server), None) => of_actix(code, server),
         (None, Some(server)) => of_plain_server(code, server),
         (Some(_), Some(other)) => {
@@ -150,9 +141,31 @@ pub(super) fn of(code: &Code) -> Outcome {
     }
 }
 
+/// The call that makes a server of Actix Web.
+fn actix_server<'c>(code: &'c Code) -> Option<Node<'c>> {
+    if !depends_on(code, ACTIX) {
+        return None;
+    }
+    let mut constructors = code.named(Kind::Call, &["new"]).into_iter();
+    constructors.find(|call| call.receiver_text().ends_with("HttpServer"))
+}
+
+/// The call that starts a server of one of the [`PLAIN_SERVERS`].
+fn plain_server<'c>(code: &'c Code) -> Option<Node<'c>> {
+    if !PLAIN_SERVERS.iter().any(|name| depends_on(code, name)) {
+        return None;
+    }
+    let mut calls = code.named(Kind::Call, &["serve"]).into_iter();
+    calls.find(|&call| starts_plain_server(code, call))
+}
+
+fn depends_on(code: &Code, name: &str) -> bool {
+    code.binary.published.iter().any(|other| other == name)
+}
+
 /// Whether a call of `serve` is that of a server's crate, and not just any function of that name.
 fn starts_plain_server(code: &Code, call: Node) -> bool {
-    let receiver = receiver_text(call);
+    let receiver = call.receiver_text();
     if receiver.is_empty() {
         let mut imports = call.file().all(Kind::Import);
         return imports
@@ -220,7 +233,8 @@ fn is_run_as_built(server: Node) -> bool {
         .chain(server.ancestors())
         .take_while(is_receiver);
     let mut methods = links.filter_map(Node::parent).map(Node::name);
-    methods.find(|method| !ACTIX_METHODS.iter().any(|own| method.starts_with(own))) == Some("run")
+    let is_setting = |method: &str| ACTIX_METHODS.iter().any(|start| method.starts_with(start));
+    methods.find(|method| !is_setting(method)) == Some("run")
 }
 
 /// Judges a server that leaves all signals to the app.
@@ -308,15 +322,15 @@ fn sleep_in(stop: Node) -> Option<Fact<f64>> {
     // Only a statement of the future's own body is sure to run, and to run once.
     let is_plain =
         sleep.name() == "sleep" && calls.next().is_none() && sleep.ancestors().nth(2) == Some(stop);
-    let duration = sleep.only_argument().filter(|_| is_plain);
-    Some(match duration.map(|duration| (duration, duration.name())) {
-        Some((duration, "from_secs")) => amount_given_to(duration),
-        Some((duration, "from_millis")) => amount_given_to(duration).map(|millis| millis / 1000.0),
-        _ => Fact::unknown(
-            "how long its code waits here was not worked out",
-            Some(sleep.span()),
-        ),
-    })
+    if is_plain && let Some(duration) = sleep.only_argument() {
+        match duration.name() {
+            "from_secs" => return Some(amount_given_to(duration)),
+            "from_millis" => return Some(amount_given_to(duration).map(|millis| millis / 1000.0)),
+            _ => {}
+        }
+    }
+    let why = "how long its code waits here was not worked out";
+    Some(Fact::unknown(why, Some(sleep.span())))
 }
 
 /// The number that a call is given.
@@ -329,9 +343,4 @@ fn amount_given_to(call: Node) -> Fact<f64> {
         Some(amount) => Fact::stated(amount, at),
         None => Fact::unknown("it is not written as a plain number", Some(at)),
     }
-}
-
-/// The `a` of `a::b()`, as it is written.
-fn receiver_text(call: Node<'_>) -> &str {
-    call.part(Role::Receiver).map_or("", Node::text)
 }

@@ -155,7 +155,7 @@ fn search_handlers<'a>(
 ) {
     let package_name = import.alias.as_deref().unwrap_or("signal");
     let uses: Vec<Node> = selectors(tracer.sources.root(file.id))
-        .filter(|node| receiver_text(*node) == package_name)
+        .filter(|node| node.receiver_text() == package_name)
         .collect();
     // Go does not compile an unused import, so this file could not be read.
     if uses.is_empty() {
@@ -209,7 +209,7 @@ fn drain_left_in(sources: &mut Sources, coverage: &Coverage, file: &SourceFile) 
     let may_be_servers = sources.program.imports_any(&["gofiber", "fasthttp"]);
     selectors(root)
         .filter(|node| ServerKind::is_drain(node.name()) && !is_telemetry(*node))
-        .filter(|node| !names_side_port(receiver_text(*node)))
+        .filter(|node| !names_side_port(node.receiver_text()))
         .filter(|node| may_be_servers || !is_bare_shutdown(*node))
         .map(Node::span)
         .find(|&call| !coverage.covers(call))
@@ -228,14 +228,9 @@ fn selectors(root: Option<Node<'_>>) -> impl Iterator<Item = Node<'_>> {
     })
 }
 
-/// The `a` of `a.b`, as it is written.
-fn receiver_text(selector: Node<'_>) -> &str {
-    selector.part(Role::Receiver).map_or("", Node::text)
-}
-
 /// Whether the `a` of `a.Shutdown` is named like a provider of traces, metrics or logs.
 fn is_telemetry(selector: Node) -> bool {
-    let receiver = receiver_text(selector).to_ascii_lowercase();
+    let receiver = selector.receiver_text().to_ascii_lowercase();
     matches!(receiver.as_str(), "tp" | "mp" | "lp")
         || TELEMETRY_MARKS.iter().any(|mark| receiver.contains(mark))
 }
